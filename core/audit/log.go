@@ -1,0 +1,84 @@
+// Package audit records what AI clients do.
+package audit
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"serialdeck/core/notify"
+)
+
+const (
+	// Recent is how many entries stay in memory.
+	Recent    = 500
+	maxDetail = 2048
+)
+
+// The actions.
+const (
+	Connect    = "CONNECT"
+	Disconnect = "DISCONNECT"
+	Refuse     = "REFUSE"
+	Call       = "CALL"
+)
+
+// Entry is one thing that a client did.
+type Entry struct {
+	Time   time.Time `json:"time"`
+	Client string    `json:"client"`
+	IP     string    `json:"ip"`
+	Action string    `json:"action"`
+	// Detail is, for a call, tool(arguments).
+	Detail string `json:"detail"`
+	// Outcome is empty while a call runs, and then "ok" or its error.
+	Outcome string `json:"outcome,omitempty"`
+}
+
+// Log is safe for concurrent use. The zero value is ready.
+type Log struct {
+	// Changed is raised when an entry is added or finished.
+	Changed notify.Signal
+
+	mu      sync.Mutex
+	entries []*Entry
+	total   int
+}
+
+// Begin adds an entry, and returns the function that records its outcome.
+func (l *Log) Begin(e Entry) (finish func(outcome string)) {
+	e.Time, e.Detail = time.Now(), clip(e.Detail)
+	l.mu.Lock()
+	l.entries = append(l.entries[max(len(l.entries)-Recent+1, 0):], &e)
+	l.total++
+	l.mu.Unlock()
+	l.Changed.Raise()
+	return func(outcome string) {
+		l.mu.Lock()
+		e.Outcome = clip(outcome)
+		l.mu.Unlock()
+		l.Changed.Raise()
+	}
+}
+
+// Add records something that has no outcome to wait for.
+func (l *Log) Add(e Entry) { l.Begin(e)("") }
+
+func clip(text string) string {
+	if len(text) <= maxDetail {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxDetail], "") + "…"
+}
+
+// Last returns up to n entries, oldest first, and the number ever added.
+func (l *Log) Last(n int) (entries []Entry, total int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	entries = slices.Grow(entries, min(n, len(l.entries)))
+	for _, e := range l.entries[max(len(l.entries)-n, 0):] {
+		entries = append(entries, *e)
+	}
+	return entries, l.total
+}

@@ -1,0 +1,136 @@
+package config
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	lockWait     = 5 * time.Second
+)
+
+// ErrDamaged marks a file whose content cannot be used.
+var ErrDamaged = errors.New("is damaged")
+
+// File is a versioned JSON document that only its user can read.
+type File[T any] struct {
+	Path    string
+	Version int
+}
+
+type envelope[T any] struct {
+	Version int `json:"version"`
+	Data    T   `json:"data"`
+}
+
+// Load reads the document. A missing file gives the zero value.
+func (f File[T]) Load() (T, error) {
+	var zero T
+	file, err := os.Open(f.Path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return zero, nil
+	}
+	if err != nil {
+		return zero, err
+	}
+	defer func() { _ = file.Close() }()
+	raw, err := io.ReadAll(TextReader(io.LimitReader(file, maxFileBytes)))
+	if err != nil {
+		return zero, err
+	}
+	var head envelope[json.RawMessage]
+	if err = json.Unmarshal(raw, &head); err == nil && head.Version > f.Version {
+		return zero, fmt.Errorf("%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
+	}
+	if err == nil && head.Version < 1 {
+		err = errors.New(`it has no "version"`)
+	}
+	var data T
+	if err == nil {
+		err = json.Unmarshal(head.Data, &data)
+	}
+	if err != nil {
+		return zero, fmt.Errorf("%s %w (%w)", f.Path, ErrDamaged, err)
+	}
+	return data, nil
+}
+
+// TextReader reads a text file as editors save it: UTF-8, or whatever its byte order mark says.
+func TextReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// Update applies change to what is on disk now, under a lock, so two running
+// instances keep each other's changes. A file that cannot be read is not replaced.
+func (f File[T]) Update(ctx context.Context, change func(*T)) error {
+	dir := filepath.Dir(f.Path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, ".lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return fmt.Errorf("cannot lock %s: %w", dir, err)
+	}
+	defer func() { _ = lock.Close() }()
+	data, err := f.Load()
+	if err != nil {
+		return err
+	}
+	change(&data)
+	return WriteAtomic(f.Path, func(w io.Writer) error {
+		var text bytes.Buffer
+		encoder := json.NewEncoder(&text)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(envelope[T]{f.Version, data}); err != nil {
+			return err
+		}
+		if text.Len() > maxFileBytes {
+			return fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
+		}
+		_, err := text.WriteTo(w)
+		return err
+	})
+}
+
+// setAside renames a damaged file and returns a report of it.
+func (f File[T]) setAside(cause error) error {
+	aside := f.Path + ".damaged-" + time.Now().Format("20060102-150405.000")
+	if err := os.Rename(f.Path, aside); err != nil {
+		return fmt.Errorf("%w, and cannot be moved aside: %w", cause, err)
+	}
+	return fmt.Errorf("%w; it is kept as %s", cause, filepath.Base(aside))
+}
+
+// WriteAtomic gives path its new content whole or not at all.
+func WriteAtomic(path string, write func(io.Writer) error) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".serialdeck-*.part")
+	if err != nil {
+		return err
+	}
+	if err = write(temp); err == nil {
+		err = temp.Sync()
+	}
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name()) // The first error is the one to report.
+	}
+	return err
+}

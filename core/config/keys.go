@@ -1,0 +1,163 @@
+// Package config declares every setting once, in Keys, and stores the values.
+// Validation, the config tools, the file, the widgets and the reference page
+// are all driven by that table.
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/port"
+)
+
+// Values is every setting as one port sees it.
+type Values struct {
+	App
+	Profile
+}
+
+// App holds the settings that all ports share.
+type App struct {
+	HexMode       bool
+	ShowTimestamp bool
+	AutoScroll    bool
+	KeepInput     bool
+	Aggregate     bool
+	AggregateMs   int
+	ScrollbackMB  int
+}
+
+// Profile holds the settings that each port has for itself.
+type Profile struct {
+	// Line is wanted. An open port keeps its applied settings until it is reopened.
+	Line               port.Settings
+	Lines              port.Lines
+	LineEnding         string
+	Encoding           codec.Encoding
+	CharDelayMs        int
+	LineDelayMs        int
+	AutoSend           bool
+	AutoSendIntervalMs int
+	AutoSendPayload    string
+	AutoSendHex        bool
+	AutoReply          bool
+	AutoReplyPattern   string
+	AutoReplyResponse  string
+	AutoReconnect      bool
+}
+
+// Scope says whom a key belongs to and when it takes effect.
+type Scope uint8
+
+// The scopes.
+const (
+	Shared  Scope = iota // All ports, at once.
+	PerPort              // One port, at once.
+	OnOpen               // One port, when it is next opened.
+	Window               // All ports, at once; tools neither see nor change it.
+)
+
+// Key describes one setting.
+type Key struct {
+	Name        string
+	Scope       Scope
+	Default     string
+	Description string
+	codec.Rule
+	field func(*Values) any // A pointer into Values.
+}
+
+const maxText = 4096
+
+func between(low, high float64) codec.Rule { return codec.Rule{Type: "integer", Min: low, Max: high} }
+func oneOf(choices ...string) codec.Rule   { return codec.Rule{Type: "string", Choices: choices} }
+
+var (
+	flag = codec.Rule{Type: "boolean"}
+	text = codec.Rule{Type: "string", Max: maxText}
+)
+
+// AutoSendKey is never stored: a start must not begin to transmit by itself.
+const AutoSendKey = "auto_send_enabled"
+
+// Keys is the table of all settings.
+var Keys = []Key{
+	{"baud_rate", OnOpen, "115200", "Line speed in bits a second.", between(1, port.MaxBaud), func(v *Values) any { return &v.Line.BaudRate }},
+	{"data_bits", OnOpen, "8", "Bits in a character.", between(5, 8), func(v *Values) any { return &v.Line.DataBits }},
+	{"stop_bits", OnOpen, "1", "Stop bits after a character.", between(1, 2), func(v *Values) any { return &v.Line.StopBits }},
+	{"parity", OnOpen, port.None, "Parity bit.", oneOf(port.None, port.Odd, port.Even), func(v *Values) any { return &v.Line.Parity }},
+	{"flow_control", OnOpen, port.None, "Software is XON/XOFF, Hardware is RTS/CTS.", oneOf(port.None, port.Software, port.Hardware), func(v *Values) any { return &v.Line.FlowControl }},
+	{"dtr", PerPort, "false", "Level of the DTR output.", flag, func(v *Values) any { return &v.Lines.DTR }},
+	{"rts", PerPort, "false", "Level of the RTS output, unless RTS/CTS flow control drives it.", flag, func(v *Values) any { return &v.Lines.RTS }},
+	{"line_ending", PerPort, "CRLF", "Added to sent text that does not end a line already.", oneOf(codec.LineEndings...), func(v *Values) any { return &v.LineEnding }},
+	{"encoding", PerPort, "UTF-8", "Character set of the device's text, both ways.", oneOf(codec.Encodings...), func(v *Values) any { return &v.Encoding }},
+	{"char_delay_ms", PerPort, "0", "Pause after each sent byte, for devices with a small buffer.", between(0, 1000), func(v *Values) any { return &v.CharDelayMs }},
+	{"line_delay_ms", PerPort, "0", "Pause after each sent line.", between(0, 10000), func(v *Values) any { return &v.LineDelayMs }},
+	{AutoSendKey, PerPort, "false", "Repeat auto_send_payload. Off at every start, and when the port closes.", flag, func(v *Values) any { return &v.AutoSend }},
+	{"auto_send_interval_ms", PerPort, "1000", "Time between automatic sends.", between(10, 86_400_000), func(v *Values) any { return &v.AutoSendIntervalMs }},
+	{"auto_send_payload", PerPort, "", "What auto-send repeats. Text gets line_ending.", text, func(v *Values) any { return &v.AutoSendPayload }},
+	{"auto_send_hex", PerPort, "false", "Read auto_send_payload as hex bytes.", flag, func(v *Values) any { return &v.AutoSendHex }},
+	{"auto_reply_enabled", PerPort, "false", "Answer each occurrence of auto_reply_pattern.", flag, func(v *Values) any { return &v.AutoReply }},
+	{"auto_reply_pattern", PerPort, "", "Received text that triggers the reply; a plain substring.", text, func(v *Values) any { return &v.AutoReplyPattern }},
+	{"auto_reply_response", PerPort, "", "The reply. It gets line_ending.", text, func(v *Values) any { return &v.AutoReplyResponse }},
+	{"auto_reconnect", PerPort, "true", "Reopen a port that was opened in the window when its device returns.", flag, func(v *Values) any { return &v.AutoReconnect }},
+	{"hex_mode", Shared, "false", "Show traffic as hex with ASCII.", flag, func(v *Values) any { return &v.HexMode }},
+	{"show_timestamp", Shared, "false", "Show the time of each line.", flag, func(v *Values) any { return &v.ShowTimestamp }},
+	{"auto_scroll", Shared, "true", "Keep the newest traffic in view.", flag, func(v *Values) any { return &v.AutoScroll }},
+	{"keep_input", Shared, "false", "Leave the input line filled after sending.", flag, func(v *Values) any { return &v.KeepInput }},
+	{"rx_auto_aggregate", Shared, "false", "Group received bytes into packets: a pause starts a new row and ends a push.", flag, func(v *Values) any { return &v.Aggregate }},
+	{"rx_aggregate_ms", Shared, "50", "The pause that ends a packet.", between(1, 10000), func(v *Values) any { return &v.AggregateMs }},
+	{"scrollback_mb", Window, "128", "Memory for each port's traffic, in MiB.", between(1, 4096), func(v *Values) any { return &v.ScrollbackMB }},
+}
+
+// Lookup finds a key by name, in any letter case.
+func Lookup(name string) (Key, bool) {
+	for _, key := range Keys {
+		if strings.EqualFold(key.Name, strings.TrimSpace(name)) {
+			return key, true
+		}
+	}
+	return Key{}, false
+}
+
+// Must is Lookup for names that are written in the source.
+func Must(name string) Key {
+	key, ok := Lookup(name)
+	if !ok {
+		panic("config: no key " + name)
+	}
+	return key
+}
+
+// Defaults returns the value of every key as shipped.
+func Defaults() Values {
+	var v Values
+	for _, key := range Keys {
+		if err := key.Set(&v, key.Default); err != nil {
+			panic(err)
+		}
+	}
+	return v
+}
+
+// OfPort reports whether each port has its own value for the key.
+func (k Key) OfPort() bool { return k.Scope == PerPort || k.Scope == OnOpen }
+
+// Get returns the key's bool, int or string.
+func (k Key) Get(v Values) any { return reflect.ValueOf(k.field(&v)).Elem().Interface() }
+
+// Text returns the key's value in the form that Set takes.
+func (k Key) Text(v Values) string { return fmt.Sprint(k.Get(v)) }
+
+// Set validates text and stores it in v.
+func (k Key) Set(v *Values, text string) error {
+	value, err := k.Parse(text)
+	if err != nil {
+		return fmt.Errorf("%s %w", k.Name, err)
+	}
+	field := reflect.ValueOf(k.field(v)).Elem()
+	field.Set(reflect.ValueOf(value).Convert(field.Type()))
+	return nil
+}

@@ -1,0 +1,108 @@
+package journal
+
+import (
+	"sort"
+	"time"
+)
+
+const (
+	segmentBytes = 32 << 10 // Small enough for the 16-bit fields of an entry.
+	entryBytes   = 16
+	sourceBytes  = 32
+	// Reads this close together share an entry; times are shown to the millisecond.
+	mergeWithin = time.Millisecond / 2
+)
+
+// segment is the unit of eviction. It only grows, so a copy of the struct is a
+// snapshot that can be read without a lock.
+type segment struct {
+	offset   int64
+	position int64
+	received int
+	data     []byte
+	entries  []entry
+	sources  []Source
+	meanings int // Bytes held by the sources' strings.
+}
+
+type entry struct {
+	nanos    int64
+	start    uint16 // In data.
+	received uint16 // Received text in this segment before the entry.
+	source   uint16
+	kind     Kind
+}
+
+func newSegment(offset, position int64) *segment {
+	return &segment{offset: offset, position: position, data: make([]byte, 0, segmentBytes), sources: []Source{{}}}
+}
+
+func (s *segment) room() int          { return cap(s.data) - len(s.data) }
+func (s *segment) end() int64         { return s.offset + int64(len(s.data)) }
+func (s *segment) endPosition() int64 { return s.position + int64(s.received) }
+
+func (s *segment) memory() int {
+	return cap(s.data) + cap(s.entries)*entryBytes + cap(s.sources)*sourceBytes + s.meanings
+}
+
+func (s *segment) add(at time.Time, kind Kind, source Source, data []byte) {
+	if !s.continues(at, kind) {
+		e := entry{nanos: at.UnixNano(), start: uint16(len(s.data)), received: uint16(s.received), kind: kind}
+		if source != (Source{}) {
+			if source != s.sources[len(s.sources)-1] {
+				s.sources = append(s.sources, source)
+				s.meanings += len(source.Meaning)
+			}
+			e.source = uint16(len(s.sources) - 1)
+		}
+		s.entries = append(s.entries, e)
+	}
+	s.data = append(s.data, data...)
+	if kind == Received {
+		s.received += len(data)
+	}
+}
+
+func (s *segment) continues(at time.Time, kind Kind) bool {
+	if kind != Received || len(s.entries) == 0 {
+		return false
+	}
+	last := s.entries[len(s.entries)-1]
+	return last.kind == Received && time.Duration(at.UnixNano()-last.nanos).Abs() < mergeWithin
+}
+
+// entryAt is the index of the entry that holds offset, or 0 if that is earlier.
+func (s *segment) entryAt(offset int64) int {
+	after := sort.Search(len(s.entries), func(i int) bool { return s.offset+int64(s.entries[i].start) > offset })
+	return max(after-1, 0)
+}
+
+func (s *segment) startOf(i int) int {
+	if i < len(s.entries) {
+		return int(s.entries[i].start)
+	}
+	return len(s.data)
+}
+
+func (s *segment) record(i int) Record {
+	e, end := s.entries[i], s.startOf(i+1)
+	return Record{
+		Offset: s.offset + int64(e.start), Time: time.Unix(0, e.nanos),
+		Kind: e.kind, Source: s.sources[e.source], Data: s.data[e.start:end:end],
+	}
+}
+
+// text returns the received bytes from position up to the next entry of another kind.
+func (s *segment) text(position int64) []byte {
+	if position >= s.endPosition() {
+		return nil
+	}
+	within := int(position - s.position)
+	i := sort.Search(len(s.entries), func(i int) bool { return int(s.entries[i].received) > within }) - 1
+	start := s.startOf(i) + within - int(s.entries[i].received)
+	for i < len(s.entries) && s.entries[i].kind == Received {
+		i++
+	}
+	end := s.startOf(i)
+	return s.data[start:end:end]
+}

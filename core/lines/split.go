@@ -1,0 +1,141 @@
+// Package lines reads a journal as lines, for the window, history and export.
+//
+// There is no index: where a line breaks depends only on the few kilobytes
+// before it, so any part of the journal can be laid out on demand, always the
+// same way, and receiving costs nothing here.
+package lines
+
+import (
+	"bytes"
+	"iter"
+	"time"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/journal"
+)
+
+const (
+	// A line with no break of its own is cut at a multiple of this offset, once it is this long.
+	longLine = 4096
+	// lookBack is enough to contain the start of the line that holds any offset.
+	lookBack = 2*longLine + 1
+)
+
+// Options say how bytes become lines.
+type Options struct {
+	Encoding codec.Encoding
+	// Hex ignores line endings and shows every byte.
+	Hex bool
+	// BreakOnCR makes a lone CR start a new line instead of overwriting this one.
+	BreakOnCR bool
+	// ShowKeys shows key presses, for devices that do not echo.
+	ShowKeys bool
+	// Gap, if set, is the pause that starts a new line.
+	Gap time.Duration
+	// Floor hides everything before this offset.
+	Floor int64
+}
+
+// Raw is the bytes of one line. Next is where the following line may start.
+type Raw struct {
+	journal.Record
+	Next int64
+}
+
+// splitter gathers records into lines.
+type splitter struct {
+	Options
+	emit     func(Raw) bool
+	line     Raw
+	lastTime time.Time
+}
+
+// split yields the lines that overlap the offsets from..to, after a few earlier
+// ones whose breaks may be inexact. A line that is still growing comes last.
+func split(j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
+	return func(yield func(Raw) bool) {
+		s := splitter{Options: o, emit: func(line Raw) bool { return line.Offset < to && yield(line) }}
+		start := max((from-lookBack)/longLine*longLine, o.Floor)
+		for record := range j.Records(start, j.End()) {
+			if !s.add(record) {
+				return
+			}
+		}
+		s.flush()
+	}
+}
+
+func (s *splitter) add(r journal.Record) bool {
+	if r.Kind == journal.Keys && !s.Hex && !s.ShowKeys {
+		return true
+	}
+	stream := r.Kind == journal.Received || r.Kind == journal.Keys
+	paused := s.Gap > 0 && r.Time.Sub(s.lastTime) > s.Gap
+	if (!stream || paused || r.Kind != s.line.Kind || r.Source != s.line.Source) && !s.flush() {
+		return false
+	}
+	s.lastTime = r.Time
+	byEndings := !s.Hex && (stream || r.Kind == journal.Sent)
+	for len(r.Data) > 0 {
+		if s.breaksBefore(r, byEndings) && !s.flush() {
+			return false
+		}
+		n, ended := min(len(r.Data), int(longLine-r.Offset%longLine)), false
+		if byEndings {
+			n, ended = s.firstEnding(r.Kind, r.Data[:n])
+		}
+		s.extend(r, n)
+		r.Offset, r.Data = r.Offset+int64(n), r.Data[n:]
+		if ended && !s.flush() {
+			return false
+		}
+	}
+	return true
+}
+
+// breaksBefore looks at the byte after a CR, so a CRLF split between reads is one break.
+func (s *splitter) breaksBefore(r journal.Record, byEndings bool) bool {
+	held := s.line.Data
+	if len(held) == 0 {
+		return false
+	}
+	afterCR := held[len(held)-1] == '\r' && r.Data[0] != '\n' && r.Data[0] != '\r'
+	if afterCR && byEndings && (s.BreakOnCR || r.Kind != journal.Received) {
+		return true
+	}
+	crossed := r.Offset/longLine != (s.line.Next-1)/longLine
+	return crossed && r.Offset/longLine*longLine-s.line.Offset >= longLine
+}
+
+// firstEnding returns the length up to and including the first character that may end the line.
+func (s *splitter) firstEnding(kind journal.Kind, data []byte) (n int, ended bool) {
+	n = len(data)
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		n, ended = i+1, true
+	}
+	if s.BreakOnCR || kind != journal.Received {
+		if i := bytes.IndexByte(data[:n], '\r'); i >= 0 {
+			return i + 1, false
+		}
+	}
+	return n, ended
+}
+
+func (s *splitter) extend(r journal.Record, n int) {
+	if len(s.line.Data) == 0 {
+		s.line.Record = r
+		s.line.Data = r.Data[:n:n] // Full, so that append copies and the journal stays unchanged.
+	} else {
+		s.line.Data = append(s.line.Data, r.Data[:n]...)
+	}
+	s.line.Next = r.Offset + int64(n)
+}
+
+func (s *splitter) flush() bool {
+	if len(s.line.Data) == 0 {
+		return true
+	}
+	line := s.line
+	s.line.Data = nil
+	return s.emit(line)
+}

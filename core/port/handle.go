@@ -1,0 +1,21 @@
+package port
+
+import (
+	"errors"
+	"reflect"
+
+	"go.bug.st/serial"
+)
+
+// libraryHandle reads the descriptor that go.bug.st/serial keeps private.
+// Every test that opens a pty fails if the field moves.
+func libraryHandle(p serial.Port) (uintptr, error) {
+	field := reflect.ValueOf(p).Elem().FieldByName("handle")
+	switch {
+	case field.CanInt():
+		return uintptr(field.Int()), nil
+	case field.CanUint():
+		return uintptr(field.Uint()), nil
+	}
+	return 0, errors.New("this version of go.bug.st/serial has no handle field")
+}

@@ -1,0 +1,78 @@
+//go:build linux || darwin
+
+package port
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"go.bug.st/serial"
+	"golang.org/x/sys/unix"
+)
+
+// Open opens any path. It takes the lock on a descriptor of its own before the
+// library sets the mode, so a port that another program holds is left untouched.
+func (System) Open(name string, s Settings, l Lines) (Port, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	p := &unixPort{}
+	if err := p.open(name, s, l); err != nil {
+		p.release()
+		return nil, fmt.Errorf("cannot open %s: %w", name, explainOpen(name, err))
+	}
+	return p, nil
+}
+
+func (p *unixPort) open(name string, s Settings, l Lines) error {
+	stat, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if stat.Mode()&fs.ModeCharDevice == 0 {
+		return ErrNotSerial
+	}
+	if p.file, err = os.OpenFile(name, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0); err != nil {
+		return err
+	}
+	err = p.control(func(fd int) error {
+		if _, err := unix.IoctlGetTermios(fd, getTermios); err != nil {
+			return ErrNotSerial
+		}
+		return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB)
+	})
+	if err != nil {
+		return err
+	}
+	library, err := serial.Open(name, s.mode())
+	if err != nil {
+		return err
+	}
+	p.library = library
+	handle, err := libraryHandle(library)
+	if err != nil {
+		return err
+	}
+	unix.CloseOnExec(int(handle))
+	// The kernel raises both lines at every open, so this comes at once.
+	if err := p.SetLines(l); err != nil && !errors.Is(err, ErrNoModemLines) {
+		return err
+	}
+	return p.Configure(s)
+}
+
+func explainOpen(name string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENXIO), errors.Is(err, unix.ENODEV):
+		return fmt.Errorf("%w; check the name and the cable", ErrNotFound)
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%w; %s", ErrForbidden, permissionCure)
+	case errors.Is(err, unix.EBUSY), errors.Is(err, unix.EWOULDBLOCK):
+		return fmt.Errorf("%w; close %s", ErrBusy, holder(name))
+	}
+	return err
+}
+
+const unknownHolder = "the terminal, flasher or modem service that has it open"

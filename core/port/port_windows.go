@@ -1,0 +1,223 @@
+package port
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"go.bug.st/serial"
+	"golang.org/x/sys/windows"
+)
+
+// DCB flag bits, from winbase.h.
+const (
+	dcbOutxCtsFlow = 0x0004
+	dcbDtrControl  = 0x0030
+	dcbOutX        = 0x0100
+	dcbInX         = 0x0200
+	dcbRtsControl  = 0x3000
+)
+
+// windowsPort opens through the library and then uses its handle directly: the
+// library cannot cancel a write, and closes the port when a mode is refused.
+type windowsPort struct {
+	library serial.Port
+	handle  windows.Handle
+
+	closing context.Context
+	close   context.CancelCauseFunc
+	inUse   sync.RWMutex // Held shared by every call, so Close never frees a handle in use.
+	state   sync.Mutex   // Guards the read-modify-write of the DCB.
+}
+
+// Open opens a COM port.
+func (System) Open(name string, s Settings, l Lines) (Port, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	mode := s.mode()
+	mode.InitialStatusBits = &serial.ModemOutputBits{DTR: l.DTR, RTS: l.RTS}
+	library, err := serial.Open(name, mode)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", name, explainOpen(err))
+	}
+	handle, err := libraryHandle(library)
+	p := &windowsPort{library: library, handle: windows.Handle(handle)}
+	p.closing, p.close = context.WithCancelCause(context.Background())
+	if err == nil {
+		err = p.Configure(s)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", name, err), p.Close())
+	}
+	return p, nil
+}
+
+func explainOpen(err error) error {
+	if coded, ok := errors.AsType[*serial.PortError](err); ok {
+		switch coded.Code() {
+		case serial.PortNotFound:
+			return fmt.Errorf("%w; check the name and the cable", ErrNotFound)
+		case serial.PortBusy:
+			return fmt.Errorf("%w; close the terminal, IDE or flasher that has it open", ErrBusy)
+		case serial.InvalidSerialPort:
+			return fmt.Errorf("%w, or its driver refuses these settings", ErrNotSerial)
+		}
+	}
+	return err
+}
+
+func (p *windowsPort) use(do func() error) error {
+	p.inUse.RLock()
+	defer p.inUse.RUnlock()
+	if p.closing.Err() != nil {
+		return os.ErrClosed
+	}
+	return do()
+}
+
+type overlappedCall func(windows.Handle, []byte, *uint32, *windows.Overlapped) error
+
+// transfer runs one overlapped call and cancels it when ctx ends or the port closes.
+func (p *windowsPort) transfer(ctx context.Context, call overlappedCall, b []byte) (int, error) {
+	var done uint32
+	err := p.use(func() error {
+		event, err := windows.CreateEvent(nil, 1, 0, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = windows.CloseHandle(event) }()
+		overlapped := &windows.Overlapped{HEvent: event}
+		if err := call(p.handle, b, &done, overlapped); err != nil && !errors.Is(err, windows.ERROR_IO_PENDING) {
+			return err
+		}
+		abort := func() { _ = windows.CancelIoEx(p.handle, overlapped) }
+		defer context.AfterFunc(ctx, abort)()
+		defer context.AfterFunc(p.closing, abort)()
+		return windows.GetOverlappedResult(p.handle, overlapped, &done, true)
+	})
+	switch {
+	case err == nil:
+	case p.closing.Err() != nil:
+		err = os.ErrClosed
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	default: // Drivers report an unplug with many different codes.
+		err = fmt.Errorf("%w (%w)", ErrGone, err)
+	}
+	return int(done), err
+}
+
+func (p *windowsPort) Read(b []byte) (int, error) {
+	for {
+		if n, err := p.transfer(p.closing, windows.ReadFile, b); n > 0 || err != nil {
+			return n, err
+		}
+	}
+}
+
+func (p *windowsPort) Write(ctx context.Context, b []byte) (written int, err error) {
+	for written < len(b) && err == nil {
+		if ctx.Err() != nil {
+			return written, context.Cause(ctx)
+		}
+		var n int
+		n, err = p.transfer(ctx, windows.WriteFile, b[written:])
+		written += n
+	}
+	return written, err
+}
+
+func (p *windowsPort) Unsent() (int, error) {
+	var faults uint32
+	var status windows.ComStat
+	err := p.use(func() error { return windows.ClearCommError(p.handle, &faults, &status) })
+	return int(status.CBOutQue), err
+}
+
+func (p *windowsPort) DiscardUnsent() error {
+	return p.use(func() error { return windows.PurgeComm(p.handle, windows.PURGE_TXCLEAR) })
+}
+
+func (p *windowsPort) changeState(change func(*windows.DCB)) error {
+	p.state.Lock()
+	defer p.state.Unlock()
+	return p.use(func() error {
+		var dcb windows.DCB
+		if err := windows.GetCommState(p.handle, &dcb); err != nil {
+			return err
+		}
+		change(&dcb)
+		return windows.SetCommState(p.handle, &dcb)
+	})
+}
+
+func (p *windowsPort) Configure(s Settings) error {
+	if err := s.Check(); err != nil {
+		return err
+	}
+	err := p.changeState(func(dcb *windows.DCB) {
+		dcb.BaudRate, dcb.ByteSize = uint32(s.BaudRate), uint8(s.DataBits)
+		dcb.Parity = map[string]uint8{None: windows.NOPARITY, Odd: windows.ODDPARITY, Even: windows.EVENPARITY}[s.Parity]
+		dcb.StopBits = map[int]uint8{1: windows.ONESTOPBIT, 2: windows.TWOSTOPBITS}[s.StopBits]
+		if dcb.Flags&dcbOutxCtsFlow != 0 || s.FlowControl == Hardware {
+			dcb.Flags &^= dcbRtsControl
+		}
+		dcb.Flags &^= dcbOutxCtsFlow | dcbOutX | dcbInX
+		switch s.FlowControl {
+		case Hardware:
+			dcb.Flags |= dcbOutxCtsFlow | windows.RTS_CONTROL_HANDSHAKE
+		case Software:
+			dcb.Flags |= dcbOutX | dcbInX
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("the driver refuses %s: %w", s, err)
+	}
+	return nil
+}
+
+func (p *windowsPort) SetLines(l Lines) error {
+	return p.changeState(func(dcb *windows.DCB) {
+		dcb.Flags &^= dcbDtrControl
+		if l.DTR {
+			dcb.Flags |= windows.DTR_CONTROL_ENABLE
+		}
+		if dcb.Flags&dcbOutxCtsFlow != 0 {
+			return // RTS belongs to the handshake.
+		}
+		dcb.Flags &^= dcbRtsControl
+		if l.RTS {
+			dcb.Flags |= windows.RTS_CONTROL_ENABLE
+		}
+	})
+}
+
+func (p *windowsPort) SetBreak(on bool) error {
+	return p.use(func() error {
+		if on {
+			return windows.SetCommBreak(p.handle)
+		}
+		return windows.ClearCommBreak(p.handle)
+	})
+}
+
+func (p *windowsPort) Modem() (m Modem, err error) {
+	err = p.use(func() error {
+		bits, err := p.library.GetModemStatusBits()
+		if err == nil {
+			m = Modem{CTS: bits.CTS, DSR: bits.DSR, DCD: bits.DCD, RI: bits.RI}
+		}
+		return err
+	})
+	return m, err
+}
+
+func (p *windowsPort) Close() error {
+	p.close(os.ErrClosed)
+	p.inUse.Lock()
+	defer p.inUse.Unlock()
+	return p.library.Close()
+}

@@ -1,0 +1,103 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// CommandRequest is a message and the wait for its reply.
+type CommandRequest struct {
+	Data []byte
+	Wait
+	// KeepUnread makes text that arrived earlier part of the reply.
+	KeepUnread bool
+}
+
+// Command writes and collects the reply in one turn. No concurrent read gets that reply.
+func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) (reply Reply, err error) {
+	err = c.Converse(ctx, t, request.Timeout, func(ctx context.Context, talk *Conversation) error {
+		reply, err = talk.Ask(ctx, request)
+		return err
+	})
+	return reply, err
+}
+
+// Conversation is one turn on the port, for a series of commands.
+type Conversation struct {
+	// Deadline is when the turn's time, which began before it was granted, is up.
+	Deadline time.Time
+
+	client *Client
+	target Target
+	// next is where the following reply begins, or -1 before the first write.
+	next int64
+}
+
+// Converse takes the turn, waiting no longer than timeout, and runs talk.
+func (c *Client) Converse(ctx context.Context, t Target, timeout time.Duration, talk func(context.Context, *Conversation) error) error {
+	ctx, cancel, err := t.bind(ctx)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	conversation := &Conversation{Deadline: time.Now().Add(timeout), client: c, target: t, next: -1}
+	release, err := t.takeTurnBy(ctx, c, conversation.Deadline)
+	if err != nil {
+		return err
+	}
+	defer release()
+	defer t.changeReads(func(r *readState) {
+		r.claimed, r.position = false, max(r.position, conversation.next)
+	})
+	return talk(ctx, conversation)
+}
+
+var errNoTurn = errors.New("nothing was sent")
+
+func (t Target) takeTurnBy(ctx context.Context, c *Client, deadline time.Time) (release func(), err error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errNoTurn)
+	defer cancel()
+	release, err = t.turn.take(ctx, c.Name())
+	if queue := t.Queue(); errors.Is(err, errNoTurn) && len(queue) > 0 {
+		err = fmt.Errorf("%w: %s held the port until the time-out", err, queue[0])
+	}
+	return release, err
+}
+
+// Ask writes request.Data and collects the reply by the conversation's deadline.
+func (v *Conversation) Ask(ctx context.Context, request CommandRequest) (Reply, error) {
+	t := v.target
+	writeCtx, cancel := context.WithDeadlineCause(ctx, v.Deadline, errors.New("the time-out passed while sending"))
+	defer cancel()
+	written, err := v.client.write(writeCtx, t, request.Data, func() { v.claim(request.KeepUnread) })
+	if err != nil {
+		return Reply{Written: written}, err
+	}
+	reply, err := v.Listen(ctx, request.Wait)
+	reply.Written = written
+	return reply, err
+}
+
+func (v *Conversation) claim(keepUnread bool) {
+	if v.next >= 0 {
+		return
+	}
+	v.target.changeReads(func(r *readState) {
+		if v.next = v.target.Journal.Position(); keepUnread {
+			v.next = r.position
+		}
+		r.claimed, r.limit = true, v.next
+	})
+}
+
+// Listen collects more of the reply without writing.
+func (v *Conversation) Listen(ctx context.Context, wait Wait) (Reply, error) {
+	reader := collector{Target: v.target, Wait: wait, deadline: v.Deadline}
+	reader.begin(v.next)
+	reply, err := reader.run(ctx)
+	v.next = reader.end()
+	v.client.countRead(len(reply.Raw))
+	return reply, err
+}

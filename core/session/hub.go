@@ -1,0 +1,180 @@
+// Package session is the hub through which the window and every AI client share
+// serial ports.
+//
+// Invariants:
+//   - The hub's goroutine owns the list of ports and the active one. It serves a
+//     command channel and never touches a device.
+//   - Each open port has one reader, which always reads, into the journal.
+//   - A Target pins a request to one opening of one port, so no request reaches
+//     a reopened or different device, and no write is ever retried.
+//   - Methods that take no context never block on a device or the disk.
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"serialdeck/core/config"
+	"serialdeck/core/notify"
+	"serialdeck/core/port"
+)
+
+const (
+	// MaxPorts bounds the tracked ports.
+	MaxPorts = 32
+	// maxClosed bounds the closed ports that are kept for their scrollback.
+	maxClosed = 8
+)
+
+// Faults that callers tell apart with errors.Is.
+var (
+	ErrNotConnected = errors.New("Not connected") //nolint:staticcheck // Scripts match these words.
+	ErrShutdown     = errors.New("SerialDeck is shutting down")
+)
+
+// ArgumentError marks a request that is wrong in itself, whatever the device does.
+type ArgumentError struct{ error }
+
+func (e ArgumentError) Unwrap() error { return e.error }
+
+// BadArgument wraps err, which may be nil, as an ArgumentError.
+func BadArgument(err error) error {
+	if err == nil {
+		return nil
+	}
+	return ArgumentError{err}
+}
+
+// Options configure a hub.
+type Options struct {
+	Config *config.Store
+	Driver port.Driver
+	// KeepClosed keeps a closed port's scrollback until Forget, for a window.
+	KeepClosed bool
+}
+
+// Roster is the hub's ports at one moment.
+type Roster struct {
+	Ports []*Port
+	// Active is where AI requests go unless they name a port. It may be nil.
+	Active *Port
+}
+
+// Hub tracks the ports and the clients.
+type Hub struct {
+	Options
+	// Changed is raised whenever a status, a setting or the list of clients changes.
+	Changed notify.Signal
+
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	workers  sync.WaitGroup
+	commands chan func(*Roster)
+	roster   atomic.Pointer[Roster]
+
+	aiSent, aiReceived atomic.Int64
+
+	mu          sync.Mutex
+	clients     []*Client
+	selected    *Port // The active port as subscribers were last told.
+	subscribers map[*Subscription]struct{}
+}
+
+// New starts a hub. Close ends it.
+func New(o Options) *Hub {
+	h := &Hub{Options: o, commands: make(chan func(*Roster)), subscribers: map[*Subscription]struct{}{}}
+	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.roster.Store(&Roster{})
+	h.workers.Go(h.serve)
+	return h
+}
+
+// Close closes every port and waits for the hub's goroutines.
+func (h *Hub) Close() {
+	h.stop(ErrShutdown)
+	h.workers.Wait()
+}
+
+// Context ends when the hub closes.
+func (h *Hub) Context() context.Context { return h.ctx }
+
+func (h *Hub) serve() {
+	for {
+		select {
+		case command := <-h.commands:
+			command(h.roster.Load())
+		case <-h.ctx.Done():
+			return
+		}
+	}
+}
+
+// submit runs command on the hub's goroutine, on a copy of the roster that is then published.
+func (h *Hub) submit(ctx context.Context, command func(*Roster) error) error {
+	done := make(chan error, 1)
+	run := func(current *Roster) {
+		next := Roster{Ports: slices.Clone(current.Ports), Active: current.Active}
+		err := command(&next)
+		if next.Active != current.Active || !slices.Equal(next.Ports, current.Ports) {
+			h.roster.Store(&next)
+			h.Changed.Raise()
+		}
+		done <- err
+	}
+	select {
+	case h.commands <- run:
+		return <-done
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-h.ctx.Done():
+		return ErrShutdown
+	}
+}
+
+// Roster returns the current ports. The slice must not be changed.
+func (h *Hub) Roster() Roster { return *h.roster.Load() }
+
+// find returns the port that name or its canonical form stands for.
+func (r *Roster) find(name, canonical string) *Port {
+	var best *Port
+	for _, p := range r.Ports {
+		s := p.Status()
+		if s.State.Live() && s.canonical == canonical {
+			return p
+		}
+		if s.Name == name && (best == nil || s.State != Closed) {
+			best = p
+		}
+	}
+	return best
+}
+
+// Resolve pins a request to the named port, or to the active one if name is empty.
+func (h *Hub) Resolve(ctx context.Context, name string) (target Target, err error) {
+	canonical := name
+	if name != "" {
+		canonical = port.Canonical(name)
+	}
+	err = h.submit(ctx, func(r *Roster) error {
+		p := r.Active
+		if name != "" {
+			p = r.find(name, canonical)
+		}
+		switch {
+		case p == nil && name == "":
+			return fmt.Errorf("%w: there is no active port; open one first", ErrNotConnected)
+		case p == nil:
+			return fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
+		}
+		target = p.Target()
+		return nil
+	})
+	return target, err
+}
+
+// Traffic returns the bytes that AI clients have sent and read.
+func (h *Hub) Traffic() (sent, received int64) { return h.aiSent.Load(), h.aiReceived.Load() }

@@ -1,0 +1,193 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"serialdeck/core/expect"
+)
+
+const (
+	// escapeContext is how far back a capture looks for an unfinished escape sequence.
+	escapeContext = 64
+	// settleTime is how long a prompt's unfinished escape sequence is waited for.
+	settleTime = 100 * time.Millisecond
+)
+
+// readState is the one consuming read position that all clients share.
+type readState struct {
+	position int64
+	// claimed says that a command is running, and that text from limit on is its reply.
+	claimed bool
+	limit   int64
+}
+
+// Wait says when a read or a command's reply is complete.
+type Wait struct {
+	expect.Options
+	// Timeout is for the whole call; arriving bytes never extend it.
+	Timeout time.Duration
+	// Idle, if set, ends the wait after that much quiet once the reply has begun.
+	Idle time.Duration
+	// Any ends the wait as soon as there is something to return.
+	Any bool
+}
+
+// Reply is what a read or a command received.
+type Reply struct {
+	Raw    []byte
+	Text   string
+	Reason expect.Reason
+	// Lost counts unread bytes that the journal evicted before this reply.
+	Lost    int64
+	Written int
+}
+
+var errOvertaken = errors.New("another client read these bytes first")
+
+// collector feeds a port's received text into a capture.
+type collector struct {
+	Target
+	Wait
+	deadline time.Time
+	// shared means that the text is the read position's, not a command's own.
+	shared bool
+
+	from, start, next int64
+	capture           *expect.Capture
+}
+
+func (c *collector) begin(from int64) {
+	c.from, c.start, c.next = from, from, from
+	c.capture = expect.NewCapture(c.Options, c.Journal.TextBefore(from, escapeContext))
+}
+
+// feed passes on what has arrived, and reports whether there was anything.
+func (c *collector) feed() (fed bool, err error) {
+	for c.capture.Reason == "" || c.capture.Settling() {
+		data, start := c.Journal.Text(c.next)
+		if c.shared {
+			// Looked at after the journal: a claim is in place before its reply can arrive.
+			reads := c.readState()
+			if reads.position != c.from {
+				return false, errOvertaken
+			}
+			if reads.claimed {
+				data = data[:max(min(int64(len(data)), reads.limit-start), 0)]
+			}
+		}
+		if len(data) == 0 {
+			break
+		}
+		if start > c.next { // Evicted; the reply begins with what is still held.
+			from := c.from
+			c.begin(start)
+			c.from = from
+		}
+		c.capture.Feed(data)
+		c.next, fed = start+int64(len(data)), true
+	}
+	return fed, nil
+}
+
+func (c *collector) run(ctx context.Context) (Reply, error) {
+	timer := time.NewTimer(time.Hour)
+	defer timer.Stop()
+	lastByte := time.Now()
+	for {
+		grew, changed := c.Journal.Grew.Next(), c.reclaimed.Next()
+		fed, err := c.feed()
+		if err != nil {
+			return Reply{}, err
+		}
+		if fed {
+			lastByte = time.Now()
+		}
+		reason, at := c.nextEnd(lastByte)
+		if !time.Now().Before(at) {
+			return Reply{Raw: c.capture.Raw(), Text: c.capture.Text(), Reason: reason, Lost: c.start - c.from}, nil
+		}
+		timer.Reset(time.Until(at))
+		select {
+		case <-grew:
+		case <-changed:
+		case <-timer.C:
+		case <-ctx.Done():
+			return Reply{}, context.Cause(ctx)
+		}
+	}
+}
+
+// nextEnd says when and why the wait ends if no more bytes come.
+func (c *collector) nextEnd(lastByte time.Time) (expect.Reason, time.Time) {
+	reason, at := expect.Timeout, c.deadline
+	switch {
+	case c.capture.Settling():
+		reason, at = c.capture.Reason, lastByte.Add(settleTime)
+	case c.capture.Reason != "":
+		reason, at = c.capture.Reason, time.Time{}
+	case c.capture.Started() && c.Any:
+		reason, at = expect.Idle, time.Time{}
+	case c.capture.Started() && c.Idle > 0 && lastByte.Add(c.Idle).Before(at):
+		reason, at = expect.Idle, lastByte.Add(c.Idle)
+	}
+	if at.After(c.deadline) {
+		at = c.deadline
+	}
+	return reason, at
+}
+
+func (c *collector) end() int64 { return c.start + int64(len(c.capture.Raw())) }
+
+func (p *Port) readState() readState {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.reads
+}
+
+func (p *Port) changeReads(change func(*readState)) {
+	p.mu.Lock()
+	change(&p.reads)
+	p.mu.Unlock()
+	p.reclaimed.Raise()
+}
+
+// skipUnread moves the read position to the end. The scrollback is untouched.
+func (p *Port) skipUnread() {
+	p.changeReads(func(r *readState) { r.position = p.Journal.Position() })
+}
+
+// Read consumes received text. It takes no turn, so a long read delays nobody,
+// and it consumes only when it returns, so a cancelled read loses nothing.
+func (c *Client) Read(ctx context.Context, t Target, wait Wait) (Reply, error) {
+	ctx, cancel, err := t.bind(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer cancel()
+	reader := collector{Target: t, Wait: wait, deadline: time.Now().Add(wait.Timeout), shared: true}
+	for {
+		reader.begin(t.readState().position)
+		reply, err := reader.run(ctx)
+		if err == nil {
+			t.changeReads(func(r *readState) {
+				if r.position != reader.from || r.claimed && reader.end() > max(r.limit, reader.from) {
+					err = errOvertaken
+				} else {
+					r.position = reader.end()
+				}
+			})
+		}
+		if !errors.Is(err, errOvertaken) {
+			c.countRead(len(reply.Raw))
+			return reply, err
+		}
+	}
+}
+
+func (c *Client) countRead(n int) {
+	if c.ai {
+		c.hub.aiReceived.Add(int64(n))
+	}
+}

@@ -1,0 +1,97 @@
+package vt
+
+import (
+	"github.com/charmbracelet/x/ansi"
+
+	"serialdeck/core/codec"
+)
+
+const (
+	tabWidth = 8
+	// maxLineCells stops cursor movement from making a short line huge.
+	maxLineCells = 1 << 15
+)
+
+// LineRenderer draws a stream one line at a time, as a log shows it. Colour,
+// carriage return and erasing work within the line. Colour, and a character or
+// sequence that is cut short, carry over to the next.
+type LineRenderer struct {
+	decoder codec.Decoder
+	parser  Parser
+	style   Style
+	cells   []Cell
+	column  int
+}
+
+// NewLineRenderer returns a renderer for text in the given encoding.
+func NewLineRenderer(e codec.Encoding) *LineRenderer {
+	l := &LineRenderer{decoder: codec.Decoder{Encoding: e}}
+	l.parser = NewParser(ansi.Handler{HandleCsi: l.csi})
+	return l
+}
+
+// Render returns the cells of one line. They are valid until the next call.
+func (l *LineRenderer) Render(raw []byte) []Cell {
+	l.cells, l.column = l.cells[:0], 0
+	l.decoder.Feed(raw, l.feed)
+	return l.cells
+}
+
+func (l *LineRenderer) feed(r rune, _ int) {
+	if !l.parser.Feed(r) {
+		return
+	}
+	switch r {
+	case '\n', '\a':
+	case '\r':
+		l.column = 0
+	case '\b':
+		l.column = max(l.column-1, 0)
+	case '\t':
+		l.moveTo(l.column + tabWidth - l.column%tabWidth)
+	default:
+		style := l.style
+		if Visible(r) != r {
+			r, style = Visible(r), Style{Attr: Faint}
+		}
+		l.put(Cell{r, style})
+		if Width(r) == 2 {
+			l.put(Cell{0, style})
+		}
+	}
+}
+
+func (l *LineRenderer) moveTo(column int) { l.column = min(max(column, 0), maxLineCells) }
+
+func (l *LineRenderer) put(c Cell) {
+	for len(l.cells) <= l.column {
+		l.cells = append(l.cells, Cell{Rune: ' '})
+	}
+	l.cells[l.column] = c
+	l.moveTo(l.column + 1)
+}
+
+func (l *LineRenderer) csi(cmd ansi.Cmd, params ansi.Params) {
+	if cmd.Prefix() != 0 || cmd.Intermediate() != 0 {
+		return
+	}
+	const furthest = 256 // Programs move to column 999 only to measure the screen.
+	n, _, _ := params.Param(0, 0)
+	steps := min(max(n, 1), furthest)
+	switch cmd.Final() {
+	case 'm':
+		l.style.applySGR(params)
+	case 'K', 'J':
+		if n == 0 {
+			l.cells = l.cells[:min(l.column, len(l.cells))]
+		} else if n == 2 && cmd.Final() == 'K' {
+			l.cells = l.cells[:0]
+		}
+	case 'C':
+		l.moveTo(l.column + steps)
+	case 'D':
+		l.moveTo(l.column - steps)
+	case 'G':
+		l.moveTo(steps - 1)
+	}
+}
