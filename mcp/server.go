@@ -1,0 +1,108 @@
+// Package mcp offers the hub to AI clients. Tools are declared once, by topic,
+// and every tool can be called on every transport. There is no serial logic here.
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"serialdeck/core/audit"
+	"serialdeck/core/session"
+)
+
+// The name and version by which scripts recognise the TCP dialect.
+const (
+	dialectName    = "serialrun-mcp"
+	dialectVersion = "0.2.0"
+)
+
+// Options are what a Server needs.
+type Options struct {
+	Hub     *session.Hub
+	Log     *audit.Log
+	Version string
+	// Token, if set, is asked of every client.
+	Token string
+	// NoAuth allows an address beyond this machine without a token.
+	NoAuth bool
+}
+
+// Server is the one MCP server behind all transports.
+type Server struct {
+	Options
+	TCP *Listener
+
+	protocol *server.MCPServer
+	tools    []tool
+}
+
+func allTools() []tool { return slices.Concat(portTools(), dataTools(), configTools(), infoTools()) }
+
+// New returns a server whose listeners are off.
+func New(o Options) *Server {
+	s := &Server{Options: o, tools: allTools()}
+	hooks := &server.Hooks{}
+	hooks.AddAfterInitialize(s.afterInitialize)
+	s.protocol = server.NewMCPServer("serialdeck", o.Version,
+		server.WithTitle("SerialDeck "+o.Version), server.WithToolCapabilities(false),
+		server.WithHooks(hooks), server.WithRecovery())
+	for _, t := range s.tools {
+		s.protocol.AddTool(t.declaration(), s.handler(t))
+	}
+	s.TCP = &Listener{name: "TCP", server: s, serve: s.serveTCP}
+	return s
+}
+
+// Close stops the listeners and waits for their clients to be gone.
+func (s *Server) Close() { s.TCP.close() }
+
+type clientKey struct{}
+
+func withClient(ctx context.Context, c *session.Client) context.Context {
+	return context.WithValue(ctx, clientKey{}, c)
+}
+
+func clientOf(ctx context.Context) *session.Client { return ctx.Value(clientKey{}).(*session.Client) }
+
+func (s *Server) afterInitialize(ctx context.Context, _ any, request *protocol.InitializeRequest, result *protocol.InitializeResult) {
+	client := clientOf(ctx)
+	client.Rename(request.Params.ClientInfo.Name)
+	if client.Transport == s.TCP.name {
+		result.ServerInfo.Name, result.ServerInfo.Version = dialectName, dialectVersion
+	}
+}
+
+func entryFor(c *session.Client, action, detail string) audit.Entry {
+	return audit.Entry{Client: c.Name(), IP: c.IP, Action: action, Detail: detail}
+}
+
+func (s *Server) handler(t tool) server.ToolHandlerFunc {
+	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
+		c := &call{Server: s, client: clientOf(ctx)}
+		raw := request.Params.RawArguments
+		finish := s.Log.Begin(entryFor(c.client, audit.Call, fmt.Sprintf("%s(%s)", t.name, compact(raw))))
+		result, err := t.run(ctx, c, raw)
+		if err != nil {
+			finish(err.Error())
+		} else {
+			finish("ok")
+		}
+		return t.answer(result, err)
+	}
+}
+
+func compact(raw []byte) []byte {
+	if len(raw) == 0 {
+		return []byte("{}")
+	}
+	return marshal(json.RawMessage(raw), "")
+}
+
+func (s *Server) knows(name string) bool {
+	return slices.ContainsFunc(s.tools, func(t tool) bool { return t.name == name })
+}
