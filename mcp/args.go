@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"serialdeck/core/codec"
 	"slices"
 	"strings"
-
-	"serialdeck/core/codec"
 )
 
 // A tool's arguments are one struct. Its tags give the schema, the defaults and

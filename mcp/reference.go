@@ -2,9 +2,8 @@ package mcp
 
 import (
 	"fmt"
-	"strings"
-
 	"serialdeck/core/config"
+	"strings"
 )
 
 // Reference returns docs/reference.md, made from the declarations of the tools and keys.

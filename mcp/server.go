@@ -6,13 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"serialdeck/core/audit"
+	"serialdeck/core/session"
 	"slices"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"serialdeck/core/audit"
-	"serialdeck/core/session"
 )
 
 // The name and version by which scripts recognise the TCP dialect.

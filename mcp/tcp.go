@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"serialdeck/core/audit"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
 	"sync"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
-
-	"serialdeck/core/audit"
-	"serialdeck/core/notify"
-	"serialdeck/core/session"
 )
 
 const (
@@ -151,13 +150,10 @@ func (c *connection) writeLines() {
 	}
 }
 
-// send reports whether the writer took the line.
-func (c *connection) send(to chan<- []byte, line []byte) bool {
+func (c *connection) send(to chan<- []byte, line []byte) {
 	select {
 	case to <- line:
-		return true
 	case <-c.ctx.Done():
-		return false
 	}
 }
 

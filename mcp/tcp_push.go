@@ -2,10 +2,9 @@ package mcp
 
 import (
 	"fmt"
-	"time"
-
 	"serialdeck/core/lines"
 	"serialdeck/core/session"
+	"time"
 )
 
 const (

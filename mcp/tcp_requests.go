@@ -9,11 +9,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"serialdeck/core/audit"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
-
-	"serialdeck/core/audit"
 )
 
 const (

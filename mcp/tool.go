@@ -6,11 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"serialdeck/core/session"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"serialdeck/core/session"
 )
 
 // JSON-RPC error code for everything that is not the caller's mistake.

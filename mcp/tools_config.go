@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"serialdeck/core/config"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
 	"slices"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
-
-	"serialdeck/core/config"
-	"serialdeck/core/port"
-	"serialdeck/core/session"
 )
 
 type getConfigArgs struct {
@@ -26,13 +25,19 @@ type setConfigArgs struct {
 
 func configTools() []tool {
 	return []tool{
-		declare(tool{name: "get_config", nature: observes,
-			description: "Read one setting, or all. Per-port keys are the active port's."}, getConfig),
-		declare(tool{name: "set_config", nature: acts,
+		declare(tool{
+			name: "get_config", nature: observes,
+			description: "Read one setting, or all. Per-port keys are the active port's.",
+		}, getConfig),
+		declare(tool{
+			name: "set_config", nature: acts,
 			description: "Change a setting; the window follows. Line settings wait for the next connect. " +
-				"dtr, rts, auto-send and auto-reply act on the device at once."}, setConfig),
-		declare(tool{name: "get_config_keys", nature: observes,
-			description: "List the settings with their types, valid values and defaults."}, getConfigKeys),
+				"dtr, rts, auto-send and auto-reply act on the device at once.",
+		}, setConfig),
+		declare(tool{
+			name: "get_config_keys", nature: observes,
+			description: "List the settings with their types, valid values and defaults.",
+		}, getConfigKeys),
 	}
 }
 

@@ -5,15 +5,14 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"strings"
-	"time"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/expect"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
+	"strings"
+	"time"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 const (
@@ -43,15 +42,23 @@ type sendCommandArgs struct {
 
 func dataTools() []tool {
 	return []tool{
-		declare(tool{name: "send", nature: acts, twinned: true,
-			description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a line already."}, send),
-		declare(tool{name: "read", nature: observes, twinned: true,
+		declare(tool{
+			name: "send", nature: acts, twinned: true,
+			description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a line already.",
+		}, send),
+		declare(tool{
+			name: "read", nature: observes, twinned: true,
 			description: "Take unread bytes from the active port, waiting if there are none. At the time-out the text is empty. " +
-				"All clients share one read position."}, read),
-		declare(tool{name: "send_command", nature: acts, twinned: true,
-			description: "Send a command and return its reply, less the echo. The reply ends at an AT result line (OK, ERROR) or after 100 ms of quiet."}, sendCommand),
-		declare(tool{name: "clear_buffers", nature: adjusts, twinned: true,
-			description: "Drop unread input and unsent output. The window's scrollback stays."}, clearBuffers),
+				"All clients share one read position.",
+		}, read),
+		declare(tool{
+			name: "send_command", nature: acts, twinned: true,
+			description: "Send a command and return its reply, less the echo. The reply ends at an AT result line (OK, ERROR) or after 100 ms of quiet.",
+		}, sendCommand),
+		declare(tool{
+			name: "clear_buffers", nature: adjusts, twinned: true,
+			description: "Drop unread input and unsent output. The window's scrollback stays.",
+		}, clearBuffers),
 	}
 }
 

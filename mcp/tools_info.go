@@ -3,11 +3,10 @@ package mcp
 import (
 	"context"
 	"fmt"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/audit"
 	"serialdeck/core/lines"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type accessLogArgs struct {
@@ -16,12 +15,18 @@ type accessLogArgs struct {
 
 func infoTools() []tool {
 	return []tool{
-		declare(tool{name: "status", nature: observes, twinned: true,
-			description: "Report the connection, the number of clients and the bytes that AI clients have moved."}, status),
-		declare(tool{name: "get_access_log", nature: observes,
-			description: "List recent connections and tool calls of all clients, oldest first."}, getAccessLog),
-		declare(tool{name: "get_device_info", nature: observes,
-			description: "Identify this server and its state."}, getDeviceInfo),
+		declare(tool{
+			name: "status", nature: observes, twinned: true,
+			description: "Report the connection, the number of clients and the bytes that AI clients have moved.",
+		}, status),
+		declare(tool{
+			name: "get_access_log", nature: observes,
+			description: "List recent connections and tool calls of all clients, oldest first.",
+		}, getAccessLog),
+		declare(tool{
+			name: "get_device_info", nature: observes,
+			description: "Identify this server and its state.",
+		}, getDeviceInfo),
 	}
 }
 

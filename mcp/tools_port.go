@@ -3,11 +3,10 @@ package mcp
 import (
 	"context"
 	"fmt"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/port"
 	"serialdeck/core/session"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type none struct{}
@@ -32,20 +31,30 @@ type levelArgs struct {
 
 func portTools() []tool {
 	return []tool{
-		declare(tool{name: "list_ports", nature: observes, twinned: true,
-			description: "List the serial ports, with their USB identity."}, listPorts),
-		declare(tool{name: "connect", nature: acts, twinned: true,
+		declare(tool{
+			name: "list_ports", nature: observes, twinned: true,
+			description: "List the serial ports, with their USB identity.",
+		}, listPorts),
+		declare(tool{
+			name: "connect", nature: acts, twinned: true,
 			description: "Open a port in place of the active one. Settings left out come from the config (115200 8N1 as shipped). " +
-				"A port that is open with the same settings is selected, not reopened."}, connect),
-		declare(tool{name: "disconnect", nature: adjusts, twinned: true,
-			description: "Close the active port."}, disconnect),
-		declare(tool{name: "set_dtr", nature: acts, twinned: true,
-			description: "Set the DTR line at once. On many boards this causes a reset."},
+				"A port that is open with the same settings is selected, not reopened.",
+		}, connect),
+		declare(tool{
+			name: "disconnect", nature: adjusts, twinned: true,
+			description: "Close the active port.",
+		}, disconnect),
+		declare(tool{
+			name: "set_dtr", nature: acts, twinned: true,
+			description: "Set the DTR line at once. On many boards this causes a reset.",
+		},
 			func(ctx context.Context, c *call, a levelArgs) (*protocol.CallToolResult, error) {
 				return c.setLine(ctx, "DTR", a.Value, session.Control{DTR: &a.Value})
 			}),
-		declare(tool{name: "set_rts", nature: acts, twinned: true,
-			description: "Set the RTS line at once. On many boards this causes a reset."},
+		declare(tool{
+			name: "set_rts", nature: acts, twinned: true,
+			description: "Set the RTS line at once. On many boards this causes a reset.",
+		},
 			func(ctx context.Context, c *call, a levelArgs) (*protocol.CallToolResult, error) {
 				return c.setLine(ctx, "RTS", a.Value, session.Control{RTS: &a.Value})
 			}),

@@ -2,12 +2,11 @@
 package audit
 
 import (
+	"serialdeck/core/notify"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"serialdeck/core/notify"
 )
 
 const (

@@ -6,10 +6,9 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"strings"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/port"
+	"strings"
 )
 
 // Values is every setting as one port sees it.

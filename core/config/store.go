@@ -7,11 +7,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/port"
+	"sync"
+	"sync/atomic"
 )
 
 // Saved is what config.json holds besides the keys.

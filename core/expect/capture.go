@@ -1,12 +1,11 @@
 package expect
 
 import (
+	"serialdeck/core/codec"
+	"serialdeck/core/vt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/vt"
 )
 
 // Reason says why a capture ended.

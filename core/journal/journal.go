@@ -8,11 +8,10 @@ package journal
 
 import (
 	"iter"
+	"serialdeck/core/notify"
 	"sort"
 	"sync"
 	"time"
-
-	"serialdeck/core/notify"
 )
 
 // Kind says what a record is.
@@ -164,7 +163,7 @@ func (j *Journal) Records(from, to int64) iter.Seq[Record] {
 // Text returns the next run of received text at or after position, and the
 // position where it starts. A later start means that the difference was evicted.
 func (j *Journal) Text(position int64) (data []byte, start int64) {
-	s := j.find(func(s *segment) bool { return s.endPosition() > position })
+	s := j.find(func(s *segment) bool { return s.endPosition() > max(position, j.segments[0].position) })
 	start = max(position, s.position)
 	return s.text(start), start
 }

@@ -8,13 +8,12 @@ import (
 	"io"
 	"iter"
 	"math"
-	"slices"
-	"strings"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/journal"
 	"serialdeck/core/vt"
+	"slices"
+	"strings"
+	"time"
 )
 
 // TimeLayout is how times are written in results and files.
@@ -58,6 +57,11 @@ func Scan(j *journal.Journal, o Options, from, to int64) iter.Seq[Line] {
 		var previous time.Time
 		for raw := range pieces(j, o, from, to) {
 			if raw.Next > from {
+				if o.Hex { // A row of a long run has its own time.
+					for first := range j.Records(raw.Offset, raw.Offset+1) {
+						raw.Time = first.Time
+					}
+				}
 				if !yield(Line{Raw: raw, Cells: o.render(received, raw), Previous: previous}) {
 					return
 				}

@@ -8,10 +8,9 @@ package lines
 import (
 	"bytes"
 	"iter"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/journal"
+	"time"
 )
 
 const (

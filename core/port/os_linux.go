@@ -1,9 +1,12 @@
 package port
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,16 +20,17 @@ func setTermios(fd int, t *unix.Termios) error { return unix.IoctlSetTermios(fd,
 
 func flushOutput(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCOFLUSH) }
 
-// holder names a process that has the port open, as far as /proc shows it.
+// holder names the processes that have the port open, as far as /proc shows them.
 func holder(name string) string {
 	device := Canonical(name)
 	links, _ := filepath.Glob("/proc/[0-9]*/fd/*")
+	var holders []string
 	for _, link := range links {
 		process := filepath.Dir(filepath.Dir(link))
 		pid := filepath.Base(process)
 		if target, _ := os.Readlink(link); target == device && pid != fmt.Sprint(os.Getpid()) {
-			return fmt.Sprintf("%s (process %s), which has it open", attribute(process, "comm"), pid)
+			holders = append(holders, fmt.Sprintf("%s (process %s)", attribute(process, "comm"), pid))
 		}
 	}
-	return unknownHolder
+	return cmp.Or(strings.Join(slices.Compact(holders), " or "), unknownHolder)
 }

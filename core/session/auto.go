@@ -2,16 +2,15 @@ package session
 
 import (
 	"context"
-	"strings"
-	"time"
-
-	"github.com/charmbracelet/x/ansi"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/config"
 	"serialdeck/core/expect"
 	"serialdeck/core/notify"
 	"serialdeck/core/vt"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // echoWait is how long after an auto-reply the device's echo of it is expected.

@@ -14,13 +14,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"sync/atomic"
-
 	"serialdeck/core/config"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 const (

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-
 	"serialdeck/core/journal"
 	"serialdeck/core/port"
+	"sync"
 )
 
 // link is one opening of a device.

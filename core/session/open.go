@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
-
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"slices"
+	"time"
 )
 
 const defaultWriteTimeout = time.Second

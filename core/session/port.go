@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"sync/atomic"
-	"time"
-
 	"serialdeck/core/config"
 	"serialdeck/core/journal"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // State is where a port is in its life.

@@ -3,9 +3,8 @@ package session
 import (
 	"context"
 	"errors"
-	"time"
-
 	"serialdeck/core/expect"
+	"time"
 )
 
 const (

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
-
 	"serialdeck/core/config"
 	"serialdeck/core/lines"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"time"
 )
 
 // Values returns the settings as p sees them. With no port, it returns those that the next port starts from.

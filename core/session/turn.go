@@ -3,11 +3,10 @@ package session
 import (
 	"context"
 	"fmt"
+	"serialdeck/core/notify"
 	"slices"
 	"sync"
 	"time"
-
-	"serialdeck/core/notify"
 )
 
 const (

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
-
 	"serialdeck/core/journal"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"time"
 )
 
 const (

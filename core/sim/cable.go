@@ -4,9 +4,8 @@ import (
 	"context"
 	"io"
 	"os"
-	"sync"
-
 	"serialdeck/core/notify"
+	"sync"
 )
 
 // cableBuffer is how much each direction holds before a writer waits, like a driver's buffer.

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"serialdeck/core/port"
 	"slices"
 	"sync"
-
-	"serialdeck/core/port"
 )
 
 // Firmware is the program of a simulated device. It returns when line closes.

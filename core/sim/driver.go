@@ -3,10 +3,9 @@ package sim
 import (
 	"errors"
 	"fmt"
+	"serialdeck/core/port"
 	"slices"
 	"sync"
-
-	"serialdeck/core/port"
 )
 
 // Board is a simulated device that can be plugged into a Driver.

@@ -1,9 +1,9 @@
 package vt
 
 import (
-	"github.com/charmbracelet/x/ansi"
-
 	"serialdeck/core/codec"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 const (

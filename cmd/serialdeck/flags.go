@@ -1,0 +1,111 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"serialdeck/core/config"
+	"serialdeck/core/port"
+	"strconv"
+	"strings"
+)
+
+const (
+	defaultTCP = "127.0.0.1:9527"
+
+	usage = `SerialDeck: a serial terminal that an engineer and AI assistants share.
+
+  serialdeck [flags] [PORT]    open the window, and PORT if it is given
+  serialdeck ports [--json]    list the serial ports
+
+Flags:
+  --baud N            speed for PORT
+  --demo              also offer simulated ports
+  --headless          run the servers without a window
+  --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
+  --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
+  --token-file FILE   require the token in FILE from every client
+  --no-auth           allow an address beyond this machine without a token
+  --version, --help
+`
+)
+
+type options struct {
+	port                     string
+	line                     port.Settings
+	demo, headless           bool
+	noAuth, version          bool
+	tcp, configDir, tokenArg string
+}
+
+// parse takes flags before and after the other arguments, and returns those.
+func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
+	flags.SetOutput(io.Discard)
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, usageError{err}
+		}
+		if args = flags.Args(); len(args) == 0 {
+			return rest, nil
+		}
+		rest, args = append(rest, args[0]), args[1:]
+	}
+}
+
+func parseOptions(args []string) (o options, err error) {
+	flags := flag.NewFlagSet("serialdeck", flag.ContinueOnError)
+	flags.Func("baud", "", func(text string) error {
+		var values config.Values
+		err := config.Must("baud_rate").Set(&values, text)
+		o.line = values.Line
+		return err
+	})
+	flags.BoolVar(&o.demo, "demo", false, "")
+	flags.BoolVar(&o.headless, "headless", false, "")
+	flags.BoolVar(&o.noAuth, "no-auth", false, "")
+	flags.BoolVar(&o.version, "version", false, "")
+	flags.StringVar(&o.tcp, "tcp", "", "")
+	flags.StringVar(&o.configDir, "config-dir", "", "")
+	flags.StringVar(&o.tokenArg, "token-file", "", "")
+	rest, err := parse(flags, args)
+	switch {
+	case err != nil:
+		return o, err
+	case len(rest) > 1:
+		return o, usageError{fmt.Errorf("only one port may be given, not %s", strconv.Quote(strings.Join(rest, " ")))}
+	case o.noAuth && o.tokenArg != "":
+		return o, usageError{errors.New("--token-file and --no-auth exclude each other")}
+	case len(rest) == 1:
+		o.port = rest[0]
+	}
+	if o.configDir == "" && !o.version {
+		base, err := os.UserConfigDir()
+		if err != nil {
+			return o, fmt.Errorf("%w; name a folder with --config-dir", err)
+		}
+		o.configDir = filepath.Join(base, "serialdeck")
+	}
+	return o, nil
+}
+
+func readToken(path string) (string, error) {
+	if path == "" {
+		return "", nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("--token-file: %w", err)
+	}
+	defer func() { _ = file.Close() }()
+	raw, err := io.ReadAll(config.TextReader(io.LimitReader(file, 4096)))
+	words := strings.Fields(string(raw))
+	if err == nil && len(words) != 1 {
+		err = fmt.Errorf("--token-file: %s must hold one token, with no blanks in it", path)
+	}
+	return strings.Join(words, ""), err
+}

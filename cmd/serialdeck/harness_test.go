@@ -1,0 +1,238 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// binary is the program as users get it, plus the probe that reports where widgets are.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "serialdeck")
+	if err == nil {
+		err = os.Chmod(dir, 0o755) // One test runs it as another user.
+	}
+	binary = filepath.Join(dir, "serialdeck")
+	build := exec.CommandContext(context.Background(), "go", "build", "-tags", "probe", "-o", binary, ".")
+	build.Stderr = os.Stderr
+	code := 1
+	if err == nil && build.Run() == nil {
+		code = m.Run()
+	}
+	_ = os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+type lockedText struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (l *lockedText) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(p)
+}
+
+func (l *lockedText) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
+
+// process is a running SerialDeck.
+type process struct {
+	t         testing.TB
+	cmd       *exec.Cmd
+	stderr    lockedText
+	configDir string
+	tcp       string
+	display   string
+	probeFile string
+}
+
+func launch(t testing.TB, display string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, configDir: t.TempDir(), display: display, probeFile: filepath.Join(t.TempDir(), "widgets.json")}
+	p.cmd = exec.CommandContext(context.Background(), binary, append([]string{"--config-dir", p.configDir, "--tcp", "127.0.0.1:0"}, args...)...)
+	p.cmd.Env = append(os.Environ(), "DISPLAY="+display, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir())
+	p.cmd.Stderr = &p.stderr
+	rig.Start(t, p.cmd)
+	return p
+}
+
+func (p *process) address(server string) (address string) {
+	p.t.Helper()
+	rig.Eventually(p.t, server+" is served", func() bool {
+		match := regexp.MustCompile(server + ` server on (\S+)\n`).FindStringSubmatch(p.stderr.String())
+		if match != nil {
+			address = match[1]
+		}
+		return match != nil
+	})
+	return address
+}
+
+func startHeadless(t testing.TB, args ...string) *process {
+	t.Helper()
+	p := launch(t, "", append(args, "--headless")...)
+	p.tcp = p.address("TCP")
+	return p
+}
+
+func startDisplay(t testing.TB) string {
+	t.Helper()
+	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset")
+	out, err := server.StdoutPipe()
+	require.NoError(t, err)
+	rig.Start(t, server)
+	number, err := bufio.NewReader(out).ReadString('\n')
+	require.NoError(t, err)
+	t.Cleanup(func() { // A clean end removes its socket.
+		_ = server.Process.Signal(syscall.SIGTERM)
+		_ = server.Wait()
+	})
+	return ":" + strings.TrimSpace(number)
+}
+
+func startWindow(t testing.TB, args ...string) *process {
+	t.Helper()
+	p := launch(t, startDisplay(t), args...)
+	p.tcp = p.address("TCP")
+	p.focus()
+	return p
+}
+
+func (p *process) focus() {
+	p.t.Helper()
+	p.find("view", "")
+	p.xdotool("search", "--sync", "--onlyvisible", "--name", "^SerialDeck", "windowmove", "0", "0", "windowfocus")
+}
+
+func (p *process) client(name string) *mcptest.Client { return mcptest.Connect(p.t, p.tcp, name) }
+
+func (p *process) tool(name string, args ...string) string {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.t.Context(), rig.Patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = append(os.Environ(), "DISPLAY="+p.display)
+	out, err := cmd.CombinedOutput()
+	require.NoError(p.t, err, "%s %v: %s", name, args, out)
+	return string(out)
+}
+
+func (p *process) xdotool(args ...string) {
+	p.t.Helper()
+	p.tool("xdotool", args...)
+}
+
+type widget struct {
+	Kind, Text, Value string
+	X, Y, W, H        float64
+}
+
+func (p *process) widgets() (all []widget) {
+	if raw, err := os.ReadFile(p.probeFile); err == nil {
+		require.NoError(p.t, json.Unmarshal(raw, &all))
+	}
+	return all
+}
+
+// await returns the first widget that match accepts, once it has stopped moving.
+func (p *process) await(what string, match func(widget) bool) widget {
+	p.t.Helper()
+	var last widget
+	for deadline := time.Now().Add(rig.Patience); time.Now().Before(deadline); time.Sleep(80 * time.Millisecond) {
+		for _, w := range p.widgets() {
+			if match(w) {
+				if w.X == last.X && w.Y == last.Y && w.W == last.W && w.W > 0 {
+					return w
+				}
+				last = w
+				break
+			}
+		}
+	}
+	require.Failf(p.t, "no such widget", "%s\nin %+v\n%s", what, p.widgets(), p.stderr.String())
+	return last
+}
+
+// find waits for a widget of a kind whose text matches a pattern.
+func (p *process) find(kind, pattern string) widget {
+	p.t.Helper()
+	text := regexp.MustCompile(pattern)
+	return p.await(kind+" "+pattern, func(w widget) bool { return w.Kind == kind && text.MatchString(w.Text) })
+}
+
+// shows waits for a widget with exactly this text and value.
+func (p *process) shows(kind, text, value string) widget {
+	p.t.Helper()
+	return p.await(fmt.Sprint(kind, " ", text, " = ", value), func(w widget) bool { return w.Kind == kind && w.Text == text && w.Value == value })
+}
+
+func (p *process) clickOn(w widget) {
+	p.t.Helper()
+	p.xdotool("mousemove", fmt.Sprint(int(w.X+min(w.W/2, 24))), fmt.Sprint(int(w.Y+w.H/2)), "sleep", "0.05", "click", "1", "sleep", "0.1")
+}
+
+func (p *process) click(kind, text string) {
+	p.t.Helper()
+	p.clickOn(p.find(kind, "^"+regexp.QuoteMeta(text)+"$"))
+}
+
+func (p *process) typeLine(text string) {
+	p.t.Helper()
+	p.xdotool("type", "--", text)
+	p.xdotool("key", "Return")
+}
+
+// fill replaces the text of an entry and presses Enter.
+func (p *process) fill(entry widget, text string) {
+	p.t.Helper()
+	p.clickOn(entry)
+	p.xdotool("key", "ctrl+a")
+	p.typeLine(text)
+}
+
+// memory returns the process's resident size in bytes.
+func memory(t testing.TB, pid int) int {
+	t.Helper()
+	raw, err := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	require.NoError(t, err)
+	pages, err := strconv.Atoi(strings.Fields(string(raw))[1])
+	require.NoError(t, err)
+	return pages * os.Getpagesize()
+}
+
+// runOnce runs the program to its end.
+func runOnce(t *testing.T, args ...string) (stdout, stderr string, code int) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
+	defer cancel()
+	var out, errs strings.Builder
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Env = append(os.Environ(), "DISPLAY=", "XDG_CONFIG_HOME="+t.TempDir())
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	_ = cmd.Run() // The code tells.
+	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"serialdeck/core/audit"
+	"serialdeck/core/config"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
+	"serialdeck/core/sim"
+	"serialdeck/mcp"
+	"strconv"
+)
+
+// deck is everything that runs with or without a window.
+type deck struct {
+	options
+	driver *sim.Driver
+	hub    *session.Hub
+	server *mcp.Server
+	// faults are problems that the app carries on with.
+	faults error
+}
+
+func serve(ctx context.Context, args []string) error {
+	o, err := parseOptions(args)
+	if err != nil {
+		return err
+	}
+	if o.version {
+		fmt.Println("SerialDeck", version())
+		return nil
+	}
+	token, err := readToken(o.tokenArg)
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is mostly scrollback, which has no pointers and is cheap to collect often.
+		debug.SetGCPercent(25)
+	}
+	d := &deck{options: o, driver: &sim.Driver{Real: port.System{}}}
+	if o.demo {
+		d.driver.OfferDemo()
+	}
+	var store *config.Store
+	store, d.faults = config.Open(ctx, o.configDir)
+	d.hub = session.New(session.Options{Config: store, Driver: d.driver, KeepClosed: !o.headless})
+	defer d.hub.Close()
+	d.server = mcp.New(mcp.Options{Hub: d.hub, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
+	defer d.server.Close()
+	if o.port == "" && o.line.BaudRate != 0 {
+		d.faults = errors.Join(d.faults, store.Set(ctx, config.Must("baud_rate"), strconv.Itoa(o.line.BaudRate)))
+	}
+	if o.headless {
+		return d.runHeadless(ctx)
+	}
+	return d.runWindow(ctx)
+}
+
+// listen starts the servers: at a flag's address, else at the one saved, else at the default.
+func (d *deck) listen(ctx context.Context, saved map[string]string) (err error) {
+	for _, s := range []struct {
+		*mcp.Listener
+		flag, fallback string
+	}{{d.server.TCP, d.tcp, defaultTCP}} {
+		s.Suggest(s.fallback)
+		err = errors.Join(err, s.Listen(ctx, cmp.Or(s.flag, saved[s.Name()], s.fallback)))
+		if address, on, _ := s.State(); on {
+			warn(fmt.Sprintf("%s server on %s", s.Name(), address))
+		}
+	}
+	return err
+}
+
+func (d *deck) runHeadless(ctx context.Context) error {
+	if d.faults != nil {
+		warn(d.faults)
+	}
+	if d.port != "" {
+		if _, err := d.hub.Engineer().Open(ctx, session.OpenRequest{Name: d.port, Line: d.line}); err != nil {
+			return err
+		}
+	}
+	if err := d.listen(ctx, nil); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,52 @@
+//go:build !headless
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"serialdeck/assets"
+	"serialdeck/gui"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/app"
+)
+
+func hasDisplay() bool { return runtime.GOOS != "linux" || os.Getenv("DISPLAY") != "" }
+
+func (d *deck) runWindow(ctx context.Context) (err error) {
+	const cure = "use --headless to run without a window"
+	if !hasDisplay() {
+		return errors.New("there is no display (DISPLAY is not set); " + cure)
+	}
+	icon := fyne.NewStaticResource("icon.png", assets.Icon)
+	app.SetMetadata(fyne.AppMetadata{
+		ID: appID, Name: "SerialDeck", Version: release, Icon: icon, Migrations: map[string]bool{"fyneDo": true},
+	})
+	application := app.NewWithID(appID)
+	application.SetIcon(icon)
+	frame, fault := newWindow(application)
+	if fault != nil {
+		return fmt.Errorf("cannot open a window on the display (%v); %s", fault, cure)
+	}
+	faults := errors.Join(d.faults, d.listen(ctx, d.hub.Config.Saved().Servers))
+	if faults != nil {
+		warn(faults)
+	}
+	window := gui.New(application, frame, gui.Options{
+		Hub: d.hub, Log: d.server.Log, Servers: []gui.Server{d.server.TCP},
+		OfferDemo: d.driver.OfferDemo, Port: d.port, Line: d.line, Faults: faults,
+	}, fyne.Do)
+	defer context.AfterFunc(ctx, func() { fyne.Do(application.Quit) })()
+	window.Run()
+	return nil
+}
+
+// newWindow also returns what Fyne panics with when the display does not answer.
+func newWindow(application fyne.App) (window fyne.Window, fault any) {
+	defer func() { fault = recover() }()
+	return application.NewWindow("SerialDeck"), nil
+}

@@ -1,0 +1,72 @@
+//go:build unix
+
+package rig
+
+import (
+	"serialdeck/core/config"
+	"serialdeck/core/journal"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
+	"serialdeck/core/sim"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Bench is a hub with its own config folder, an engineer and an AI client.
+type Bench struct {
+	*session.Hub
+	Boards       *sim.Driver
+	Engineer, AI *session.Client
+	t            testing.TB
+}
+
+// unlisted opens the ptys that tests make and keeps the machine's own ports out of sight.
+type unlisted struct{ port.System }
+
+func (unlisted) List() ([]port.Info, error) { return nil, nil }
+
+// NewBench returns a bench that closes with the test.
+func NewBench(t testing.TB) *Bench {
+	t.Helper()
+	store, err := config.Open(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	boards := &sim.Driver{Real: unlisted{}}
+	hub := session.New(session.Options{Config: store, Driver: boards, KeepClosed: true})
+	t.Cleanup(hub.Close)
+	return &Bench{Hub: hub, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
+}
+
+// Open opens a port as the engineer.
+func (b *Bench) Open(name string) session.Target {
+	b.t.Helper()
+	p, err := b.Engineer.Open(b.t.Context(), session.OpenRequest{Name: name})
+	require.NoError(b.t, err)
+	return p.Target()
+}
+
+// OpenPty opens a new pty as the engineer.
+func (b *Bench) OpenPty() (*Pty, session.Target) {
+	b.t.Helper()
+	device := NewPty(b.t)
+	return device, b.Open(device.Name)
+}
+
+// Set changes keys, given as name and value in turn, for the active port.
+func (b *Bench) Set(pairs ...string) {
+	b.t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		require.NoError(b.t, b.Engineer.SetConfig(b.t.Context(), b.Roster().Active, config.Must(pairs[i]), pairs[i+1]))
+	}
+}
+
+// Deliver writes as the device and waits until the port has it all.
+func Deliver(device *Pty, target session.Target, text string) {
+	device.t.Helper()
+	want := target.Journal.Position() + int64(len(text))
+	device.Say(text)
+	Eventually(device.t, "the text arrives", func() bool { return target.Journal.Position() >= want })
+}
+
+// Received is all the text that a journal holds from the device.
+func Received(j *journal.Journal) string { return string(j.TextBefore(j.Position(), 1<<30)) }

@@ -1,0 +1,134 @@
+//go:build unix
+
+// Package rig holds what tests share: ptys with a test on the far side, and
+// outside programs as peers. The product does not import it.
+package rig
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// Patience bounds every wait in a test. It is generous, since no test measures speed.
+const Patience = 20 * time.Second
+
+// Pty is a pseudo-terminal. The code under test opens Name; the test is the device.
+type Pty struct {
+	*os.File
+	Name string
+	t    testing.TB
+}
+
+// NewPty returns a pty in raw mode that closes with the test.
+func NewPty(t testing.TB) *Pty {
+	t.Helper()
+	master, slave, err := pty.Open()
+	require.NoError(t, err)
+	_, err = term.MakeRaw(int(slave.Fd()))
+	require.NoError(t, err)
+	p := &Pty{File: Pollable(t, master), Name: slave.Name(), t: t}
+	// The slave stays open, or reads of the master would fail between openings.
+	t.Cleanup(func() { _ = slave.Close() })
+	return p
+}
+
+// Pollable replaces f with a file whose reads honour deadlines and Close.
+func Pollable(t testing.TB, f *os.File) *os.File {
+	t.Helper()
+	fd, err := unix.FcntlInt(f.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	require.NoError(t, err)
+	require.NoError(t, f.Close())
+	require.NoError(t, unix.SetNonblock(fd, true))
+	file := os.NewFile(uintptr(fd), f.Name())
+	t.Cleanup(func() { _ = file.Close() })
+	return file
+}
+
+// Say writes as the device.
+func (p *Pty) Say(text string) {
+	p.t.Helper()
+	_, err := p.WriteString(text)
+	require.NoError(p.t, err)
+}
+
+// Expect requires that exactly these bytes come next.
+func (p *Pty) Expect(text string) {
+	p.t.Helper()
+	require.NoError(p.t, p.SetReadDeadline(time.Now().Add(Patience)))
+	got := make([]byte, len(text))
+	n, _ := io.ReadFull(p, got)
+	require.Equal(p.t, text, string(got[:n]))
+}
+
+// Drain returns what arrives until the line has been quiet for a moment.
+func (p *Pty) Drain() string {
+	var all []byte
+	for buffer := make([]byte, 4096); ; {
+		_ = p.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+		n, err := p.Read(buffer)
+		if all = append(all, buffer[:n]...); err != nil {
+			return string(all)
+		}
+	}
+}
+
+// Serve runs the device in the background until the test ends.
+func (p *Pty) Serve(device func(line io.ReadWriter)) {
+	require.NoError(p.t, p.SetReadDeadline(time.Time{}))
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		device(p.File)
+	}()
+	p.t.Cleanup(func() {
+		_ = p.Close()
+		<-done
+	})
+}
+
+// Eventually requires that done turns true.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !done(); time.Sleep(5 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "gave up waiting until %s", what)
+	}
+}
+
+// Start runs a program, and ends it and its children with the test. A missing peer fails the test.
+func Start(t testing.TB, cmd *exec.Cmd) {
+	t.Helper()
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	}
+	require.NoError(t, cmd.Start(), "make setup installs the programs that tests need")
+	t.Cleanup(func() {
+		if cmd.ProcessState == nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+			_ = cmd.Wait()
+		}
+	})
+}
+
+// Async runs work in the background, and returns a function that waits for its result.
+func Async[T any](work func() (T, error)) func() (T, error) {
+	var value T
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		value, err = work()
+	}()
+	return func() (T, error) {
+		<-done
+		return value, err
+	}
+}

@@ -1,0 +1,152 @@
+package gui
+
+import (
+	"context"
+	"serialdeck/core/codec"
+	"serialdeck/core/session"
+	"slices"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/dialog"
+	"fyne.io/fyne/v2/theme"
+	"fyne.io/fyne/v2/widget"
+)
+
+const maxHistory = 500
+
+// inputLine is an entry with a history on the Up and Down keys.
+type inputLine struct {
+	widget.Entry
+	hex bool
+	// onLines takes a paste of several lines, which the entry would join with spaces.
+	onLines func(text string)
+
+	history []string
+	cursor  int    // In history; its length stands for the line being typed.
+	typing  string // That line, while an older one is shown.
+}
+
+func (in *inputLine) TypedKey(e *fyne.KeyEvent) {
+	step := map[fyne.KeyName]int{fyne.KeyUp: -1, fyne.KeyDown: 1}[e.Name]
+	if step == 0 {
+		in.Entry.TypedKey(e)
+		return
+	}
+	if in.cursor == len(in.history) {
+		in.typing = in.Text
+	}
+	text := in.typing
+	if in.cursor = min(max(in.cursor+step, 0), len(in.history)); in.cursor < len(in.history) {
+		text = in.history[in.cursor]
+	}
+	in.SetText(text)
+	in.Entry.TypedKey(&fyne.KeyEvent{Name: fyne.KeyEnd})
+}
+
+func (in *inputLine) TypedShortcut(s fyne.Shortcut) {
+	if paste, ok := s.(*fyne.ShortcutPaste); ok && !in.hex {
+		text := paste.Clipboard.Content()
+		line := strings.TrimRight(text, "\r\n")
+		if strings.ContainsAny(line, "\r\n") {
+			in.onLines(text)
+			return
+		}
+		s = &fyne.ShortcutPaste{Clipboard: fixedClipboard(line)}
+	}
+	in.Entry.TypedShortcut(s)
+}
+
+type fixedClipboard string
+
+func (c fixedClipboard) Content() string { return string(c) }
+func (fixedClipboard) SetContent(string) {}
+
+func (in *inputLine) remember(text string) {
+	if text != "" {
+		in.history = slices.DeleteFunc(in.history, func(old string) bool { return old == text })
+		in.history = append(in.history[max(len(in.history)-maxHistory+1, 0):], text)
+	}
+	in.cursor = len(in.history)
+}
+
+func (w *Window) inputBar() fyne.CanvasObject {
+	if w.input == nil {
+		w.input = &inputLine{onLines: w.offerLines}
+		w.input.ExtendBaseWidget(w.input)
+		w.input.Wrapping, w.input.Scroll = fyne.TextWrap(fyne.TextTruncateClip), fyne.ScrollHorizontalOnly
+		w.input.TextStyle.Monospace = true
+		w.input.OnSubmitted = func(string) { w.sendInput() }
+	}
+	ending := w.keySelect("line_ending", choice{tr("No ending"), "None"}, choice{"CR", "CR"}, choice{"LF", "LF"}, choice{"CR LF", "CRLF"})
+	format := widget.NewSelect([]string{tr("Text"), tr("Hex")}, nil)
+	format.PlaceHolder = tr("Text")
+	format.OnChanged = func(string) {
+		w.input.hex = format.SelectedIndex() == 1
+		setEnabled(ending, !w.input.hex)
+		if w.input.hex {
+			w.input.SetPlaceHolder(tr("Bytes, such as 01 03 00 0A"))
+		} else {
+			w.input.SetPlaceHolder(tr("Type here; Enter sends, Up recalls"))
+		}
+	}
+	format.SetSelectedIndex(map[bool]int{true: 1}[w.input.hex])
+	send := widget.NewButtonWithIcon(tr("Send"), theme.MailSendIcon(), w.sendInput)
+	w.mirror(func() { setEnabled(send, w.tab.status().State.Live()) })
+	return stretch(nil, w.input, container.NewHBox(format, ending, send))
+}
+
+// sendInput leaves the text where it is if it cannot be sent.
+func (w *Window) sendInput() {
+	text, values := w.input.Text, w.values()
+	data, err := codec.Message(text, w.input.hex, values.Encoding, values.LineEnding)
+	if err == nil {
+		err = w.tab.target().Check()
+	}
+	if w.report(err); err != nil {
+		return
+	}
+	w.input.remember(text)
+	if !values.KeepInput {
+		w.input.SetText("")
+	}
+	w.send(w.tab.target(), data)
+}
+
+func (w *Window) send(target session.Target, data []byte) {
+	w.banner.box.Hide()
+	if len(data) > 0 {
+		w.do(target.Port, func(ctx context.Context) error {
+			_, err := w.me.Send(ctx, target, session.SendRequest{Data: data})
+			return err
+		})
+	}
+}
+
+func splitLines(text string) []string {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+// offerLines asks before sending pasted lines, each with the port's line ending.
+func (w *Window) offerLines(text string) {
+	target, values, pasted := w.tab.target(), w.values(), splitLines(text)
+	ending := codec.Ending(values.LineEnding)
+	data, err := values.Encoding.Encode(strings.Join(pasted, ending) + ending)
+	if err == nil {
+		err = target.Check()
+	}
+	if w.report(err); err != nil {
+		return
+	}
+	preview := container.NewVBox()
+	for _, line := range pasted[:min(len(pasted), 6)] {
+		preview.Add(clipped(line[:min(len(line), 200)]))
+	}
+	dialog.ShowCustomConfirm(tr("Send %d pasted lines?", len(pasted)), tr("Send"), tr("Cancel"), atLeast(420, preview), func(yes bool) {
+		if yes {
+			w.send(target, data)
+		}
+	}, w.window)
+}

@@ -1,0 +1,81 @@
+//go:build probe
+
+package gui
+
+import (
+	"encoding/json"
+	"os"
+	"serialdeck/core/notify"
+	"serialdeck/gui/termview"
+	"strconv"
+	"time"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/test"
+	"fyne.io/fyne/v2/widget"
+)
+
+// probed is one visible widget. End-to-end tests build with the probe tag to
+// learn where to click and what the widgets show; all input is still real.
+type probed struct {
+	Kind, Text, Value string
+	X, Y, W, H        float32
+}
+
+func (w *Window) startProbe() {
+	path := os.Getenv("SERIALDECK_PROBE")
+	w.workers.Go(func() {
+		for path != "" && notify.Sleep(w.ctx, 50*time.Millisecond) == nil {
+			var found []probed
+			w.onUI(func() {
+				root := w.window.Canvas().Overlays().Top()
+				if root == nil {
+					root = w.window.Content()
+				}
+				found = probe(nil, root, w.app.Driver().AbsolutePositionForObject(root))
+			})
+			if raw, err := json.Marshal(found); err == nil && os.WriteFile(path+".new", raw, 0o600) == nil {
+				_ = os.Rename(path+".new", path)
+			}
+		}
+	})
+}
+
+func probe(found []probed, o fyne.CanvasObject, at fyne.Position) []probed {
+	p := probed{X: at.X, Y: at.Y, W: o.Size().Width, H: o.Size().Height}
+	var children []fyne.CanvasObject
+	switch o := o.(type) {
+	case *widget.Button:
+		p.Kind, p.Text, p.Value = "button", o.Text, strconv.FormatBool(!o.Disabled())
+	case *widget.Check:
+		p.Kind, p.Text, p.Value = "check", o.Text, strconv.FormatBool(o.Checked)
+	case *widget.Select:
+		p.Kind, p.Text = "select", o.Selected
+	case *widget.Label:
+		p.Kind, p.Text = "text", o.Text
+	case *widget.Entry:
+		p.Kind, p.Text, p.Value = "entry", o.PlaceHolder, o.Text
+	case *field:
+		p.Kind, p.Text, p.Value = "entry", o.PlaceHolder, o.Text
+	case *inputLine:
+		p.Kind, p.Value = "input", o.Text
+	case *termview.View:
+		p.Kind, p.Text = "view", o.Text()
+	case *canvas.Text:
+		p.Kind, p.Text = "text", o.Text
+	case *fyne.Container:
+		children = o.Objects
+	case fyne.Widget:
+		children = test.WidgetRenderer(o).Objects()
+	}
+	if p.Kind != "" {
+		found = append(found, p)
+	}
+	for _, child := range children {
+		if child.Visible() {
+			found = probe(found, child, at.Add(child.Position()))
+		}
+	}
+	return found
+}

@@ -1,0 +1,35 @@
+package gui
+
+import (
+	"serialdeck/core/config"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
+)
+
+func (w *Window) settingsPanel() fyne.CanvasObject {
+	return container.NewVScroll(container.NewPadded(container.NewVBox(
+		heading(tr("This port")),
+		form(
+			w.keyRow(tr("Encoding"), "encoding"),
+			w.keyRow(tr("Pause per byte (ms)"), "char_delay_ms"),
+			w.keyRow(tr("Pause per line (ms)"), "line_delay_ms"),
+		),
+		w.keyCheck("auto_reconnect", tr("Reconnect when the device returns")),
+		widget.NewSeparator(),
+		w.keyCheck(config.AutoSendKey, tr("Send repeatedly")),
+		form(
+			formRow{tr("Message"), stretch(nil, w.keyField("auto_send_payload"), w.keyCheck("auto_send_hex", tr("Hex")))},
+			w.keyRow(tr("Every (ms)"), "auto_send_interval_ms"),
+		),
+		widget.NewSeparator(),
+		w.keyCheck("auto_reply_enabled", tr("Reply automatically")),
+		form(w.keyRow(tr("On text"), "auto_reply_pattern"), w.keyRow(tr("Reply with"), "auto_reply_response")),
+		widget.NewSeparator(),
+		heading(tr("All ports")),
+		w.keyCheck("keep_input", tr("Keep the input after sending")),
+		w.keyCheck("rx_auto_aggregate", tr("Start a new row after a pause")),
+		form(w.keyRow(tr("Pause (ms)"), "rx_aggregate_ms"), w.keyRow(tr("Scrollback (MiB)"), "scrollback_mb")),
+	)))
+}

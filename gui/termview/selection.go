@@ -1,0 +1,76 @@
+package termview
+
+import (
+	"fmt"
+	"math"
+	"serialdeck/core/lines"
+	"serialdeck/core/vt"
+	"strings"
+	"unicode"
+)
+
+// maxCopy bounds the traffic that goes to the clipboard at once.
+const maxCopy = 8 << 20
+
+func (l *Log) selection() (from, to point) {
+	if l.caret.before(l.anchor) {
+		return l.caret, l.anchor
+	}
+	return l.anchor, l.caret
+}
+
+// pointAt returns the place in the text under a cell of the view.
+func (l *Log) pointAt(x, y int) point {
+	if len(l.visible) == 0 {
+		return l.top
+	}
+	if y >= len(l.visible) {
+		x = math.MaxInt32
+	}
+	r := l.visible[min(max(y, 0), len(l.visible)-1)]
+	return point{r.line, r.column + min(max(x-len(r.gutter), 0), len(r.cells))}
+}
+
+// selectWord selects the run of non-blank characters under a cell.
+func (l *Log) selectWord(x, y int) {
+	p := l.pointAt(x, y)
+	for line := range l.scan(p.line, p.line+1) {
+		inWord := func(i int) bool { return i >= 0 && i < len(line.Cells) && !unicode.IsSpace(line.Cells[i].Rune) }
+		for l.anchor = p; inWord(l.anchor.column - 1); {
+			l.anchor.column--
+		}
+		for l.caret = p; inWord(l.caret.column); {
+			l.caret.column++
+		}
+	}
+}
+
+// SelectAll selects every line that is held.
+func (l *Log) SelectAll() {
+	start, end := l.bounds()
+	l.anchor = point{line: start}
+	l.caret = point{lines.Before(l.Journal, l.format.Options, end, 1), math.MaxInt32}
+}
+
+// Selected returns the selected text, without times and senders.
+func (l *Log) Selected() (string, error) {
+	from, to := l.selection()
+	if from == to {
+		return "", nil
+	}
+	if to.line-from.line > maxCopy {
+		return "", fmt.Errorf("the selection is larger than %d MiB; use Save instead", maxCopy>>20)
+	}
+	var parts []string
+	for line := range l.scan(from.line, to.line+1) {
+		cells := line.Cells
+		if line.Offset == to.line {
+			cells = cells[:min(to.column, len(cells))]
+		}
+		if line.Offset == from.line {
+			cells = cells[min(from.column, len(cells)):]
+		}
+		parts = append(parts, vt.Text(cells))
+	}
+	return strings.Join(parts, "\n"), nil
+}

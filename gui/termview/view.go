@@ -1,0 +1,112 @@
+// Package termview is the widget that paints traffic. It lays out and paints the
+// visible rows only, so its cost does not depend on how much is held or arriving.
+package termview
+
+import (
+	"image"
+	"math"
+	"serialdeck/core/vt"
+	"strings"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
+	"fyne.io/fyne/v2/widget"
+)
+
+// View shows one Log at a time. All methods belong to the Fyne thread.
+type View struct {
+	widget.BaseWidget
+	// OnCopy is called when the user asks for the selection.
+	OnCopy func()
+	// OnMenu is called for a right click, with its place in the window.
+	OnMenu func(at fyne.Position)
+	// OnMoved is called when the user has scrolled.
+	OnMoved func()
+
+	log      *Log
+	palette  *Palette
+	fontSize float32
+	raster   *canvas.Raster
+	painter  painter
+	thumb    image.Rectangle
+
+	dragging  func(at image.Point)
+	wheelRest float32
+}
+
+// New returns an empty view.
+func New() *View {
+	v := &View{palette: Dark, fontSize: 13, painter: painter{fonts: newFonts()}}
+	v.raster = canvas.NewRaster(v.generate)
+	v.raster.ScaleMode = canvas.ImageScalePixels
+	v.raster.SetMinSize(fyne.NewSize(200, 80))
+	v.ExtendBaseWidget(v)
+	return v
+}
+
+// CreateRenderer implements fyne.Widget.
+func (v *View) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(v.raster) }
+
+// Display chooses what is shown and how. The log may be nil.
+func (v *View) Display(log *Log, palette *Palette, fontSize float32) {
+	v.log = log
+	if palette != v.palette || fontSize != v.fontSize {
+		v.palette, v.fontSize = palette, fontSize
+		v.raster.Refresh()
+	}
+	v.Update()
+}
+
+// Update repaints if anything visible has changed.
+func (v *View) Update() {
+	if v.painter.image != nil && v.draw() {
+		v.raster.Refresh()
+	}
+}
+
+// scale is the number of pixels to one of Fyne's units, in steps that rounding does not disturb.
+func (v *View) scale(pixelsWide int) float32 {
+	return float32(math.Round(float64(pixelsWide)/float64(max(v.Size().Width, 1))*20) / 20)
+}
+
+func (v *View) generate(width, height int) image.Image {
+	if v.painter.prepare(image.Pt(width, height), v.fontSize*max(v.scale(width), 0.5), v.palette) {
+		v.thumb = image.Rectangle{}
+		v.draw()
+	}
+	return v.painter.image
+}
+
+func (v *View) draw() (changed bool) {
+	var grid [][]vt.Cell
+	var thumb image.Rectangle
+	if v.log != nil {
+		v.log.layout(v.painter.gridSize())
+		grid, thumb = v.log.grid(v.palette), v.thumbFor(v.log.extent())
+	}
+	if changed = thumb != v.thumb; changed {
+		v.thumb = thumb
+		v.painter.paintThumb(thumb)
+	}
+	return v.painter.paint(grid) || changed
+}
+
+func (v *View) thumbFor(top, bottom float64) image.Rectangle {
+	share := bottom - top
+	if share >= 1 {
+		return image.Rectangle{}
+	}
+	track := v.painter.track()
+	height := max(int(share*float64(track.Dy())), 3*track.Dx())
+	y := int(top / (1 - share) * float64(track.Dy()-height))
+	return image.Rect(track.Min.X, y, track.Max.X, y+height)
+}
+
+// Text returns the rows as they were last painted.
+func (v *View) Text() string {
+	rows := make([]string, len(v.painter.painted))
+	for i, cells := range v.painter.painted {
+		rows[i] = vt.Text(cells)
+	}
+	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
+}
