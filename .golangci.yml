@@ -1,0 +1,29 @@
+version: "2"
+run:
+  build-tags: [probe]
+linters:
+  default: standard
+  enable: [copyloopvar, errorlint, gocritic, misspell, nilerr, noctx, nolintlint, revive, testifylint, unconvert, unparam, usetesting, wastedassign]
+  settings:
+    gocritic:
+      disabled-checks: [appendAssign, exitAfterDefer]
+    testifylint:
+      disable: [require-error] # Goroutines must use assert.
+    misspell:
+      ignore-rules: [cancelled]
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-return
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: redefines-builtin-id
+        - name: unused-parameter
+        - name: var-naming
+formatters:
+  enable: [gofumpt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

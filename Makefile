@@ -1,0 +1,30 @@
+LINT_VERSION := v2.15.0
+LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: run build setup test lint docs
+
+run: build
+	bin/serialdeck --demo
+
+build:
+	@scripts/setup.sh build
+	go build -o bin/ ./cmd/serialdeck
+
+setup:
+	@scripts/setup.sh build test
+
+test: setup
+	go test -race -timeout 20m ./...
+
+lint: $(LINT)
+	@scripts/setup.sh build
+	go vet ./...
+	GOOS=windows CGO_ENABLED=0 go build -tags headless -o /dev/null ./cmd/serialdeck
+	GOOS=darwin CGO_ENABLED=0 go build -tags headless -o /dev/null ./cmd/serialdeck
+	$(LINT) run
+
+$(LINT):
+	GOBIN=$(abspath $(dir $(LINT))) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+docs:
+	go test ./mcp -run TestTheReferenceIsCurrent -update

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Installs what a make target needs and this machine lacks. Usage: setup.sh GROUP...
+set -eu
+
+packages=""
+for group in "$@"; do
+	case $group in
+	build) packages="$packages gcc libc6-dev pkg-config libgl1-mesa-dev xorg-dev libxkbcommon-dev libgl1-mesa-dri fonts-wqy-microhei" ;;
+	test) packages="$packages xvfb xdotool xclip" ;;
+	*) echo "setup.sh: unknown group $group" >&2 && exit 2 ;;
+	esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+	[ "$(uname)" != Linux ] || echo "Not a Debian system. If the next step fails, install the equivalents of:$packages" >&2
+	exit 0
+fi
+
+missing=""
+for package in $packages; do
+	dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing="$missing $package"
+done
+[ -n "$missing" ] || exit 0
+
+sudo=""
+[ "$(id -u)" = 0 ] || sudo=sudo
+echo "Installing:$missing" >&2
+$sudo apt-get update -qq
+# shellcheck disable=SC2086
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
