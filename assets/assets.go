@@ -7,3 +7,8 @@ import _ "embed"
 //
 //go:embed icon.png
 var Icon []byte
+
+// PLC holds the brands' address maps and the demo's register map.
+//
+//go:embed plc.json
+var PLC []byte

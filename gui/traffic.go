@@ -2,7 +2,6 @@ package gui
 
 import (
 	"context"
-	"errors"
 	"io"
 	"serialdeck/core/journal"
 	"serialdeck/core/lines"
@@ -14,7 +13,6 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
@@ -59,12 +57,15 @@ func (w *Window) welcome() fyne.CanvasObject {
 		return widget.NewButtonWithIcon(label, theme.MediaPlayIcon(), func() {
 			w.OfferDemo()
 			w.open(name, port.Settings{})
+			if name == sim.PLCPort {
+				w.side.SelectIndex(0)
+			}
 		})
 	}
 	return container.NewCenter(container.NewVBox(
 		centred(tr("No port is open in this tab"), true),
 		centred(tr("Choose a port at the top and press Connect.\nNo hardware at hand? Try a simulated device."), false),
-		container.NewCenter(container.NewHBox(demo(tr("Demo console"), sim.ConsolePort))),
+		container.NewCenter(container.NewHBox(demo(tr("Demo console"), sim.ConsolePort), demo(tr("Demo PLC"), sim.PLCPort))),
 	))
 }
 
@@ -155,18 +156,3 @@ func (w *Window) saveMenu() []*fyne.MenuItem {
 	}
 }
 
-// saveFile asks where to save, and writes there in the background.
-func (w *Window) saveFile(name string, write func(context.Context, io.Writer) error) {
-	chooser := dialog.NewFileSave(func(out fyne.URIWriteCloser, err error) {
-		if w.report(err); out != nil && err == nil {
-			w.do(nil, func(ctx context.Context) error { return errors.Join(write(ctx, out), out.Close()) })
-		}
-	}, w.window)
-	chooser.SetFileName(name)
-	w.showChooser(chooser)
-}
-
-func (w *Window) showChooser(chooser *dialog.FileDialog) {
-	chooser.Show()
-	chooser.Resize(fyne.NewSize(760, 520))
-}

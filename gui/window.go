@@ -8,6 +8,7 @@ package gui
 
 import (
 	"context"
+	"serialdeck/core/plc"
 	"serialdeck/core/audit"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
@@ -42,6 +43,7 @@ type Server interface {
 // Options are what the window works with.
 type Options struct {
 	Hub     *session.Hub
+	PLC *plc.Service
 	Log     *audit.Log
 	Servers []Server
 	// OfferDemo adds the simulated ports to the hub's driver.
@@ -80,6 +82,7 @@ type Window struct {
 	banner *banner
 	input  *inputLine
 	side   *container.AppTabs
+	plc *plcPanel
 }
 
 // New builds the window. dispatch is fyne.Do, except in tests.
@@ -98,6 +101,7 @@ func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Wi
 	}
 	w.workers.Go(w.followHub)
 	w.workers.Go(w.followTraffic)
+	w.workers.Go(w.followPLC)
 	w.workers.Go(w.takeSamples)
 	w.startProbe()
 	return w
@@ -121,9 +125,12 @@ func (w *Window) build() {
 	w.banner = newBanner()
 	main := container.NewBorder(w.tabStrip(), container.NewVBox(w.viewBar(), w.inputBar()), nil, nil, w.trafficArea())
 	w.side = container.NewAppTabs(
+		container.NewTabItem(tr("PLC"), w.plcPanel()),
 		container.NewTabItem(tr("AI"), w.aiPanel()),
 		container.NewTabItem(tr("Settings"), w.settingsPanel()),
 	)
+	w.side.SelectIndex(1)
+	w.side.OnSelected = func(*container.TabItem) { w.mirrorAll() }
 	split := container.NewHSplit(main, w.side)
 	split.Offset = 0.68
 	body := container.NewStack(split)

@@ -17,10 +17,13 @@ import (
 //	arg:"name" or arg:"name,required"   default:"1000"   help:"One sentence."
 //	range:"100,30000" (a length, for text)                choices:"hex,text"
 //
-// A pointer field stays nil if its argument is left out.
+// A pointer field stays nil if its argument is left out; its default is the handler's to apply.
 
 // scalar is an argument that may be text, a number or a boolean.
 type scalar string
+
+// numeral is a number as it was written, so that 64-bit values keep every digit.
+type numeral string
 
 const maxListLength = 2000
 
@@ -52,6 +55,9 @@ func paramsOf(t reflect.Type) []param {
 		p.rule.Type = map[reflect.Kind]string{
 			reflect.Bool: "boolean", reflect.Int: "integer", reflect.Int64: "integer", reflect.Float64: "number", reflect.String: "string",
 		}[element.Kind()]
+		if element == reflect.TypeFor[numeral]() {
+			p.rule.Type = "number"
+		}
 		if choices, ok := field.Tag.Lookup("choices"); ok {
 			p.rule.Choices = strings.Split(choices, ",")
 		}
@@ -94,7 +100,7 @@ func (p param) decode(raw json.RawMessage, field reflect.Value) error {
 	switch absent := raw == nil || bytes.Equal(raw, []byte("null")); {
 	case absent && p.required:
 		return fmt.Errorf("is required: %s", p.valid())
-	case absent && p.fallback == "":
+	case absent && (p.fallback == "" || field.Kind() == reflect.Pointer):
 		return nil
 	case absent:
 		return p.store(p.fallback, field)
@@ -136,6 +142,11 @@ func (p param) decodeList(raw json.RawMessage, field reflect.Value) error {
 
 func (p param) store(text string, field reflect.Value) error {
 	value, err := p.rule.Parse(text)
+	if field.Type() == reflect.TypeFor[numeral]() {
+		if value = text; strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+			err = nil // For a coil. A register refuses it later.
+		}
+	}
 	if err == nil {
 		field.Set(reflect.ValueOf(value).Convert(field.Type()))
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"serialdeck/core/plc"
 	"serialdeck/core/audit"
 	"serialdeck/core/session"
 	"slices"
@@ -23,6 +24,7 @@ const (
 // Options are what a Server needs.
 type Options struct {
 	Hub     *session.Hub
+	PLC *plc.Service
 	Log     *audit.Log
 	Version string
 	// Token, if set, is asked of every client.
@@ -40,7 +42,7 @@ type Server struct {
 	tools    []tool
 }
 
-func allTools() []tool { return slices.Concat(portTools(), dataTools(), configTools(), infoTools()) }
+func allTools() []tool { return slices.Concat(portTools(), dataTools(), configTools(), infoTools(), modbusTools(), plcTools()) }
 
 // New returns a server whose listeners are off.
 func New(o Options) *Server {
@@ -83,6 +85,9 @@ func entryFor(c *session.Client, action, detail string) audit.Entry {
 func (s *Server) handler(t tool) server.ToolHandlerFunc {
 	return func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
 		c := &call{Server: s, client: clientOf(ctx)}
+		if meta := request.Params.Meta; meta != nil {
+			c.progressToken = meta.ProgressToken
+		}
 		raw := request.Params.RawArguments
 		finish := s.Log.Begin(entryFor(c.client, audit.Call, fmt.Sprintf("%s(%s)", t.name, compact(raw))))
 		result, err := t.run(ctx, c, raw)

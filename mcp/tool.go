@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"time"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -45,6 +46,23 @@ type tool struct {
 type call struct {
 	*Server
 	client *session.Client
+
+	progressToken protocol.ProgressToken
+	lastProgress  time.Time
+}
+
+// progress tells a client that asked for it how far the call is, a few times a second at most.
+func (c *call) progress(ctx context.Context, done, total float64, message string) {
+	const rest = 250 * time.Millisecond
+	if c.progressToken == nil || time.Since(c.lastProgress) < rest {
+		return
+	}
+	c.lastProgress = time.Now()
+	params := map[string]any{"progressToken": c.progressToken, "progress": done, "message": message} // The library's type.
+	if total > 0 {
+		params["total"] = total
+	}
+	_ = c.protocol.SendNotificationToClient(ctx, "notifications/progress", params) // A slow client only misses some.
 }
 
 // declare ties a tool to its handler. A's tags describe the arguments.
@@ -117,3 +135,6 @@ func text(s string) *protocol.CallToolResult { return protocol.NewToolResultText
 func structured(fields any, text string) *protocol.CallToolResult {
 	return protocol.NewToolResultStructured(fields, text)
 }
+
+// fields is structured with the same JSON as its text.
+func fields(v any) *protocol.CallToolResult { return structured(v, pretty(v)) }

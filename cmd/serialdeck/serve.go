@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"serialdeck/core/plc"
 	"serialdeck/core/audit"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -51,7 +52,11 @@ func serve(ctx context.Context, args []string) error {
 	store, d.faults = config.Open(ctx, o.configDir)
 	d.hub = session.New(session.Options{Config: store, Driver: d.driver, KeepClosed: !o.headless})
 	defer d.hub.Close()
-	d.server = mcp.New(mcp.Options{Hub: d.hub, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
+	maps, err := plc.OpenLibrary(o.configDir)
+	d.faults = errors.Join(d.faults, err)
+	plcs := plc.NewService(d.hub, maps)
+	defer plcs.Close()
+	d.server = mcp.New(mcp.Options{Hub: d.hub, PLC: plcs, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
 	defer d.server.Close()
 	if o.port == "" && o.line.BaudRate != 0 {
 		d.faults = errors.Join(d.faults, store.Set(ctx, config.Must("baud_rate"), strconv.Itoa(o.line.BaudRate)))

@@ -108,8 +108,8 @@ func (f File[T]) Update(ctx context.Context, change func(*T)) error {
 	})
 }
 
-// setAside renames a damaged file and returns a report of it.
-func (f File[T]) setAside(cause error) error {
+// SetAside renames a damaged file and returns a report of it.
+func (f File[T]) SetAside(cause error) error {
 	aside := f.Path + ".damaged-" + time.Now().Format("20060102-150405.000")
 	if err := os.Rename(f.Path, aside); err != nil {
 		return fmt.Errorf("%w, and cannot be moved aside: %w", cause, err)

@@ -45,6 +45,9 @@ type Profile struct {
 	AutoReplyPattern   string
 	AutoReplyResponse  string
 	AutoReconnect      bool
+	ModbusTimeoutMs int
+	ModbusFraming string
+	ModbusLocalEcho bool
 }
 
 // Scope says whom a key belongs to and when it takes effect.
@@ -102,6 +105,9 @@ var Keys = []Key{
 	{"auto_reply_pattern", PerPort, "", "Received text that triggers the reply; a plain substring.", text, func(v *Values) any { return &v.AutoReplyPattern }},
 	{"auto_reply_response", PerPort, "", "The reply. It gets line_ending.", text, func(v *Values) any { return &v.AutoReplyResponse }},
 	{"auto_reconnect", PerPort, "true", "Reopen a port that was opened in the window when its device returns.", flag, func(v *Values) any { return &v.AutoReconnect }},
+	{"modbus_timeout_ms", PerPort, "200", "Wait from the end of a Modbus request to the first byte of its reply.", between(10, 10000), func(v *Values) any { return &v.ModbusTimeoutMs }},
+	{"modbus_framing", PerPort, "RTU", "Modbus framing.", oneOf("RTU", "ASCII"), func(v *Values) any { return &v.ModbusFraming }},
+	{"modbus_local_echo", PerPort, "false", "The RS-485 adapter echoes what is sent. Without this, the echo of a single write can pass for its acknowledgement.", flag, func(v *Values) any { return &v.ModbusLocalEcho }},
 	{"hex_mode", Shared, "false", "Show traffic as hex with ASCII.", flag, func(v *Values) any { return &v.HexMode }},
 	{"show_timestamp", Shared, "false", "Show the time of each line.", flag, func(v *Values) any { return &v.ShowTimestamp }},
 	{"auto_scroll", Shared, "true", "Keep the newest traffic in view.", flag, func(v *Values) any { return &v.AutoScroll }},

@@ -53,7 +53,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	s.values.Store(&values)
 	s.saved.Store(&doc.Saved)
 	if errors.Is(err, ErrDamaged) {
-		err = s.file.setAside(err)
+		err = s.file.SetAside(err)
 		if len(doc.Settings) > 0 {
 			err = errors.Join(err, s.file.Update(ctx, func(d *document) { *d = doc }))
 		}

@@ -67,3 +67,13 @@ func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
 
 // Millis converts the unit that tools and config keys use.
 func Millis(ms int) time.Duration { return time.Duration(ms) * time.Millisecond }
+
+// SleepUntil is Sleep for the gaps of a protocol, where a millisecond matters.
+func SleepUntil(ctx context.Context, at time.Time) error {
+	const coarse = 3 * time.Millisecond
+	err := Sleep(ctx, time.Until(at.Add(-coarse)))
+	for ; err == nil && time.Now().Before(at); err = context.Cause(ctx) {
+		nap(time.Until(at))
+	}
+	return err
+}

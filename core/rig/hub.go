@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"serialdeck/core/plc"
 	"serialdeck/core/config"
 	"serialdeck/core/journal"
 	"serialdeck/core/port"
@@ -16,6 +17,7 @@ import (
 // Bench is a hub with its own config folder, an engineer and an AI client.
 type Bench struct {
 	*session.Hub
+	PLC *plc.Service
 	Boards       *sim.Driver
 	Engineer, AI *session.Client
 	t            testing.TB
@@ -34,7 +36,11 @@ func NewBench(t testing.TB) *Bench {
 	boards := &sim.Driver{Real: unlisted{}}
 	hub := session.New(session.Options{Config: store, Driver: boards, KeepClosed: true})
 	t.Cleanup(hub.Close)
-	return &Bench{Hub: hub, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
+	maps, err := plc.OpenLibrary(store.Dir())
+	require.NoError(t, err)
+	plcs := plc.NewService(hub, maps)
+	t.Cleanup(plcs.Close)
+	return &Bench{Hub: hub, PLC: plcs, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
 }
 
 // Open opens a port as the engineer.

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"context"
 	"serialdeck/core/codec"
 	"serialdeck/core/config"
@@ -16,8 +17,8 @@ import (
 // echoWait is how long after an auto-reply the device's echo of it is expected.
 const echoWait = time.Second
 
-// robot is the client behind the port's own automatic sends.
-func (h *Hub) robot(name string) *Client {
+// Robot returns a client for background work, such as auto-send or polling.
+func (h *Hub) Robot(name string) *Client {
 	c := &Client{hub: h, ctx: h.ctx}
 	c.name.Store(&name)
 	return c
@@ -25,7 +26,7 @@ func (h *Hub) robot(name string) *Client {
 
 // autoSend repeats the payload while it is enabled. Missed beats are dropped, never caught up.
 func (t Target) autoSend() {
-	ctx, robot := t.link.ctx, t.hub.robot("auto-send")
+	ctx, robot := t.link.ctx, t.hub.Robot("auto-send")
 	var last time.Time
 	complaint := ""
 	for ctx.Err() == nil {
@@ -107,7 +108,7 @@ func (t Target) autoReply() {
 // followRule answers each occurrence until the rule changes. It takes no turn:
 // the prompt it answers may be holding up a command.
 func (t Target) followRule(ctx context.Context, rule replyRule, from int64) {
-	robot, finder := t.hub.robot("auto-reply"), expect.NewFinder(rule.pattern)
+	robot, finder := t.hub.Robot("auto-reply"), expect.NewFinder(rule.pattern)
 	decoder, parser := codec.Decoder{Encoding: rule.encoding}, vt.NewParser(ansi.Handler{})
 	var echoOver <-chan time.Time
 	for next, owed := from, 0; ctx.Err() == nil; {
@@ -154,6 +155,9 @@ func (t Target) sendReply(ctx context.Context, robot *Client) string {
 	if len(data) == 0 || t.Held() {
 		return ""
 	}
-	_, _ = robot.write(ctx, t, data, nil) // A failed write makes its own note.
+	_, err = robot.write(ctx, t, data, nil)
+	if busy, ok := errors.AsType[BusyError](err); ok { // Any other failure makes its own note.
+		t.Note("Auto-reply %v", busy)
+	}
 	return text
 }

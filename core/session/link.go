@@ -1,10 +1,11 @@
 package session
 
 import (
+	"time"
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/journal"
+	"serialdeck/core/notify"
 	"serialdeck/core/port"
 	"sync"
 )
@@ -21,6 +22,11 @@ type link struct {
 	writing lock
 	// interrupting is held for each write to the driver; Ctrl-C needs only this.
 	interrupting lock
+
+	routing  sync.Mutex // Guards where received bytes go.
+	wire     *Wire
+	lastByte time.Time
+	lent     notify.Signal // Raised when a protocol takes the line.
 }
 
 // lostError is the cause of a link that the device ended.
@@ -82,7 +88,7 @@ func (t Target) read() {
 		n, err := t.link.device.Read(buffer)
 		if n > 0 {
 			t.received.Add(int64(n))
-			t.Journal.Append(journal.Received, journal.Source{}, buffer[:n])
+			t.route(buffer[:n])
 		}
 		if err != nil {
 			t.link.end(t.lost(err))

@@ -133,7 +133,7 @@ func (t Target) setLines(ctx context.Context, control Control) error {
 }
 
 func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) error {
-	if err := t.link.writing.acquire(ctx); err != nil {
+	if err := t.link.acquireWriting(ctx); err != nil {
 		return err
 	}
 	defer t.link.writing.release()

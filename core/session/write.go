@@ -51,7 +51,7 @@ func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, 
 
 // write sends a whole message with the port's pacing. ready runs when the line is ours.
 func (c *Client) write(ctx context.Context, t Target, data []byte, ready func()) (int, error) {
-	if err := t.link.writing.acquire(ctx); err != nil {
+	if err := t.link.acquireWriting(ctx); err != nil {
 		return 0, err
 	}
 	defer t.link.writing.release()
@@ -61,9 +61,7 @@ func (c *Client) write(ctx context.Context, t Target, data []byte, ready func())
 	// Recorded first, so that the reply cannot appear before it.
 	t.Journal.Append(journal.Sent, journal.Source{Origin: c.Name()}, data)
 	n, err := t.writePaced(ctx, data)
-	if c.ai {
-		c.hub.aiSent.Add(int64(n))
-	}
+	c.countSent(n)
 	if err != nil {
 		t.Note("Only %d of %d bytes were sent: %v", n, len(data), err)
 		return n, fmt.Errorf("%w (%d of %d bytes were sent, and none will be repeated)", err, n, len(data))
@@ -180,4 +178,10 @@ func (t Target) writeFault(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	return t.report(err)
+}
+
+func (c *Client) countSent(n int) {
+	if c.ai {
+		c.hub.aiSent.Add(int64(n))
+	}
 }

@@ -1,0 +1,115 @@
+package plc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"serialdeck/core/config"
+)
+
+// DemoMap is the name of the map of the simulated PLC. Saving one under that name replaces it.
+const DemoMap = "demo"
+
+type shelf struct {
+	Maps []Map `json:"maps"`
+	// Last is the map that a new table starts with.
+	Last string `json:"last,omitempty"`
+}
+
+// Library holds the saved maps. Reading never waits for the disk.
+type Library struct {
+	file  config.File[shelf]
+	shelf atomic.Pointer[shelf]
+}
+
+// OpenLibrary loads dir/maps.json. The library is usable even with an error.
+func OpenLibrary(dir string) (*Library, error) {
+	l := &Library{file: config.File[shelf]{Path: filepath.Join(dir, "maps.json"), Version: 1}}
+	loaded, err := l.file.Load()
+	if errors.Is(err, config.ErrDamaged) {
+		err = l.file.SetAside(err)
+	}
+	l.shelf.Store(&loaded)
+	return l, err
+}
+
+func (s *shelf) index(name string) int {
+	return slices.IndexFunc(s.Maps, func(m Map) bool { return strings.EqualFold(m.Name, strings.TrimSpace(name)) })
+}
+
+// Names lists the maps in order.
+func (l *Library) Names() []string {
+	names := []string{DemoMap}
+	for _, m := range l.shelf.Load().Maps {
+		names = append(names, m.Name)
+	}
+	slices.SortFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+	return slices.CompactFunc(names, strings.EqualFold)
+}
+
+// Get finds a map by name, in any letter case.
+func (l *Library) Get(name string) (Map, error) {
+	s := l.shelf.Load()
+	if i := s.index(name); i >= 0 {
+		return s.Maps[i], nil
+	}
+	if strings.EqualFold(name, DemoMap) {
+		return presets.Demo, nil
+	}
+	return Map{}, fmt.Errorf("there is no map %.40q; saved are %s", name, strings.Join(l.Names(), ", "))
+}
+
+// FreeName returns wanted, with a number if a map has that name already.
+func (l *Library) FreeName(wanted string) string {
+	name := wanted
+	for n := 2; ; n++ {
+		if _, err := l.Get(name); err != nil {
+			return name
+		}
+		name = fmt.Sprintf("%s %d", wanted, n)
+	}
+}
+
+func (l *Library) update(ctx context.Context, change func(*shelf)) error {
+	var changed shelf
+	err := l.file.Update(ctx, func(s *shelf) {
+		change(s)
+		changed = *s
+	})
+	if err != nil {
+		return fmt.Errorf("the map was not saved: %w", err)
+	}
+	l.shelf.Store(&changed)
+	return nil
+}
+
+// Save stores m under its name, and remembers it as the one last used.
+func (l *Library) Save(ctx context.Context, m Map) error {
+	return l.update(ctx, func(s *shelf) {
+		if i := s.index(m.Name); i >= 0 {
+			s.Maps[i] = m
+		} else {
+			s.Maps = append(s.Maps, m)
+		}
+		s.Last = m.Name
+	})
+}
+
+// Prefer remembers the map that new tables start with.
+func (l *Library) Prefer(ctx context.Context, name string) error {
+	return l.update(ctx, func(s *shelf) { s.Last = name })
+}
+
+// Delete removes a saved map.
+func (l *Library) Delete(ctx context.Context, name string) error {
+	return l.update(ctx, func(s *shelf) {
+		if i := s.index(name); i >= 0 {
+			s.Maps = slices.Delete(s.Maps, i, i+1)
+		}
+	})
+}

@@ -1,0 +1,108 @@
+package plc
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"serialdeck/core/modbus"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
+	"serialdeck/core/sim"
+)
+
+// Service runs Modbus on the hub's ports, for the panel and the tools alike.
+type Service struct {
+	*Library
+	// Changed is raised when a table's map or readings change.
+	Changed notify.Signal
+
+	hub     *session.Hub
+	pollers sync.WaitGroup
+
+	mu     sync.Mutex
+	tables map[*session.Port]*Table
+}
+
+// NewService returns a service. Close ends it.
+func NewService(hub *session.Hub, library *Library) *Service {
+	return &Service{Library: library, hub: hub, tables: map[*session.Port]*Table{}}
+}
+
+// Close stops all polling and logging.
+func (s *Service) Close() {
+	s.mu.Lock()
+	for _, t := range s.tables {
+		t.close()
+	}
+	s.mu.Unlock()
+	s.pollers.Wait()
+}
+
+// Table returns a port's live table. The nil port has one too, for editing maps offline.
+func (s *Service) Table(p *session.Port) *Table {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.tables[p]; t != nil {
+		return t
+	}
+	ports := s.hub.Roster().Ports
+	for other, t := range s.tables {
+		if other != nil && !slices.Contains(ports, other) {
+			t.close()
+			delete(s.tables, other)
+		}
+	}
+	t := &Table{service: s, port: p}
+	if err := t.SetMap(s.startingMap(p)); err != nil { // It was edited by hand; loading it shows why.
+		_ = t.SetMap(Preset(presets.Brands[0], 1))
+	}
+	s.tables[p] = t
+	return t
+}
+
+func (s *Service) startingMap(p *session.Port) Map {
+	name := s.shelf.Load().Last
+	if p != nil && p.Status().Name == sim.PLCPort {
+		name = DemoMap
+	} else if offline := s.tables[nil]; offline != nil {
+		return offline.Map()
+	}
+	if m, err := s.Get(name); err == nil {
+		return m
+	}
+	return Preset(presets.Brands[0], 1)
+}
+
+func busOptions(t session.Target) modbus.Options {
+	profile := t.Status().Profile
+	return modbus.Options{
+		Framing: modbus.Framing(profile.ModbusFraming), Timeout: notify.Millis(profile.ModbusTimeoutMs), LocalEcho: profile.ModbusLocalEcho,
+	}
+}
+
+// Do runs one transaction in a turn of its own, and shows the result in the port's table.
+func (s *Service) Do(ctx context.Context, c *session.Client, t session.Target, r modbus.Request) (modbus.Reply, error) {
+	return s.do(ctx, c, t, r, false)
+}
+
+// errHeld skips a poll while a client has paused background work.
+var errHeld = errors.New("polling is held")
+
+func (s *Service) do(ctx context.Context, c *session.Client, t session.Target, r modbus.Request, polling bool) (reply modbus.Reply, err error) {
+	if err := r.Check(); err != nil {
+		return reply, session.BadArgument(err)
+	}
+	table := s.Table(t.Port)
+	err = c.Exclusive(ctx, t, "Modbus", func(ctx context.Context, wire *session.Wire) error {
+		if polling && t.Held() {
+			return errHeld
+		}
+		reply, err = table.bus.Do(ctx, wire, busOptions(t), r)
+		table.observe(r, reply, err) // Within the turn, so that results apply in the order they happened.
+		return err
+	})
+	return reply, err
+}
+

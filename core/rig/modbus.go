@@ -1,0 +1,64 @@
+//go:build unix
+
+package rig
+
+import (
+	"bufio"
+	"context"
+	_ "embed"
+	"io"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/notify"
+	"serialdeck/core/port"
+	"serialdeck/core/sim"
+)
+
+//go:embed slave.py
+var slaveScript string
+
+// Pymodbus starts an outside Modbus slave, described in slave.py, and returns the port that leads to it.
+func Pymodbus(t testing.TB, framing string) string {
+	t.Helper()
+	ours, theirs := NewPty(t), NewPty(t)
+	ours.Serve(func(line io.ReadWriter) { _, _ = io.Copy(theirs.File, line) })
+	theirs.Serve(func(line io.ReadWriter) { _, _ = io.Copy(ours.File, line) })
+	slave := exec.CommandContext(context.Background(), "/usr/bin/python3", "-c", slaveScript, theirs.Name, framing)
+	slave.Stderr = os.Stderr
+	out, err := slave.StdoutPipe()
+	require.NoError(t, err)
+	Start(t, slave)
+	ready, _ := bufio.NewReader(out).ReadString('\n')
+	require.Equal(t, "ready\n", ready, "pymodbus did not start")
+	return ours.Name
+}
+
+// Flash runs firmware as the device behind the pty.
+func (p *Pty) Flash(firmware sim.Firmware) {
+	host, board := sim.Cable()
+	p.Serve(func(line io.ReadWriter) {
+		stopped := Async(func() (int64, error) { firmware(board); return 0, nil })
+		relayed := Async(func() (int64, error) { return io.Copy(line, host) })
+		_, _ = io.Copy(host, line)
+		host.Cut()
+		_, _ = stopped()
+		_, _ = relayed()
+	})
+}
+
+// Pace writes data no faster than a line with these settings carries it, starting at from.
+func Pace(w io.Writer, s port.Settings, from time.Time, data []byte) {
+	burst := max(s.BaudRate/10/1000, 1) // About a millisecond's worth, as from a USB adapter.
+	for sent := 0; sent < len(data); sent += burst {
+		end := min(sent+burst, len(data))
+		_ = notify.SleepUntil(context.Background(), from.Add(s.WireTime(end)))
+		if _, err := w.Write(data[sent:end]); err != nil {
+			return
+		}
+	}
+}

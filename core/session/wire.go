@@ -1,0 +1,206 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"serialdeck/core/journal"
+	"serialdeck/core/notify"
+	"serialdeck/core/port"
+)
+
+// wireBuffer is how much a protocol may leave unread before the reader waits for it.
+const wireBuffer = 1 << 20
+
+// Wire is the line, lent whole to a binary protocol. What arrives goes to the
+// protocol alone; whatever it leaves unread returns to the text stream.
+type Wire struct {
+	// Purpose is what the line is being used for, such as "Modbus".
+	Purpose string
+
+	client *Client
+	target Target
+
+	mu      sync.Mutex
+	unread  []byte
+	changed notify.Signal
+}
+
+// BusyError refuses typing while a protocol has the line. It is not queued:
+// sent later, it could land in the middle of something else.
+type BusyError struct{ Who, Purpose string }
+
+func (e BusyError) Error() string {
+	return fmt.Sprintf("not sent: the port is in use for %s (%s)", e.Purpose, e.Who)
+}
+
+// Exclusive takes the turn and runs use with the line to itself.
+func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, use func(context.Context, *Wire) error) error {
+	ctx, cancel, err := t.bind(ctx)
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	release, err := t.turn.take(ctx, c.Name())
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := t.link.writing.acquire(ctx); err != nil {
+		return err
+	}
+	defer t.link.writing.release()
+
+	w := &Wire{Purpose: purpose, client: c, target: t}
+	t.link.routing.Lock()
+	t.link.wire = w
+	t.link.routing.Unlock()
+	t.link.lent.Raise()
+	defer w.giveBack()
+	return use(ctx, w)
+}
+
+func (w *Wire) giveBack() {
+	l := w.target.link
+	l.routing.Lock()
+	defer l.routing.Unlock()
+	l.wire = nil
+	w.target.Journal.Append(journal.Received, journal.Source{}, w.take())
+}
+
+// route passes bytes from the reader to the protocol that has the line, or else to the journal.
+func (t Target) route(data []byte) {
+	l := t.link
+	l.routing.Lock()
+	w := l.wire
+	if l.lastByte = time.Now(); w == nil {
+		t.Journal.Append(journal.Received, journal.Source{}, data)
+	} else {
+		w.mu.Lock()
+		w.unread = append(w.unread, data...)
+		w.mu.Unlock()
+	}
+	l.routing.Unlock()
+	if w != nil {
+		w.changed.Raise()
+		w.awaitRoom(l.ctx)
+	}
+}
+
+func (w *Wire) awaitRoom(ctx context.Context) {
+	for {
+		changed := w.changed.Next()
+		w.mu.Lock()
+		full := len(w.unread) >= wireBuffer
+		w.mu.Unlock()
+		if !full || notify.Wait(ctx, changed) != nil {
+			return
+		}
+	}
+}
+
+func (w *Wire) take() []byte {
+	w.mu.Lock()
+	data := w.unread
+	w.unread = nil
+	w.mu.Unlock()
+	if len(data) >= wireBuffer {
+		w.changed.Raise()
+	}
+	return data
+}
+
+// acquireWriting waits for the message being written, but not for a protocol.
+func (l *link) acquireWriting(ctx context.Context) error {
+	for ctx.Err() == nil {
+		lent := l.lent.Next()
+		l.routing.Lock()
+		w := l.wire
+		l.routing.Unlock()
+		if w != nil {
+			return BusyError{w.client.Name(), w.Purpose}
+		}
+		select {
+		case l.writing <- struct{}{}:
+			return nil
+		case <-lent:
+		case <-ctx.Done():
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// Receive returns what has arrived. It waits for at least one byte, but not past
+// deadline, and then returns none.
+func (w *Wire) Receive(ctx context.Context, deadline time.Time) ([]byte, error) {
+	var timeout <-chan time.Time
+	for {
+		changed := w.changed.Next()
+		if data := w.take(); len(data) > 0 {
+			w.client.countRead(len(data))
+			return data, nil
+		}
+		if timeout == nil {
+			if !time.Now().Before(deadline) {
+				return nil, context.Cause(ctx)
+			}
+			timeout = time.After(time.Until(deadline))
+		}
+		select {
+		case <-changed:
+		case <-timeout:
+			return nil, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-w.target.link.ctx.Done():
+			return nil, w.target.Check()
+		}
+	}
+}
+
+// Unread puts bytes back in front of those still to be received.
+func (w *Wire) Unread(data []byte) {
+	w.client.countRead(-len(data))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.unread = append(data[:len(data):len(data)], w.unread...)
+}
+
+// Send hands data to the driver, without pacing.
+func (w *Wire) Send(ctx context.Context, data []byte) error {
+	n, err := w.target.transmit(ctx, data)
+	w.client.countSent(n)
+	if err != nil {
+		return err
+	}
+	return w.target.report(nil)
+}
+
+// LastByte is when something last arrived.
+func (w *Wire) LastByte() time.Time {
+	l := w.target.link
+	l.routing.Lock()
+	defer l.routing.Unlock()
+	return l.lastByte
+}
+
+// Settings are the line's applied settings.
+func (w *Wire) Settings() port.Settings { return w.target.Status().Applied }
+
+// Configure changes them. The protocol must restore them.
+func (w *Wire) Configure(s port.Settings) error { return w.target.apply(s) }
+
+// RecordSent shows a frame that is being sent, and its meaning, in the traffic.
+func (w *Wire) RecordSent(frame []byte, meaning string) {
+	w.target.Journal.Append(journal.FrameOut, journal.Source{Origin: w.client.Name(), Meaning: meaning}, frame)
+}
+
+// RecordReceived does the same for bytes that arrived.
+func (w *Wire) RecordReceived(frame []byte, meaning string) {
+	w.target.Journal.Append(journal.FrameIn, journal.Source{Meaning: meaning}, frame)
+}
+
+// Note puts the protocol's own words into the traffic.
+func (w *Wire) Note(text string) { w.target.Note("%s", text) }
