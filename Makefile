@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run build setup test lint docs
+.PHONY: run build setup test test-boards test-clients lint docs
 
 run: build
 	bin/serialdeck --demo
@@ -15,6 +15,15 @@ setup:
 
 test: setup
 	go test -race -timeout 20m ./...
+
+test-boards: setup
+	@scripts/setup.sh boards
+	scripts/boards.sh
+	go test -tags boards -timeout 30m -v -run Board ./cmd/serialdeck
+
+test-clients:
+	@scripts/setup.sh clients
+	scripts/clients.sh
 
 lint: $(LINT)
 	@scripts/setup.sh build

@@ -21,6 +21,9 @@ func (w *Window) aiPanel() fyne.CanvasObject {
 	for _, server := range w.Servers {
 		top.Add(w.serverControls(server))
 	}
+	if len(w.Servers) > 0 {
+		top.Add(widget.NewButton(tr("Connect an assistant…"), func() { w.showSetup(w.Servers[0]) }))
+	}
 	clients := paragraph("")
 	w.mirror(func() { setLabel(clients, w.clientSummary()) })
 	top.Objects = append(top.Objects, widget.NewSeparator(), heading(tr("Clients")), clients, widget.NewSeparator(), heading(tr("Access log")))
@@ -71,7 +74,7 @@ func (w *Window) clientSummary() string {
 	if len(clients) > most {
 		rows = append(rows, tr("and %d more", len(clients)-most))
 	}
-	return cmp.Or(strings.Join(rows, "\n"), tr("None yet. Point an MCP client at an address above."))
+	return cmp.Or(strings.Join(rows, "\n"), tr("None yet."))
 }
 
 func logRow(e audit.Entry) string {

@@ -3,6 +3,7 @@ package gui
 import (
 	"context"
 	"errors"
+	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"slices"
@@ -51,6 +52,7 @@ func (w *Window) portChoices() (choices []choice) {
 func (w *Window) portPicker() *field {
 	picker := newField().withChoices(w.portChoices)
 	picker.PlaceHolder = tr("Choose a port, or type its path")
+	picker.OnCommit = w.recallSettings
 	var shownTab *tab
 	suggested := ""
 	w.mirror(func() {
@@ -70,10 +72,22 @@ func (w *Window) portPicker() *field {
 	return picker
 }
 
+// recallSettings shows the line settings last used with the adapter that the user has chosen.
+func (w *Window) recallSettings(name string) {
+	var remembered config.Values
+	remembered.Line = w.Hub.Remembered(port.Describe(w.sample.ports, strings.TrimSpace(name)))
+	for _, key := range config.Keys {
+		if key.Scope == config.OnOpen && remembered.Line != (port.Settings{}) {
+			w.setKey(key, key.Text(remembered))
+		}
+	}
+}
+
 func (w *Window) freePort() string {
 	for _, p := range w.sample.ports {
 		builtIn := p.VID == "" && !strings.HasPrefix(p.Name, "demo:") // Rarely the one that is wanted.
-		if !builtIn && !slices.ContainsFunc(w.tabs, func(t *tab) bool { return t.status().Name == p.Name }) {
+		remembered := w.Hub.Remembered(p) // Only choosing a port recalls its settings.
+		if !builtIn && session.Overlay(w.values().Line, remembered) == w.values().Line && !slices.ContainsFunc(w.tabs, func(t *tab) bool { return t.status().Name == p.Name }) {
 			return p.Name
 		}
 	}

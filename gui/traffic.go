@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"strings"
 	"context"
 	"io"
 	"serialdeck/core/journal"
@@ -72,11 +73,18 @@ func (w *Window) welcome() fyne.CanvasObject {
 // advice is what the engineer should know about the tab's port, and perhaps a cure.
 func (w *Window) advice() (text, action string, act func(context.Context) error) {
 	s, target := w.tab.status(), w.tab.target()
+	reconnect := func(force bool) func(context.Context) error {
+		return func(ctx context.Context) error { return w.me.Reconnect(ctx, target.Port, force) }
+	}
 	switch {
+	case s.State == session.Disconnected && strings.HasSuffix(s.LastError, session.ErrNotSame.Error()):
+		return tr("Not reconnected: %s", strings.TrimSuffix(s.LastError, "; "+session.ErrNotSame.Error())), tr("Use it anyway"), reconnect(true)
+	case s.Returning():
+		return tr("Waiting for the device to return (%s).", s.LastError), "", nil
 	case s.State == session.Disconnected:
-		return tr("The device is gone: %s", s.LastError), "", nil
+		return tr("Not connected: %s.", s.LastError), tr("Reconnect"), reconnect(false)
 	case s.State == session.Faulted:
-		return tr("The last operation failed: %s", s.LastError), "", nil
+		return tr("The last operation failed: %s", s.LastError), tr("Reconnect"), reconnect(false)
 	case s.State == session.Open && s.Applied != s.Profile.Line:
 		return tr("The port is open at %s. The settings above wait for the next connect.", s.Applied), tr("Apply now"),
 			func(ctx context.Context) error { return w.me.Configure(ctx, target, s.Profile.Line, 0) }

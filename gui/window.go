@@ -45,6 +45,7 @@ type Options struct {
 	Hub     *session.Hub
 	PLC *plc.Service
 	Log     *audit.Log
+	// Servers has the HTTP server first.
 	Servers []Server
 	// OfferDemo adds the simulated ports to the hub's driver.
 	OfferDemo func()

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	errTooLong = fmt.Errorf("the line is longer than %d MiB", maxMessage>>20)
+	errTooLong = fmt.Errorf("the message is longer than %d MiB", maxMessage>>20)
 	// httpRequest matches how a browser begins. Any web page can POST to this port.
 	httpRequest = regexp.MustCompile(`^[A-Z]+ (/|\S+ HTTP/)`)
 )
@@ -37,6 +37,11 @@ type envelope struct {
 		Name      string          `json:"name"`
 		Token     string          `json:"token"`
 		RequestID json.RawMessage `json:"requestId"`
+		ClientInfo struct{ Name string } `json:"clientInfo"`
+		Meta       struct {
+			Version    string                `json:"io.modelcontextprotocol/protocolVersion"`
+			ClientInfo struct{ Name string } `json:"io.modelcontextprotocol/clientInfo"`
+		} `json:"_meta"`
 	} `json:"params"`
 }
 

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type fixture struct {
 	*rig.Bench
 	server *Server
-	tcp    string
+	tcp, http string
 	t      *testing.T
 }
 
@@ -36,6 +36,8 @@ func start(t *testing.T, change ...func(*Options)) *fixture {
 	t.Cleanup(f.server.Close)
 	require.NoError(t, f.server.TCP.Listen(t.Context(), "127.0.0.1:0"))
 	f.tcp, _, _ = f.server.TCP.State()
+	require.NoError(t, f.server.HTTP.Listen(t.Context(), "127.0.0.1:0"))
+	f.http, _, _ = f.server.HTTP.State()
 	return f
 }
 

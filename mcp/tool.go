@@ -1,7 +1,7 @@
 package mcp
 
 import (
-	"time"
+	"strings"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -35,8 +35,6 @@ type tool struct {
 	nature      nature
 	// twinned tools have a serial_* counterpart, and are listed over TCP only.
 	twinned bool
-	// softFaults makes device faults results with isError, as the serial_* family has them.
-	softFaults bool
 
 	params []param
 	run    func(context.Context, *call, json.RawMessage) (*protocol.CallToolResult, error)
@@ -46,31 +44,20 @@ type tool struct {
 type call struct {
 	*Server
 	client *session.Client
-
-	progressToken protocol.ProgressToken
-	lastProgress  time.Time
+	reporter
 }
 
-// progress tells a client that asked for it how far the call is, a few times a second at most.
-func (c *call) progress(ctx context.Context, done, total float64, message string) {
-	const rest = 250 * time.Millisecond
-	if c.progressToken == nil || time.Since(c.lastProgress) < rest {
-		return
-	}
-	c.lastProgress = time.Now()
-	params := map[string]any{"progressToken": c.progressToken, "progress": done, "message": message} // The library's type.
-	if total > 0 {
-		params["total"] = total
-	}
-	_ = c.protocol.SendNotificationToClient(ctx, "notifications/progress", params) // A slow client only misses some.
-}
-
-// declare ties a tool to its handler. A's tags describe the arguments.
+// declare ties a tool to its handler. A's tags describe the arguments, and its
+// check method, if it has one, the rules that involve several.
 func declare[A any](t tool, handle func(context.Context, *call, A) (*protocol.CallToolResult, error)) tool {
 	t.params = paramsOf(reflect.TypeFor[A]())
 	t.run = func(ctx context.Context, c *call, raw json.RawMessage) (*protocol.CallToolResult, error) {
 		var args A
-		if err := decode(t.params, raw, reflect.ValueOf(&args).Elem()); err != nil {
+		err := decode(t.params, raw, reflect.ValueOf(&args).Elem())
+		if checked, ok := any(args).(interface{ check() error }); ok && err == nil {
+			err = checked.check()
+		}
+		if err != nil {
 			return nil, session.BadArgument(err)
 		}
 		return handle(ctx, c, args)
@@ -93,7 +80,7 @@ func (t tool) answer(result *protocol.CallToolResult, err error) (*protocol.Call
 	if _, bad := errors.AsType[session.ArgumentError](err); bad {
 		return nil, server.NewHandlerError(rpcError{protocol.INVALID_PARAMS, err.Error()})
 	}
-	if err != nil && t.softFaults {
+	if err != nil && strings.HasPrefix(t.name, "serial_") { // This family's faults are results.
 		result = structured(struct {
 			Error string `json:"error"`
 		}{err.Error()}, err.Error())

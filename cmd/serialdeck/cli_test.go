@@ -18,12 +18,12 @@ import (
 func TestTheCommandLineNamesWhatIsWrong(t *testing.T) {
 	held := rig.NewPty(t)
 	first := startHeadless(t, held.Name)
-	quiet := []string{"--headless", "--tcp", "off"}
+	quiet := []string{"--headless", "--tcp", "off", "--bind", "off"}
 	for words, args := range map[string][]string{
 		"--headless":         {},
 		"-nope":              {"--nope"},
 		"from 1 to 12000000": {"--baud", "0"},
-		first.tcp:            {"--headless", "--tcp", first.tcp},
+		first.tcp:            {"--headless", "--bind", "off", "--tcp", first.tcp},
 		"no such port":       append(quiet, t.TempDir()+"/missing"),
 		fmt.Sprintf("serialdeck (process %d)", first.cmd.Process.Pid): append(quiet, held.Name),
 	} {
@@ -37,7 +37,7 @@ func TestTheCommandLineNamesWhatIsWrong(t *testing.T) {
 func TestAForbiddenPortNamesTheCure(t *testing.T) {
 	device := rig.NewPty(t)
 	require.NoError(t, os.Chmod(device.Name, 0))
-	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--config-dir", t.TempDir(), device.Name)
+	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--bind", "off", "--config-dir", t.TempDir(), device.Name)
 	if os.Geteuid() == 0 { // Root may open anything.
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	}

@@ -15,17 +15,23 @@ import (
 
 const (
 	defaultTCP = "127.0.0.1:9527"
+	defaultHTTP = "127.0.0.1:8765"
 
 	usage = `SerialDeck: a serial terminal that an engineer and AI assistants share.
 
   serialdeck [flags] [PORT]    open the window, and PORT if it is given
   serialdeck ports [--json]    list the serial ports
+  serialdeck stdio             MCP on stdin and stdout, bridged to the app; starts it if need be
+  serialdeck call [--json] TOOL [key=value ...]
+                               call one tool of the running app
+  stdio and call take --bind and --token-file; stdio also takes --config-dir.
 
 Flags:
   --baud N            speed for PORT
   --demo              also offer simulated ports
   --headless          run the servers without a window
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
+  --bind ADDR|off     MCP over HTTP at /mcp (default ` + defaultHTTP + `)
   --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
   --token-file FILE   require the token in FILE from every client
   --no-auth           allow an address beyond this machine without a token
@@ -38,7 +44,7 @@ type options struct {
 	line                     port.Settings
 	demo, headless           bool
 	noAuth, version          bool
-	tcp, configDir, tokenArg string
+	tcp, bind, configDir, tokenArg string
 }
 
 // parse takes flags before and after the other arguments, and returns those.
@@ -70,6 +76,7 @@ func parseOptions(args []string) (o options, err error) {
 	flags.BoolVar(&o.noAuth, "no-auth", false, "")
 	flags.BoolVar(&o.version, "version", false, "")
 	flags.StringVar(&o.tcp, "tcp", "", "")
+	flags.StringVar(&o.bind, "bind", "", "")
 	flags.StringVar(&o.configDir, "config-dir", "", "")
 	flags.StringVar(&o.tokenArg, "token-file", "", "")
 	rest, err := parse(flags, args)

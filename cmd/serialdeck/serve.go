@@ -61,6 +61,9 @@ func serve(ctx context.Context, args []string) error {
 	if o.port == "" && o.line.BaudRate != 0 {
 		d.faults = errors.Join(d.faults, store.Set(ctx, config.Must("baud_rate"), strconv.Itoa(o.line.BaudRate)))
 	}
+	if listed, _ := d.driver.List(); o.port != "" { // A port that cannot be listed has nothing remembered.
+		d.line = session.Overlay(d.hub.Remembered(port.Describe(listed, o.port)), o.line)
+	}
 	if o.headless {
 		return d.runHeadless(ctx)
 	}
@@ -72,7 +75,7 @@ func (d *deck) listen(ctx context.Context, saved map[string]string) (err error) 
 	for _, s := range []struct {
 		*mcp.Listener
 		flag, fallback string
-	}{{d.server.TCP, d.tcp, defaultTCP}} {
+	}{{d.server.TCP, d.tcp, defaultTCP}, {d.server.HTTP, d.bind, defaultHTTP}} {
 		s.Suggest(s.fallback)
 		err = errors.Join(err, s.Listen(ctx, cmp.Or(s.flag, saved[s.Name()], s.fallback)))
 		if address, on, _ := s.State(); on {

@@ -10,3 +10,5 @@ import (
 func (d *deck) runWindow(context.Context) error {
 	return errors.New("this build has no window; run it with --headless")
 }
+
+func hasDisplay() bool { return false }

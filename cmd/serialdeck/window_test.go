@@ -49,7 +49,7 @@ func TestTheEngineerAndAnAIShareOnePort(t *testing.T) {
 	rig.Eventually(t, "the click shows in get_config", func() bool { return ai.Call("get_config", `{"key":"auto_scroll"}`) == "false" })
 
 	require.NoError(t, device.Close())
-	app.find("text", "The device is gone")
+	app.find("text", "Not connected: the device is gone")
 	ai.Fails("send", `{"data":"x"}`, -1, "the device is gone")
 	app.find("view", "中文 reply")
 }

@@ -19,6 +19,8 @@ type Info struct {
 	Product      string `json:"product"`
 	// Channel tells apart the ports of one multi-port adapter.
 	Channel string `json:"-"`
+	// Socket is where the adapter is plugged in, if the system says.
+	Socket string `json:"-"`
 }
 
 // Identity is what stays the same when a USB adapter is plugged in again.

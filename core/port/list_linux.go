@@ -44,7 +44,7 @@ func describeTTY(dir string) (Info, bool) {
 		info.Channel += attribute(at, "port_number") + attribute(at, "bInterfaceNumber")
 		if vid := attribute(at, "idVendor"); vid != "" {
 			info.VID, info.PID = strings.ToUpper(vid), strings.ToUpper(attribute(at, "idProduct"))
-			info.SerialNumber = attribute(at, "serial")
+			info.SerialNumber, info.Socket = attribute(at, "serial"), filepath.Base(at)
 			info.Manufacturer, info.Product = attribute(at, "manufacturer"), attribute(at, "product")
 			info.Description = cmp.Or(info.Product, "USB serial port")
 			break

@@ -24,7 +24,7 @@ func TestSysfsListing(t *testing.T) {
 	ports, err := listSysfs(filepath.Join(root, "tty"))
 	require.NoError(t, err)
 	require.Equal(t, []Info{
-		{Name: "/dev/ttyCH343USB0", Description: "Dual UART", VID: "1A86", PID: "55D3", SerialNumber: "A1", Product: "Dual UART", Channel: "02"},
+		{Name: "/dev/ttyCH343USB0", Description: "Dual UART", VID: "1A86", PID: "55D3", SerialNumber: "A1", Product: "Dual UART", Channel: "02", Socket: "1-1"},
 		{Name: "/dev/ttyGS0", Description: "Serial port"},
 		{Name: "/dev/ttyTHS1", Description: "Serial port"},
 	}, ports)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"strings"
 	"context"
 	"slices"
 	"sync/atomic"
@@ -60,8 +61,8 @@ func (h *Hub) Clients() []*Client {
 	return slices.Clone(h.clients)
 }
 
-// Hub returns the hub that the client acts on.
-func (c *Client) Hub() *Hub { return c.hub }
+// Context ends when the client leaves.
+func (c *Client) Context() context.Context { return c.ctx }
 
 // Name is how the client appears in the traffic and the logs.
 func (c *Client) Name() string { return *c.name.Load() }
@@ -72,7 +73,7 @@ func (c *Client) Rename(name string) {
 	if runes := []rune(name); len(runes) > longest {
 		name = string(runes[:longest])
 	}
-	if name == "" || name == EngineerName || name == c.Name() {
+	if name == "" || name == EngineerName || strings.HasSuffix(name, "engineer") || name == c.Name() {
 		return
 	}
 	c.name.Store(&name)

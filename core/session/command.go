@@ -18,7 +18,15 @@ type CommandRequest struct {
 // Command writes and collects the reply in one turn. No concurrent read gets that reply.
 func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) (reply Reply, err error) {
 	err = c.Converse(ctx, t, request.Timeout, func(ctx context.Context, talk *Conversation) error {
-		reply, err = talk.Ask(ctx, request)
+		written, err := talk.say(ctx, request.Data, request.KeepUnread)
+		if err != nil {
+			return err
+		}
+		reader := collector{Target: t, Wait: request.Wait, deadline: talk.Deadline}
+		reader.begin(talk.next)
+		reply, err = reader.run(ctx)
+		reply.Written, talk.next = written, reader.end()
+		c.countRead(len(reply.Raw))
 		return err
 	})
 	return reply, err
@@ -66,38 +74,43 @@ func (t Target) takeTurnBy(ctx context.Context, c *Client, deadline time.Time) (
 	return release, err
 }
 
-// Ask writes request.Data and collects the reply by the conversation's deadline.
-func (v *Conversation) Ask(ctx context.Context, request CommandRequest) (Reply, error) {
-	t := v.target
-	writeCtx, cancel := context.WithDeadlineCause(ctx, v.Deadline, errors.New("the time-out passed while sending"))
-	defer cancel()
-	written, err := v.client.write(writeCtx, t, request.Data, func() { v.claim(request.KeepUnread) })
-	if err != nil {
-		return Reply{Written: written}, err
-	}
-	reply, err := v.Listen(ctx, request.Wait)
-	reply.Written = written
-	return reply, err
+// Say writes a message by the conversation's deadline.
+func (v *Conversation) Say(ctx context.Context, data []byte) error {
+	_, err := v.say(ctx, data, false)
+	return err
 }
 
-func (v *Conversation) claim(keepUnread bool) {
-	if v.next >= 0 {
-		return
-	}
-	v.target.changeReads(func(r *readState) {
-		if v.next = v.target.Journal.Position(); keepUnread {
-			v.next = r.position
+func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (int, error) {
+	ctx, cancel := context.WithDeadlineCause(ctx, v.Deadline, errors.New("the time-out passed while sending"))
+	defer cancel()
+	return v.client.write(ctx, v.target, data, func() {
+		if v.next >= 0 {
+			return
 		}
-		r.claimed, r.limit = true, v.next
+		v.target.changeReads(func(r *readState) {
+			if v.next = v.target.Journal.Position(); keepUnread {
+				v.next = r.position
+			}
+			r.claimed, r.limit = true, v.next
+		})
 	})
 }
 
-// Listen collects more of the reply without writing.
-func (v *Conversation) Listen(ctx context.Context, wait Wait) (Reply, error) {
-	reader := collector{Target: v.target, Wait: wait, deadline: v.Deadline}
-	reader.begin(v.next)
-	reply, err := reader.run(ctx)
-	v.next = reader.end()
-	v.client.countRead(len(reply.Raw))
-	return reply, err
+// Next returns the next bytes of the reply to what was said, or none at until.
+func (v *Conversation) Next(ctx context.Context, until time.Time) ([]byte, error) {
+	for timeout := time.After(time.Until(until)); ; {
+		grew := v.target.Journal.Grew.Next()
+		if data, start := v.target.Journal.Text(v.next); len(data) > 0 {
+			v.next = start + int64(len(data))
+			v.client.countRead(len(data))
+			return data, nil
+		}
+		select {
+		case <-grew:
+		case <-timeout:
+			return nil, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 }

@@ -89,6 +89,7 @@ func New(o Options) *Hub {
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
 	h.roster.Store(&Roster{})
 	h.workers.Go(h.serve)
+	h.workers.Go(h.watch)
 	return h
 }
 
@@ -166,7 +167,7 @@ func (h *Hub) Resolve(ctx context.Context, name string) (target Target, err erro
 		switch {
 		case p == nil && name == "":
 			return fmt.Errorf("%w: there is no active port; open one first", ErrNotConnected)
-		case p == nil:
+		case p == nil || p.Status().State == Closed:
 			return fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
 		}
 		target = p.Target()

@@ -133,6 +133,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if err := c.connect(p, info, listed, profile, adopt); err != nil {
 		return err
 	}
+	c.hub.remember(ctx, p)
 	if was.State == Closed && stored.AutoSend { // Auto-send that was set in advance is for one port only.
 		return c.hub.Config.Set(ctx, config.Must(config.AutoSendKey), "false")
 	}
@@ -143,11 +144,11 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 func (c *Client) connect(p *Port, info port.Info, listed []port.Info, profile config.Profile, change func(*Status)) error {
 	device, err := c.hub.Driver.Open(info.Name, profile.Line, profile.Lines)
 	if err != nil {
-		p.update(func(s *Status) { s.LastError = err.Error() })
+		p.setLastError(err)
 		return err
 	}
 	canonical, offset := port.Canonical(info.Name), p.Journal.End()
-	p.Note("Opened %s at %s (%s)", info.Name, profile.Line, c.Name())
+	p.Note("Opened %s at %s (%s)", info.Name, profile.Line, c.whom())
 	p.attach(device, func(s *Status) {
 		if s.State == Closed {
 			p.reads.position = p.Journal.Position()
@@ -182,7 +183,7 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 		return nil
 	}
 	p.detach("was closed by " + c.whom())
-	p.Note("Closed %s (%s)", was.Name, c.Name())
+	p.Note("Closed %s (%s)", was.Name, c.whom())
 	p.update(func(s *Status) {
 		s.State, s.LastError, s.ByAI, s.ByEngineer, s.WriteTimeout = Closed, "", false, false, 0
 		s.Profile.AutoSend = false
@@ -206,10 +207,10 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 
 // whom names the client in a message that someone else will read.
 func (c *Client) whom() string {
-	if c.ai {
-		return c.Name()
+	if c.Name() == EngineerName {
+		return "the engineer"
 	}
-	return "the engineer"
+	return c.Name()
 }
 
 // Forget closes the port and drops its scrollback.

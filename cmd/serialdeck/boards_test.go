@@ -1,0 +1,136 @@
+//go:build linux && boards
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
+)
+
+// board is an emulated machine whose console SerialDeck has open.
+type board struct {
+	*mcptest.Client
+	t       *testing.T
+	monitor net.Conn
+}
+
+// powerOn starts QEMU halted, opens its console, and only then lets it run.
+func powerOn(t *testing.T, app *process, program string, args ...string) *board {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "qemu") //nolint:usetesting // A socket's path must be short.
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	socket := filepath.Join(dir, "monitor")
+	qemu := exec.CommandContext(context.Background(), program, append(args,
+		"-accel", "tcg", "-nic", "none", "-display", "none", "-S", "-monitor", "unix:"+socket+",server,nowait", "-serial", "pty")...)
+	out, err := qemu.StdoutPipe()
+	require.NoError(t, err)
+	qemu.Stderr = qemu.Stdout
+	rig.Start(t, qemu)
+	line, _ := bufio.NewReader(out).ReadString('\n')
+	console := regexp.MustCompile(`/dev/pts/\d+`).FindString(line)
+	require.NotEmpty(t, console, line)
+	b := &board{Client: app.client("agent"), t: t}
+	b.Call("serial_open", fmt.Sprintf(`{"port":%q}`, console))
+	rig.Eventually(t, "the monitor answers", func() bool {
+		b.monitor, err = new(net.Dialer).DialContext(t.Context(), "unix", socket)
+		return err == nil
+	})
+	b.Call("serial_read", `{"timeout_ms":1200}`) // QEMU looks for a listener once a second.
+	b.control("cont")
+	return b
+}
+
+func (b *board) control(command string) {
+	_, err := fmt.Fprintln(b.monitor, command)
+	require.NoError(b.t, err)
+}
+
+func (b *board) await(text string) {
+	b.t.Helper()
+	require.Contains(b.t, b.Call("serial_read", fmt.Sprintf(`{"until":"sequence","terminator":%q,"timeout_ms":100000,"max_bytes":1000000}`, text)), text)
+}
+
+func bootLinux(t *testing.T, app *process, args ...string) *board {
+	t.Helper()
+	b := powerOn(t, app, "qemu-system-x86_64", append(args, "-m", "512", "-kernel", "../../.cache/board/vmlinuz",
+		"-initrd", "../../.cache/board/initrd", "-append", "console=ttyS0")...)
+	b.await("/tmp # ")
+	return b
+}
+
+func (b *board) exec(command string) rig.Case {
+	b.t.Helper()
+	quoted, err := json.Marshal(command)
+	require.NoError(b.t, err)
+	var result struct {
+		Output    string
+		Code      int `json:"exit_code"`
+		Completed bool
+	}
+	m := b.Try("serial_exec", fmt.Sprintf(`{"command":%s,"timeout_ms":100000}`, quoted))
+	require.NoError(b.t, json.Unmarshal(m.Result.StructuredContent, &result))
+	require.True(b.t, result.Completed, "%s: %v", command, m.Result.Content)
+	return rig.Case{Command: command, Output: result.Output, Code: result.Code}
+}
+
+func TestBoardConsole(t *testing.T) {
+	b := bootLinux(t, startHeadless(t))
+	require.Regexp(t, `Linux \S+ .*\r\n/tmp # $`, b.Call("serial_run_command", `{"command":"uname -a","until":"# "}`))
+	require.Contains(t, b.Call("serial_run_command", `{"command":"dmesg | tail -20","idle_timeout_ms":500}`), "Run /init")
+	require.Contains(t, b.Call("serial_history", `{"pattern":"Kernel command line"}`), "console=ttyS0")
+	b.exec("dmesg -n 1")
+	for _, c := range rig.Cases(200) {
+		require.Equal(t, c, b.exec(c.Command))
+	}
+
+	b.exec("dmesg -n 8; (while :; do echo '<2>noise' >/dev/kmsg; usleep 20000; done &) ; echo on >/proc/sys/kernel/printk_devkmsg")
+	noise := regexp.MustCompile(`\[ *\d+\.\d+\] [^\n]*\n`)
+	for _, c := range rig.Cases(30) {
+		got := b.exec(c.Command)
+		got.Output = noise.ReplaceAllString(got.Output, "")
+		require.Equal(t, c, got)
+	}
+}
+
+func TestBoardWithUSBAdapters(t *testing.T) {
+	b := bootLinux(t, startHeadless(t), "-device", "qemu-xhci")
+	plug := func(id, serial, name string) {
+		b.control("chardev-add null,id=line" + id)
+		b.control(fmt.Sprintf("device_add usb-serial,id=%s,chardev=line%[1]s,serial=%s,always-plugged=on", id, serial))
+		b.exec("until [ -e /dev/" + name + " ]; do usleep 100000; done")
+	}
+	unplug := func(id, name string) {
+		b.control("device_del " + id)
+		b.exec("while [ -e /dev/" + name + " ]; do usleep 100000; done")
+	}
+	call := func(words string) string { return strings.Join(strings.Fields(b.exec("serialdeck call "+words).Output), " ") }
+	b.exec("dmesg -n 1; for m in usb-common usbcore xhci-hcd xhci-pci usbserial ftdi_sio; do insmod /modules/$m.ko; done")
+	b.exec("serialdeck --headless --config-dir /tmp/config 2>/tmp/log & until grep -q HTTP /tmp/log; do sleep 1; done")
+	plug("A", "BOARD1", "ttyUSB0")
+	require.Regexp(t, `/dev/ttyUSB0 .* 0403:6001 +BOARD1`, b.exec("serialdeck ports").Output)
+	require.Contains(t, call("serial_open port=/dev/ttyUSB0 baud_rate=9600 data_bits=7 parity=even flow_control=hardware"), `"serial_number": "BOARD1"`)
+	require.Regexp(t, `(?s)speed 9600 baud.*\nparenb -parodd .*cs7 .* crtscts`, b.exec("stty -a -F /dev/ttyUSB0").Output)
+	require.Contains(t, call("serial_write data=hello"), `"bytes_written": 5`)
+
+	unplug("A", "ttyUSB0")
+	require.Contains(t, call("serial_status"), `"state": "disconnected"`)
+	plug("B", "BOARD2", "ttyUSB0")
+	require.Contains(t, call("serial_reconnect"), "different device")
+	plug("C", "BOARD1", "ttyUSB1")
+	require.Regexp(t, `"port": "/dev/ttyUSB1".*"state": "open".*"data_bits": 7`, call("serial_reconnect"))
+}

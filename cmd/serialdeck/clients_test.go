@@ -1,0 +1,153 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"syscall"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/rig"
+)
+
+func connectSDK(t *testing.T, transport sdk.Transport, version string) *sdk.ClientSession {
+	t.Helper()
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "go-sdk", Version: "1"}, nil).
+		Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+// tour is a call of every tool that is listed over HTTP, with what its result must match.
+func tour(board, _ string) [][3]string {
+	return [][3]string{
+		{"serial_list_ports", `{}`, `"port":"demo:plc"`},
+		{"serial_open", `{"port":"demo:plc"}`, `"state":"open"`},
+		{"set_config", `{"key":"modbus_timeout_ms","value":5000}`, `5000`},
+		{"get_config", `{"key":"modbus_timeout_ms"}`, `5000`},
+		{"get_config_keys", `{}`, `immediate_effect`},
+		{"modbus_write", `{"address":100,"value":7}`, `Wrote 7`},
+		{"modbus_read", `{"address":100}`, `Values: \[7\]`},
+		{"plc_write", `{"map":"demo","device":"Pump","value":1}`, `coil 0x3308`},
+		{"plc_read", `{"brand":"Mitsubishi","devices":["Y10"]}`, `value\\": \\"1`},
+		{"modbus_scan", `{"from":1,"to":1}`, `"slave_id":1`},
+		{"serial_set_control", `{"dtr":true,"break_ms":1}`, `"structuredContent":{"break_ms":1,"dtr":true}`},
+		{"serial_open", fmt.Sprintf(`{"port":%q,"parity":"even"}`, board), `"parity":"even"`},
+		{"serial_configure", `{"baud_rate":9600}`, `"baud_rate":9600`},
+		{"serial_reconnect", `{"force":true}`, `"active":true`},
+		{"serial_exec", `{"command":"echo hi; (exit 3)"}`, `"exit_code":3.*"output":"hi\\n"`},
+		{"serial_run_command", `{"command":"uname -s","until":"# "}`, `Linux\\r\\nboard# `},
+		{"serial_flush", `{}`, `both`},
+		{"serial_write", `{"data":"echo $((6*7))","line_ending":"lf"}`, `"bytes_written":14`},
+		{"serial_read", `{"until":"sequence","terminator":"42\r\nboard# ","timeout_ms":20000}`, `"matched":true`},
+		{"serial_history", `{"pattern":"^Linux"}`, `"text":"Linux"`},
+		{"serial_status", `{}`, `"active_port":"` + board},
+		{"get_access_log", `{}`, `go-sdk`},
+		{"get_device_info", `{}`, `Connected`},
+		{"serial_close", `{}`, `"state":"available"`},
+	}
+}
+
+func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
+	for _, version := range []string{"", "2025-03-26"} {
+		for _, via := range []string{"http", "stdio"} {
+			t.Run(via+version, func(t *testing.T) {
+				t.Parallel()
+				address, dir := startHeadless(t, "--demo").address("HTTP"), t.TempDir()
+				var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: "http://" + address + "/mcp"}
+				if via == "stdio" {
+					transport = &sdk.CommandTransport{Command: exec.CommandContext(context.Background(), binary, "stdio", "--bind", address)}
+				}
+				session, called := connectSDK(t, transport, version), map[string]bool{}
+				require.Contains(t, session.InitializeResult().Instructions, "serial_exec")
+				_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open"})
+				require.ErrorContains(t, err, "port is required")
+				for _, step := range tour(rig.Shell(t, dir, "dash").Name, dir) {
+					result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: step[0], Arguments: json.RawMessage(step[1])})
+					require.NoError(t, err, step[0])
+					raw, err := json.Marshal(result)
+					require.NoError(t, err)
+					require.False(t, result.IsError, "%s: %s", step[0], raw)
+					require.Regexp(t, step[2], string(raw), step[0])
+					called[step[0]] = true
+				}
+				for tool, err := range session.Tools(t.Context(), nil) {
+					require.NoError(t, err)
+					require.True(t, called[tool.Name], "%s is missing from the tour", tool.Name)
+				}
+			})
+		}
+	}
+}
+
+func TestStdioStartsTheAppAndCallReachesIt(t *testing.T) {
+	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := free.Addr().String()
+	require.NoError(t, free.Close())
+	_, stderr, code := runOnce(t, "call", "--bind", address, "status")
+	require.NotZero(t, code)
+	require.Contains(t, stderr, "does not answer on "+address)
+
+	var messages lockedText
+	bridge := exec.CommandContext(context.Background(), binary, "stdio", "--bind", address, "--config-dir", t.TempDir())
+	bridge.Env, bridge.Stderr = append(os.Environ(), "DISPLAY="), &messages
+	t.Cleanup(func() {
+		if match := regexp.MustCompile(`process (\d+)`).FindStringSubmatch(messages.String()); match != nil {
+			pid, _ := strconv.Atoi(match[1])
+			_ = syscall.Kill(pid, syscall.SIGTERM)
+		}
+	})
+	session := connectSDK(t, &sdk.CommandTransport{Command: bridge}, "")
+
+	device := rig.NewPty(t)
+	stdout, _, code := runOnce(t, "call", "--bind", address, "serial_open", "port="+device.Name, "baud_rate=9600")
+	require.Zero(t, code)
+	require.Contains(t, stdout, `"baud_rate": 9600`)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancelled := rig.Async(func() (*sdk.CallToolResult, error) {
+		return session.CallTool(ctx, &sdk.CallToolParams{Name: "serial_exec", Arguments: json.RawMessage(`{"command":"x","timeout_ms":600000}`)})
+	})
+	device.Expect("\x15echo")
+	cancel()
+	_, err = cancelled()
+	require.ErrorIs(t, err, context.Canceled)
+	_, _, code = runOnce(t, "call", "--bind", address, "serial_write", "data=a=b")
+	require.Zero(t, code, "the cancelled call has given up the port")
+	require.Regexp(t, "a=b$", device.Drain())
+
+	_, stderr, code = runOnce(t, "call", "--bind", address, "serial_set_control", "dtr=true")
+	require.Equal(t, 1, code)
+	require.Contains(t, stderr, "no DTR or RTS line")
+}
+
+func TestEachPortHasATabAndClientsAreShownByName(t *testing.T) {
+	first, second := rig.NewPty(t), rig.NewPty(t)
+	app := startWindow(t, first.Name)
+	app.find("text", "^"+first.Name[len("/dev/"):]+" · AI's port")
+	address := app.address("HTTP")
+	session := connectSDK(t, &sdk.StreamableClientTransport{Endpoint: "http://" + address + "/mcp"}, "")
+	_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open", Arguments: json.RawMessage(fmt.Sprintf(`{"port":%q,"baud_rate":57600}`, second.Name))})
+	require.NoError(t, err)
+	app.find("text", `go-sdk \(HTTP`)
+	app.find("text", "connected 115200")
+	app.clickOn(app.find("text", "^"+second.Name[len("/dev/"):]+" · AI's port"))
+	app.shows("entry", "", "57600")
+
+	app.click("button", "Connect an assistant…")
+	app.click("button", "Copy")
+	app.find("text", "Copied")
+	require.Equal(t, "claude mcp add --transport http serialdeck http://"+address+"/mcp", app.tool("xclip", "-o", "-selection", "clipboard"))
+}

@@ -1,0 +1,8 @@
+//go:build unix
+
+package main
+
+import "syscall"
+
+// detached keeps a child out of reach of the signals that end its parent's group.
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -1,0 +1,88 @@
+package lines
+
+import (
+	"context"
+	"regexp"
+	"time"
+
+	"serialdeck/core/journal"
+)
+
+// entryCost is about what a line's offset, time and sender add to a result.
+const entryCost = 96
+
+// Entry is a line of history.
+type Entry struct {
+	Offset, Next int64
+	Time         time.Time
+	Kind         journal.Kind
+	Origin, Text string
+}
+
+func (e Entry) size() int { return len(e.Text) + entryCost }
+
+// Query selects history.
+type Query struct {
+	From, To int64
+	// Pattern, if set, keeps only matching lines and Context lines on each side.
+	Pattern *regexp.Regexp
+	Context int
+	// Last, if set, keeps the newest so many lines. Otherwise the oldest that fit are kept.
+	Last     int
+	MaxBytes int
+}
+
+// Page is the answer to a query.
+type Page struct {
+	Entries []Entry
+	// Next is where the following page begins.
+	Next int64
+	// Truncated says that MaxBytes left out lines that were asked for.
+	Truncated bool
+
+	size int
+}
+
+// History reads the journal without consuming anything.
+func History(ctx context.Context, j *journal.Journal, o Options, q Query) (Page, error) {
+	q.To = min(q.To, j.End())
+	if q.Last > 0 && q.Pattern == nil {
+		q.From = max(q.From, Before(j, o, q.To, q.Last))
+	}
+	page := Page{Next: q.To}
+	var before []Entry
+	after := 0
+	for line := range Scan(j, o, q.From, q.To) {
+		if ctx.Err() != nil {
+			return Page{}, context.Cause(ctx)
+		}
+		before = append(before[max(len(before)-q.Context, 0):], Entry{line.Offset, line.Next, line.Time, line.Kind, line.Origin, line.Text()})
+		if q.Pattern == nil || q.Pattern.MatchString(before[len(before)-1].Text) {
+			after = q.Context + 1
+		}
+		if after == 0 {
+			continue
+		}
+		for _, entry := range before {
+			if !page.add(entry, q) {
+				return page, nil
+			}
+		}
+		before, after = before[:0], after-1
+	}
+	return page, nil
+}
+
+// add reports whether there is room for more. A page always has at least one line.
+func (p *Page) add(e Entry, q Query) bool {
+	if q.Last == 0 && len(p.Entries) > 0 && p.size+e.size() > q.MaxBytes {
+		p.Next, p.Truncated = p.Entries[len(p.Entries)-1].Next, true
+		return false
+	}
+	p.Entries, p.size = append(p.Entries, e), p.size+e.size()
+	for q.Last > 0 && len(p.Entries) > 1 && (len(p.Entries) > q.Last || p.size > q.MaxBytes) {
+		p.Truncated = p.Truncated || len(p.Entries) <= q.Last
+		p.Entries, p.size = p.Entries[1:], p.size-p.Entries[0].size()
+	}
+	return true
+}

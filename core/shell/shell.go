@@ -1,0 +1,186 @@
+// Package shell runs commands in a POSIX shell on the far side of a port.
+//
+// A command is wrapped in two markers that the shell prints but that its echo
+// never contains, so neither the prompt nor the echo has to be understood.
+package shell
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/session"
+)
+
+const (
+	// maxTyped keeps each line below the smallest line buffer that BusyBox is built with.
+	maxTyped = 250
+	// MaxCommand bounds a command; it is typed in lines of maxTyped.
+	MaxCommand = 64 << 10
+	// KillLine is Ctrl-U, which drops whatever was typed and not entered.
+	KillLine = "\x15"
+)
+
+// Quote makes text one word that the shell takes literally. Bytes that a line
+// editor would act on, such as a tab, are written as escapes for printf.
+func Quote(raw []byte) string {
+	if typeable(raw) {
+		return "'" + strings.ReplaceAll(string(raw), "'", `'\''`) + "'"
+	}
+	return `"$(printf '` + strings.Join(escapes(raw), "") + `')"`
+}
+
+func typeable(raw []byte) bool {
+	return !strings.ContainsFunc(string(raw), func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+// escapes gives printf's notation for each byte.
+func escapes(raw []byte) []string {
+	units := make([]string, len(raw))
+	for i, b := range raw {
+		if units[i] = string(rune(b)); b < ' ' || b > '~' || strings.ContainsRune(`'\%!`, rune(b)) || i == 0 && b == '-' {
+			units[i] = fmt.Sprintf(`\%03o`, b)
+		}
+	}
+	return units
+}
+
+// Result is what a command gave.
+type Result struct {
+	Output string
+	// Started is false if the shell never began the command: there may be no shell at a prompt.
+	Started, Completed bool
+	ExitCode           int
+	// Omitted counts the bytes left out of the middle of Output.
+	Omitted int
+	// From and To are the journal offsets between which the whole output is.
+	From, To int64
+}
+
+// Exec runs a command and returns as soon as it ends. At the time-out it returns
+// the output so far, and leaves the command running.
+func Exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration) (result Result, err error) {
+	if err := t.Check(); err != nil {
+		return result, err
+	}
+	encoding := t.Status().Profile.Encoding
+	raw, err := encoding.Encode(command)
+	if err == nil && (len(raw) > MaxCommand || strings.Contains(command, "\x00")) {
+		err = fmt.Errorf("a command may have %d KiB at most, and no NUL", MaxCommand>>10)
+	}
+	if err != nil {
+		return result, session.BadArgument(fmt.Errorf("command: %w", err))
+	}
+	err = c.Converse(ctx, t, timeout, func(ctx context.Context, talk *session.Conversation) error {
+		r := run{Conversation: talk, tag: "@" + strings.ToLower(rand.Text()[:6]), decoder: codec.Decoder{Encoding: encoding}}
+		result.From = t.Journal.End()
+		err := r.execute(ctx, raw, &result)
+		result.To = t.Journal.End()
+		return err
+	})
+	return result, err
+}
+
+// run is one command's conversation.
+type run struct {
+	*session.Conversation
+	tag     string
+	decoder codec.Decoder
+	transcript
+}
+
+// line wraps a word that holds the command. "command eval" survives a syntax error in it.
+func (r *run) line(word string) string {
+	return fmt.Sprintf("%secho %[2]s'<'; command eval %[3]s; echo %[2]s'>'$?';'\n", KillLine, r.tag, word)
+}
+
+func (r *run) execute(ctx context.Context, command []byte, result *Result) error {
+	line := r.line(Quote(command))
+	if len(line) > maxTyped {
+		if stored, err := r.store(ctx, command); !stored {
+			return err
+		}
+		line = r.line(`"$(printf "$_sd")"`)
+	}
+	if err := r.Say(ctx, []byte(line)); err != nil {
+		return err
+	}
+	var err error
+	if _, result.Started, err = r.await(ctx, marker(r.tag+"<\n", "")); result.Started {
+		var code string
+		if code, result.Completed, err = r.await(ctx, marker(r.tag+">", ";")); result.Completed {
+			result.ExitCode, _ = strconv.Atoi(code)
+			r.settle(ctx)
+		}
+		result.Output, result.Omitted = r.passed()
+	}
+	return err
+}
+
+// store types a long command into a variable, a line at a time. The shell reports
+// the length after each, so a command that lost bytes on the way is never run.
+func (r *run) store(ctx context.Context, command []byte) (stored bool, err error) {
+	const room = maxTyped - 50
+	for units, length := escapes(command), 0; len(units) > 0; {
+		chunk, before := "", "$_sd"
+		for ; len(units) > 0 && len(chunk) < room; units = units[1:] {
+			chunk += units[0]
+		}
+		if length == 0 {
+			before = ""
+		}
+		length += len(chunk)
+		if err := r.Say(ctx, fmt.Appendf(nil, "%s_sd=%s'%s'; echo %s'='${#_sd}';'\n", KillLine, before, chunk, r.tag)); err != nil {
+			return false, err
+		}
+		reported, found, err := r.await(ctx, marker(r.tag+"=", ";"))
+		if !found {
+			return false, err
+		}
+		if reported != strconv.Itoa(length) {
+			return false, errors.New("the command was not run: the board lost some of it on the way; set char_delay_ms")
+		}
+	}
+	return true, nil
+}
+
+// settle takes the prompt that follows, so that it cannot end someone's next command early.
+func (r *run) settle(ctx context.Context) {
+	const promptWait, quiet = 150 * time.Millisecond, 15 * time.Millisecond
+	for limit := time.Now().Add(promptWait); time.Now().Before(limit); {
+		until := limit
+		if strings.TrimSpace(string(r.window)) != "" {
+			until = time.Now().Add(quiet)
+		}
+		data, _ := r.Next(ctx, until)
+		if len(data) == 0 {
+			break
+		}
+		r.add(&r.decoder, data)
+	}
+	r.window = nil
+}
+
+// await reads up to a marker and returns the number in it.
+func (r *run) await(ctx context.Context, m *regexp.Regexp) (number string, found bool, err error) {
+	r.head, r.tail, r.total = nil, nil, 0
+	for {
+		if number, found = r.find(m); found || !time.Now().Before(r.Deadline) {
+			return number, found, nil
+		}
+		data, err := r.Next(ctx, r.Deadline)
+		if err != nil {
+			return "", false, err
+		}
+		r.add(&r.decoder, data)
+	}
+}
+
+// ErrNoShell explains a command that the far side never began.
+var ErrNoShell = errors.New("no shell answered in time; the board may be at a login prompt, in a bootloader or running another program")
