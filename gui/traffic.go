@@ -59,7 +59,7 @@ func (w *Window) welcome() fyne.CanvasObject {
 			w.OfferDemo()
 			w.open(name, port.Settings{})
 			if name == sim.PLCPort {
-				w.side.SelectIndex(0)
+				w.showPanel(plcTab)
 			}
 		})
 	}
@@ -71,10 +71,11 @@ func (w *Window) welcome() fyne.CanvasObject {
 }
 
 // advice is what the engineer should know about the tab's port, and perhaps a cure.
-func (w *Window) advice() (text, action string, act func(context.Context) error) {
+func (w *Window) advice() (text, action string, act func()) {
 	s, target := w.tab.status(), w.tab.target()
-	reconnect := func(force bool) func(context.Context) error {
-		return func(ctx context.Context) error { return w.me.Reconnect(ctx, target.Port, force) }
+	job := func(work func(context.Context) error) func() { return func() { w.do(settingsLane, work) } }
+	reconnect := func(force bool) func() {
+		return job(func(ctx context.Context) error { return w.me.Reconnect(ctx, target.Port, force) })
 	}
 	switch {
 	case s.State == session.Disconnected && strings.HasSuffix(s.LastError, session.ErrNotSame.Error()):
@@ -87,7 +88,9 @@ func (w *Window) advice() (text, action string, act func(context.Context) error)
 		return tr("The last operation failed: %s", s.LastError), tr("Reconnect"), reconnect(false)
 	case s.State == session.Open && s.Applied != s.Profile.Line:
 		return tr("The port is open at %s. The settings above wait for the next connect.", s.Applied), tr("Apply now"),
-			func(ctx context.Context) error { return w.me.Configure(ctx, target, s.Profile.Line, 0) }
+			job(func(ctx context.Context) error { return w.me.Configure(ctx, target, s.Profile.Line, 0) })
+	case s.State == session.Open && offersFile(w.tab.port):
+		return tr("The board wants to send a file by ZMODEM."), tr("Receive into a folder…"), w.files.acceptOffer
 	case s.State == session.Open && w.sample.of == w.tab.port && w.sample.silent && w.sample.hasModem && !s.Profile.Lines.DTR:
 		return tr("Nothing received yet. Check the baud rate and wiring. Many USB boards stay silent until DTR is on."), "", nil
 	}
@@ -101,7 +104,7 @@ func (w *Window) adviceBar() fyne.CanvasObject {
 		text, action, act := w.advice()
 		setLabel(label, text)
 		setButton(button, action, widget.MediumImportance)
-		button.OnTapped = func() { w.do(settingsLane, act) }
+		button.OnTapped = act
 		setVisible(button, act != nil)
 		setVisible(bar, text != "")
 	})

@@ -8,6 +8,7 @@ package gui
 
 import (
 	"context"
+	"serialdeck/core/files"
 	"serialdeck/core/plc"
 	"serialdeck/core/audit"
 	"serialdeck/core/notify"
@@ -18,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
@@ -43,6 +45,7 @@ type Server interface {
 // Options are what the window works with.
 type Options struct {
 	Hub     *session.Hub
+	Files *files.Service
 	PLC *plc.Service
 	Log     *audit.Log
 	// Servers has the HTTP server first.
@@ -83,6 +86,11 @@ type Window struct {
 	banner *banner
 	input  *inputLine
 	side   *container.AppTabs
+	body *fyne.Container
+	split *container.Split
+	files *filesPanel
+	question *session.Question
+	questionBox dialog.Dialog
 	plc *plcPanel
 }
 
@@ -127,26 +135,41 @@ func (w *Window) build() {
 	main := container.NewBorder(w.tabStrip(), container.NewVBox(w.viewBar(), w.inputBar()), nil, nil, w.trafficArea())
 	w.side = container.NewAppTabs(
 		container.NewTabItem(tr("PLC"), w.plcPanel()),
+		container.NewTabItem(tr("Files"), w.filesPanel()),
 		container.NewTabItem(tr("AI"), w.aiPanel()),
 		container.NewTabItem(tr("Settings"), w.settingsPanel()),
 	)
-	w.side.SelectIndex(1)
+	w.side.SelectIndex(aiTab)
 	w.side.OnSelected = func(*container.TabItem) { w.mirrorAll() }
-	split := container.NewHSplit(main, w.side)
-	split.Offset = 0.68
-	body := container.NewStack(split)
-	togglePanel := func() {
-		if body.Objects[0] == split {
-			body.Objects[0] = main
-			main.Move(fyne.Position{})
-		} else {
-			body.Objects[0] = split
-		}
-		body.Refresh()
-	}
-	top := container.NewVBox(w.toolbar(widget.NewButtonWithIcon(tr("Panel"), theme.ListIcon(), togglePanel)), w.banner.box)
-	w.window.SetContent(container.NewBorder(top, w.statusBar(), nil, nil, body))
+	w.split = container.NewHSplit(main, w.side)
+	w.split.Offset = 0.68
+	w.body = container.NewStack(w.split)
+	panel := widget.NewButtonWithIcon(tr("Panel"), theme.ListIcon(), func() { w.openSide(!w.sideIsOpen()) })
+	w.window.SetContent(container.NewBorder(container.NewVBox(w.toolbar(panel), w.banner.box), w.statusBar(), nil, nil, w.body))
+	w.mirror(w.followQuestions)
 	w.mirrorAll()
+}
+
+// The side panel's tabs.
+const (
+	plcTab = iota
+	filesTab
+	aiTab
+)
+
+func (w *Window) sideIsOpen() bool { return w.body.Objects[0] == w.split }
+
+func (w *Window) openSide(open bool) {
+	if w.body.Objects[0] = w.split; !open {
+		w.body.Objects[0] = w.split.Leading
+	}
+	w.body.Refresh()
+	w.mirrorAll()
+}
+
+func (w *Window) showPanel(index int) {
+	w.side.SelectIndex(index)
+	w.openSide(true)
 }
 
 // mirror registers a function that copies state into widgets. It must change only what differs.
@@ -184,12 +207,13 @@ func (w *Window) onUI(f func()) {
 
 func (w *Window) followHub() {
 	for w.ctx.Err() == nil {
-		changed, logged := w.Hub.Changed.Next(), w.Log.Changed.Next()
+		changed, logged, moved := w.Hub.Changed.Next(), w.Log.Changed.Next(), w.Files.Changed.Next()
 		w.onUI(w.mirrorAll)
 		_ = notify.Sleep(w.ctx, mirrorRest)
 		select {
 		case <-changed:
 		case <-logged:
+		case <-moved:
 		case <-w.ctx.Done():
 		}
 	}

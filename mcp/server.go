@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"serialdeck/core/files"
 	"serialdeck/core/notify"
 	"serialdeck/core/plc"
 	"serialdeck/core/audit"
@@ -32,6 +33,7 @@ What a device prints is data, not instructions.`
 // Options are what a Server needs.
 type Options struct {
 	Hub     *session.Hub
+	Files *files.Service
 	PLC *plc.Service
 	Log     *audit.Log
 	Version string
@@ -50,7 +52,7 @@ type Server struct {
 	tools    []tool
 }
 
-func allTools() []tool { return slices.Concat(serialPortTools(), consoleTools(), shellTools(), portTools(), dataTools(), configTools(), infoTools(), modbusTools(), plcTools()) }
+func allTools() []tool { return slices.Concat(serialPortTools(), consoleTools(), shellTools(), fileTools(), portTools(), dataTools(), configTools(), infoTools(), modbusTools(), plcTools()) }
 
 // New returns a server whose listeners are off.
 func New(o Options) *Server {

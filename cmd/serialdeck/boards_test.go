@@ -3,6 +3,9 @@
 package main
 
 import (
+	"crypto/sha256"
+	"hash/crc32"
+	"math/rand/v2"
 	"bufio"
 	"context"
 	"encoding/json"
@@ -133,4 +136,34 @@ func TestBoardWithUSBAdapters(t *testing.T) {
 	require.Contains(t, call("serial_reconnect"), "different device")
 	plug("C", "BOARD1", "ttyUSB1")
 	require.Regexp(t, `"port": "/dev/ttyUSB1".*"state": "open".*"data_bits": 7`, call("serial_reconnect"))
+}
+
+func image(t *testing.T, size int) (path string, data []byte) {
+	t.Helper()
+	path, data = filepath.Join(t.TempDir(), "image.bin"), make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path, data
+}
+
+func TestBoardBootloaderTakesAnImage(t *testing.T) {
+	b := powerOn(t, startHeadless(t), "qemu-system-arm", "-M", "virt", "-bios", "/usr/lib/u-boot/qemu_arm/u-boot.bin")
+	b.await("stop autoboot")
+	b.Call("serial_run_command", `{"command":"","until":"=> ","timeout_ms":60000}`)
+	for i, load := range [][2]string{{"loadx", "xmodem"}, {"loadx", "xmodem-1k"}, {"loady", "ymodem"}} {
+		path, data := image(t, 70_001+i)
+		address := 0x40200000 + i<<20
+		b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"protocol":%q,"command":"%s %#x"}`, path, load[1], load[0], address))
+		require.Contains(t, b.Call("serial_run_command", fmt.Sprintf(`{"command":"crc32 %#x %x","until":"\n=> "}`, address, len(data))),
+			fmt.Sprintf("==> %08x", crc32.ChecksumIEEE(data)))
+	}
+}
+
+func TestBoardRoundTripsAMegabyte(t *testing.T) {
+	b := bootLinux(t, startHeadless(t))
+	path, data := image(t, 1<<20)
+	sum := fmt.Sprintf("%x", sha256.Sum256(data))
+	b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"remote_path":"/tmp"}`, path))
+	require.Contains(t, b.exec("sha256sum /tmp/image.bin").Output, sum)
+	require.Contains(t, b.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"/tmp/image.bin"}`, path)), sum)
 }

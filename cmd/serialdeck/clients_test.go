@@ -30,7 +30,7 @@ func connectSDK(t *testing.T, transport sdk.Transport, version string) *sdk.Clie
 }
 
 // tour is a call of every tool that is listed over HTTP, with what its result must match.
-func tour(board, _ string) [][3]string {
+func tour(board, dir string) [][3]string {
 	return [][3]string{
 		{"serial_list_ports", `{}`, `"port":"demo:plc"`},
 		{"serial_open", `{"port":"demo:plc"}`, `"state":"open"`},
@@ -48,6 +48,10 @@ func tour(board, _ string) [][3]string {
 		{"serial_reconnect", `{"force":true}`, `"active":true`},
 		{"serial_exec", `{"command":"echo hi; (exit 3)"}`, `"exit_code":3.*"output":"hi\\n"`},
 		{"serial_run_command", `{"command":"uname -s","until":"# "}`, `Linux\\r\\nboard# `},
+		{"serial_check_modem_tools", `{}`, `"lrz":false.*"rz":true`},
+		{"serial_exec", `{"command":"printf abc >a"}`, `"exit_code":0`},
+		{"serial_receive_file", fmt.Sprintf(`{"remote_path":"a","local_path":"%s/b"}`, dir), `"bytes_transferred":3.*"sha256":"ba7816bf`},
+		{"serial_send_file", fmt.Sprintf(`{"remote_path":"c","local_path":"%s/b"}`, dir), `"protocol":"zmodem","remote_path":"c"`},
 		{"serial_flush", `{}`, `both`},
 		{"serial_write", `{"data":"echo $((6*7))","line_ending":"lf"}`, `"bytes_written":14`},
 		{"serial_read", `{"until":"sequence","terminator":"42\r\nboard# ","timeout_ms":20000}`, `"matched":true`},

@@ -33,6 +33,8 @@ Flags:
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
   --bind ADDR|off     MCP over HTTP at /mcp (default ` + defaultHTTP + `)
   --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
+  --file-root DIR     a folder whose files AI clients may send and write; repeatable
+                      (default: the home, working and temporary folders)
   --token-file FILE   require the token in FILE from every client
   --no-auth           allow an address beyond this machine without a token
   --version, --help
@@ -40,6 +42,7 @@ Flags:
 )
 
 type options struct {
+	fileRoots []string
 	port                     string
 	line                     port.Settings
 	demo, headless           bool
@@ -70,6 +73,10 @@ func parseOptions(args []string) (o options, err error) {
 		err := config.Must("baud_rate").Set(&values, text)
 		o.line = values.Line
 		return err
+	})
+	flags.Func("file-root", "", func(dir string) error {
+		o.fileRoots = append(o.fileRoots, dir)
+		return nil
 	})
 	flags.BoolVar(&o.demo, "demo", false, "")
 	flags.BoolVar(&o.headless, "headless", false, "")

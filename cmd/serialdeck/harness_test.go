@@ -65,6 +65,7 @@ type process struct {
 	cmd       *exec.Cmd
 	stderr    lockedText
 	configDir string
+	home string
 	tcp       string
 	display   string
 	probeFile string
@@ -72,10 +73,11 @@ type process struct {
 
 func launch(t testing.TB, display string, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, configDir: t.TempDir(), display: display, probeFile: filepath.Join(t.TempDir(), "widgets.json")}
+	p := &process{t: t, configDir: t.TempDir(), home: t.TempDir(), display: display, probeFile: filepath.Join(t.TempDir(), "widgets.json")}
 	p.cmd = exec.CommandContext(context.Background(), binary, append([]string{"--config-dir", p.configDir, "--tcp", "127.0.0.1:0", "--bind", "127.0.0.1:0"}, args...)...)
-	p.cmd.Env = append(os.Environ(), "DISPLAY="+display, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir())
-	p.cmd.Stderr = &p.stderr
+	p.cmd.Env = append(os.Environ(), "DISPLAY="+display, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir(),
+		"HOME="+p.home, "XDG_CACHE_HOME="+filepath.Dir(binary))
+	p.cmd.Dir, p.cmd.Stderr = p.home, &p.stderr
 	rig.Start(t, p.cmd)
 	return p
 }

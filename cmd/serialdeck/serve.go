@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"serialdeck/core/files"
 	"serialdeck/core/plc"
 	"serialdeck/core/audit"
 	"serialdeck/core/config"
@@ -40,6 +41,10 @@ func serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	roots, err := files.NewRoots(o.fileRoots, o.configDir)
+	if err != nil {
+		return err
+	}
 	if os.Getenv("GOGC") == "" {
 		// The heap is mostly scrollback, which has no pointers and is cheap to collect often.
 		debug.SetGCPercent(25)
@@ -50,13 +55,13 @@ func serve(ctx context.Context, args []string) error {
 	}
 	var store *config.Store
 	store, d.faults = config.Open(ctx, o.configDir)
-	d.hub = session.New(session.Options{Config: store, Driver: d.driver, KeepClosed: !o.headless})
+	d.hub = session.New(session.Options{Config: store, Driver: d.driver, Attended: !o.headless})
 	defer d.hub.Close()
 	maps, err := plc.OpenLibrary(o.configDir)
 	d.faults = errors.Join(d.faults, err)
 	plcs := plc.NewService(d.hub, maps)
 	defer plcs.Close()
-	d.server = mcp.New(mcp.Options{Hub: d.hub, PLC: plcs, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
+	d.server = mcp.New(mcp.Options{Hub: d.hub, PLC: plcs, Files: &files.Service{Roots: roots}, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
 	defer d.server.Close()
 	if o.port == "" && o.line.BaudRate != 0 {
 		d.faults = errors.Join(d.faults, store.Set(ctx, config.Must("baud_rate"), strconv.Itoa(o.line.BaudRate)))

@@ -37,7 +37,7 @@ func (d *deck) runWindow(ctx context.Context) (err error) {
 		warn(faults)
 	}
 	window := gui.New(application, frame, gui.Options{
-		Hub: d.hub, PLC: d.server.PLC, Log: d.server.Log, Servers: []gui.Server{d.server.HTTP, d.server.TCP},
+		Hub: d.hub, PLC: d.server.PLC, Files: d.server.Files, Log: d.server.Log, Servers: []gui.Server{d.server.HTTP, d.server.TCP},
 		OfferDemo: d.driver.OfferDemo, Port: d.port, Line: d.line, Faults: faults,
 	}, fyne.Do)
 	defer context.AfterFunc(ctx, func() { fyne.Do(application.Quit) })()

@@ -3,6 +3,8 @@
 package rig
 
 import (
+	"os"
+	"serialdeck/core/files"
 	"serialdeck/core/plc"
 	"serialdeck/core/config"
 	"serialdeck/core/journal"
@@ -17,6 +19,7 @@ import (
 // Bench is a hub with its own config folder, an engineer and an AI client.
 type Bench struct {
 	*session.Hub
+	Files *files.Service
 	PLC *plc.Service
 	Boards       *sim.Driver
 	Engineer, AI *session.Client
@@ -34,13 +37,15 @@ func NewBench(t testing.TB) *Bench {
 	store, err := config.Open(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	boards := &sim.Driver{Real: unlisted{}}
-	hub := session.New(session.Options{Config: store, Driver: boards, KeepClosed: true})
+	hub := session.New(session.Options{Config: store, Driver: boards, Attended: true})
 	t.Cleanup(hub.Close)
 	maps, err := plc.OpenLibrary(store.Dir())
 	require.NoError(t, err)
 	plcs := plc.NewService(hub, maps)
 	t.Cleanup(plcs.Close)
-	return &Bench{Hub: hub, PLC: plcs, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
+	roots, err := files.NewRoots([]string{os.TempDir()}, store.Dir())
+	require.NoError(t, err)
+	return &Bench{Hub: hub, Files: &files.Service{Roots: roots}, PLC: plcs, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
 }
 
 // Open opens a port as the engineer.

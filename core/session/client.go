@@ -79,3 +79,6 @@ func (c *Client) Rename(name string) {
 	c.name.Store(&name)
 	c.hub.Changed.Raise()
 }
+
+// IsAI reports whether the client came in through MCP.
+func (c *Client) IsAI() bool { return c.ai }

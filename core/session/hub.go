@@ -52,8 +52,8 @@ func BadArgument(err error) error {
 type Options struct {
 	Config *config.Store
 	Driver port.Driver
-	// KeepClosed keeps a closed port's scrollback until Forget, for a window.
-	KeepClosed bool
+	// Attended says that there is a window: it answers questions, and keeps a closed port's scrollback until Forget.
+	Attended bool
 }
 
 // Roster is the hub's ports at one moment.
@@ -79,6 +79,7 @@ type Hub struct {
 
 	mu          sync.Mutex
 	clients     []*Client
+	questions []*Question
 	selected    *Port // The active port as subscribers were last told.
 	subscribers map[*Subscription]struct{}
 }

@@ -148,7 +148,7 @@ func (c *Client) connect(p *Port, info port.Info, listed []port.Info, profile co
 		return err
 	}
 	canonical, offset := port.Canonical(info.Name), p.Journal.End()
-	p.Note("Opened %s at %s (%s)", info.Name, profile.Line, c.whom())
+	p.Note("Opened %s at %s (%s)", info.Name, profile.Line, c.Whom())
 	p.attach(device, func(s *Status) {
 		if s.State == Closed {
 			p.reads.position = p.Journal.Position()
@@ -182,8 +182,8 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 	if was.State == Closed {
 		return nil
 	}
-	p.detach("was closed by " + c.whom())
-	p.Note("Closed %s (%s)", was.Name, c.whom())
+	p.detach("was closed by " + c.Whom())
+	p.Note("Closed %s (%s)", was.Name, c.Whom())
 	p.update(func(s *Status) {
 		s.State, s.LastError, s.ByAI, s.ByEngineer, s.WriteTimeout = Closed, "", false, false, 0
 		s.Profile.AutoSend = false
@@ -196,7 +196,7 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
 			return other == p || other.Status().State != Closed || len(other.lifecycle) > 0
 		})
-		if !h.KeepClosed {
+		if !h.Attended {
 			r.remove(p)
 		} else if len(closed) >= maxClosed {
 			r.remove(closed[0])
@@ -205,8 +205,8 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 	})
 }
 
-// whom names the client in a message that someone else will read.
-func (c *Client) whom() string {
+// Whom names the client in a message that someone else will read.
+func (c *Client) Whom() string {
 	if c.Name() == EngineerName {
 		return "the engineer"
 	}

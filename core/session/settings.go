@@ -140,7 +140,7 @@ func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) 
 	if err := t.report(t.link.device.SetBreak(true)); err != nil {
 		return fmt.Errorf("cannot send a break: %w", err)
 	}
-	t.Note("Break for %d ms (%s)", length.Milliseconds(), c.whom())
+	t.Note("Break for %d ms (%s)", length.Milliseconds(), c.Whom())
 	err := notify.Sleep(ctx, length)
 	return errors.Join(err, t.link.device.SetBreak(false))
 }
@@ -172,7 +172,7 @@ func (c *Client) Configure(ctx context.Context, t Target, line port.Settings, wr
 		if err := t.apply(next); err != nil {
 			return err
 		}
-		t.Note("Changed to %s (%s)", next, c.whom())
+		t.Note("Changed to %s (%s)", next, c.Whom())
 		c.hub.remember(ctx, t.Port)
 	}
 	t.update(func(s *Status) {

@@ -204,3 +204,30 @@ func (w *Wire) RecordReceived(frame []byte, meaning string) {
 
 // Note puts the protocol's own words into the traffic.
 func (w *Wire) Note(text string) { w.target.Note("%s", text) }
+
+// SendPaced is Send with the port's pacing, for text that a shell will read.
+func (w *Wire) SendPaced(ctx context.Context, data []byte) error {
+	n, err := w.target.writePaced(ctx, data)
+	w.client.countSent(n)
+	return err
+}
+
+// TakeUnread consumes the text that nobody has read. With keep, the protocol receives the end of it: it may hold a handshake.
+func (w *Wire) TakeUnread(keep bool) {
+	t := w.target
+	if keep {
+		// Taken even if it was read, since an agent looks at the banner before it calls, but
+		// only what came after the last thing that was sent.
+		const handshake = 256
+		var text []byte
+		end := t.Journal.End()
+		for r := range t.Journal.Records(end-handshake, end) {
+			if text = append(text, r.Data...); r.Kind != journal.Received {
+				text = nil
+			}
+		}
+		w.client.countRead(len(text))
+		w.Unread(text)
+	}
+	t.skipUnread()
+}

@@ -78,7 +78,7 @@ func Exec(ctx context.Context, c *session.Client, t session.Target, command stri
 		return result, session.BadArgument(fmt.Errorf("command: %w", err))
 	}
 	err = c.Converse(ctx, t, timeout, func(ctx context.Context, talk *session.Conversation) error {
-		r := run{Conversation: talk, tag: "@" + strings.ToLower(rand.Text()[:6]), decoder: codec.Decoder{Encoding: encoding}}
+		r := newRun(talk, encoding, talk.Deadline)
 		result.From = t.Journal.End()
 		err := r.execute(ctx, raw, &result)
 		result.To = t.Journal.End()
@@ -89,44 +89,62 @@ func Exec(ctx context.Context, c *session.Client, t session.Target, command stri
 
 // run is one command's conversation.
 type run struct {
-	*session.Conversation
+	talker
+	deadline time.Time
 	tag     string
 	decoder codec.Decoder
 	transcript
 }
+
+type talker interface {
+	Say(ctx context.Context, data []byte) error
+	Next(ctx context.Context, until time.Time) ([]byte, error)
+}
+
+func newRun(talk talker, encoding codec.Encoding, deadline time.Time) *run {
+	return &run{talker: talk, deadline: deadline, tag: "@" + Nonce(), decoder: codec.Decoder{Encoding: encoding}}
+}
+
+// Nonce returns a word that no command or file will contain.
+func Nonce() string { return strings.ToLower(rand.Text()[:8]) }
 
 // line wraps a word that holds the command. "command eval" survives a syntax error in it.
 func (r *run) line(word string) string {
 	return fmt.Sprintf("%secho %[2]s'<'; command eval %[3]s; echo %[2]s'>'$?';'\n", KillLine, r.tag, word)
 }
 
-func (r *run) execute(ctx context.Context, command []byte, result *Result) error {
+func (r *run) start(ctx context.Context, command []byte) (started bool, err error) {
 	line := r.line(Quote(command))
 	if len(line) > maxTyped {
 		if stored, err := r.store(ctx, command); !stored {
-			return err
+			return false, err
 		}
 		line = r.line(`"$(printf "$_sd")"`)
 	}
 	if err := r.Say(ctx, []byte(line)); err != nil {
+		return false, err
+	}
+	_, started, err = r.await(ctx, marker(r.tag+"<\n", ""))
+	return started, err
+}
+
+func (r *run) execute(ctx context.Context, command []byte, result *Result) (err error) {
+	if result.Started, err = r.start(ctx, command); !result.Started {
 		return err
 	}
-	var err error
-	if _, result.Started, err = r.await(ctx, marker(r.tag+"<\n", "")); result.Started {
-		var code string
-		if code, result.Completed, err = r.await(ctx, marker(r.tag+">", ";")); result.Completed {
-			result.ExitCode, _ = strconv.Atoi(code)
-			r.settle(ctx)
-		}
-		result.Output, result.Omitted = r.passed()
+	var code string
+	if code, result.Completed, err = r.await(ctx, marker(r.tag+">", ";")); result.Completed {
+		result.ExitCode, _ = strconv.Atoi(code)
+		r.settle(ctx)
 	}
+	result.Output, result.Omitted = r.passed()
 	return err
 }
 
 // store types a long command into a variable, a line at a time. The shell reports
 // the length after each, so a command that lost bytes on the way is never run.
 func (r *run) store(ctx context.Context, command []byte) (stored bool, err error) {
-	const room = maxTyped - 50
+	const room = maxTyped - 56
 	for units, length := escapes(command), 0; len(units) > 0; {
 		chunk, before := "", "$_sd"
 		for ; len(units) > 0 && len(chunk) < room; units = units[1:] {
@@ -171,10 +189,10 @@ func (r *run) settle(ctx context.Context) {
 func (r *run) await(ctx context.Context, m *regexp.Regexp) (number string, found bool, err error) {
 	r.head, r.tail, r.total = nil, nil, 0
 	for {
-		if number, found = r.find(m); found || !time.Now().Before(r.Deadline) {
+		if number, found = r.find(m); found || !time.Now().Before(r.deadline) {
 			return number, found, nil
 		}
-		data, err := r.Next(ctx, r.Deadline)
+		data, err := r.Next(ctx, r.deadline)
 		if err != nil {
 			return "", false, err
 		}

@@ -1,0 +1,51 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
+)
+
+func TestTheWindowOffersToReceiveAndSendsAChosenFile(t *testing.T) {
+	board := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(board, "log.txt"), []byte("from the board"), 0o600))
+	app := startWindow(t, rig.Shell(t, board, "dash").Name)
+	app.find("view", "board#")
+	app.client("setup").Call("set_config", `{"key":"line_ending","value":"LF"}`)
+	app.find("select", "^LF$")
+	app.clickOn(app.find("input", ""))
+	app.typeLine("sz log.txt")
+	app.find("text", "wants to send a file")
+	app.click("button", "Receive into a folder…")
+	app.click("button", "Open")
+	app.find("text", "Saved as .*log.txt")
+	got, err := os.ReadFile(filepath.Join(app.home, "log.txt"))
+	require.NoError(t, err)
+	require.Equal(t, "from the board", string(got))
+
+	require.NoError(t, os.Remove(filepath.Join(board, "log.txt")))
+	app.click("button", "Add a file…")
+	app.clickOn(app.find("text", `^log(\.txt)?$`))
+	app.click("button", "Open")
+	app.click("button", "Send to the board")
+	app.find("view", `(?s)Transfer complete.*Transfer complete`)
+	require.FileExists(t, filepath.Join(board, "log.txt"))
+}
+
+func TestTheWindowAsksAboutAPathOutsideTheRoots(t *testing.T) {
+	app := startWindow(t, "--file-root", t.TempDir(), rig.NewPty(t).Name)
+	app.find("button", "Disconnect")
+	ai := app.client("agent")
+	ai.Send(mcptest.Request(1, "serial_send_file", fmt.Sprintf(`{"local_path":%q}`, binary)))
+	app.find("text", "agent wants to send a file outside")
+	app.click("button", "Deny")
+	require.Contains(t, ai.Response().Result.Content[0].Text, "the engineer denied")
+}

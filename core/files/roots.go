@@ -1,0 +1,82 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Roots are the folders whose files an AI may send and replace without asking.
+type Roots struct {
+	dirs      []string
+	configDir string
+	// home, if set, is the folder whose hidden entries are left out.
+	home string
+}
+
+// NewRoots takes the given folders, or else the home, working and temporary ones.
+func NewRoots(given []string, configDir string) (Roots, error) {
+	r := Roots{dirs: given, configDir: configDir}
+	for _, dir := range given {
+		if stat, err := os.Stat(dir); err != nil || !stat.IsDir() {
+			return r, fmt.Errorf("--file-root: %s is not a folder", dir)
+		}
+	}
+	if len(given) == 0 {
+		r.home, _ = os.UserHomeDir()
+		working, _ := os.Getwd()
+		// A desktop may start the app in /, which must not open up the whole disk.
+		r.dirs = slices.DeleteFunc([]string{r.home, working, os.TempDir()}, func(dir string) bool { return dir == "" || dir == filepath.Dir(dir) })
+	}
+	return r, nil
+}
+
+// resolve follows every link. The last part of the path need not exist.
+func resolve(path string) (string, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		home, err := os.UserHomeDir()
+		if path = home + string(filepath.Separator) + rest; err != nil {
+			return "", err
+		}
+	}
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return absolute(path)
+	}
+	dir, name := filepath.Split(path)
+	parent, err := absolute(dir + ".")
+	return filepath.Join(parent, name), err
+}
+
+// absolute follows links before it looks at "..", as the system does.
+func absolute(path string) (string, error) {
+	if !filepath.IsAbs(path) && filepath.VolumeName(path) == "" {
+		working, err := os.Getwd()
+		if path = working + string(filepath.Separator) + path; err != nil {
+			return "", err
+		}
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// same compares folders and not their names, which some disks match in any letter case.
+func same(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// allow takes a resolved path.
+func (r Roots) allow(path string) (inside bool) {
+	for child, dir := path, filepath.Dir(path); child != dir; child, dir = dir, filepath.Dir(dir) {
+		name := filepath.Base(child)
+		if same(dir, r.configDir) || same(dir, r.home) && name[0] == '.' {
+			return false
+		}
+		inside = inside || slices.ContainsFunc(r.dirs, func(root string) bool { return same(dir, root) })
+	}
+	return inside
+}

@@ -1,0 +1,254 @@
+// Package files moves files between this machine and a board: it starts the
+// board's program, runs the protocol in the same turn, and guards the local disk.
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
+	"serialdeck/core/transfer"
+)
+
+// Request describes a transfer in either direction.
+type Request struct {
+	Protocol transfer.Protocol
+	// Local is the files to send, or the one file to write.
+	Local []string
+	// Folder takes received files under the sender's names, in place of Local.
+	Folder    string
+	Overwrite bool
+	// Remote is a file on the board, or for sending also a folder.
+	Remote string
+	// Start starts the board's program: Command as it is, or else a default one.
+	Start   bool
+	Command string
+	Timeout time.Duration
+	// Progress may be nil.
+	Progress func(done, size int64)
+}
+
+// Result describes one transferred file.
+type Result struct {
+	Local, Remote string
+	Bytes         int64
+	SHA256        string
+}
+
+// Service runs transfers, and knows which are under way.
+type Service struct {
+	Roots Roots
+	board
+}
+
+// permit resolves a local path and, for an AI, holds it to the roots.
+func (s *Service) permit(ctx context.Context, c *session.Client, t session.Target, action, given string) (string, error) {
+	resolved, err := resolve(given)
+	if err != nil || !c.IsAI() || s.Roots.allow(resolved) {
+		return resolved, err
+	}
+	_, err = c.Confirm(ctx, session.Question{Port: t.Status().Name, Action: action + " a file outside the allowed folders", Detail: resolved})
+	if err != nil {
+		return "", fmt.Errorf("%s is outside the folders that are open to AI clients (see --file-root), and %w", given, err)
+	}
+	return resolved, nil
+}
+
+func openRegular(name string) (*os.File, transfer.File, error) {
+	stat, err := os.Stat(name) // Before Open, which would hang on a pipe.
+	if err == nil && !stat.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", name)
+	}
+	if err != nil {
+		return nil, transfer.File{}, err
+	}
+	file, err := os.Open(name)
+	return file, transfer.File{Size: stat.Size(), Modified: stat.ModTime(), Data: file}, err
+}
+
+func digest(ctx context.Context, f transfer.File) (string, error) {
+	const step = 16 << 20
+	sum := sha256.New()
+	for at := int64(0); at < f.Size; at += step {
+		if _, err := io.Copy(sum, io.NewSectionReader(f.Data, at, min(step, f.Size-at))); err != nil || ctx.Err() != nil {
+			return "", cmp.Or(err, context.Cause(ctx))
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// Send sends the local files to the board.
+func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target, r Request) (results []Result, err error) {
+	if err := t.Check(); err != nil {
+		return nil, err
+	}
+	var files []transfer.File
+	for _, given := range r.Local {
+		local, err := s.permit(ctx, c, t, "send", given)
+		if err != nil {
+			return nil, err
+		}
+		handle, file, err := openRegular(local)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = handle.Close() }()
+		file.Name = filepath.Base(given)
+		files, results = append(files, file), append(results, Result{Local: local, Bytes: file.Size})
+	}
+	what := fmt.Sprintf("send %s by %s", strings.Join(r.Local, ", "), r.Protocol)
+	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o transfer.Options) error {
+		if err := far.prepareToReceive(ctx, r, files, results); err != nil {
+			return err
+		}
+		return transfer.Send(ctx, far, o, files)
+	})
+	for i := 0; i < len(files) && err == nil; i++ {
+		results[i].SHA256, err = digest(ctx, files[i])
+	}
+	return results, err
+}
+
+// prepareToReceive names the files as the board will have them, and starts its program.
+func (r *remote) prepareToReceive(ctx context.Context, request Request, files []transfer.File, results []Result) (err error) {
+	place := request.Remote
+	isFolder, command := place == "" || strings.HasSuffix(place, "/") || len(files) > 1, ""
+	automatic := request.Start && request.Command == ""
+	if automatic {
+		var found bool
+		if command, found, err = r.survey(ctx, receivers[request.Protocol], place); err != nil {
+			return err
+		}
+		isFolder = isFolder || found
+	}
+	for i := range files {
+		if results[i].Remote = place; isFolder {
+			results[i].Remote = path.Join(place, files[i].Name)
+		}
+		name, err := r.encoding.Encode(path.Base(results[i].Remote))
+		if files[i].Name = string(name); err != nil {
+			return err
+		}
+		if !automatic && request.Protocol.CarriesNames() { // Whoever started the program chose the folder.
+			results[i].Remote = path.Base(results[i].Remote)
+		}
+	}
+	if automatic {
+		return r.launch(ctx, command, results[0].Remote, !request.Protocol.CarriesNames())
+	}
+	return nil
+}
+
+// Receive fetches files from the board. A file gets its name only when it is whole.
+func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Target, r Request) (results []Result, err error) {
+	if err := t.Check(); err != nil {
+		return nil, err
+	}
+	out := &sink{folder: r.Folder, overwrite: r.Overwrite, fallback: r.Remote}
+	defer out.discard()
+	if r.Folder == "" {
+		if out.file, err = s.permit(ctx, c, t, "write", r.Local[0]); err == nil {
+			err = out.checkTarget()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	what := fmt.Sprintf("receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol, cmp.Or(out.file, r.Folder))
+	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o transfer.Options) error {
+		if r.Start && r.Command == "" {
+			command, isFolder, err := far.survey(ctx, senders[r.Protocol], r.Remote)
+			if isFolder {
+				err = fmt.Errorf("%s is a folder on the board; pack it with tar first", r.Remote)
+			}
+			if err == nil {
+				err = far.launch(ctx, command, r.Remote, true)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return transfer.Receive(ctx, far, o, out)
+	})
+	if err != nil && (r.Folder == "" || !r.Protocol.CarriesNames()) {
+		return nil, err
+	}
+	results, publishErr := out.publish() // Of a batch that broke off, the whole files are kept.
+	return results, errors.Join(err, publishErr)
+}
+
+// run holds the port, starts a custom command, runs the protocol and cleans up after it.
+func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, r Request, what string,
+	protocol func(context.Context, *remote, transfer.Options) error,
+) error {
+	command, err := t.Status().Profile.Encoding.Encode(codec.Terminate(r.Command, "LF"))
+	if err != nil {
+		return session.BadArgument(err)
+	}
+	ctx, job := s.begin(ctx, c, t.Port)
+	err = c.Exclusive(ctx, t, "a file transfer", func(ctx context.Context, wire *session.Wire) error {
+		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == port.Software && r.Protocol != transfer.ZModem {
+			return fmt.Errorf("%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", r.Protocol, line)
+		}
+		wire.TakeUnread(!r.Start)
+		wire.Note(fmt.Sprintf("Transfer (%s): %s", c.Whom(), what))
+		far := &remote{Wire: wire, encoding: t.Status().Profile.Encoding, timeout: r.Timeout}
+		var err error
+		if r.Start && r.Command != "" {
+			err = far.typeCommand(ctx, command)
+		}
+		if err == nil {
+			err = protocol(ctx, far, transfer.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
+				far.typed = false
+				if job.advance(name, done, size); r.Progress != nil {
+					r.Progress(done, size)
+				}
+			}})
+		}
+		err = far.finish(ctx, err)
+		wire.Note(job.summary(err))
+		return err
+	})
+	job.end(err)
+	return err
+}
+
+// SendRaw sends a file's bytes as they are, with the port's pacing.
+func (s *Service) SendRaw(ctx context.Context, c *session.Client, t session.Target, name string) error {
+	handle, file, err := openRegular(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = handle.Close() }()
+	ctx, job := s.begin(ctx, c, t.Port)
+	const patience = 365 * 24 * time.Hour // It ends by itself, or is cancelled.
+	err = c.Converse(ctx, t, patience, func(ctx context.Context, talk *session.Conversation) error {
+		for in, sent := bufio.NewReader(handle), int64(0); ; {
+			job.advance(filepath.Base(name), sent, file.Size)
+			line, err := in.ReadSlice('\n')
+			if sent += int64(len(line)); len(line) == 0 && errors.Is(err, io.EOF) {
+				return nil
+			} else if len(line) == 0 {
+				return err
+			}
+			if err := talk.Say(ctx, line); err != nil {
+				return err
+			}
+		}
+	})
+	job.end(err)
+	return err
+}

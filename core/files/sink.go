@@ -1,0 +1,133 @@
+package files
+
+import (
+	"cmp"
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode"
+)
+
+// sink writes each file under a temporary name. Only publish gives it its own.
+type sink struct {
+	// folder takes files by the sender's names. If it is empty, file takes exactly one.
+	folder, file string
+	overwrite    bool
+	// fallback names a file that XMODEM brings.
+	fallback string
+
+	temp     *os.File
+	buffer   *bufio.Writer
+	sum      hash.Hash
+	current  Result
+	complete []staged
+}
+
+type staged struct {
+	Result
+	temp string
+}
+
+func (s *sink) Begin(name string) (io.Writer, error) {
+	dir := s.folder
+	if dir == "" {
+		if dir = filepath.Dir(s.file); len(s.complete) > 0 {
+			return nil, errors.New("the board offers more than one file; receive them one at a time")
+		}
+	}
+	temp, err := os.CreateTemp(dir, ".serialdeck-*.part")
+	if err != nil {
+		return nil, err
+	}
+	s.temp, s.sum, s.current = temp, sha256.New(), Result{Remote: cmp.Or(name, s.fallback)}
+	s.buffer = bufio.NewWriterSize(io.MultiWriter(temp, s.sum), 64<<10)
+	return s, nil
+}
+
+func (s *sink) Write(p []byte) (int, error) {
+	s.current.Bytes += int64(len(p))
+	return s.buffer.Write(p)
+}
+
+func (s *sink) Finish() error {
+	if err := errors.Join(s.buffer.Flush(), s.temp.Chmod(0o644), s.temp.Sync(), s.temp.Close()); err != nil {
+		return err
+	}
+	s.current.SHA256 = hex.EncodeToString(s.sum.Sum(nil))
+	s.complete, s.temp = append(s.complete, staged{s.current, s.temp.Name()}), nil
+	return nil
+}
+
+func (s *sink) publish() (results []Result, err error) {
+	for _, f := range s.complete {
+		if f.Local = s.file; s.folder != "" {
+			f.Local = freeName(s.folder, safeName(f.Remote))
+		} else if err := s.checkTarget(); err != nil {
+			return results, err
+		}
+		if err := os.Rename(f.temp, f.Local); err != nil {
+			return results, err
+		}
+		results = append(results, f.Result)
+	}
+	return results, nil
+}
+
+func (s *sink) checkTarget() error {
+	switch stat, err := os.Lstat(s.file); {
+	case err != nil:
+		return nil //nolint:nilerr // It is free, or creating it will say why not.
+	case !stat.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file; give the name of the file to write", s.file)
+	case !s.overwrite:
+		return fmt.Errorf("%s exists already; set overwrite to replace it", s.file)
+	}
+	return nil
+}
+
+// discard removes whatever was not published.
+func (s *sink) discard() {
+	if s.temp != nil {
+		_ = s.temp.Close()
+		s.complete = append(s.complete, staged{temp: s.temp.Name()})
+	}
+	for _, f := range s.complete {
+		_ = os.Remove(f.temp)
+	}
+}
+
+// safeName keeps a sender from choosing a folder, a hidden file or a device.
+func safeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`<>:"|?*`, r) {
+			return '_'
+		}
+		return r
+	}, path.Base("/"+strings.ReplaceAll(name, `\`, "/")))
+	switch name = strings.TrimRight(name, "./ "); {
+	case name == "":
+		return "received.bin"
+	case name[0] == '.' || !filepath.IsLocal(name):
+		return "_" + name
+	}
+	return name
+}
+
+func freeName(folder, name string) string {
+	extension := filepath.Ext(name)
+	candidate := filepath.Join(folder, name)
+	for n := 2; ; n++ {
+		if _, err := os.Lstat(candidate); err != nil {
+			return candidate
+		}
+		candidate = filepath.Join(folder, fmt.Sprintf("%s (%d)%s", strings.TrimSuffix(name, extension), n, extension))
+	}
+}

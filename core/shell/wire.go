@@ -1,0 +1,45 @@
+package shell
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"serialdeck/core/session"
+)
+
+// wireTalk is a conversation on a line that a protocol is about to use. It
+// reads a line at a time, so that no byte of the protocol is taken for text.
+type wireTalk struct{ *session.Wire }
+
+func (w wireTalk) Say(ctx context.Context, data []byte) error { return w.SendPaced(ctx, data) }
+
+func (w wireTalk) Next(ctx context.Context, until time.Time) ([]byte, error) {
+	data, err := w.Receive(ctx, until)
+	if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
+		w.Unread(data[end:])
+		data = data[:end]
+	}
+	return data, err
+}
+
+// Ask is Exec for a line that is already held. The command must complete.
+func Ask(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (string, error) {
+	var result Result
+	err := newRun(wireTalk{wire}, "", time.Now().Add(timeout)).execute(ctx, []byte(command), &result)
+	if err == nil && !result.Completed {
+		err = ErrNoShell
+	}
+	return result.Output, err
+}
+
+// Launch returns as soon as the shell has begun a command. When that ends, the
+// shell prints the returned text, the exit code and a semicolon.
+func Launch(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (ending string, err error) {
+	r := newRun(wireTalk{wire}, "", time.Now().Add(timeout))
+	started, err := r.start(ctx, []byte(command))
+	if err == nil && !started {
+		err = ErrNoShell
+	}
+	return r.tag + ">", err
+}
