@@ -12,3 +12,8 @@ var Icon []byte
 //
 //go:embed plc.json
 var PLC []byte
+
+// Chinese maps the window's English texts to Simplified Chinese.
+//
+//go:embed zh-CN.json
+var Chinese []byte

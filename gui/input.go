@@ -93,8 +93,12 @@ func (w *Window) inputBar() fyne.CanvasObject {
 	}
 	format.SetSelectedIndex(map[bool]int{true: 1}[w.input.hex])
 	send := widget.NewButtonWithIcon(tr("Send"), theme.MailSendIcon(), w.sendInput)
-	w.mirror(func() { setEnabled(send, w.tab.status().State.Live()) })
-	return stretch(nil, w.input, container.NewHBox(format, ending, send))
+	bar := stretch(nil, w.input, container.NewHBox(format, ending, send))
+	w.mirror(func() {
+		setEnabled(send, w.tab.status().State.Live())
+		setVisible(bar, !w.inTerminal())
+	})
+	return bar
 }
 
 // sendInput leaves the text where it is if it cannot be sent.
@@ -140,13 +144,17 @@ func (w *Window) offerLines(text string) {
 	if w.report(err); err != nil {
 		return
 	}
+	w.confirmLines(pasted, func() { w.send(target, data) })
+}
+
+func (w *Window) confirmLines(pasted []string, send func()) {
 	preview := container.NewVBox()
 	for _, line := range pasted[:min(len(pasted), 6)] {
 		preview.Add(clipped(line[:min(len(line), 200)]))
 	}
 	dialog.ShowCustomConfirm(tr("Send %d pasted lines?", len(pasted)), tr("Send"), tr("Cancel"), atLeast(420, preview), func(yes bool) {
 		if yes {
-			w.send(target, data)
+			send()
 		}
 	}, w.window)
 }

@@ -99,8 +99,13 @@ func (r *plcRow) show(live plc.Live) {
 	setLabel(r.details, details)
 	setLabel(r.age, age)
 	setButton(r.value, value, importance)
-	if !slices.EqualFunc(r.trend, live.Trend, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
-		r.trend = live.Trend
+	const sparkLength = 60
+	var trend []float64
+	for _, sample := range live.Trend[max(len(live.Trend)-sparkLength, 0):] {
+		trend = append(trend, sample.Y)
+	}
+	if !slices.EqualFunc(r.trend, trend, func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }) {
+		r.trend = trend
 		r.spark.Refresh()
 	}
 }

@@ -32,8 +32,18 @@ func (w *Window) settingsPanel() fyne.CanvasObject {
 		w.keyCheck("modbus_local_echo", tr("The RS-485 adapter echoes requests")),
 		widget.NewSeparator(),
 		heading(tr("All ports")),
+		form(
+			formRow{tr("Language"), w.keySelect("language", choice{tr("As the system"), "system"}, choice{"English", "en"}, choice{"简体中文", "zh-CN"})},
+			formRow{tr("Theme"), w.keySelect("theme", choice{tr("As the system"), "system"}, choice{tr("Light"), "light"}, choice{tr("Dark"), "dark"})},
+			w.keyRow(tr("Text size"), "font_size"), w.keyRow(tr("Scrollback (MiB)"), "scrollback_mb"),
+		),
+		container.NewGridWithColumns(2, widget.NewButton(tr("Quick commands…"), w.editQuickCommands), widget.NewButton(tr("Highlights…"), w.editHighlights)),
+		w.keyCheck("delta_time", tr("Times count from the line before")),
+		w.keyCheck("cr_breaks_line", tr("A lone CR starts a new line")),
+		w.keyCheck("lf_returns", tr("Terminal: a lone LF also returns")),
+		w.keyCheck("local_echo", tr("Terminal: show what I type")),
 		w.keyCheck("keep_input", tr("Keep the input after sending")),
 		w.keyCheck("rx_auto_aggregate", tr("Start a new row after a pause")),
-		form(w.keyRow(tr("Pause (ms)"), "rx_aggregate_ms"), w.keyRow(tr("Scrollback (MiB)"), "scrollback_mb")),
+		form(w.keyRow(tr("Pause (ms)"), "rx_aggregate_ms")),
 	)))
 }

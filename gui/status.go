@@ -84,6 +84,9 @@ func (w *Window) portSummary() string {
 	if s.State.Live() {
 		parts[0] += " " + s.Applied.String()
 	}
+	if w.tab.stopLog != nil {
+		parts = append(parts, tr("logging"))
+	}
 	if readings.of == nil || readings.of != w.tab.port {
 		return parts[0]
 	}

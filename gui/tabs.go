@@ -15,9 +15,12 @@ import (
 
 // tab is one port's place in the window. A new tab has no port yet.
 type tab struct {
-	port *session.Port
-	log  *termview.Log
-	item *container.TabItem
+	port     *session.Port
+	log      *termview.Log
+	terminal *termview.Terminal
+	item     *container.TabItem
+	// stopLog is set while the port is logged to a file.
+	stopLog, stopPaste context.CancelFunc
 	// draft is the input line while another tab is in view. It must not follow the user to another board.
 	draft string
 }
@@ -61,7 +64,13 @@ func (w *Window) showTab(t *tab) {
 // only if the engineer is not looking at another open one.
 func (w *Window) matchTabsToPorts() {
 	ports := w.Hub.Roster().Ports
-	w.tabs = slices.DeleteFunc(w.tabs, func(t *tab) bool { return t.port != nil && !slices.Contains(ports, t.port) })
+	w.tabs = slices.DeleteFunc(w.tabs, func(t *tab) bool {
+		gone := t.port != nil && !slices.Contains(ports, t.port)
+		if gone && t.stopLog != nil {
+			t.stopLog()
+		}
+		return gone
+	})
 	for _, p := range ports {
 		if w.tabOf(p) != nil || p.Status().OpenedAt.IsZero() {
 			continue
@@ -71,6 +80,7 @@ func (w *Window) matchTabsToPorts() {
 			t = w.addTab()
 		}
 		t.port, t.log = p, &termview.Log{Journal: p.Journal}
+		t.terminal = w.newTerminal(t)
 		if w.tab.status().State == session.Closed {
 			w.showTab(t)
 		}
@@ -171,7 +181,8 @@ func (w *Window) open(name string, line port.Settings) {
 		w.report(err)
 		if w.mirrorAll(); p != nil && w.tabOf(p) != nil {
 			w.showTab(w.tabOf(p))
-			w.window.Canvas().Focus(w.input)
+			w.mirrorAll()
+			w.focusInput()
 		}
 	})
 }

@@ -9,13 +9,20 @@ import (
 )
 
 // compactTheme is Fyne's default theme, tightened so that traffic gets the room.
-type compactTheme struct{}
+type compactTheme struct{ setting string }
 
-func (compactTheme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.Color {
+func (t compactTheme) variant(system fyne.ThemeVariant) fyne.ThemeVariant {
+	if chosen, ok := map[string]fyne.ThemeVariant{"light": theme.VariantLight, "dark": theme.VariantDark}[t.setting]; ok {
+		return chosen
+	}
+	return system
+}
+
+func (t compactTheme) Color(name fyne.ThemeColorName, system fyne.ThemeVariant) color.Color {
 	if name == theme.ColorNameDisabled { // The default is too faint to read a port's name in.
 		return color.NRGBA{R: 0x85, G: 0x89, B: 0x90, A: 0xFF}
 	}
-	return theme.DefaultTheme().Color(name, variant)
+	return theme.DefaultTheme().Color(name, t.variant(system))
 }
 
 func (compactTheme) Font(style fyne.TextStyle) fyne.Resource { return theme.DefaultTheme().Font(style) }
@@ -39,8 +46,22 @@ func (compactTheme) Size(name fyne.ThemeSizeName) float32 {
 }
 
 func (w *Window) palette() *termview.Palette {
-	if w.app.Settings().ThemeVariant() == theme.VariantLight {
+	if w.theme.variant(w.app.Settings().ThemeVariant()) == theme.VariantLight {
 		return termview.Light
 	}
 	return termview.Dark
+}
+
+// followAppearance applies the theme, and builds the window anew for another language.
+func (w *Window) followAppearance() {
+	values := w.values()
+	if values.Theme != w.theme.setting {
+		w.theme.setting = values.Theme
+		w.app.Settings().SetTheme(w.theme)
+	}
+	if values.Language != w.language {
+		if w.language = values.Language; adoptLanguage(w.language) && w.body != nil {
+			w.build(w.layout())
+		}
+	}
 }

@@ -86,7 +86,7 @@ func (w *Window) recallSettings(name string) {
 func (w *Window) freePort() string {
 	for _, p := range w.sample.ports {
 		builtIn := p.VID == "" && !strings.HasPrefix(p.Name, "demo:") // Rarely the one that is wanted.
-		remembered := w.Hub.Remembered(p) // Only choosing a port recalls its settings.
+		remembered := w.Hub.Remembered(p)                             // Only choosing a port recalls its settings.
 		if !builtIn && session.Overlay(w.values().Line, remembered) == w.values().Line && !slices.ContainsFunc(w.tabs, func(t *tab) bool { return t.status().Name == p.Name }) {
 			return p.Name
 		}

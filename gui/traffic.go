@@ -1,7 +1,6 @@
 package gui
 
 import (
-	"strings"
 	"context"
 	"io"
 	"serialdeck/core/journal"
@@ -10,6 +9,7 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/sim"
 	"serialdeck/gui/termview"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -28,7 +28,7 @@ func (w *Window) trafficArea() fyne.CanvasObject {
 		w.mirrorAll()
 	})
 	latest.Importance = widget.HighImportance
-	showLatest := func() { setVisible(latest, w.tab.log != nil && w.tab.log.Behind()) }
+	showLatest := func() { setVisible(latest, w.tab.log != nil && w.tab.log.Behind() && !w.inTerminal()) }
 	w.view.OnMoved, w.view.OnCopy = showLatest, w.copySelection
 	w.view.OnMenu = func(at fyne.Position) {
 		widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", w.viewMenu()...), w.window.Canvas(), at)
@@ -38,10 +38,20 @@ func (w *Window) trafficArea() fyne.CanvasObject {
 		values := w.values()
 		if w.tab.log != nil {
 			w.tab.log.SetFormat(termview.Format{
-				Options: session.LineOptions(values), Timestamps: values.ShowTimestamp, AutoScroll: values.AutoScroll,
+				Options: session.LineOptions(values), Timestamps: values.ShowTimestamp, Delta: values.DeltaTime, AutoScroll: values.AutoScroll,
 			})
+			w.tab.log.Rules = w.highlightRules()
 		}
-		w.view.Display(w.tab.log, w.palette(), 13)
+		var terminal *termview.Terminal
+		if w.inTerminal() {
+			terminal = w.tab.terminal
+		}
+		w.view.Display(w.tab.log, terminal, w.palette(), float32(values.FontSize))
+		for _, t := range w.tabs {
+			if t.port != nil {
+				t.port.SetTerminal(terminal != nil)
+			}
+		}
 		setVisible(welcome, w.tab.log == nil)
 		showLatest()
 	})
@@ -112,19 +122,26 @@ func (w *Window) adviceBar() fyne.CanvasObject {
 }
 
 func (w *Window) viewBar() fyne.CanvasObject {
-	clearButton := widget.NewButtonWithIcon(tr("Clear"), theme.ContentClearIcon(), w.clearView)
 	save := menuButton(tr("Save"), theme.DocumentSaveIcon(), w.saveMenu)
+	find := widget.NewButtonWithIcon(tr("Find"), theme.SearchIcon(), func() { w.find.open() })
+	clearButton := widget.NewButtonWithIcon(tr("Clear"), theme.ContentClearIcon(), w.clearView)
+	ofLog := container.NewHBox(w.keyCheck("show_timestamp", tr("Times")), w.keyCheck("auto_scroll", tr("Auto-scroll")))
+	tell := widget.NewButton(tr("Tell the shell this size"), w.tellSize)
 	w.mirror(func() {
-		setEnabled(clearButton, w.tab.log != nil)
-		setEnabled(save, w.tab.log != nil)
+		for _, button := range []*widget.Button{save, find, clearButton} {
+			setEnabled(button, w.tab.log != nil)
+		}
+		setVisible(ofLog, !w.inTerminal())
+		setVisible(clearButton, !w.inTerminal())
+		setVisible(tell, w.inTerminal())
 	})
-	return container.NewHBox(
-		w.keyCheck("hex_mode", tr("Hex view")), w.keyCheck("show_timestamp", tr("Times")), w.keyCheck("auto_scroll", tr("Auto-scroll")),
-		layout.NewSpacer(), clearButton, save,
-	)
+	return container.NewHBox(w.modeSelect(), ofLog, tell, layout.NewSpacer(), find, clearButton, save)
 }
 
 func (w *Window) viewMenu() []*fyne.MenuItem {
+	if w.inTerminal() {
+		return []*fyne.MenuItem{fyne.NewMenuItem(tr("Copy"), w.copySelection), fyne.NewMenuItem(tr("Paste"), w.paste)}
+	}
 	return []*fyne.MenuItem{
 		fyne.NewMenuItem(tr("Copy"), w.copySelection),
 		fyne.NewMenuItem(tr("Select all"), func() { w.view.TypedShortcut(&fyne.ShortcutSelectAll{}) }),
@@ -144,6 +161,9 @@ func (w *Window) copySelection() {
 		return
 	}
 	text, err := w.tab.log.Selected()
+	if w.inTerminal() {
+		text, err = w.tab.terminal.Selected(), nil
+	}
 	if w.report(err); text != "" {
 		w.app.Clipboard().SetContent(text)
 	}
@@ -164,6 +184,6 @@ func (w *Window) saveMenu() []*fyne.MenuItem {
 	return []*fyne.MenuItem{
 		item(tr("Save as text, with times and senders…"), ".txt", lines.Export),
 		item(tr("Save the received bytes…"), ".bin", lines.ExportReceived),
+		fyne.NewMenuItem(tr("Start or stop logging to a file…"), w.toggleLogging),
 	}
 }
-

@@ -1,7 +1,6 @@
 package gui
 
 import (
-	"fmt"
 	"image/color"
 	"strings"
 	"unicode"
@@ -14,8 +13,6 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 )
-
-func tr(format string, args ...any) string { return fmt.Sprintf(format, args...) }
 
 // field is an entry whose text counts only on Enter or when it is left. Half a
 // baud rate or half a payload must never reach a device.
@@ -158,6 +155,7 @@ func setVisible(o fyne.CanvasObject, visible bool) {
 		o.Refresh()
 	} else if !visible && o.Visible() {
 		o.Hide()
+		canvas.Refresh(o)
 	}
 }
 

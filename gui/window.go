@@ -8,10 +8,11 @@ package gui
 
 import (
 	"context"
-	"serialdeck/core/files"
-	"serialdeck/core/plc"
 	"serialdeck/core/audit"
+	"serialdeck/core/config"
+	"serialdeck/core/files"
 	"serialdeck/core/notify"
+	"serialdeck/core/plc"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"serialdeck/gui/termview"
@@ -19,11 +20,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/theme"
-	"fyne.io/fyne/v2/widget"
+	"fyne.io/fyne/v2/dialog"
 
 	_ "serialdeck/gui/locale" // Must be initialised before Fyne.
 )
@@ -44,10 +43,10 @@ type Server interface {
 
 // Options are what the window works with.
 type Options struct {
-	Hub     *session.Hub
+	Hub   *session.Hub
 	Files *files.Service
-	PLC *plc.Service
-	Log     *audit.Log
+	PLC   *plc.Service
+	Log   *audit.Log
 	// Servers has the HTTP server first.
 	Servers []Server
 	// OfferDemo adds the simulated ports to the hub's driver.
@@ -80,30 +79,35 @@ type Window struct {
 	shown     atomic.Pointer[session.Port]
 	sample    sample
 
-	tabs   []*tab
-	tab    *tab
-	view   *termview.View
-	banner *banner
-	input  *inputLine
-	side   *container.AppTabs
-	body *fyne.Container
-	split *container.Split
-	files *filesPanel
-	question *session.Question
+	tabs        []*tab
+	tab         *tab
+	view        *termview.View
+	banner      *banner
+	input       *inputLine
+	side        *container.AppTabs
+	body        *fyne.Container
+	split       *container.Split
+	plot        *plotPanel
+	find        *findBar
+	theme       compactTheme
+	language    string
+	highlights  []config.Highlight
+	rules       []termview.Rule
+	files       *filesPanel
+	question    *session.Question
 	questionBox dialog.Dialog
-	plc *plcPanel
+	plc         *plcPanel
 }
 
 // New builds the window. dispatch is fyne.Do, except in tests.
 func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Window {
 	w := &Window{Options: o, app: app, window: window, me: o.Hub.Engineer(), dispatch: dispatch, bound: map[string]int{}}
 	w.ctx, w.stop = context.WithCancel(o.Hub.Context())
-	app.Settings().SetTheme(compactTheme{})
 	w.window.SetMaster()
 	w.view = termview.New()
 	w.tab = w.addTab()
-	w.build()
-	w.window.Resize(fyne.NewSize(1200, 800))
+	w.followAppearance()
+	w.build(o.Hub.Config.Saved().Layout)
 	w.report(o.Faults)
 	if o.Port != "" {
 		w.open(o.Port, o.Line)
@@ -124,52 +128,13 @@ func (w *Window) Run() {
 
 // Close ends the window's goroutines. Settings that were just changed are still saved.
 func (w *Window) Close() {
+	layout := w.layout()
+	w.do(settingsLane, func(ctx context.Context) error {
+		return w.Hub.Config.Update(ctx, func(s *config.Saved) { s.Layout = layout })
+	})
 	w.jobs.finish(settingsLane)
 	w.stop()
 	w.workers.Wait()
-}
-
-func (w *Window) build() {
-	w.mirrors = nil
-	w.banner = newBanner()
-	main := container.NewBorder(w.tabStrip(), container.NewVBox(w.viewBar(), w.inputBar()), nil, nil, w.trafficArea())
-	w.side = container.NewAppTabs(
-		container.NewTabItem(tr("PLC"), w.plcPanel()),
-		container.NewTabItem(tr("Files"), w.filesPanel()),
-		container.NewTabItem(tr("AI"), w.aiPanel()),
-		container.NewTabItem(tr("Settings"), w.settingsPanel()),
-	)
-	w.side.SelectIndex(aiTab)
-	w.side.OnSelected = func(*container.TabItem) { w.mirrorAll() }
-	w.split = container.NewHSplit(main, w.side)
-	w.split.Offset = 0.68
-	w.body = container.NewStack(w.split)
-	panel := widget.NewButtonWithIcon(tr("Panel"), theme.ListIcon(), func() { w.openSide(!w.sideIsOpen()) })
-	w.window.SetContent(container.NewBorder(container.NewVBox(w.toolbar(panel), w.banner.box), w.statusBar(), nil, nil, w.body))
-	w.mirror(w.followQuestions)
-	w.mirrorAll()
-}
-
-// The side panel's tabs.
-const (
-	plcTab = iota
-	filesTab
-	aiTab
-)
-
-func (w *Window) sideIsOpen() bool { return w.body.Objects[0] == w.split }
-
-func (w *Window) openSide(open bool) {
-	if w.body.Objects[0] = w.split; !open {
-		w.body.Objects[0] = w.split.Leading
-	}
-	w.body.Refresh()
-	w.mirrorAll()
-}
-
-func (w *Window) showPanel(index int) {
-	w.side.SelectIndex(index)
-	w.openSide(true)
 }
 
 // mirror registers a function that copies state into widgets. It must change only what differs.
@@ -181,6 +146,7 @@ func (w *Window) mirrorAll() {
 	}
 	w.mirroring = true
 	defer func() { w.mirroring = false }()
+	w.followAppearance()
 	w.matchTabsToPorts()
 	if w.shown.Swap(w.tab.port) != w.tab.port {
 		w.wake.Raise()
@@ -221,16 +187,23 @@ func (w *Window) followHub() {
 
 // followTraffic paints at most once a frame, and not at all while the line is quiet.
 func (w *Window) followTraffic() {
+	var plotted time.Time
 	for w.ctx.Err() == nil {
-		var grew <-chan struct{}
+		var grew, painted <-chan struct{}
 		woken, nextFrame := w.wake.Next(), time.Now().Add(frameTime)
 		if p := w.shown.Load(); p != nil {
-			grew = p.Journal.Grew.Next()
+			grew, painted = p.Journal.Grew.Next(), p.Painted.Next()
 		}
-		w.onUI(w.view.Update)
+		w.onUI(func() {
+			if w.view.Update(); time.Since(plotted) > mirrorRest {
+				plotted = time.Now()
+				w.plot.update()
+			}
+		})
 		_ = notify.Sleep(w.ctx, time.Until(nextFrame))
 		select {
 		case <-grew:
+		case <-painted:
 		case <-woken:
 		case <-w.ctx.Done():
 		}

@@ -20,7 +20,7 @@ import (
 type Remote struct {
 	Address, Token string
 
-	mu               sync.Mutex
+	mu      sync.Mutex
 	session string
 }
 

@@ -34,9 +34,9 @@ type envelope struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params struct {
-		Name      string          `json:"name"`
-		Token     string          `json:"token"`
-		RequestID json.RawMessage `json:"requestId"`
+		Name       string                `json:"name"`
+		Token      string                `json:"token"`
+		RequestID  json.RawMessage       `json:"requestId"`
 		ClientInfo struct{ Name string } `json:"clientInfo"`
 		Meta       struct {
 			Version    string                `json:"io.modelcontextprotocol/protocolVersion"`

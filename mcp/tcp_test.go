@@ -19,9 +19,9 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type fixture struct {
 	*rig.Bench
-	server *Server
+	server    *Server
 	tcp, http string
-	t      *testing.T
+	t         *testing.T
 }
 
 func start(t *testing.T, change ...func(*Options)) *fixture {

@@ -1,13 +1,13 @@
 package mcp
 
 import (
-	"strings"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"reflect"
 	"serialdeck/core/session"
+	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"

@@ -35,6 +35,7 @@ func shellTools() []tool {
 				"At the time-out the command is left running and completed is false. Output past 16 KiB loses its middle, which serial_history has."}, onPort(serialExec)),
 		declare(tool{name: "serial_history", nature: observes,
 			description: "Read or search the port's scrollback, with times and senders: boot logs, what the engineer typed, what you missed. Consumes nothing."}, onPort(serialHistory)),
+		screenTool(),
 	}
 }
 
@@ -55,7 +56,7 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*pr
 	case r.Completed:
 		report.ExitCode = &r.ExitCode
 	case r.Started:
-		report.Note = "Not completed: the command is still running. Wait with serial_read, or stop it with serial_write of hex 03."
+		report.Note = "Not completed: the command is still running. Wait with serial_read, or stop it with serial_screen and the key ctrl_c."
 	default:
 		report.Note = "Not completed: " + shell.ErrNoShell.Error() + ". What was typed may still run later. See serial_history."
 	}

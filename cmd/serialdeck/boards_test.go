@@ -3,13 +3,13 @@
 package main
 
 import (
-	"crypto/sha256"
-	"hash/crc32"
-	"math/rand/v2"
 	"bufio"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -121,7 +121,9 @@ func TestBoardWithUSBAdapters(t *testing.T) {
 		b.control("device_del " + id)
 		b.exec("while [ -e /dev/" + name + " ]; do usleep 100000; done")
 	}
-	call := func(words string) string { return strings.Join(strings.Fields(b.exec("serialdeck call "+words).Output), " ") }
+	call := func(words string) string {
+		return strings.Join(strings.Fields(b.exec("serialdeck call "+words).Output), " ")
+	}
 	b.exec("dmesg -n 1; for m in usb-common usbcore xhci-hcd xhci-pci usbserial ftdi_sio; do insmod /modules/$m.ko; done")
 	b.exec("serialdeck --headless --config-dir /tmp/config 2>/tmp/log & until grep -q HTTP /tmp/log; do sleep 1; done")
 	plug("A", "BOARD1", "ttyUSB0")

@@ -55,6 +55,7 @@ func tour(board, dir string) [][3]string {
 		{"serial_flush", `{}`, `both`},
 		{"serial_write", `{"data":"echo $((6*7))","line_ending":"lf"}`, `"bytes_written":14`},
 		{"serial_read", `{"until":"sequence","terminator":"42\r\nboard# ","timeout_ms":20000}`, `"matched":true`},
+		{"serial_screen", `{"keys":["echo x",  "enter"],"settle_ms":1000}`, `"board# echo x","x","board#"`},
 		{"serial_history", `{"pattern":"^Linux"}`, `"text":"Linux"`},
 		{"serial_status", `{}`, `"active_port":"` + board},
 		{"get_access_log", `{}`, `go-sdk`},

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	defaultTCP = "127.0.0.1:9527"
+	defaultTCP  = "127.0.0.1:9527"
 	defaultHTTP = "127.0.0.1:8765"
 
 	usage = `SerialDeck: a serial terminal that an engineer and AI assistants share.
@@ -42,11 +42,11 @@ Flags:
 )
 
 type options struct {
-	fileRoots []string
-	port                     string
-	line                     port.Settings
-	demo, headless           bool
-	noAuth, version          bool
+	fileRoots                      []string
+	port                           string
+	line                           port.Settings
+	demo, headless                 bool
+	noAuth, version                bool
 	tcp, bind, configDir, tokenArg string
 }
 

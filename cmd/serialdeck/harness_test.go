@@ -65,7 +65,7 @@ type process struct {
 	cmd       *exec.Cmd
 	stderr    lockedText
 	configDir string
-	home string
+	home      string
 	tcp       string
 	display   string
 	probeFile string
@@ -237,4 +237,12 @@ func runOnce(t *testing.T, args ...string) (stdout, stderr string, code int) {
 	cmd.Stdout, cmd.Stderr = &out, &errs
 	_ = cmd.Run() // The code tells.
 	return out.String(), errs.String(), cmd.ProcessState.ExitCode()
+}
+
+// configWith returns a config folder whose file has these members.
+func configWith(t testing.TB, members string) string {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"version":1,"data":{`+members+`}}`), 0o600))
+	return dir
 }

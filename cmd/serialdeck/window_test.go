@@ -71,11 +71,9 @@ func TestTheEmptyWindowOffersTheDemoAndExplainsFaults(t *testing.T) {
 func TestASteadyStreamIsPushedWholeWhileTheWindowAnswers(t *testing.T) {
 	const rate, beat = 300_000, 20 * time.Millisecond
 	device := rig.NewPty(t)
-	app := startWindow(t, device.Name)
+	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"scrollback_mb":1}`), device.Name)
 	app.find("button", "Disconnect")
 	ai := app.client("listener")
-	app.click("text", "Settings")
-	app.fill(app.shows("entry", "", "128"), "1")
 
 	var sent strings.Builder
 	began := time.Now()

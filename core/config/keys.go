@@ -19,13 +19,20 @@ type Values struct {
 
 // App holds the settings that all ports share.
 type App struct {
-	HexMode       bool
-	ShowTimestamp bool
-	AutoScroll    bool
-	KeepInput     bool
-	Aggregate     bool
-	AggregateMs   int
-	ScrollbackMB  int
+	HexMode         bool
+	ShowTimestamp   bool
+	AutoScroll      bool
+	KeepInput       bool
+	Aggregate       bool
+	AggregateMs     int
+	ScrollbackMB    int
+	Theme, Language string
+	FontSize        int
+	Terminal        bool
+	DeltaTime       bool
+	CRBreaks        bool
+	LFReturns       bool
+	LocalEcho       bool
 }
 
 // Profile holds the settings that each port has for itself.
@@ -45,9 +52,9 @@ type Profile struct {
 	AutoReplyPattern   string
 	AutoReplyResponse  string
 	AutoReconnect      bool
-	ModbusTimeoutMs int
-	ModbusFraming string
-	ModbusLocalEcho bool
+	ModbusTimeoutMs    int
+	ModbusFraming      string
+	ModbusLocalEcho    bool
 }
 
 // Scope says whom a key belongs to and when it takes effect.
@@ -114,6 +121,14 @@ var Keys = []Key{
 	{"keep_input", Shared, "false", "Leave the input line filled after sending.", flag, func(v *Values) any { return &v.KeepInput }},
 	{"rx_auto_aggregate", Shared, "false", "Group received bytes into packets: a pause starts a new row and ends a push.", flag, func(v *Values) any { return &v.Aggregate }},
 	{"rx_aggregate_ms", Shared, "50", "The pause that ends a packet.", between(1, 10000), func(v *Values) any { return &v.AggregateMs }},
+	{"theme", Shared, "system", "The window's colours.", oneOf("system", "light", "dark"), func(v *Values) any { return &v.Theme }},
+	{"language", Shared, "system", "The window's language.", oneOf("system", "en", "zh-CN"), func(v *Values) any { return &v.Language }},
+	{"font_size", Window, "13", "Size of the traffic's text.", between(8, 36), func(v *Values) any { return &v.FontSize }},
+	{"terminal_mode", Window, "false", "Show the emulated screen and send keys directly, unless hex_mode is on.", flag, func(v *Values) any { return &v.Terminal }},
+	{"delta_time", Window, "false", "Show the time since the line before in place of the time of day.", flag, func(v *Values) any { return &v.DeltaTime }},
+	{"cr_breaks_line", Window, "false", "A lone CR starts a new line instead of overwriting this one.", flag, func(v *Values) any { return &v.CRBreaks }},
+	{"lf_returns", Window, "false", "On the emulated screen, a lone LF also returns to the left edge.", flag, func(v *Values) any { return &v.LFReturns }},
+	{"local_echo", Window, "false", "Show keys typed in terminal mode, for a device that does not echo.", flag, func(v *Values) any { return &v.LocalEcho }},
 	{"scrollback_mb", Window, "128", "Memory for each port's traffic, in MiB.", between(1, 4096), func(v *Values) any { return &v.ScrollbackMB }},
 }
 

@@ -8,18 +8,9 @@ import (
 	"maps"
 	"path/filepath"
 	"serialdeck/core/codec"
-	"serialdeck/core/port"
 	"sync"
 	"sync/atomic"
 )
-
-// Saved is what config.json holds besides the keys.
-type Saved struct {
-	// Devices holds the line settings last used with each USB adapter.
-	Devices map[string]port.Settings `json:"devices,omitempty"`
-	// Servers holds the address, or "off", chosen in the window for each server.
-	Servers map[string]string `json:"servers,omitempty"`
-}
 
 type document struct {
 	// Settings keeps names that this release does not know.

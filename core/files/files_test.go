@@ -1,8 +1,6 @@
 package files_test
 
 import (
-	"sync"
-	"strings"
 	"bytes"
 	"crypto/sha256"
 	"fmt"
@@ -11,6 +9,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -272,7 +272,9 @@ func TestARawSendIsTheFileAndNothingElse(t *testing.T) {
 	l := &link{Bench: rig.NewBench(t), t: t}
 	device, target := l.OpenPty()
 	data := content(9000)
-	sent := rig.Async(func() (int, error) { return 0, l.Files.SendRaw(t.Context(), l.Engineer, target, l.write(t.TempDir(), "f", data)) })
+	sent := rig.Async(func() (int, error) {
+		return 0, l.Files.SendRaw(t.Context(), l.Engineer, target, l.write(t.TempDir(), "f", data))
+	})
 	got := make([]byte, len(data))
 	_, err := io.ReadFull(device, got)
 	require.NoError(t, err)
@@ -325,4 +327,3 @@ func TestAnAIIsHeldToTheRoots(t *testing.T) {
 	_, err = asked()
 	require.NoError(t, err)
 }
-

@@ -54,7 +54,7 @@ var (
 type remote struct {
 	*session.Wire
 	encoding codec.Encoding
-	timeout time.Duration
+	timeout  time.Duration
 	// ending and failing are what the shell prints around a program that we launched.
 	ending, failing string
 	// typed says that a custom command was sent, and has not answered in the protocol yet.

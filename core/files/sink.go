@@ -1,8 +1,8 @@
 package files
 
 import (
-	"cmp"
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"

@@ -56,12 +56,12 @@ func Scan(j *journal.Journal, o Options, from, to int64) iter.Seq[Line] {
 		received := vt.NewLineRenderer(o.Encoding)
 		var previous time.Time
 		for raw := range pieces(j, o, from, to) {
-			if raw.Next > from {
-				if o.Hex { // A row of a long run has its own time.
-					for first := range j.Records(raw.Offset, raw.Offset+1) {
-						raw.Time = first.Time
-					}
+			if o.Hex && raw.Next+hexRowBytes > from { // A row of a long run has its own time.
+				for first := range j.Records(raw.Offset, raw.Offset+1) {
+					raw.Time = first.Time
 				}
+			}
+			if raw.Next > from {
 				if !yield(Line{Raw: raw, Cells: o.render(received, raw), Previous: previous}) {
 					return
 				}

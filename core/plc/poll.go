@@ -1,12 +1,12 @@
 package plc
 
 import (
-	"strings"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"serialdeck/core/codec"
@@ -23,7 +23,7 @@ const (
 // Activity is what a table is doing by itself.
 type Activity struct {
 	Polling, Logging bool
-	Interval time.Duration
+	Interval         time.Duration
 	// Fault says why polling or logging is not working.
 	Fault error
 }

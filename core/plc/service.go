@@ -105,4 +105,3 @@ func (s *Service) do(ctx context.Context, c *session.Client, t session.Target, r
 	})
 	return reply, err
 }
-

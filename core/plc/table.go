@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"serialdeck/core/modbus"
+	"serialdeck/core/plot"
 	"serialdeck/core/session"
 )
 
 const (
-	trendLength = 60
+	trendLength = 500
 	// freshFor is how long a value counts as current, or three polls if that is longer.
 	freshFor = 3 * time.Second
 )
@@ -22,7 +23,7 @@ type Live struct {
 	Point
 	Reading
 	// Trend holds the latest values, oldest first.
-	Trend []float64
+	Trend []plot.Sample
 	// Current is false for a value that is old, or whose port has closed since.
 	Current bool
 }
@@ -115,7 +116,7 @@ func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
 		case err == nil && at >= 0 && end <= r.Count:
 			row.Reading = Reading{Words: reply.Values[at:end], At: now, Written: r.Function.Writes()}
 			_, number := row.Decode(row.Words)
-			row.Trend = append(row.Trend[max(len(row.Trend)-trendLength+1, 0):], number)
+			row.Trend = append(row.Trend[max(len(row.Trend)-trendLength+1, 0):], plot.Sample{At: now, X: float64(now.UnixMilli()) / 1000, Y: number})
 		case r.Function.Writes(): // Written in part, or perhaps: the old value no longer holds.
 			row.Reading = Reading{At: now, Err: err}
 		}

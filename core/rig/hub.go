@@ -4,10 +4,10 @@ package rig
 
 import (
 	"os"
-	"serialdeck/core/files"
-	"serialdeck/core/plc"
 	"serialdeck/core/config"
+	"serialdeck/core/files"
 	"serialdeck/core/journal"
+	"serialdeck/core/plc"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"serialdeck/core/sim"
@@ -19,8 +19,8 @@ import (
 // Bench is a hub with its own config folder, an engineer and an AI client.
 type Bench struct {
 	*session.Hub
-	Files *files.Service
-	PLC *plc.Service
+	Files        *files.Service
+	PLC          *plc.Service
 	Boards       *sim.Driver
 	Engineer, AI *session.Client
 	t            testing.TB

@@ -3,13 +3,13 @@
 package rig
 
 import (
-	"strings"
-	"math/rand/v2"
-	"fmt"
 	"context"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 

@@ -1,8 +1,8 @@
 package session
 
 import (
-	"errors"
 	"context"
+	"errors"
 	"serialdeck/core/codec"
 	"serialdeck/core/config"
 	"serialdeck/core/expect"

@@ -1,9 +1,9 @@
 package session
 
 import (
-	"strings"
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 )

@@ -79,7 +79,7 @@ type Hub struct {
 
 	mu          sync.Mutex
 	clients     []*Client
-	questions []*Question
+	questions   []*Question
 	selected    *Port // The active port as subscribers were last told.
 	subscribers map[*Subscription]struct{}
 }

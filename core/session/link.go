@@ -1,13 +1,13 @@
 package session
 
 import (
-	"time"
 	"context"
 	"errors"
 	"fmt"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
 	"sync"
+	"time"
 )
 
 // link is one opening of a device.
@@ -61,6 +61,7 @@ func (t Target) run() {
 	workers.Go(t.read)
 	workers.Go(t.autoSend)
 	workers.Go(t.autoReply)
+	workers.Go(t.emulate)
 	<-t.link.ctx.Done()
 	_ = t.link.device.Close() // Nothing more can be done for a handle that fails to close.
 	workers.Wait()

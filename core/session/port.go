@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/journal"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"serialdeck/core/vt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,11 +50,14 @@ type Status struct {
 // Port is one tracked port. It outlives the openings of its device.
 type Port struct {
 	Journal *journal.Journal
+	// Painted is raised when the emulated screen changes.
+	Painted notify.Signal
 
 	hub            *Hub
 	lifecycle      lock // Held while the device is opened or closed.
 	control        lock // Held while settings or control lines change.
 	turn           turn
+	emulator       emulator
 	changed        notify.Signal // Raised when the status changes.
 	reclaimed      notify.Signal // Raised when the read state changes.
 	received, sent atomic.Int64
@@ -78,6 +82,7 @@ func (h *Hub) newPort(name string) *Port {
 	values := h.Config.Values()
 	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: newLock(), control: newLock()}
 	p.status = Status{Info: port.Info{Name: name}, State: Closed, Profile: values.Profile}
+	p.emulator.screen = vt.NewScreen()
 	return p
 }
 

@@ -219,7 +219,7 @@ func (c *Client) Flush(ctx context.Context, t Target, input, output bool) error 
 
 // LineOptions says how the settings split traffic into lines.
 func LineOptions(v config.Values) lines.Options {
-	options := lines.Options{Encoding: v.Encoding, Hex: v.HexMode}
+	options := lines.Options{Encoding: v.Encoding, Hex: v.HexMode, BreakOnCR: v.CRBreaks, ShowKeys: v.LocalEcho}
 	if v.Aggregate {
 		options.Gap = notify.Millis(v.AggregateMs)
 	}

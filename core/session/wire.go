@@ -112,14 +112,17 @@ func (w *Wire) take() []byte {
 	return data
 }
 
+func (l *link) lentTo() *Wire {
+	l.routing.Lock()
+	defer l.routing.Unlock()
+	return l.wire
+}
+
 // acquireWriting waits for the message being written, but not for a protocol.
 func (l *link) acquireWriting(ctx context.Context) error {
 	for ctx.Err() == nil {
 		lent := l.lent.Next()
-		l.routing.Lock()
-		w := l.wire
-		l.routing.Unlock()
-		if w != nil {
+		if w := l.lentTo(); w != nil {
 			return BusyError{w.client.Name(), w.Purpose}
 		}
 		select {

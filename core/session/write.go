@@ -51,6 +51,18 @@ func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, 
 
 // write sends a whole message with the port's pacing. ready runs when the line is ours.
 func (c *Client) write(ctx context.Context, t Target, data []byte, ready func()) (int, error) {
+	return c.writeAs(ctx, t, journal.Sent, data, ready)
+}
+
+// record comes before the write, so that the reply cannot appear first.
+func (c *Client) record(t Target, kind journal.Kind, data []byte) {
+	t.Journal.Append(kind, journal.Source{Origin: c.Name()}, data)
+	if kind == journal.Keys && c.Name() == EngineerName {
+		t.echoLocally(data)
+	}
+}
+
+func (c *Client) writeAs(ctx context.Context, t Target, kind journal.Kind, data []byte, ready func()) (int, error) {
 	if err := t.link.acquireWriting(ctx); err != nil {
 		return 0, err
 	}
@@ -58,8 +70,7 @@ func (c *Client) write(ctx context.Context, t Target, data []byte, ready func())
 	if ready != nil {
 		ready()
 	}
-	// Recorded first, so that the reply cannot appear before it.
-	t.Journal.Append(journal.Sent, journal.Source{Origin: c.Name()}, data)
+	c.record(t, kind, data)
 	n, err := t.writePaced(ctx, data)
 	c.countSent(n)
 	if err != nil {

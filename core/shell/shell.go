@@ -91,8 +91,8 @@ func Exec(ctx context.Context, c *session.Client, t session.Target, command stri
 type run struct {
 	talker
 	deadline time.Time
-	tag     string
-	decoder codec.Decoder
+	tag      string
+	decoder  codec.Decoder
 	transcript
 }
 

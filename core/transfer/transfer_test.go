@@ -79,7 +79,9 @@ func options(p Protocol) Options {
 	return Options{Protocol: p, Timeout: 10 * time.Second, Progress: func(string, int64, int64) {}}
 }
 
-func fileOf(data []byte) File { return File{Name: "f", Size: int64(len(data)), Data: bytes.NewReader(data)} }
+func fileOf(data []byte) File {
+	return File{Name: "f", Size: int64(len(data)), Data: bytes.NewReader(data)}
+}
 
 func randomBytes(seed uint64, n int) []byte {
 	data := make([]byte, n)

@@ -3,17 +3,33 @@ package termview
 import "fyne.io/fyne/v2"
 
 // FocusGained implements fyne.Focusable.
-func (v *View) FocusGained() {}
+func (v *View) FocusGained() {
+	v.focused = true
+	v.Update()
+}
 
 // FocusLost implements fyne.Focusable.
-func (v *View) FocusLost() {}
+func (v *View) FocusLost() {
+	v.focused = false
+	v.Update()
+}
 
-// TypedRune implements fyne.Focusable. A log takes no text.
-func (v *View) TypedRune(rune) {}
+// AcceptsTab implements fyne.Tabbable.
+func (v *View) AcceptsTab() bool { return v.terminal != nil }
 
-// TypedKey scrolls.
+// TypedRune goes to the device in terminal mode. A log takes no text.
+func (v *View) TypedRune(r rune) {
+	if v.terminal != nil {
+		v.terminal.Type(string(r))
+	}
+}
+
+// TypedKey goes to the device in terminal mode, and otherwise scrolls.
 func (v *View) TypedKey(e *fyne.KeyEvent) {
-	if !v.ready() {
+	if v.terminal != nil {
+		v.terminal.typedKey(e.Name)
+	}
+	if v.terminal != nil || !v.ready() {
 		return
 	}
 	page := max(v.log.rows-1, 1)
@@ -30,7 +46,10 @@ func (v *View) TypedKey(e *fyne.KeyEvent) {
 
 // TypedShortcut handles copy and select all.
 func (v *View) TypedShortcut(s fyne.Shortcut) {
-	if !v.ready() {
+	if v.terminal != nil {
+		v.terminal.typedShortcut(s, v.OnCopy)
+	}
+	if v.terminal != nil || !v.ready() {
 		return
 	}
 	switch s.(type) {

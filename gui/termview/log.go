@@ -1,8 +1,8 @@
 package termview
 
 import (
+	"cmp"
 	"fmt"
-	"iter"
 	"serialdeck/core/journal"
 	"serialdeck/core/lines"
 	"serialdeck/core/session"
@@ -14,6 +14,8 @@ import (
 type Format struct {
 	lines.Options
 	Timestamps bool
+	// Delta shows the time since the line before.
+	Delta bool
 	// AutoScroll keeps the newest line in view unless the user has scrolled away.
 	AutoScroll bool
 }
@@ -22,6 +24,7 @@ type Format struct {
 // journal offsets, so they stay still while data arrives.
 type Log struct {
 	Journal *journal.Journal
+	Marks
 
 	format        Format
 	columns, rows int
@@ -90,13 +93,11 @@ func (l *Log) ScrollToEnd() {
 	}
 }
 
-func (l *Log) scan(from, to int64) iter.Seq[lines.Line] {
-	return lines.Scan(l.Journal, l.format.Options, from, to)
-}
-
 func (l *Log) gutter(line lines.Line, style vt.Style) []vt.Cell {
 	var cells []vt.Cell
-	if l.format.Timestamps {
+	if l.format.Timestamps && l.format.Delta {
+		cells = vt.AppendText(cells, fmt.Sprintf("%+12.3f ", line.Time.Sub(cmp.Or(line.Previous, line.Time)).Seconds()), faint)
+	} else if l.format.Timestamps {
 		cells = vt.AppendText(cells, line.Time.Format("15:04:05.000 "), faint)
 	}
 	if line.Origin == "" || l.format.Hex {
@@ -116,6 +117,7 @@ func (l *Log) wrap(rows []row, line lines.Line) []row {
 			cells[i].FG = style.FG
 		}
 	}
+	l.mark(line, cells)
 	if l.format.Hex && line.Origin != "" { // After the bytes, so that their columns line up.
 		cells = vt.AppendText(cells, "  "+line.Origin, style)
 	}
@@ -153,7 +155,7 @@ func (l *Log) rowsFrom(p point, n int) []row {
 // rowsBefore returns the last n rows that start before p.
 func (l *Log) rowsBefore(p point, n int) []row {
 	to := min(p.line, l.Journal.End())
-	exact := lines.Before(l.Journal, l.format.Options, to, n)
+	exact := l.startBefore(to, n)
 	// Lines that wrap many times fill the view from far fewer than n.
 	likely := max(exact, to-int64(4*n*l.columns))
 	var rows []row
@@ -228,7 +230,10 @@ func (l *Log) grid(palette *Palette) [][]vt.Cell {
 	grid := make([][]vt.Cell, len(l.visible))
 	for y, r := range l.visible {
 		grid[y] = slices.Concat(r.gutter, r.cells)
-		for x := range r.cells {
+		for x, c := range r.cells {
+			if c.BG == matchColor {
+				grid[y][len(r.gutter)+x].BG = palette.Match
+			}
 			if p := (point{r.line, r.column + x}); from != to && !p.before(from) && p.before(to) {
 				cell := &grid[y][len(r.gutter)+x]
 				cell.BG, cell.Attr = palette.Selection, cell.Attr&^vt.Reverse

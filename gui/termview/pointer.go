@@ -40,7 +40,13 @@ func (v *View) MouseDown(e *desktop.MouseEvent) {
 		c.Focus(v)
 	}
 	at := v.pixelAt(e.Position)
-	if at.In(v.painter.track()) && !v.thumb.Empty() {
+	if t := v.terminal; t != nil {
+		t.anchor = t.cell(v.cellAt(at))
+		v.dragging = func(at image.Point) {
+			t.caret = t.cell(v.cellAt(at))
+			v.Update()
+		}
+	} else if at.In(v.painter.track()) && !v.thumb.Empty() {
 		v.dragging = v.dragThumb
 	} else {
 		v.dragging = v.dragSelection
@@ -91,7 +97,7 @@ func (v *View) dragSelection(at image.Point) {
 
 // DoubleTapped selects a word.
 func (v *View) DoubleTapped(e *fyne.PointEvent) {
-	if v.ready() {
+	if v.ready() && v.terminal == nil {
 		v.log.selectWord(v.cellAt(v.pixelAt(e.Position)))
 		v.Update()
 	}
@@ -109,7 +115,9 @@ func (v *View) Scrolled(e *fyne.ScrollEvent) {
 	const unitsPerRow = 8 // A wheel notch is about 25 units, and a touchpad sends fractions.
 	v.wheelRest -= e.Scrolled.DY / unitsPerRow
 	if rows := int(v.wheelRest); rows != 0 && v.ready() {
-		v.wheelRest -= float32(rows)
+		if v.wheelRest -= float32(rows); v.terminal != nil {
+			return
+		}
 		v.log.scroll(rows)
 		v.moved()
 	}

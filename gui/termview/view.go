@@ -24,6 +24,8 @@ type View struct {
 	OnMoved func()
 
 	log      *Log
+	terminal *Terminal
+	focused  bool
 	palette  *Palette
 	fontSize float32
 	raster   *canvas.Raster
@@ -47,9 +49,9 @@ func New() *View {
 // CreateRenderer implements fyne.Widget.
 func (v *View) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(v.raster) }
 
-// Display chooses what is shown and how. The log may be nil.
-func (v *View) Display(log *Log, palette *Palette, fontSize float32) {
-	v.log = log
+// Display chooses what is shown and how. The log may be nil, and a terminal is shown in its place.
+func (v *View) Display(log *Log, terminal *Terminal, palette *Palette, fontSize float32) {
+	v.log, v.terminal = log, terminal
 	if palette != v.palette || fontSize != v.fontSize {
 		v.palette, v.fontSize = palette, fontSize
 		v.raster.Refresh()
@@ -80,7 +82,9 @@ func (v *View) generate(width, height int) image.Image {
 func (v *View) draw() (changed bool) {
 	var grid [][]vt.Cell
 	var thumb image.Rectangle
-	if v.log != nil {
+	if v.terminal != nil {
+		grid = v.terminal.grid(image.Pt(v.painter.gridSize()), v.palette, v.focused)
+	} else if v.log != nil {
 		v.log.layout(v.painter.gridSize())
 		grid, thumb = v.log.grid(v.palette), v.thumbFor(v.log.extent())
 	}
@@ -106,7 +110,7 @@ func (v *View) thumbFor(top, bottom float64) image.Rectangle {
 func (v *View) Text() string {
 	rows := make([]string, len(v.painter.painted))
 	for i, cells := range v.painter.painted {
-		rows[i] = vt.Text(cells)
+		rows[i] = strings.TrimRight(vt.Text(cells), " ")
 	}
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
 }

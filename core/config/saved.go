@@ -1,0 +1,67 @@
+package config
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/port"
+)
+
+// Saved is what config.json holds besides the keys.
+type Saved struct {
+	// Devices holds the line settings last used with each USB adapter.
+	Devices map[string]port.Settings `json:"devices,omitempty"`
+	// Servers holds the address, or "off", chosen in the window for each server.
+	Servers    map[string]string `json:"servers,omitempty"`
+	Quick      []QuickCommand    `json:"quick_commands,omitempty"`
+	Highlights []Highlight       `json:"highlights,omitempty"`
+	Layout     Layout            `json:"window,omitzero"`
+}
+
+// Layout is the window as it was left.
+type Layout struct {
+	Width       float32 `json:"width"`
+	Height      float32 `json:"height"`
+	Split       float64 `json:"split"`
+	Panel       string  `json:"panel"`
+	PanelHidden bool    `json:"panel_hidden"`
+}
+
+// Highlight colours the lines that match a regular expression.
+type Highlight struct {
+	Pattern string `json:"pattern"`
+	// Color is an index into the 16 ANSI colours.
+	Color int `json:"color"`
+}
+
+// Checksums lists what a QuickCommand may append.
+var Checksums = []string{"", "modbus", "xor", "sum"}
+
+// QuickCommand is a named message.
+type QuickCommand struct {
+	Name     string `json:"name"`
+	Data     string `json:"data"`
+	Hex      bool   `json:"hex,omitempty"`
+	Checksum string `json:"checksum,omitempty"`
+}
+
+// Bytes returns the data, its checksum, and for text the line ending.
+func (q QuickCommand) Bytes(p Profile) ([]byte, error) {
+	data, err := codec.Message(q.Data, q.Hex, p.Encoding, "None")
+	crc, xor, sum := uint16(0xFFFF), byte(0), byte(0)
+	for _, b := range data {
+		crc, xor, sum = crc^uint16(b), xor^b, sum+b
+		for range 8 {
+			crc = crc>>1 ^ crc&1*0xA001
+		}
+	}
+	check, known := map[string][]byte{"": nil, "modbus": binary.LittleEndian.AppendUint16(nil, crc), "xor": {xor}, "sum": {sum}}[q.Checksum]
+	if !known {
+		return nil, fmt.Errorf("the checksum %q is not one of modbus, xor and sum", q.Checksum)
+	}
+	if data = append(data, check...); !q.Hex {
+		data = append(data, codec.Ending(p.LineEnding)...)
+	}
+	return data, err
+}

@@ -1,0 +1,243 @@
+package vt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Limits on a screen's size.
+const (
+	MaxColumns = 500
+	MaxRows    = 200
+)
+
+// Modes are the settings that change what keys and pastes send.
+type Modes struct{ AppCursor, BracketedPaste bool }
+
+type cursor struct {
+	x, y     int
+	style    Style
+	graphics [2]bool // Whether G0 and G1 are the line drawing set.
+	shifted  int
+	origin   bool
+}
+
+// Screen is a VT100 and xterm screen. It is not safe for concurrent use.
+type Screen struct {
+	// CRFeeds and LFReturns suit devices that end lines with only one of the two.
+	CRFeeds, LFReturns bool
+	// OnReply receives the answers to the device's queries.
+	OnReply func(string)
+
+	parser        Parser
+	columns, rows int
+	grid          [][]Cell
+	// hidden is the main screen while the alternate one is shown, and otherwise nil.
+	hidden [][]Cell
+	cursor
+	saved       cursor
+	top, bottom int
+	tabs        [MaxColumns]bool
+	modes       Modes
+
+	wrapDue, noWrap, insert, noCursor, afterCR bool
+	last                                       rune
+}
+
+// NewScreen returns a blank 80×24 screen.
+func NewScreen() *Screen {
+	s := &Screen{OnReply: func(string) {}}
+	s.parser = NewParser(ansi.Handler{HandleCsi: s.csi, HandleEsc: s.escape})
+	s.Resize(80, 24)
+	s.reset()
+	return s
+}
+
+func (s *Screen) reset() {
+	s.cursor, s.saved, s.modes, s.hidden = cursor{}, cursor{}, Modes{}, nil
+	s.wrapDue, s.noWrap, s.insert, s.noCursor = false, false, false, false
+	s.top, s.bottom = 0, s.rows-1
+	for x := range s.tabs {
+		s.tabs[x] = x%tabWidth == 0
+	}
+	s.eraseRows(0, s.rows)
+}
+
+// Resize keeps the cursor's row in view, and does not rewrap.
+func (s *Screen) Resize(columns, rows int) {
+	columns, rows = min(max(columns, 2), MaxColumns), min(max(rows, 1), MaxRows)
+	if columns == s.columns && rows == s.rows {
+		return
+	}
+	dropped := max(s.y-rows+1, 0)
+	s.columns, s.rows, s.top, s.bottom = columns, rows, 0, rows-1
+	if s.grid = s.fit(s.grid[dropped:]); s.hidden != nil {
+		s.hidden = s.fit(s.hidden)
+	}
+	s.moveTo(s.x, s.y-dropped)
+}
+
+func (s *Screen) fit(old [][]Cell) [][]Cell {
+	grid := make([][]Cell, s.rows)
+	for y := range grid {
+		if grid[y] = slices.Repeat([]Cell{{Rune: ' '}}, s.columns); y < len(old) {
+			copy(grid[y], old[y])
+		}
+	}
+	return grid
+}
+
+// Snapshot is a copy of what a screen shows.
+type Snapshot struct {
+	Grid [][]Cell
+	X, Y int
+	Modes
+	CursorVisible, Alternate bool
+}
+
+// Snapshot copies the screen.
+func (s *Screen) Snapshot() Snapshot {
+	return Snapshot{s.fit(s.grid), s.x, s.y, s.modes, !s.noCursor, s.Alternate()}
+}
+
+// Alternate reports whether a full-screen program has the screen.
+func (s *Screen) Alternate() bool { return s.hidden != nil }
+
+// Lines returns each row's text without its trailing blanks.
+func (s Snapshot) Lines() []string {
+	lines := make([]string, len(s.Grid))
+	for y, row := range s.Grid {
+		lines[y] = strings.TrimRight(Text(row), " ")
+	}
+	return lines
+}
+
+// lineDrawing is DEC's special graphics set, from the backquote on.
+var lineDrawing = []rune("◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
+
+// Feed takes the next character from the device.
+func (s *Screen) Feed(r rune) {
+	if !s.parser.Feed(r) {
+		return
+	}
+	afterCR := s.afterCR
+	switch s.afterCR = r == '\r'; r {
+	case '\r':
+		if s.moveTo(0, s.y); s.CRFeeds && !afterCR {
+			s.index()
+		}
+	case '\n', '\v', '\f':
+		if s.LFReturns {
+			s.moveTo(0, s.y)
+		}
+		if !s.CRFeeds || !afterCR {
+			s.index()
+		}
+	case '\b':
+		s.moveTo(s.x-1, s.y)
+	case '\t':
+		s.tab(1)
+	case ansi.SO, ansi.SI:
+		s.shifted = int(ansi.SI - r)
+	default:
+		if s.graphics[s.shifted] && r >= '`' && r <= '~' {
+			r = lineDrawing[r-'`']
+		}
+		s.print(r)
+	}
+}
+
+func (s *Screen) print(r rune) {
+	width := Width(r)
+	if width == 0 {
+		return
+	}
+	if (s.wrapDue || s.x+width > s.columns) && !s.noWrap {
+		s.moveTo(0, s.y)
+		s.index()
+	}
+	s.x = min(s.x, s.columns-width)
+	if s.insert {
+		s.shiftRow(width)
+	}
+	row := s.grid[s.y]
+	s.erase(s.x, s.x+width)
+	if row[s.x], s.last = (Cell{r, s.style}), r; width == 2 {
+		row[s.x+1] = Cell{0, s.style}
+	}
+	s.wrapDue = s.x+width == s.columns
+	s.x = min(s.x+width, s.columns-1)
+}
+
+func (s *Screen) moveTo(x, y int) {
+	s.x, s.y, s.wrapDue = min(max(x, 0), s.columns-1), min(max(y, 0), s.rows-1), false
+}
+
+func (s *Screen) tab(direction int) {
+	x := s.x + direction
+	for x > 0 && x < s.columns-1 && !s.tabs[x] {
+		x += direction
+	}
+	s.moveTo(x, s.y)
+}
+
+func (s *Screen) blank(cells []Cell) {
+	for i := range cells {
+		cells[i] = Cell{' ', Style{BG: s.style.BG}}
+	}
+}
+
+// erase blanks part of the cursor's row, and the other half of any wide character that it cuts.
+func (s *Screen) erase(from, to int) {
+	row := s.grid[s.y]
+	if to = min(to, s.columns); from > 0 && row[from].Rune == 0 {
+		from--
+	}
+	if to < s.columns && row[to].Rune == 0 {
+		to++
+	}
+	s.blank(row[from:to])
+}
+
+func (s *Screen) eraseRows(from, to int) {
+	for _, row := range s.grid[from:to] {
+		s.blank(row)
+	}
+}
+
+// shiftRow moves the rest of the cursor's row right, or left if n is negative.
+func (s *Screen) shiftRow(n int) {
+	rest := s.grid[s.y][s.x:]
+	if n = min(max(n, -len(rest)), len(rest)); n > 0 {
+		copy(rest[n:], rest)
+		s.blank(rest[:n])
+	} else {
+		s.blank(rest[copy(rest, rest[-n:]):])
+	}
+}
+
+// scroll moves the rows from top to the region's bottom up, or down if n is negative.
+func (s *Screen) scroll(top, n int) {
+	region := s.grid[top : s.bottom+1]
+	n = min(max(n, -len(region)), len(region))
+	split := (n + len(region)) % len(region)
+	slices.Reverse(region[:split])
+	slices.Reverse(region[split:])
+	slices.Reverse(region)
+	if n > 0 {
+		s.eraseRows(s.bottom+1-n, s.bottom+1)
+	} else {
+		s.eraseRows(top, top-n)
+	}
+}
+
+func (s *Screen) index() {
+	if s.y == s.bottom {
+		s.scroll(s.top, 1)
+		s.wrapDue = false
+	} else {
+		s.moveTo(s.x, s.y+1)
+	}
+}

@@ -1,0 +1,118 @@
+package gui
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/widget"
+
+	"serialdeck/core/config"
+	"serialdeck/core/session"
+	"serialdeck/gui/termview"
+)
+
+// The ways to view a port.
+const (
+	logMode = iota
+	hexMode
+	terminalMode
+)
+
+func (w *Window) mode() int {
+	switch values := w.values(); {
+	case values.HexMode:
+		return hexMode
+	case values.Terminal:
+		return terminalMode
+	}
+	return logMode
+}
+
+func (w *Window) inTerminal() bool { return w.mode() == terminalMode && w.tab.port != nil }
+
+func (w *Window) setMode(mode int) {
+	w.setKey(config.Must("terminal_mode"), strconv.FormatBool(mode == terminalMode))
+	w.setKey(config.Must("hex_mode"), strconv.FormatBool(mode == hexMode))
+}
+
+// chooseMode also moves the keyboard to where that mode takes input.
+func (w *Window) chooseMode(mode int) {
+	w.setMode(mode)
+	w.doThen(settingsLane, func(context.Context) error { return nil }, func(error) {
+		w.mirrorAll()
+		w.focusInput()
+	})
+}
+
+func (w *Window) modeSelect() *widget.Select {
+	modes := widget.NewSelect([]string{tr("Log"), tr("Hex"), tr("Terminal")}, nil)
+	modes.PlaceHolder = tr("Terminal")
+	modes.OnChanged = func(string) {
+		if !w.mirroring {
+			w.chooseMode(modes.SelectedIndex())
+		}
+	}
+	w.bind("terminal_mode", func(string) {})
+	w.bind("hex_mode", func(string) { setSelected(modes, w.mode()) })
+	return modes
+}
+
+func (w *Window) focusInput() {
+	if w.inTerminal() {
+		w.window.Canvas().Focus(w.view)
+	} else {
+		w.window.Canvas().Focus(w.input)
+	}
+}
+
+func (w *Window) newTerminal(t *tab) *termview.Terminal {
+	return &termview.Terminal{
+		Screen: t.port.Screen, Resize: t.port.ResizeScreen, Paste: w.paste,
+		Type: func(keys string) {
+			if keys == "\x03" && t.stopPaste != nil {
+				t.stopPaste()
+			}
+			w.typeKeys(w.ctx, t.target(), keys)
+		},
+	}
+}
+
+func (w *Window) typeKeys(ctx context.Context, target session.Target, keys string) {
+	data, err := w.values().Encoding.Encode(keys)
+	if w.report(err); err == nil {
+		w.do(target.Port, func(context.Context) error { return w.me.Type(ctx, target, data) })
+	}
+}
+
+// paste goes to the device in terminal mode, where Ctrl-C stops it, and otherwise to the input line.
+func (w *Window) paste() {
+	text := w.app.Clipboard().Content()
+	if !w.inTerminal() {
+		w.focusInput()
+		w.input.TypedShortcut(&fyne.ShortcutPaste{Clipboard: fixedClipboard(text)})
+		return
+	}
+	t, target, modes := w.tab, w.tab.target(), w.tab.port.Screen().Modes
+	send := func() {
+		var ctx context.Context
+		ctx, t.stopPaste = context.WithCancel(w.ctx)
+		w.typeKeys(ctx, target, modes.Paste(text))
+		w.focusInput()
+	}
+	if pasted := splitLines(text); len(pasted) > 1 && !modes.BracketedPaste {
+		w.confirmLines(pasted, send)
+	} else if text != "" {
+		send()
+	}
+}
+
+// tellSize types the command that a serial line has in place of a resize signal.
+func (w *Window) tellSize() {
+	if target := w.tab.target(); target.Check() == nil {
+		grid := target.Screen().Grid
+		w.typeKeys(w.ctx, target, fmt.Sprintf("stty rows %d cols %d\r", len(grid), len(grid[0])))
+		w.focusInput()
+	}
+}
