@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"serialdeck/core/audit"
 	"serialdeck/core/config"
 	"serialdeck/core/lines"
@@ -96,20 +97,33 @@ func (w *Window) accessLog() fyne.CanvasObject {
 	list.OnSelected = func(i widget.ListItemID) {
 		list.UnselectAll()
 		e := entries[i]
-		details := paragraph(fmt.Sprintf("%s\n%s, %s\n\n%s\n\n%s", e.Time.Format(lines.TimeLayout), e.Client, e.IP, e.Detail, e.Outcome))
+		details := paragraph(fmt.Sprintf("%s\n%s, %s\n\n%s\n\n%s\n%s", e.Time.Format(lines.TimeLayout), e.Client, e.IP, e.Detail, e.Decision, e.Outcome))
 		details.Selectable = true
 		box := dialog.NewCustom(tr("Access log"), tr("Close"), container.NewVScroll(details), w.window)
 		box.Resize(fyne.NewSize(560, 360))
 		box.Show()
 	}
+	filter := entryWith("", tr("Filter"))
+	filter.OnChanged = func(string) { w.mirrorAll() }
+	export := widget.NewButton(tr("Export CSV…"), func() {
+		words := filter.Text
+		w.saveFile("audit.csv", func(ctx context.Context, out io.Writer) error { return w.Log.Export(ctx, out, words) })
+	})
+	problem := paragraph("")
+	problem.Importance = widget.DangerImportance
 	empty := paragraph(tr("Every connection and tool call will be listed here."))
 	w.mirror(func() {
 		latest, _ := w.Log.Last(audit.Recent)
+		latest = slices.DeleteFunc(latest, func(e audit.Entry) bool { return !e.Matches(filter.Text) })
+		fault := w.Log.Fault()
+		if setVisible(problem, fault != nil); fault != nil {
+			setLabel(problem, sentence(fault))
+		}
 		if slices.Reverse(latest); !slices.Equal(latest, entries) {
 			entries = latest
 			list.Refresh()
 		}
-		setVisible(empty, len(entries) == 0)
+		setVisible(empty, len(entries) == 0 && filter.Text == "")
 	})
-	return container.NewStack(list, empty)
+	return container.NewBorder(container.NewVBox(stretch(nil, filter, export), problem), nil, nil, nil, container.NewStack(list, empty))
 }

@@ -111,18 +111,26 @@ func (w *Window) sendInput() {
 	if w.report(err); err != nil {
 		return
 	}
-	w.input.remember(text)
-	if !values.KeepInput {
+	target := w.tab.target()
+	private := w.input.Password || target.TypingIsPrivate()
+	if !private {
+		w.input.remember(text)
+	}
+	if private || !values.KeepInput {
 		w.input.SetText("")
 	}
-	w.send(w.tab.target(), data)
+	w.submit(target, session.SendRequest{Data: data, Private: private})
 }
 
 func (w *Window) send(target session.Target, data []byte) {
+	w.submit(target, session.SendRequest{Data: data})
+}
+
+func (w *Window) submit(target session.Target, request session.SendRequest) {
 	w.banner.box.Hide()
-	if len(data) > 0 {
+	if len(request.Data) > 0 {
 		w.do(target.Port, func(ctx context.Context) error {
-			_, err := w.me.Send(ctx, target, session.SendRequest{Data: data})
+			_, err := w.me.Send(ctx, target, request)
 			return err
 		})
 	}

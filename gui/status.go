@@ -84,6 +84,9 @@ func (w *Window) portSummary() string {
 	if s.State.Live() {
 		parts[0] += " " + s.Applied.String()
 	}
+	if turn := w.turnSummary(); turn != "" {
+		parts = append(parts, turn)
+	}
 	if w.tab.stopLog != nil {
 		parts = append(parts, tr("logging"))
 	}

@@ -117,7 +117,7 @@ func (w *Window) tabTitle(t *tab) string {
 func stateName(s session.State) string {
 	return map[session.State]string{
 		session.Open: tr("connected"), session.Faulted: tr("fault"),
-		session.Disconnected: tr("unplugged"), session.Closed: tr("not connected"),
+		session.Disconnected: tr("unplugged"), session.Closed: tr("not connected"), session.Lent: tr("lent"),
 	}[s]
 }
 

@@ -24,16 +24,11 @@ var commonBauds = plainChoices("1200", "2400", "4800", "9600", "19200", "38400",
 func (w *Window) toolbar(panelButton fyne.CanvasObject) fyne.CanvasObject {
 	picker := w.portPicker()
 	baud := w.keyField("baud_rate").withChoices(func() []choice { return commonBauds })
-	sendBreak := widget.NewButton(tr("Break"), func() {
-		target := w.tab.target()
-		w.do(target.Port, func(ctx context.Context) error {
-			return w.me.SetControl(ctx, target, session.Control{Break: breakLength})
-		})
-	})
-	w.mirror(func() { setEnabled(sendBreak, w.tab.status().State.Live()) })
-	return stretch(nil, atLeast(170, picker), container.NewHBox(
+	actions := menuButton(tr("Port"), theme.MenuDropDownIcon(), w.portActions)
+	actions.IconPlacement = widget.ButtonIconTrailingText
+	return stretch(nil, atLeast(150, picker), container.NewHBox(
 		atLeast(104, baud), w.frameButton(), atLeast(96, w.connectButton(picker)), widget.NewSeparator(),
-		w.keyCheck("dtr", "DTR"), w.keyCheck("rts", "RTS"), sendBreak, widget.NewSeparator(), panelButton,
+		w.keyCheck("dtr", "DTR"), w.keyCheck("rts", "RTS"), actions, widget.NewSeparator(), w.accessControls(), panelButton,
 	))
 }
 
@@ -138,6 +133,10 @@ func (w *Window) frameButton() fyne.CanvasObject {
 	}
 	w.mirror(func() {
 		_, frame, _ := strings.Cut(w.values().Line.String(), " ")
+		frame, flow, _ := strings.Cut(frame, " ")
+		if flow != "" { // The status bar names it.
+			frame += "+"
+		}
 		setButton(button, frame, widget.MediumImportance)
 	})
 	return button

@@ -90,6 +90,8 @@ func (w *Window) advice() (text, action string, act func()) {
 	switch {
 	case s.State == session.Disconnected && strings.HasSuffix(s.LastError, session.ErrNotSame.Error()):
 		return tr("Not reconnected: %s", strings.TrimSuffix(s.LastError, "; "+session.ErrNotSame.Error())), tr("Use it anyway"), reconnect(true)
+	case s.State == session.Lent:
+		return tr("The port is free for another program.") + " " + s.LastError, tr("Take it back"), reconnect(false)
 	case s.Returning():
 		return tr("Waiting for the device to return (%s).", s.LastError), "", nil
 	case s.State == session.Disconnected:
@@ -135,7 +137,7 @@ func (w *Window) viewBar() fyne.CanvasObject {
 		setVisible(clearButton, !w.inTerminal())
 		setVisible(tell, w.inTerminal())
 	})
-	return container.NewHBox(w.modeSelect(), ofLog, tell, layout.NewSpacer(), find, clearButton, save)
+	return container.NewHBox(w.modeSelect(), ofLog, tell, w.privateCheck(), layout.NewSpacer(), find, clearButton, save)
 }
 
 func (w *Window) viewMenu() []*fyne.MenuItem {
@@ -144,6 +146,7 @@ func (w *Window) viewMenu() []*fyne.MenuItem {
 	}
 	return []*fyne.MenuItem{
 		fyne.NewMenuItem(tr("Copy"), w.copySelection),
+		fyne.NewMenuItem(tr("Share with AI"), w.shareSelection),
 		fyne.NewMenuItem(tr("Select all"), func() { w.view.TypedShortcut(&fyne.ShortcutSelectAll{}) }),
 		fyne.NewMenuItem(tr("Clear"), w.clearView),
 	}
@@ -152,6 +155,7 @@ func (w *Window) viewMenu() []*fyne.MenuItem {
 func (w *Window) clearView() {
 	if w.tab.log != nil {
 		w.tab.log.Clear()
+		w.tab.port.Touch(session.Cleared)
 		w.mirrorAll()
 	}
 }

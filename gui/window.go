@@ -199,6 +199,9 @@ func (w *Window) followTraffic() {
 				plotted = time.Now()
 				w.plot.update()
 			}
+			if p := w.tab.port; p != nil && p.TypingIsPrivate() && !w.input.Password {
+				w.mirrorAll()
+			}
 		})
 		_ = notify.Sleep(w.ctx, time.Until(nextFrame))
 		select {

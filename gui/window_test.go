@@ -27,7 +27,7 @@ func newHarness(t *testing.T) *harness {
 	t.Helper()
 	h := &harness{bench: rig.NewBench(t), t: t, queue: make(chan func(), 4096)}
 	app := test.NewTempApp(t)
-	options := Options{Hub: h.bench.Hub, PLC: h.bench.PLC, Files: h.bench.Files, Log: &audit.Log{}, OfferDemo: h.bench.Boards.OfferDemo}
+	options := Options{Hub: h.bench.Hub, PLC: h.bench.PLC, Files: h.bench.Files, Log: audit.Open(t.TempDir()), OfferDemo: h.bench.Boards.OfferDemo}
 	h.Window = New(app, app.NewWindow("test"), options, func(f func()) { h.queue <- f })
 	t.Cleanup(h.Close)
 	return h

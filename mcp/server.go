@@ -119,13 +119,32 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		defer c.keepAlive(ctx)()
 		raw := request.Params.RawArguments
 		finish := s.Log.Begin(entryFor(c.client, audit.Call, fmt.Sprintf("%s(%s)", t.name, compact(raw))))
+		ctx, trace := session.WithTrace(ctx)
 		result, err := t.run(ctx, c, raw)
-		if err != nil {
-			finish(err.Error())
-		} else {
-			finish("ok")
+		finish(func(e *audit.Entry) {
+			if e.Decision, e.Outcome = string(trace.Decision), "ok"; err != nil {
+				e.Outcome = err.Error()
+			}
+			if trace.Private {
+				e.Detail = t.name + "(private)"
+			}
+		})
+		if note := trace.Interference(); note != "" && err != nil {
+			err = fmt.Errorf("%w. %s", err, note)
+		} else if note != "" {
+			annotate(result, note)
 		}
 		return t.answer(result, err)
+	}
+}
+
+// annotate adds a note to the text, and to the fields, which must stand alone.
+func annotate(result *protocol.CallToolResult, note string) {
+	result.Content = append(result.Content, protocol.NewTextContent(note))
+	var members map[string]json.RawMessage
+	if json.Unmarshal(marshal(result.StructuredContent, ""), &members) == nil && members != nil {
+		members["engineer_activity"] = marshal(note, "")
+		result.StructuredContent = members
 	}
 }
 

@@ -28,7 +28,7 @@ func start(t *testing.T, change ...func(*Options)) *fixture {
 	t.Helper()
 	f := &fixture{Bench: rig.NewBench(t), t: t}
 	f.AI.Leave()
-	options := Options{Hub: f.Hub, PLC: f.PLC, Files: f.Files, Log: &audit.Log{}, Version: "9.9"}
+	options := Options{Hub: f.Hub, PLC: f.PLC, Files: f.Files, Log: audit.Open(f.Config.Dir()), Version: "9.9"}
 	for _, c := range change {
 		c(&options)
 	}

@@ -38,6 +38,11 @@ type reconnectArgs struct {
 	portArg
 }
 
+type lendArgs struct {
+	Action string `arg:"action,required" choices:"release,reclaim"`
+	portArg
+}
+
 type flushArgs struct {
 	Direction string `arg:"direction" default:"both" choices:"input,output,both"`
 	portArg
@@ -69,6 +74,17 @@ func serialPortTools() []tool {
 			description: "Close a port and forget it. If it was the active port, none is."}, onPort(serialClose)),
 		declare(tool{name: "serial_configure", nature: acts,
 			description: "Change one or more line settings of an open port at once."}, onPort(serialConfigure)),
+		declare(tool{name: "serial_lend", nature: acts,
+			description: "Free the port for a flasher such as esptool or avrdude, and take it back with its settings and scrollback."},
+			onPort(func(ctx context.Context, c *call, t session.Target, a lendArgs) (*protocol.CallToolResult, error) {
+				var err error
+				if a.Action == "release" {
+					err = c.client.Lend(ctx, t.Port)
+				} else {
+					err = c.client.Reconnect(ctx, t.Port, false)
+				}
+				return fields(c.report(t.Port)), err
+			})),
 		declare(tool{name: "serial_flush", nature: adjusts,
 			description: "Drop unread input, unsent output or both. The window's scrollback and serial_history keep everything."},
 			onPort(func(ctx context.Context, c *call, t session.Target, a flushArgs) (*protocol.CallToolResult, error) {

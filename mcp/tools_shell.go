@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 
@@ -24,6 +25,7 @@ type historyArgs struct {
 	Context    int    `arg:"context" default:"0" range:"0,100" help:"Lines to add on each side of a match."`
 	LastLines  *int   `arg:"last_lines" default:"100" range:"1,100000" help:"Keep the newest so many. With from_offset there is no default."`
 	FromOffset *int64 `arg:"from_offset" range:"0,9e15" help:"Read forwards from here, such as from an earlier next_offset."`
+	Selection  bool   `arg:"selection" default:"false" help:"Only the lines that the engineer has shared."`
 	MaxBytes   int    `arg:"max_bytes" default:"16384" range:"1,1048576"`
 	portArg
 }
@@ -97,6 +99,12 @@ func serialHistory(ctx context.Context, c *call, t session.Target, a historyArgs
 	if a.FromOffset != nil {
 		oldest, _ := t.Journal.Bounds()
 		query.From, query.Last, report.BytesLost = *a.FromOffset, valueOr(a.LastLines, 0), max(oldest-*a.FromOffset, 0)
+	}
+	if shared := t.Status().Shared; a.Selection {
+		if shared[0] == shared[1] {
+			return nil, errors.New("the engineer has shared no selection; they select lines and choose Share with AI")
+		}
+		query.From, query.To, query.Last = max(query.From, shared[0]), shared[1], valueOr(a.LastLines, 0)
 	}
 	options := session.LineOptions(c.Hub.Values(t.Port))
 	options.Hex = false

@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -168,4 +169,31 @@ func TestBoardRoundTripsAMegabyte(t *testing.T) {
 	b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"remote_path":"/tmp"}`, path))
 	require.Contains(t, b.exec("sha256sum /tmp/image.bin").Output, sum)
 	require.Contains(t, b.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"/tmp/image.bin"}`, path)), sum)
+}
+
+func TestBoardEditsAFileInViAndRunsTop(t *testing.T) {
+	app := startWindow(t)
+	b := bootLinux(t, app)
+	b.exec("dmesg -n 1")
+	app.xdotool("key", "ctrl+shift+3")
+	app.click("button", "Tell the shell this size")
+	app.find("view", `stty rows \d+ cols \d+\n/tmp #`)
+	app.typeLine("vi note")
+	app.find("view", `(?s)~\n~.*- note`)
+	app.xdotool("type", "ione\rtwo")
+	app.xdotool("key", "Escape", "sleep", "0.5", "Up", "sleep", "0.3", "type", "A!")
+	app.find("view", `^one!\ntwo\n~`)
+	app.xdotool("key", "Escape", "sleep", "0.5")
+	app.typeLine(":wq")
+	app.find("view", `/tmp #$`)
+	require.Equal(t, "one!\ntwo\n", b.exec("cat note").Output)
+
+	require.Regexp(t, `^one!\ntwo\n~`, b.Call("serial_screen", `{"keys":["vi note","enter"],"settle_ms":1500}`))
+	b.Call("serial_screen", `{"keys":["down","ddothree","escape",":wq","enter"],"settle_ms":1500}`)
+	require.Equal(t, "one!\nthree\n", b.exec("cat note").Output)
+
+	b.Call("serial_screen", `{"keys":["top -d 1","enter"]}`)
+	time.Sleep(4 * time.Second)
+	view := app.find("view", `^Mem: .*\nCPU: .*\nLoad average.*\n +PID +PPID`)
+	require.Equal(t, 1, strings.Count(view.Text, "Load average"), "each redraw replaces the last")
 }

@@ -46,6 +46,8 @@ func tour(board, dir string) [][3]string {
 		{"serial_open", fmt.Sprintf(`{"port":%q,"parity":"even"}`, board), `"parity":"even"`},
 		{"serial_configure", `{"baud_rate":9600}`, `"baud_rate":9600`},
 		{"serial_reconnect", `{"force":true}`, `"active":true`},
+		{"serial_lend", `{"action":"release"}`, `"state":"lent"`},
+		{"serial_lend", `{"action":"reclaim"}`, `"baud_rate":9600.*"state":"open"`},
 		{"serial_exec", `{"command":"echo hi; (exit 3)"}`, `"exit_code":3.*"output":"hi\\n"`},
 		{"serial_run_command", `{"command":"uname -s","until":"# "}`, `Linux\\r\\nboard# `},
 		{"serial_check_modem_tools", `{}`, `"lrz":false.*"rz":true`},

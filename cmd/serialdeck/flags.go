@@ -7,8 +7,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
+	"serialdeck/core/codec"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/session"
 	"strconv"
 	"strings"
 )
@@ -33,6 +36,7 @@ Flags:
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
   --bind ADDR|off     MCP over HTTP at /mcp (default ` + defaultHTTP + `)
   --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
+  --ai-mode MODE      full (default), ask or read-only
   --file-root DIR     a folder whose files AI clients may send and write; repeatable
                       (default: the home, working and temporary folders)
   --token-file FILE   require the token in FILE from every client
@@ -42,6 +46,7 @@ Flags:
 )
 
 type options struct {
+	mode                           session.Mode
 	fileRoots                      []string
 	port                           string
 	line                           port.Settings
@@ -74,6 +79,11 @@ func parseOptions(args []string) (o options, err error) {
 		o.line = values.Line
 		return err
 	})
+	flags.Func("ai-mode", "", func(text string) error {
+		mode, err := codec.Rule{Type: "string", Choices: []string{"full", "ask", "read-only"}}.Parse(text)
+		o.mode = session.Mode(fmt.Sprint(mode))
+		return err
+	})
 	flags.Func("file-root", "", func(dir string) error {
 		o.fileRoots = append(o.fileRoots, dir)
 		return nil
@@ -92,6 +102,8 @@ func parseOptions(args []string) (o options, err error) {
 		return o, err
 	case len(rest) > 1:
 		return o, usageError{fmt.Errorf("only one port may be given, not %s", strconv.Quote(strings.Join(rest, " ")))}
+	case o.headless && o.mode == session.Ask:
+		return o, usageError{errors.New("--ai-mode ask needs a window to ask in; with --headless use full or read-only")}
 	case o.noAuth && o.tokenArg != "":
 		return o, usageError{errors.New("--token-file and --no-auth exclude each other")}
 	case len(rest) == 1:
@@ -116,6 +128,9 @@ func readToken(path string) (string, error) {
 		return "", fmt.Errorf("--token-file: %w", err)
 	}
 	defer func() { _ = file.Close() }()
+	if stat, err := file.Stat(); err == nil && runtime.GOOS != "windows" && stat.Mode().Perm()&0o077 != 0 {
+		warn("other users can read the token in " + path + "; run chmod 600 on it")
+	}
 	raw, err := io.ReadAll(config.TextReader(io.LimitReader(file, 4096)))
 	words := strings.Fields(string(raw))
 	if err == nil && len(words) != 1 {

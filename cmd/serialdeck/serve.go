@@ -41,7 +41,7 @@ func serve(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	roots, err := files.NewRoots(o.fileRoots, o.configDir)
+	roots, err := files.NewRoots(o.fileRoots, o.configDir, o.tokenArg)
 	if err != nil {
 		return err
 	}
@@ -55,13 +55,16 @@ func serve(ctx context.Context, args []string) error {
 	}
 	var store *config.Store
 	store, d.faults = config.Open(ctx, o.configDir)
-	d.hub = session.New(session.Options{Config: store, Driver: d.driver, Attended: !o.headless})
+	d.hub = session.New(session.Options{Config: store, Driver: d.driver, Attended: !o.headless, Mode: o.mode})
 	defer d.hub.Close()
 	maps, err := plc.OpenLibrary(o.configDir)
 	d.faults = errors.Join(d.faults, err)
 	plcs := plc.NewService(d.hub, maps)
 	defer plcs.Close()
-	d.server = mcp.New(mcp.Options{Hub: d.hub, PLC: plcs, Files: &files.Service{Roots: roots}, Log: &audit.Log{}, Version: version(), Token: token, NoAuth: o.noAuth})
+	log := audit.Open(o.configDir)
+	log.OnFault = func(err error) { warn(err) }
+	defer func() { _ = log.Close() }() // Every entry was written when it was made.
+	d.server = mcp.New(mcp.Options{Hub: d.hub, PLC: plcs, Files: &files.Service{Roots: roots}, Log: log, Version: version(), Token: token, NoAuth: o.noAuth})
 	defer d.server.Close()
 	if o.port == "" && o.line.BaudRate != 0 {
 		d.faults = errors.Join(d.faults, store.Set(ctx, config.Must("baud_rate"), strconv.Itoa(o.line.BaudRate)))

@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"serialdeck/core/logfile"
 	"serialdeck/core/notify"
 	"slices"
 	"strings"
@@ -31,38 +32,50 @@ type Entry struct {
 	Action string    `json:"action"`
 	// Detail is, for a call, tool(arguments).
 	Detail string `json:"detail"`
+	// Decision is what the AI mode, or the engineer, made of the call.
+	Decision string `json:"decision,omitempty"`
 	// Outcome is empty while a call runs, and then "ok" or its error.
 	Outcome string `json:"outcome,omitempty"`
 }
 
-// Log is safe for concurrent use. The zero value is ready.
+// Log is safe for concurrent use.
 type Log struct {
 	// Changed is raised when an entry is added or finished.
 	Changed notify.Signal
 
+	// OnFault, if set, is told when saving begins to fail.
+	OnFault func(error)
+
+	writing sync.Mutex
+	file    *logfile.File
+
 	mu      sync.Mutex
+	fault   error
 	entries []*Entry
 	total   int
 }
 
-// Begin adds an entry, and returns the function that records its outcome.
-func (l *Log) Begin(e Entry) (finish func(outcome string)) {
+// Begin adds an entry, and returns the function that completes and saves it.
+func (l *Log) Begin(e Entry) (finish func(complete func(*Entry))) {
 	e.Time, e.Detail = time.Now(), clip(e.Detail)
 	l.mu.Lock()
 	l.entries = append(l.entries[max(len(l.entries)-Recent+1, 0):], &e)
 	l.total++
 	l.mu.Unlock()
 	l.Changed.Raise()
-	return func(outcome string) {
+	return func(complete func(*Entry)) {
 		l.mu.Lock()
-		e.Outcome = clip(outcome)
+		complete(&e)
+		e.Outcome = clip(e.Outcome)
+		done := e
 		l.mu.Unlock()
+		l.store(done)
 		l.Changed.Raise()
 	}
 }
 
 // Add records something that has no outcome to wait for.
-func (l *Log) Add(e Entry) { l.Begin(e)("") }
+func (l *Log) Add(e Entry) { l.Begin(e)(func(*Entry) {}) }
 
 func clip(text string) string {
 	if len(text) <= maxDetail {

@@ -55,6 +55,21 @@ type Profile struct {
 	ModbusTimeoutMs    int
 	ModbusFraming      string
 	ModbusLocalEcho    bool
+	// ByAI is no key, and is not stored.
+	ByAI Authors
+}
+
+// Authors says which automatic sends an AI has had a hand in.
+type Authors struct{ Send, Reply bool }
+
+// Note records a change of key. The engineer takes one over by switching it.
+func (a *Authors) Note(key Key, byAI bool) {
+	if strings.HasPrefix(key.Name, "auto_send") && (byAI || key.Name == AutoSendKey) {
+		a.Send = byAI
+	}
+	if strings.HasPrefix(key.Name, "auto_reply") && (byAI || key.Name == AutoReplyKey) {
+		a.Reply = byAI
+	}
 }
 
 // Scope says whom a key belongs to and when it takes effect.
@@ -91,6 +106,9 @@ var (
 // AutoSendKey is never stored: a start must not begin to transmit by itself.
 const AutoSendKey = "auto_send_enabled"
 
+// AutoReplyKey turns auto-reply on.
+const AutoReplyKey = "auto_reply_enabled"
+
 // Keys is the table of all settings.
 var Keys = []Key{
 	{"baud_rate", OnOpen, "115200", "Line speed in bits a second.", between(1, port.MaxBaud), func(v *Values) any { return &v.Line.BaudRate }},
@@ -108,7 +126,7 @@ var Keys = []Key{
 	{"auto_send_interval_ms", PerPort, "1000", "Time between automatic sends.", between(10, 86_400_000), func(v *Values) any { return &v.AutoSendIntervalMs }},
 	{"auto_send_payload", PerPort, "", "What auto-send repeats. Text gets line_ending.", text, func(v *Values) any { return &v.AutoSendPayload }},
 	{"auto_send_hex", PerPort, "false", "Read auto_send_payload as hex bytes.", flag, func(v *Values) any { return &v.AutoSendHex }},
-	{"auto_reply_enabled", PerPort, "false", "Answer each occurrence of auto_reply_pattern.", flag, func(v *Values) any { return &v.AutoReply }},
+	{AutoReplyKey, PerPort, "false", "Answer each occurrence of auto_reply_pattern.", flag, func(v *Values) any { return &v.AutoReply }},
 	{"auto_reply_pattern", PerPort, "", "Received text that triggers the reply; a plain substring.", text, func(v *Values) any { return &v.AutoReplyPattern }},
 	{"auto_reply_response", PerPort, "", "The reply. It gets line_ending.", text, func(v *Values) any { return &v.AutoReplyResponse }},
 	{"auto_reconnect", PerPort, "true", "Reopen a port that was opened in the window when its device returns.", flag, func(v *Values) any { return &v.AutoReconnect }},

@@ -45,7 +45,8 @@ const (
 )
 
 var (
-	complaint = regexp.MustCompile(`(?i)\n[^\n]*(not found|unknown command|no such file|can(no|')t open|permission denied)[^\n]*\n`)
+	complaint  = regexp.MustCompile(`(?i)\n[^\n]*(not found|unknown command|no such file|can(no|')t open|permission denied)[^\n]*\n`)
+	promptLike = regexp.MustCompile(`[#$>] (\x1b\[6n)?$`)
 	// noise is protocol frames and markers among the board's words.
 	noise = regexp.MustCompile(`\*+\x18B[0-9a-f]{14}|@\w{8}(>\d*;)?|[^\pL\pN\pP\pS ]+|\x{FFFD}+`)
 )
@@ -184,7 +185,10 @@ func (r *remote) finish(ctx context.Context, err error) error {
 		}
 		prompt = append(prompt, r.gather(ctx, settleTime/4, settleTime, never)...)
 	} else {
-		prompt = r.gather(ctx, settleTime, afterFailure, never)
+		if err == nil { // U-Boot takes half a second to come back, and drops what is typed meanwhile.
+			prompt = r.gather(ctx, time.Second, afterFailure, promptLike.Match)
+		}
+		prompt = append(prompt, r.gather(ctx, settleTime, afterFailure, never)...)
 		if err != nil && r.spoke { // Ctrl-C drops whatever of ours has reached the shell's line.
 			r.tail = append(r.tail, prompt...)
 			_ = r.Wire.Send(ctx, []byte{0x03})

@@ -12,15 +12,16 @@ import (
 
 // Roots are the folders whose files an AI may send and replace without asking.
 type Roots struct {
-	dirs      []string
-	configDir string
+	dirs []string
+	// closed are files and folders that are never open.
+	closed []string
 	// home, if set, is the folder whose hidden entries are left out.
 	home string
 }
 
 // NewRoots takes the given folders, or else the home, working and temporary ones.
-func NewRoots(given []string, configDir string) (Roots, error) {
-	r := Roots{dirs: given, configDir: configDir}
+func NewRoots(given []string, closed ...string) (Roots, error) {
+	r := Roots{dirs: given, closed: closed}
 	for _, dir := range given {
 		if stat, err := os.Stat(dir); err != nil || !stat.IsDir() {
 			return r, fmt.Errorf("--file-root: %s is not a folder", dir)
@@ -73,7 +74,7 @@ func same(a, b string) bool {
 func (r Roots) allow(path string) (inside bool) {
 	for child, dir := path, filepath.Dir(path); child != dir; child, dir = dir, filepath.Dir(dir) {
 		name := filepath.Base(child)
-		if same(dir, r.configDir) || same(dir, r.home) && name[0] == '.' {
+		if slices.ContainsFunc(r.closed, func(closed string) bool { return same(child, closed) }) || same(dir, r.home) && name[0] == '.' {
 			return false
 		}
 		inside = inside || slices.ContainsFunc(r.dirs, func(root string) bool { return same(dir, root) })

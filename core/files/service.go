@@ -198,8 +198,9 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 	if err != nil {
 		return session.BadArgument(err)
 	}
+	intent := session.Intent{Action: "transfer a file", Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command)}
 	ctx, job := s.begin(ctx, c, t.Port)
-	err = c.Exclusive(ctx, t, "a file transfer", func(ctx context.Context, wire *session.Wire) error {
+	err = c.Exclusive(ctx, t, "a file transfer", intent, func(ctx context.Context, wire *session.Wire) error {
 		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == port.Software && r.Protocol != transfer.ZModem {
 			return fmt.Errorf("%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", r.Protocol, line)
 		}
@@ -235,7 +236,7 @@ func (s *Service) SendRaw(ctx context.Context, c *session.Client, t session.Targ
 	defer func() { _ = handle.Close() }()
 	ctx, job := s.begin(ctx, c, t.Port)
 	const patience = 365 * 24 * time.Hour // It ends by itself, or is cancelled.
-	err = c.Converse(ctx, t, patience, func(ctx context.Context, talk *session.Conversation) error {
+	err = c.Converse(ctx, t, session.Intent{Action: "send a file raw", Detail: name}, patience, func(ctx context.Context, talk *session.Conversation) error {
 		for in, sent := bufio.NewReader(handle), int64(0); ; {
 			job.advance(filepath.Base(name), sent, file.Size)
 			line, err := in.ReadSlice('\n')

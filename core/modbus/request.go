@@ -79,6 +79,8 @@ type Request struct {
 	Address  int
 	Count    int
 	Values   []uint16
+	// Label says what the request means to whoever made it. It is not sent.
+	Label string
 }
 
 // Read returns the request that reads count items.

@@ -131,7 +131,9 @@ func (p Point) WriteRequest(slave int, value string) (modbus.Request, error) {
 	if err != nil {
 		return modbus.Request{}, err
 	}
-	return modbus.Write(slave, p.Place.Table, p.Place.Address, words)
+	request, err := modbus.Write(slave, p.Place.Table, p.Place.Address, words)
+	request.Label = fmt.Sprintf("Set %s to %s", p.Name, p.Show(words))
+	return request, err
 }
 
 // Show writes registers as the row's value with its unit.

@@ -56,7 +56,11 @@ func (s *Service) Scan(ctx context.Context, c *session.Client, t session.Target,
 	}
 	found = []Found{}
 	table := s.Table(t.Port)
-	err = c.Exclusive(ctx, t, "a Modbus scan", func(ctx context.Context, wire *session.Wire) (err error) {
+	intent := session.Intent{
+		Observes: len(r.BaudRates)+len(r.Parities) == 0, Action: "scan for Modbus slaves at other line settings",
+		Detail: fmt.Sprintf("Slaves %d to %d, baud rates %v, parities %v", r.From, r.To, r.BaudRates, r.Parities),
+	}
+	err = c.Exclusive(ctx, t, "a Modbus scan", intent, func(ctx context.Context, wire *session.Wire) (err error) {
 		own, options := wire.Settings(), busOptions(t)
 		defer func() {
 			if wire.Settings() != own && t.Check() == nil {

@@ -3,7 +3,9 @@ package plc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"serialdeck/core/modbus"
@@ -95,7 +97,10 @@ func (s *Service) do(ctx context.Context, c *session.Client, t session.Target, r
 		return reply, session.BadArgument(err)
 	}
 	table := s.Table(t.Port)
-	err = c.Exclusive(ctx, t, "Modbus", func(ctx context.Context, wire *session.Wire) error {
+	intent := session.Intent{Observes: !r.Function.Writes(), Action: "write to the PLC", Describe: func(ctx context.Context) string {
+		return s.describeWrite(ctx, c, t, r)
+	}}
+	err = c.Exclusive(ctx, t, "Modbus", intent, func(ctx context.Context, wire *session.Wire) error {
 		if polling && t.Held() {
 			return errHeld
 		}
@@ -104,4 +109,31 @@ func (s *Service) do(ctx context.Context, c *session.Client, t session.Target, r
 		return err
 	})
 	return reply, err
+}
+
+// describeWrite reads the old values, and names the table's rows that a write touches.
+func (s *Service) describeWrite(ctx context.Context, c *session.Client, t session.Target, r modbus.Request) string {
+	table := r.Function.Table()
+	old, err := s.Do(ctx, c, t, modbus.Read(r.Slave, table, r.Address, r.Count))
+	var text strings.Builder
+	m, rows := s.Table(t.Port).Rows()
+	for _, row := range rows {
+		switch at, end := row.Place.Address-r.Address, row.end()-r.Address; {
+		case m.Slave != r.Slave || row.Place.Table != table || end <= 0 || at >= r.Count:
+		case at < 0 || end > r.Count:
+			fmt.Fprintf(&text, "%s (%s): only part of it is written\n", row.Name, row.Address)
+		case err != nil:
+			fmt.Fprintf(&text, "%s (%s): unknown → %s\n", row.Name, row.Address, row.Show(r.Values[at:end]))
+		default:
+			fmt.Fprintf(&text, "%s (%s): %s → %s\n", row.Name, row.Address, row.Show(old.Values[at:end]), row.Show(r.Values[at:end]))
+		}
+	}
+	was := fmt.Sprint(old.Values)
+	if err != nil {
+		was = fmt.Sprintf("unknown (%v)", err)
+	}
+	framing := busOptions(t).Framing
+	frame, _ := r.Frame(framing) // The request has been checked.
+	fmt.Fprintf(&text, "Slave %d, %s %d (0x%04X): %s → %v\n\n%s", r.Slave, table, r.Address, r.Address, was, r.Values, framing.Show(frame))
+	return strings.TrimSpace(r.Label + "\n" + text.String())
 }

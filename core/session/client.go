@@ -22,6 +22,8 @@ type Client struct {
 	name  atomic.Pointer[string]
 	ctx   context.Context
 	leave context.CancelFunc
+	// trustedUnder is the grant of access during which the engineer allowed this client everything.
+	trustedUnder atomic.Value
 }
 
 func (h *Hub) newClient(name string, ai bool) *Client {

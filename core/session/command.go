@@ -17,7 +17,7 @@ type CommandRequest struct {
 
 // Command writes and collects the reply in one turn. No concurrent read gets that reply.
 func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) (reply Reply, err error) {
-	err = c.Converse(ctx, t, request.Timeout, func(ctx context.Context, talk *Conversation) error {
+	err = c.Converse(ctx, t, Sending(request.Data), request.Timeout, func(ctx context.Context, talk *Conversation) error {
 		written, err := talk.say(ctx, request.Data, request.KeepUnread)
 		if err != nil {
 			return err
@@ -44,8 +44,8 @@ type Conversation struct {
 }
 
 // Converse takes the turn, waiting no longer than timeout, and runs talk.
-func (c *Client) Converse(ctx context.Context, t Target, timeout time.Duration, talk func(context.Context, *Conversation) error) error {
-	ctx, cancel, err := t.bind(ctx)
+func (c *Client) Converse(ctx context.Context, t Target, intent Intent, timeout time.Duration, talk func(context.Context, *Conversation) error) error {
+	ctx, cancel, err := c.begin(ctx, t, intent)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ var errNoTurn = errors.New("nothing was sent")
 func (t Target) takeTurnBy(ctx context.Context, c *Client, deadline time.Time) (release func(), err error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errNoTurn)
 	defer cancel()
-	release, err = t.turn.take(ctx, c.Name())
+	release, err = c.takeTurn(ctx, t, deadline)
 	if queue := t.Queue(); errors.Is(err, errNoTurn) && len(queue) > 0 {
 		err = fmt.Errorf("%w: %s held the port until the time-out", err, queue[0])
 	}

@@ -39,9 +39,19 @@ func locate(was Status, listed []port.Info, force bool) (port.Info, error) {
 	return here, nil
 }
 
-// Reconnect reopens a lost or faulted port with its settings, under a new name if
+// Reconnect reopens a lost, lent or faulted port with its settings, under a new name if
 // its USB serial number has moved. Nothing that was being sent is sent again.
 func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
+	ctx, cancel, err := c.admit(ctx, p.Status().Name, Intent{Action: "reopen the port", Detail: fmt.Sprintf("force: %t", force)})
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	return c.reconnect(ctx, p, force, func(Status) bool { return true })
+}
+
+// reconnect asks wanted again once it holds the port, which may have been lent meanwhile.
+func (c *Client) reconnect(ctx context.Context, p *Port, force bool, wanted func(Status) bool) error {
 	if err := p.lifecycle.acquire(ctx); err != nil {
 		return err
 	}
@@ -50,7 +60,7 @@ func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
 	if was.State == Closed {
 		return p.Target().Check()
 	}
-	if was.State == Open && p.Target().Check() == nil && !force {
+	if !wanted(was) || was.State == Open && p.Target().Check() == nil && !force {
 		return nil // A reopen resets many boards.
 	}
 	p.detach("was reopened")
@@ -123,7 +133,7 @@ func (h *Hub) watch() {
 		_, _ = h.Survey(h.ctx) // Reconnect lists again, and keeps any error for the user.
 		for _, p := range h.Roster().Ports {
 			if p.Status().Returning() {
-				_ = robot.Reconnect(h.ctx, p, false)
+				_ = robot.reconnect(h.ctx, p, false, Status.Returning)
 			}
 		}
 		_ = notify.Sleep(h.ctx, watchInterval)

@@ -11,6 +11,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,8 @@ type Options struct {
 	Driver port.Driver
 	// Attended says that there is a window: it answers questions, and keeps a closed port's scrollback until Forget.
 	Attended bool
+	// Mode is the access that AI clients start with. The default is Full.
+	Mode Mode
 }
 
 // Roster is the hub's ports at one moment.
@@ -79,6 +82,7 @@ type Hub struct {
 
 	mu          sync.Mutex
 	clients     []*Client
+	authority   authority
 	questions   []*Question
 	selected    *Port // The active port as subscribers were last told.
 	subscribers map[*Subscription]struct{}
@@ -88,6 +92,8 @@ type Hub struct {
 func New(o Options) *Hub {
 	h := &Hub{Options: o, commands: make(chan func(*Roster)), subscribers: map[*Subscription]struct{}{}}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
+	h.authority.mode = cmp.Or(o.Mode, Full)
+	h.authority.granted, h.authority.revoke = context.WithCancelCause(h.ctx)
 	h.roster.Store(&Roster{})
 	h.workers.Go(h.serve)
 	h.workers.Go(h.watch)

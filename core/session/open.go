@@ -23,6 +23,14 @@ type OpenRequest struct {
 	WriteTimeout time.Duration
 }
 
+func (r OpenRequest) intent(h *Hub) Intent {
+	intent := Intent{Action: "open the port", Detail: "At " + Overlay(h.Config.Values().Line, r.Line).String()}
+	if active := h.Roster().Active; r.Replace && active != nil {
+		intent.Detail += ", in place of " + active.Status().Name
+	}
+	return intent
+}
+
 // Overlay fills the zero fields of line from base.
 func Overlay(base, line port.Settings) port.Settings {
 	return port.Settings{
@@ -40,6 +48,11 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	if err := Overlay(port.Default, request.Line).Check(); err != nil {
 		return nil, BadArgument(err)
 	}
+	ctx, cancel, err := c.admit(ctx, request.Name, request.intent(h))
+	if err != nil {
+		return nil, err
+	}
+	defer cancel()
 	p, err := h.claim(ctx, request.Name)
 	if err != nil {
 		return nil, err
@@ -62,7 +75,7 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 		return nil, err
 	}
 	if request.Replace && previous != nil && previous != p {
-		err = c.Close(context.WithoutCancel(ctx), previous)
+		err = c.close(context.WithoutCancel(ctx), previous)
 	}
 	return p, err
 }
@@ -107,7 +120,7 @@ func (r *Roster) remove(p *Port) {
 }
 
 func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
-	was, stored := p.Status(), c.hub.Config.Values().Profile
+	was, stored := p.Status(), c.hub.Values(nil).Profile
 	profile := was.Profile
 	if was.State == Closed && (c.ai || was.OpenedAt.IsZero()) {
 		profile = stored
@@ -122,6 +135,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		p.update(adopt)
 		return nil
 	}
+	c.touch(p, ChangedSettings)
 	if p.detach("was reopened"); was.State.Live() {
 		c.hub.publish(Event{Kind: Shut, Port: p, Name: was.Name, ClientIP: c.IP, Offset: p.Journal.End()})
 	}
@@ -173,6 +187,15 @@ func sameIdentity(listed []port.Info, info port.Info) []port.Info {
 // Close frees the device and stops tracking the port. If it was the active
 // port, none is: the next command must not go to another board.
 func (c *Client) Close(ctx context.Context, p *Port) error {
+	ctx, cancel, err := c.admit(ctx, p.Status().Name, Intent{Action: "close the port"})
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	return c.close(ctx, p)
+}
+
+func (c *Client) close(ctx context.Context, p *Port) error {
 	h := c.hub
 	if err := p.lifecycle.acquire(ctx); err != nil {
 		return err

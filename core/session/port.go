@@ -22,6 +22,7 @@ const (
 	Open         State = "open"
 	Faulted      State = "faulted"      // Open, but the last operation failed.
 	Disconnected State = "disconnected" // The device went away; the handle is released.
+	Lent         State = "lent"         // Released for another program.
 	Closed       State = "closed"       // Kept only for its scrollback.
 )
 
@@ -41,6 +42,10 @@ type Status struct {
 	// WriteTimeout is how long a write may stall beyond its time on the wire.
 	WriteTimeout time.Duration
 	OpenedAt     time.Time
+	// Private is the engineer's switch for private typing.
+	Private bool
+	// Shared is the offsets of the selection that the engineer has shared.
+	Shared [2]int64
 
 	canonical string
 	// lookalike is set once another adapter with the same identity has been seen.
@@ -57,6 +62,7 @@ type Port struct {
 	lifecycle      lock // Held while the device is opened or closed.
 	control        lock // Held while settings or control lines change.
 	turn           turn
+	touches        touches
 	emulator       emulator
 	changed        notify.Signal // Raised when the status changes.
 	reclaimed      notify.Signal // Raised when the read state changes.
@@ -66,6 +72,7 @@ type Port struct {
 	status Status
 	link   *link
 	reads  readState
+	typing typing
 	// replyFrom is where auto-reply begins to look after its settings change.
 	replyFrom int64
 	hold      context.Context
@@ -82,6 +89,7 @@ func (h *Hub) newPort(name string) *Port {
 	values := h.Config.Values()
 	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: newLock(), control: newLock()}
 	p.status = Status{Info: port.Info{Name: name}, State: Closed, Profile: values.Profile}
+	p.turn.changed = &h.Changed
 	p.emulator.screen = vt.NewScreen()
 	return p
 }
@@ -132,13 +140,23 @@ func (t Target) Check() error {
 	return fmt.Errorf("%w: %s is %s", ErrNotConnected, s.Name, s.State)
 }
 
-// bind returns a context that also ends when the target's opening does.
-func (t Target) bind(ctx context.Context) (context.Context, context.CancelFunc, error) {
+// begin admits an operation. The context that it returns also ends when the target's opening does.
+func (c *Client) begin(ctx context.Context, t Target, intent Intent) (context.Context, context.CancelFunc, error) {
 	if err := t.Check(); err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := notify.Either(ctx, t.link.ctx)
-	return ctx, cancel, nil
+	ctx, unbind := notify.Either(ctx, t.link.ctx)
+	admitted, cancel, err := c.admit(ctx, t.Status().Name, intent)
+	if err != nil {
+		unbind()
+		return nil, nil, err
+	}
+	stopWatching := traceOf(ctx).watch(t.Port)
+	return admitted, func() {
+		stopWatching()
+		cancel()
+		unbind()
+	}, nil
 }
 
 // Modem reads the status inputs. A USB driver may take milliseconds to answer.

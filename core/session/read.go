@@ -160,7 +160,7 @@ func (p *Port) skipUnread() {
 // Read consumes received text. It takes no turn, so a long read delays nobody,
 // and it consumes only when it returns, so a cancelled read loses nothing.
 func (c *Client) Read(ctx context.Context, t Target, wait Wait) (Reply, error) {
-	ctx, cancel, err := t.bind(ctx)
+	ctx, cancel, err := c.begin(ctx, t, Intent{Observes: true})
 	if err != nil {
 		return Reply{}, err
 	}

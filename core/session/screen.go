@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -60,6 +61,12 @@ func (p *Port) Screen() vt.Snapshot {
 	p.emulator.mu.Lock()
 	defer p.emulator.mu.Unlock()
 	return p.emulator.screen.Snapshot()
+}
+
+func (p *Port) fullScreen() bool {
+	p.emulator.mu.Lock()
+	defer p.emulator.mu.Unlock()
+	return p.emulator.screen.Alternate()
 }
 
 // CatchUp brings the screen up to what has arrived so far.
@@ -126,13 +133,13 @@ func (t Target) emulate() {
 
 // Type sends the engineer's key presses. Ctrl-C overtakes a message that is being written.
 func (c *Client) Type(ctx context.Context, t Target, keys []byte) error {
-	ctx, cancel, err := t.bind(ctx)
+	ctx, cancel, err := c.begin(ctx, t, Sending(keys))
 	if err != nil {
 		return err
 	}
 	defer cancel()
 	if string(keys) == "\x03" && t.link.lentTo() == nil {
-		c.record(t, journal.Keys, keys)
+		c.record(ctx, t, journal.Keys, keys)
 		_, err = t.transmit(ctx, keys)
 		return err
 	}
@@ -172,7 +179,7 @@ func (c *Client) Press(ctx context.Context, t Target, keys []string, settle time
 			return BadArgument(err)
 		}
 	}
-	return c.Converse(ctx, t, patience+settle+time.Duration(len(keys))*escapePause, func(ctx context.Context, talk *Conversation) error {
+	return c.Converse(ctx, t, Sending(bytes.Join(presses, nil)), patience+settle+time.Duration(len(keys))*escapePause, func(ctx context.Context, talk *Conversation) error {
 		for _, press := range presses {
 			if err := talk.Say(ctx, press); err != nil {
 				return err

@@ -16,7 +16,11 @@ func (h *Hub) Values(p *Port) config.Values {
 	values := h.Config.Values()
 	if p != nil {
 		values.Profile = p.Status().Profile
+		return values
 	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	values.ByAI = h.authority.autoByAI
 	return values
 }
 
@@ -29,12 +33,24 @@ func (c *Client) SetConfig(ctx context.Context, p *Port, key config.Key, text st
 	if err := key.Set(new(config.Values), text); err != nil {
 		return BadArgument(err)
 	}
+	name := ""
+	if p != nil {
+		name = p.Status().Name
+	}
+	ctx, cancel, err := c.admit(ctx, name, Intent{Action: "change a setting", Detail: describeChange(h.Values(p), key, text)})
+	if err != nil {
+		return err
+	}
+	defer cancel()
 	defer h.Changed.Raise()
+	if key.OfPort() {
+		c.touch(p, ChangedSettings)
+	}
 	var caveat error
 	for _, other := range h.Roster().Ports {
 		// With no port, the tabs of closed ports show what the next open will use.
 		if key.OfPort() && (other == p || p == nil && other.Status().State == Closed) {
-			caveat = other.changeProfile(ctx, key, text)
+			caveat = other.changeProfile(ctx, key, text, c.ai)
 			if caveat != nil && !errors.Is(caveat, port.ErrNoModemLines) {
 				return caveat
 			}
@@ -43,14 +59,29 @@ func (c *Client) SetConfig(ctx context.Context, p *Port, key config.Key, text st
 	if key.Name == config.AutoSendKey && p != nil && p.Status().State != Closed {
 		return nil // It is for this device alone.
 	}
-	err := h.Config.Set(ctx, key, text)
+	h.mu.Lock()
+	h.authority.autoByAI.Note(key, c.ai)
+	h.mu.Unlock()
+	err = h.Config.Set(ctx, key, text)
 	for _, other := range h.Roster().Ports {
 		other.Journal.SetLimit(h.Config.Values().ScrollbackMB << 20)
 	}
 	return errors.Join(caveat, err)
 }
 
-func (p *Port) changeProfile(ctx context.Context, key config.Key, text string) error {
+// describeChange also shows what an automatic send would transmit.
+func describeChange(v config.Values, key config.Key, text string) string {
+	detail := fmt.Sprintf("%s: %q → %q", key.Name, key.Text(v), text)
+	switch key.Name {
+	case config.AutoSendKey:
+		detail += fmt.Sprintf("\nIt sends %q every %d ms.", v.AutoSendPayload, v.AutoSendIntervalMs)
+	case config.AutoReplyKey:
+		detail += fmt.Sprintf("\nIt answers %q with %q.", v.AutoReplyPattern, v.AutoReplyResponse)
+	}
+	return detail
+}
+
+func (p *Port) changeProfile(ctx context.Context, key config.Key, text string, byAI bool) error {
 	if err := p.control.acquire(ctx); err != nil {
 		return err
 	}
@@ -68,7 +99,12 @@ func (p *Port) changeProfile(ctx context.Context, key config.Key, text string) e
 	}
 	p.update(func(s *Status) {
 		values := config.Values{Profile: s.Profile}
+		if ctx.Err() != nil { // Paused meanwhile, and this lock orders us with the pause.
+			caveat = context.Cause(ctx)
+			return
+		}
 		_ = key.Set(&values, text) // Checked above.
+		values.ByAI.Note(key, byAI)
 		if replyRuleOf(values.Profile) != replyRuleOf(s.Profile) {
 			p.replyFrom = p.Journal.Position()
 		}
@@ -89,68 +125,14 @@ func (t Target) driveLines(lines port.Lines) error {
 	return t.report(err)
 }
 
-// Control is a change of the control lines. Nil fields stay as they are.
-type Control struct {
-	DTR, RTS *bool
-	Break    time.Duration
-}
-
-// SetControl drives the lines of an open port, and then sends any break.
-func (c *Client) SetControl(ctx context.Context, t Target, control Control) error {
-	ctx, cancel, err := t.bind(ctx)
-	if err != nil {
-		return err
-	}
-	defer cancel()
-	if control.DTR != nil || control.RTS != nil {
-		if err := t.setLines(ctx, control); err != nil {
-			return err
-		}
-	}
-	if control.Break > 0 {
-		return c.sendBreak(ctx, t, control.Break)
-	}
-	return nil
-}
-
-func (t Target) setLines(ctx context.Context, control Control) error {
-	if err := t.control.acquire(ctx); err != nil {
-		return err
-	}
-	defer t.control.release()
-	lines := t.Status().Profile.Lines
-	if control.DTR != nil {
-		lines.DTR = *control.DTR
-	}
-	if control.RTS != nil {
-		lines.RTS = *control.RTS
-	}
-	if err := t.driveLines(lines); err != nil {
-		return err
-	}
-	t.update(func(s *Status) { s.Profile.Lines = lines })
-	return nil
-}
-
-func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) error {
-	if err := t.link.acquireWriting(ctx); err != nil {
-		return err
-	}
-	defer t.link.writing.release()
-	if err := t.report(t.link.device.SetBreak(true)); err != nil {
-		return fmt.Errorf("cannot send a break: %w", err)
-	}
-	t.Note("Break for %d ms (%s)", length.Milliseconds(), c.Whom())
-	err := notify.Sleep(ctx, length)
-	return errors.Join(err, t.link.device.SetBreak(false))
-}
-
 // Configure applies the non-zero line settings to an open port at once.
 func (c *Client) Configure(ctx context.Context, t Target, line port.Settings, writeTimeout time.Duration) error {
 	if err := Overlay(port.Default, line).Check(); err != nil {
 		return BadArgument(err)
 	}
-	ctx, cancel, err := t.bind(ctx)
+	ctx, cancel, err := c.begin(ctx, t, Intent{Action: "change the line settings", Describe: func(context.Context) string {
+		return fmt.Sprintf("%s → %s", t.Status().Applied, Overlay(t.Status().Applied, line))
+	}})
 	if err != nil {
 		return err
 	}
@@ -172,6 +154,7 @@ func (c *Client) Configure(ctx context.Context, t Target, line port.Settings, wr
 		if err := t.apply(next); err != nil {
 			return err
 		}
+		c.touch(t.Port, ChangedSettings)
 		t.Note("Changed to %s (%s)", next, c.Whom())
 		c.hub.remember(ctx, t.Port)
 	}
@@ -200,9 +183,11 @@ func (t Target) apply(next port.Settings) error {
 
 // Flush drops unread input, unsent output or both. The scrollback is untouched.
 func (c *Client) Flush(ctx context.Context, t Target, input, output bool) error {
-	if err := errors.Join(t.Check(), context.Cause(ctx)); err != nil {
+	ctx, cancel, err := c.begin(ctx, t, Intent{Action: "drop unread or unsent bytes"})
+	if err != nil {
 		return err
 	}
+	defer cancel()
 	if input {
 		t.skipUnread()
 	}

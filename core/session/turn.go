@@ -16,8 +16,9 @@ const (
 
 // turn gives the port to one command at a time, first come first served.
 type turn struct {
-	mu    sync.Mutex
-	queue []*ticket // The first one holds the port.
+	mu      sync.Mutex
+	changed *notify.Signal
+	queue   []*ticket // The first one holds the port.
 }
 
 type ticket struct {
@@ -37,6 +38,7 @@ func (t *turn) take(ctx context.Context, who string) (release func(), err error)
 		close(mine.ready)
 	}
 	t.mu.Unlock()
+	t.changed.Raise()
 
 	release = func() { t.leave(mine) }
 	if _ = notify.Wait(ctx, mine.ready); ctx.Err() != nil {
@@ -47,6 +49,7 @@ func (t *turn) take(ctx context.Context, who string) (release func(), err error)
 }
 
 func (t *turn) leave(mine *ticket) {
+	defer t.changed.Raise()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	i := slices.Index(t.queue, mine)

@@ -37,13 +37,13 @@ func (e BusyError) Error() string {
 }
 
 // Exclusive takes the turn and runs use with the line to itself.
-func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, use func(context.Context, *Wire) error) error {
-	ctx, cancel, err := t.bind(ctx)
+func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, intent Intent, use func(context.Context, *Wire) error) error {
+	ctx, cancel, err := c.begin(ctx, t, intent)
 	if err != nil {
 		return err
 	}
 	defer cancel()
-	release, err := t.turn.take(ctx, c.Name())
+	release, err := c.takeTurn(ctx, t, time.Time{})
 	if err != nil {
 		return err
 	}
@@ -76,6 +76,7 @@ func (t Target) route(data []byte) {
 	l.routing.Lock()
 	w := l.wire
 	if l.lastByte = time.Now(); w == nil {
+		t.maskEcho(data)
 		t.Journal.Append(journal.Received, journal.Source{}, data)
 	} else {
 		w.mu.Lock()

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	writeChunk = 1024
+	writeChunk = 4096
 	// driverBuffer is how much a driver may hold before it takes more.
 	driverBuffer = 4096
 )
@@ -24,24 +24,29 @@ type SendRequest struct {
 	Data []byte
 	// Pause moves the read position to just before the write and holds background work.
 	Pause bool
+	// Private keeps the message out of the record, as if a password had been asked for.
+	Private bool
 }
 
 // Send writes a message once, and returns how many bytes were sent. An AI waits
 // for its turn. The engineer does not, and so can answer a command that hangs.
 func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, error) {
-	ctx, cancel, err := t.bind(ctx)
+	ctx, cancel, err := c.begin(ctx, t, Sending(request.Data))
 	if err != nil {
 		return 0, err
 	}
 	defer cancel()
 	if c.ai {
-		release, err := t.turn.take(ctx, c.Name())
+		release, err := c.takeTurn(ctx, t, time.Time{})
 		if err != nil {
 			return 0, err
 		}
 		defer release()
 	}
 	return c.write(ctx, t, request.Data, func() {
+		if request.Private {
+			t.update(func(*Status) { t.typing.private = true })
+		}
 		if request.Pause {
 			t.startHold(c)
 			t.skipUnread()
@@ -54,14 +59,6 @@ func (c *Client) write(ctx context.Context, t Target, data []byte, ready func())
 	return c.writeAs(ctx, t, journal.Sent, data, ready)
 }
 
-// record comes before the write, so that the reply cannot appear first.
-func (c *Client) record(t Target, kind journal.Kind, data []byte) {
-	t.Journal.Append(kind, journal.Source{Origin: c.Name()}, data)
-	if kind == journal.Keys && c.Name() == EngineerName {
-		t.echoLocally(data)
-	}
-}
-
 func (c *Client) writeAs(ctx context.Context, t Target, kind journal.Kind, data []byte, ready func()) (int, error) {
 	if err := t.link.acquireWriting(ctx); err != nil {
 		return 0, err
@@ -70,7 +67,7 @@ func (c *Client) writeAs(ctx context.Context, t Target, kind journal.Kind, data 
 	if ready != nil {
 		ready()
 	}
-	c.record(t, kind, data)
+	c.record(ctx, t, kind, data)
 	n, err := t.writePaced(ctx, data)
 	c.countSent(n)
 	if err != nil {

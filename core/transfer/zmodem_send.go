@@ -10,6 +10,7 @@ const (
 	// firstWord is how long the other side gets to speak first. Until it has, what we send may reach a shell.
 	firstWord    = 2 * time.Second
 	minSubpacket = 64
+	maxBatch     = 15 << 10
 	binaryFile   = 1 << 24
 )
 
@@ -18,6 +19,8 @@ type zSender struct {
 	// window is how much the receiver can take before it must acknowledge, or 0 for no limit.
 	window    int64
 	subpacket int64
+	// batch grows on a fast line, to save writes. On a slow one it would delay hearing the receiver.
+	batch int
 }
 
 func (s *zSender) run(files []File) error {
@@ -148,9 +151,15 @@ func (s *zSender) sendFrame(f File, position int64, careful bool) (int64, error)
 		} else if position == stop {
 			end = endAndAwait
 		}
-		s.putSubpacket(data, end)
+		if s.putSubpacket(data, end); end == goOn && len(s.out) < s.batch {
+			continue
+		}
+		began := time.Now()
 		if err := s.flush(); err != nil {
 			return 0, err
+		}
+		if s.batch = min(s.batch+longBlock, maxBatch); time.Since(began) > 5*time.Millisecond {
+			s.batch = 0
 		}
 		s.Progress(f.Name, position, f.Size)
 		switch end {

@@ -74,3 +74,12 @@ func (l *Log) Selected() (string, error) {
 	}
 	return strings.Join(parts, "\n"), nil
 }
+
+// SelectedSpan returns offsets that cover the selected lines. They are equal if there are none.
+func (l *Log) SelectedSpan() (from, to int64) {
+	first, last := l.selection()
+	if first == last {
+		return 0, 0
+	}
+	return first.line, last.line + 1
+}

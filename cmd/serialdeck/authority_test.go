@@ -1,0 +1,103 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
+)
+
+func TestClicksAllowOnePLCWriteAndDenyAnother(t *testing.T) {
+	app := startWindow(t, "--ai-mode", "ask", "--demo", "--config-dir", configWith(t, `"settings":{"modbus_timeout_ms":5000}`), "demo:plc")
+	app.find("button", "Disconnect")
+	ai := app.client("agent")
+	for _, step := range [][3]string{{"30", "23.5", "Allow once"}, {"99", "30", "Deny"}} {
+		ai.Send(mcptest.Request(1, "plc_write", `{"device":"Setpoint","value":`+step[0]+`}`))
+		app.find("text", fmt.Sprintf(`Setpoint \(D1\): %s °C → %s °C\nSlave 1, holding 1`, step[1], step[0]))
+		app.clickOn(app.shows("button", step[2], "true"))
+		require.Equal(t, step[2] == "Deny", ai.Response().Error != nil)
+	}
+	require.Contains(t, ai.Call("modbus_read", `{"address":1}`), "[300]")
+	_, stderr, code := runOnce(t, "--headless", "--ai-mode", "ask")
+	require.NotZero(t, code)
+	require.Contains(t, stderr, "needs a window")
+}
+
+func TestPauseStopsATransferAndLeavesTheShellUsable(t *testing.T) {
+	big := filepath.Join(t.TempDir(), "big")
+	require.NoError(t, os.WriteFile(big, nil, 0o600))
+	require.NoError(t, os.Truncate(big, 2<<30))
+	app := startWindow(t, rig.Shell(t, t.TempDir(), "dash").Name)
+	pause := app.find("button", "Pause AI")
+	ai := app.client("agent")
+	app.click("text", "Files")
+	ai.Send(mcptest.Request(1, "serial_send_file", fmt.Sprintf(`{"local_path":%q}`, big)))
+	app.find("text", "big .* left")
+	app.find("text", "in use by agent")
+	app.clickOn(pause)
+	clicked := time.Now()
+	require.Contains(t, ai.Response().Result.Content[0].Text, "the engineer has paused")
+	t.Log("the call returned after", time.Since(clicked))
+	app.click("button", "Resume AI")
+	app.find("button", "Pause AI")
+	require.Equal(t, "fine\n", ai.Call("serial_exec", `{"command":"echo fine"}`))
+}
+
+func TestAPasswordAppearsNowhere(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startWindow(t, device.Name)
+	ai := app.client("agent")
+	app.click("button", "Save")
+	app.click("text", "Start or stop logging to a file…")
+	app.click("button", "Start")
+	app.find("text", "logging")
+
+	app.clickOn(app.find("input", ""))
+	device.Say("login: root\r\nPassword: ")
+	app.shows("check", "Private", "true")
+	app.typeLine("hunter1")
+	device.Expect("hunter1\r\n")
+	device.Say("hunter1\r\nPassword: ") // Some devices even echo it.
+	app.xdotool("key", "Up")
+	app.shows("input", "", "")
+
+	app.xdotool("key", "ctrl+shift+3")
+	app.find("button", "Tell the shell")
+	app.typeLine("hunter2")
+	device.Expect("hunter2\r")
+	device.Say("\r\nPassword: ")
+	app.find("view", "(?s)Password:.*Password:.*Password:")
+	ai.Call("serial_write", `{"data":"hunter3","line_ending":"lf"}`)
+	device.Say("\r\nwelcome\r\n")
+
+	app.xdotool("key", "ctrl+shift+1")
+	view := app.find("view", "welcome")
+	app.clickOn(view)
+	app.xdotool("key", "ctrl+a", "click", "3")
+	app.click("text", "Share with AI")
+	app.find("view", "is shared")
+	seen := view.Text + ai.Pushed() + ai.Call("serial_history", `{"selection":true}`) + ai.Call("serial_screen", `{}`) +
+		ai.Call("read", `{"format":"text"}`) + ai.Call("get_access_log", `{}`)
+	require.Contains(t, seen, `"origin":"engineer","text":"(private)"`)
+	for _, dir := range []string{app.configDir, app.home} {
+		require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+			if raw, _ := os.ReadFile(path); len(raw) > 0 {
+				stat, _ := entry.Info()
+				require.Zero(t, stat.Mode().Perm()&0o077, path)
+				seen += path + string(raw)
+			}
+			return err
+		}))
+	}
+	require.Regexp(t, `(?s)audit.jsonl.*serial_write\(private\).*\.log.*← welcome`, seen)
+	require.NotContains(t, seen, "hunter")
+}

@@ -1,0 +1,58 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/rig"
+)
+
+func TestKeysGoStraightToTheDevice(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startWindow(t, device.Name)
+	device.Say("old\x1b[6n")
+	app.find("view", "old")
+	app.xdotool("key", "ctrl+shift+3")
+	app.find("button", "Tell the shell")
+	app.xdotool("key", "a", "space", "Tab", "shift+Tab", "Up", "F5", "ctrl+c", "ctrl+v", "ctrl+d", "alt+x", "BackSpace", "Delete", "Escape", "Return")
+	device.Expect("a \t\x1b[Z\x1b[A\x1b[15~\x03\x16\x04\x1bx\x7f\x1b[3~\x1b\r")
+	device.Say("\x1b[2;5H\x1b[6n")
+	require.Equal(t, "\x1b[2;5R", device.Drain(), "only a live query is answered")
+}
+
+func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
+	device, dir := rig.NewPty(t), t.TempDir()
+	app := startWindow(t, "--config-dir", dir, device.Name)
+	app.find("button", "Disconnect")
+	device.Say("temp:20\r\nan Error here\r\ntemp:21.5\r\nlast error\r\n")
+	app.click("button", "Find")
+	app.typeLine("error")
+	app.find("text", `^(2 lines|2 of 2)$`)
+	app.click("check", "Filter")
+	app.find("view", "^← an Error here\n← last error$")
+	app.click("text", "Plot")
+	app.find("text", `^21.5  `)
+
+	app.click("text", "Settings")
+	app.xdotool("mousemove", "900", "560", "click", "--repeat", "40", "--delay", "5", "5", "sleep", "0.3")
+	app.click("button", "Quick commands…")
+	app.clickOn(app.shows("entry", "Name", ""))
+	app.xdotool("type", "Poll it\t01 03 00 00 00 0A\t ")
+	app.click("select", "No checksum")
+	app.click("text", "Modbus CRC")
+	app.click("button", "Save")
+	app.click("button", "Poll it")
+	device.Expect("\x01\x03\x00\x00\x00\x0A\xC5\xCD")
+
+	require.NoError(t, app.cmd.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, app.cmd.Wait())
+	saved, err := os.ReadFile(filepath.Join(dir, "config.json"))
+	require.NoError(t, err)
+	require.Regexp(t, `(?s)"Poll it".*"width": 1200.*"panel": "settings"`, string(saved))
+}

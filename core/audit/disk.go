@@ -1,0 +1,116 @@
+package audit
+
+import (
+	"bufio"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/lines"
+	"serialdeck/core/logfile"
+)
+
+const (
+	formatVersion = 1
+	fileBytes     = 5 << 20
+	olderFiles    = 3
+)
+
+type stored struct {
+	Version int `json:"version"`
+	Entry
+}
+
+// Open returns a log that is also kept in dir. Close it at the end.
+func Open(dir string) *Log {
+	return &Log{file: &logfile.File{Path: filepath.Join(dir, "audit.jsonl"), MaxBytes: fileBytes, Keep: olderFiles}}
+}
+
+// Close closes the file.
+func (l *Log) Close() error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.file.Close()
+}
+
+func (l *Log) store(e Entry) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	line, err := json.Marshal(stored{formatVersion, e})
+	if err == nil && l.file.Open() != nil {
+		err = os.MkdirAll(filepath.Dir(l.file.Path), 0o700)
+	}
+	if err == nil {
+		_, err = l.file.Write(append(line, '\n'))
+	}
+	if err != nil {
+		err = fmt.Errorf("the audit log is not being saved: %w", err)
+	}
+	l.mu.Lock()
+	news := l.fault == nil && err != nil
+	l.fault = err
+	l.mu.Unlock()
+	if news && l.OnFault != nil {
+		l.OnFault(err)
+	}
+}
+
+// Fault says why the last entry did not reach the disk, if it did not.
+func (l *Log) Fault() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.fault
+}
+
+// Matches reports whether any field has the text, in any letter case.
+func (e Entry) Matches(text string) bool {
+	return text == "" || strings.Contains(strings.ToLower(strings.Join(e.fields(), "\n")), strings.ToLower(text))
+}
+
+func (e Entry) fields() []string {
+	return []string{e.Time.Format(lines.TimeLayout), e.Client, e.IP, e.Action, e.Detail, e.Decision, e.Outcome}
+}
+
+// Export writes as CSV, oldest first, the entries on disk that match filter.
+func (l *Log) Export(ctx context.Context, w io.Writer, filter string) error {
+	out := csv.NewWriter(w)
+	err := out.Write([]string{codec.BOM + "time", "client", "ip", "action", "detail", "decision", "outcome"})
+	for n := olderFiles; n >= 0 && err == nil; n-- {
+		err = errors.Join(context.Cause(ctx), exportFile(out, l.file.Older(n), filter))
+	}
+	out.Flush()
+	return errors.Join(err, out.Error())
+}
+
+func exportFile(out *csv.Writer, path, filter string) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	in := bufio.NewScanner(file)
+	for in.Scan() {
+		var s stored
+		if json.Unmarshal(in.Bytes(), &s) != nil { // Cut short by a crash; it is shown as it is.
+			s.Entry = Entry{Detail: in.Text()}
+		}
+		cells := s.fields()
+		for i := range cells {
+			cells[i] = codec.Cell(cells[i])
+		}
+		if s.Matches(filter) {
+			err = errors.Join(err, out.Write(cells))
+		}
+	}
+	return errors.Join(err, in.Err())
+}

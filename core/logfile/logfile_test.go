@@ -1,0 +1,56 @@
+package logfile_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/journal"
+	"serialdeck/core/lines"
+	"serialdeck/core/logfile"
+	"serialdeck/core/rig"
+)
+
+func content(path string) string {
+	raw, _ := os.ReadFile(path)
+	return string(raw)
+}
+
+func TestRotationKeepsTheNewestFiles(t *testing.T) {
+	f := &logfile.File{Path: filepath.Join(t.TempDir(), "a.log"), MaxBytes: 4, Keep: 2}
+	for _, text := range []string{"11", "22", "333", "44", "55", "6"} {
+		_, err := f.Write([]byte(text))
+		require.NoError(t, err)
+	}
+	require.NoError(t, f.Close())
+	require.Equal(t, []string{"6", "4455", "333", ""}, []string{content(f.Older(0)), content(f.Older(1)), content(f.Older(2)), content(f.Older(3))})
+}
+
+func TestALogHasEachLineOnceAndWhole(t *testing.T) {
+	for want, options := range map[string]func() lines.Options{
+		`^\S+ \S+ ← 中文\n\S+ \S+ ← A␀B\n$`: func() lines.Options { return lines.Options{Encoding: "GBK"} },
+		`^.{4}\r\nA\x00B$`:                nil,
+	} {
+		j, f := journal.New(1<<20), &logfile.File{Path: filepath.Join(t.TempDir(), "a.log"), MaxBytes: 1 << 20, Keep: 1}
+		ctx, stop := context.WithCancel(t.Context())
+		done := rig.Async(func() (int, error) { return 0, logfile.Follow(ctx, j, 0, f, options) })
+		for _, part := range []string{"\xD6", "\xD0\xCE\xC4\r", "\nA\x00B"} {
+			j.Append(journal.Received, journal.Source{}, []byte(part))
+			time.Sleep(80 * time.Millisecond)
+		}
+		stop()
+		_, err := done()
+		require.NoError(t, err)
+		require.Regexp(t, want, content(f.Path))
+	}
+}
+
+func TestAFullDiskEndsTheLogWithItsCause(t *testing.T) {
+	j := journal.New(1 << 20)
+	j.Append(journal.Received, journal.Source{}, []byte("x"))
+	require.ErrorContains(t, logfile.Follow(t.Context(), j, 0, &logfile.File{Path: "/dev/full", MaxBytes: 10}, nil), "no space")
+}

@@ -1,0 +1,217 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"serialdeck/core/codec"
+	"serialdeck/core/config"
+	"serialdeck/core/notify"
+)
+
+// Mode is how much AI clients may do. No client can change it.
+type Mode string
+
+// The modes.
+const (
+	Full     Mode = "full"
+	Ask      Mode = "ask"
+	ReadOnly Mode = "read-only"
+)
+
+// Refusals.
+var (
+	ErrPaused   = errors.New("the engineer has paused AI access; wait until they resume it")
+	ErrReadOnly = errors.New("refused: the engineer has set AI access to read-only")
+)
+
+// Intent says what an operation does. Every operation that reaches a device or
+// changes state passes one to admit; the zero value is the strictest.
+type Intent struct {
+	// Observes marks an operation that only reads.
+	Observes bool
+	// Action completes "... wants to", and Detail shows exactly what.
+	Action, Detail string
+	// Describe, if set, is called for the detail only when the engineer is to be asked.
+	Describe func(context.Context) string
+}
+
+// Sending is the intent to write these bytes.
+func Sending(data []byte) Intent {
+	return Intent{Action: fmt.Sprintf("send %d bytes", len(data)), Describe: func(context.Context) string {
+		const shown = 8192
+		more := ""
+		if len(data) > shown {
+			more = fmt.Sprintf("\n\n… and %d more bytes, which are not shown", len(data)-shown)
+		}
+		return fmt.Sprintf("%q\n\n%s%s", data[:min(len(data), shown)], codec.Hex(data[:min(len(data), shown)]), more)
+	}}
+}
+
+// authority is guarded by the hub's mutex.
+type authority struct {
+	mode   Mode
+	paused bool
+	// granted ends, and with it all AI work, when the engineer takes access away.
+	granted context.Context
+	revoke  context.CancelCauseFunc
+	// autoByAI says which of the stored profile's automatic sends an AI has set up.
+	autoByAI config.Authors
+}
+
+// Access returns the mode, and whether AI clients are paused.
+func (h *Hub) Access() (mode Mode, paused bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.authority.mode, h.authority.paused
+}
+
+// SetAccess is the engineer's. Whatever takes access away also ends running and
+// queued AI work, and the automatic sends that an AI has set up.
+func (h *Hub) SetAccess(ctx context.Context, mode Mode, paused bool) error {
+	h.mu.Lock()
+	a := &h.authority
+	var cause error
+	switch {
+	case paused && !a.paused:
+		cause = ErrPaused
+	case mode != a.mode && mode == ReadOnly:
+		cause = ErrReadOnly
+	case mode != a.mode && mode == Ask:
+		cause = errors.New("the engineer now wants to be asked first; call again")
+	}
+	if a.mode, a.paused = mode, paused; cause != nil {
+		a.revoke(cause)
+		a.granted, a.revoke = context.WithCancelCause(h.ctx)
+	}
+	stored := a.autoByAI
+	h.mu.Unlock()
+	defer h.Changed.Raise()
+	if cause == nil {
+		return nil
+	}
+	for _, p := range h.Roster().Ports {
+		p.Resume()
+		p.update(func(s *Status) {
+			s.Profile.AutoSend = s.Profile.AutoSend && !s.Profile.ByAI.Send
+			s.Profile.AutoReply = s.Profile.AutoReply && !s.Profile.ByAI.Reply
+		})
+	}
+	var err error
+	for key, byAI := range map[string]bool{config.AutoSendKey: stored.Send, config.AutoReplyKey: stored.Reply} {
+		if byAI {
+			err = errors.Join(err, h.Config.Set(ctx, config.Must(key), "false"))
+		}
+	}
+	return err
+}
+
+// admit is the one gate for AI clients. The context that it returns ends when access is taken away.
+func (c *Client) admit(ctx context.Context, portName string, intent Intent) (context.Context, context.CancelFunc, error) {
+	if !c.ai {
+		return ctx, func() {}, nil
+	}
+	c.hub.mu.Lock()
+	a := c.hub.authority
+	c.hub.mu.Unlock()
+	ctx, cancel := notify.Either(ctx, a.granted)
+	decision, err := Decision("allowed"), error(nil)
+	switch {
+	case a.paused:
+		decision, err = "refused: paused", ErrPaused
+	case intent.Observes || a.mode == Full:
+	case a.mode != Ask:
+		decision, err = "refused: read-only", ErrReadOnly
+	case c.trustedUnder.Load() == a.granted:
+		decision = AllowClient
+	default:
+		if intent.Describe != nil {
+			intent.Detail = intent.Describe(ctx)
+		}
+		decision, err = c.Confirm(ctx, Question{Port: portName, Action: intent.Action, Detail: intent.Detail, Lasting: true})
+		if decision == AllowClient {
+			c.trustedUnder.Store(a.granted)
+		}
+	}
+	if traceOf(ctx).Decision = decision; err != nil {
+		cancel()
+		return nil, nil, err
+	}
+	return ctx, cancel, nil
+}
+
+// Interference is something that the engineer did to a port.
+type Interference int
+
+// The kinds of interference.
+const (
+	Typed Interference = iota
+	ChangedSettings
+	Cleared
+	interferences
+)
+
+type touches [interferences]atomic.Int64
+
+// Touch records that the engineer interfered, for the AI calls that are under way.
+func (p *Port) Touch(what Interference) { p.touches[what].Add(1) }
+
+func (c *Client) touch(p *Port, what Interference) {
+	if p != nil && c.Name() == EngineerName {
+		p.Touch(what)
+	}
+}
+
+// Trace collects what happened around one call, for its result and the audit log.
+type Trace struct {
+	Decision Decision
+	// Private says that the call typed at a password prompt, so its arguments must not be logged.
+	Private bool
+
+	seen [interferences]bool
+}
+
+type traceKey struct{}
+
+// WithTrace starts a trace. It is for one goroutine.
+func WithTrace(ctx context.Context) (context.Context, *Trace) {
+	trace := &Trace{}
+	return context.WithValue(ctx, traceKey{}, trace), trace
+}
+
+func traceOf(ctx context.Context) *Trace {
+	if trace, ok := ctx.Value(traceKey{}).(*Trace); ok {
+		return trace
+	}
+	return &Trace{}
+}
+
+// watch returns the function that adds what the engineer has done to p since now.
+func (t *Trace) watch(p *Port) (stop func()) {
+	var before [interferences]int64
+	for i := range before {
+		before[i] = p.touches[i].Load()
+	}
+	return func() {
+		for i := range before {
+			t.seen[i] = t.seen[i] || p.touches[i].Load() != before[i]
+		}
+	}
+}
+
+// Interference says in words what the engineer did during the call, if anything.
+func (t *Trace) Interference() string {
+	var deeds []string
+	for i, deed := range [interferences]string{"typed", "changed settings", "cleared the view"} {
+		if t.seen[i] {
+			deeds = append(deeds, deed)
+		}
+	}
+	if deeds == nil {
+		return ""
+	}
+	return "During this call the engineer " + strings.Join(deeds, " and ") + "."
+}

@@ -1,0 +1,81 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"serialdeck/core/notify"
+)
+
+// Control is a change of the control lines. Nil fields stay as they are.
+type Control struct {
+	DTR, RTS *bool
+	Break    time.Duration
+}
+
+func (c Control) intent() Intent {
+	detail := ""
+	if c.DTR != nil {
+		detail += fmt.Sprintf("DTR: %t\n", *c.DTR)
+	}
+	if c.RTS != nil {
+		detail += fmt.Sprintf("RTS: %t\n", *c.RTS)
+	}
+	if c.Break > 0 {
+		detail += fmt.Sprintf("Break: %v\n", c.Break)
+	}
+	return Intent{Action: "change the control lines, which may reset the board", Detail: detail}
+}
+
+// SetControl drives the lines of an open port, and then sends any break.
+func (c *Client) SetControl(ctx context.Context, t Target, control Control) error {
+	ctx, cancel, err := c.begin(ctx, t, control.intent())
+	if err != nil {
+		return err
+	}
+	defer cancel()
+	c.touch(t.Port, ChangedSettings)
+	if control.DTR != nil || control.RTS != nil {
+		if err := t.setLines(ctx, control); err != nil {
+			return err
+		}
+	}
+	if control.Break > 0 {
+		return c.sendBreak(ctx, t, control.Break)
+	}
+	return nil
+}
+
+func (t Target) setLines(ctx context.Context, control Control) error {
+	if err := t.control.acquire(ctx); err != nil {
+		return err
+	}
+	defer t.control.release()
+	lines := t.Status().Profile.Lines
+	if control.DTR != nil {
+		lines.DTR = *control.DTR
+	}
+	if control.RTS != nil {
+		lines.RTS = *control.RTS
+	}
+	if err := t.driveLines(lines); err != nil {
+		return err
+	}
+	t.update(func(s *Status) { s.Profile.Lines = lines })
+	return nil
+}
+
+func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) error {
+	if err := t.link.acquireWriting(ctx); err != nil {
+		return err
+	}
+	defer t.link.writing.release()
+	if err := t.report(t.link.device.SetBreak(true)); err != nil {
+		return fmt.Errorf("cannot send a break: %w", err)
+	}
+	t.Note("Break for %d ms (%s)", length.Milliseconds(), c.Whom())
+	err := notify.Sleep(ctx, length)
+	return errors.Join(err, t.link.device.SetBreak(false))
+}

@@ -1,0 +1,151 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"regexp"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"serialdeck/core/journal"
+	"serialdeck/core/notify"
+)
+
+// typingWait is how long a write with no deadline of its own waits for a half-typed line.
+const typingWait = 5 * time.Second
+
+var (
+	errHalfTyped = errors.New("nothing was sent: the engineer has a half-typed line in the terminal")
+	// passwordPrompt may be followed by kernel messages.
+	passwordPrompt = regexp.MustCompile(`(?i)(password|passphrase|passcode|\bpin\b|密码|口令)[^\n:]{0,80}[:：] *(\[[ \d.]+\][^\n]*\n)*$`)
+)
+
+// typing is what is known of the line being typed. The port's mutex guards it.
+type typing struct {
+	// pending counts the engineer's characters that have not been entered.
+	pending int
+	// private lasts until the line is entered.
+	private bool
+	// answered is the position at the last write; only a prompt after it still waits.
+	answered int64
+	// echo is private text that the device may send back.
+	echo []byte
+}
+
+// SetPrivate turns private typing on or off. After a password prompt it is on regardless.
+func (p *Port) SetPrivate(on bool) { p.update(func(s *Status) { s.Private = on }) }
+
+// TypingIsPrivate reports whether what the engineer types next will be kept out of the record.
+func (p *Port) TypingIsPrivate() bool { return p.Status().Private || p.atPasswordPrompt() }
+
+func (p *Port) atPasswordPrompt() bool {
+	const lookBack = 512
+	p.mu.Lock()
+	t := p.typing
+	p.mu.Unlock()
+	position := p.Journal.Position()
+	text := p.Journal.TextBefore(position, int(min(position-t.answered, lookBack)))
+	if t.private || bytes.IndexByte(text, ':') < 0 && bytes.IndexFunc(text, func(r rune) bool { return r > '~' }) < 0 {
+		return t.private
+	}
+	decoded, _ := p.Status().Profile.Encoding.Decode(text)
+	return passwordPrompt.MatchString(ansi.Strip(decoded))
+}
+
+// record comes before the write, so that the reply cannot appear first. Private text is never recorded at all.
+func (c *Client) record(ctx context.Context, t Target, kind journal.Kind, data []byte) {
+	engineer := c.Name() == EngineerName
+	if kind == journal.Keys && !engineer { // The terminal's reply to a query.
+		t.Journal.Append(kind, journal.Source{Origin: c.Name()}, data)
+		return
+	}
+	c.touch(t.Port, Typed)
+	prompted := t.atPasswordPrompt()
+	private := prompted || engineer && t.Status().Private
+	fullScreen := kind == journal.Keys && t.fullScreen()
+	entered := bytes.ContainsAny(data, "\r\n\x03\x04")
+	t.mu.Lock()
+	was := t.typing
+	t.typing.private, t.typing.answered = prompted && !entered, t.Journal.Position()
+	if private {
+		t.typing.echo = append(t.typing.echo[:len(t.typing.echo):len(t.typing.echo)], bytes.TrimRight(data, "\r\n\x7f")...)
+	}
+	if fullScreen || entered && kind != journal.Keys {
+		t.typing.pending = 0
+	} else if kind == journal.Keys {
+		t.typing.count(data)
+	}
+	moved := (was.pending == 0) != (t.typing.pending == 0)
+	t.mu.Unlock()
+	if moved {
+		t.update(func(*Status) {})
+	}
+
+	switch traceOf(ctx).Private = traceOf(ctx).Private || private; {
+	case private && (entered || kind != journal.Keys):
+		t.Journal.Append(journal.Sent, journal.Source{Origin: c.Name()}, []byte("(private)"))
+	case !private:
+		if t.Journal.Append(kind, journal.Source{Origin: c.Name()}, data); kind == journal.Keys {
+			t.echoLocally(data)
+		}
+	}
+}
+
+func (t *typing) count(keys []byte) {
+	for _, r := range string(keys) {
+		switch r {
+		case '\r', '\n', 0x03, 0x04, 0x15:
+			t.pending = 0
+		case 0x7F, '\b':
+			t.pending = max(t.pending-1, 0)
+		default:
+			t.pending++
+		}
+	}
+}
+
+// maskEcho replaces the device's echo of private text with stars. The first byte that is not that echo ends it.
+func (p *Port) maskEcho(data []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for i := 0; i < len(data) && len(p.typing.echo) > 0; i++ {
+		if data[i] != p.typing.echo[0] {
+			p.typing.echo = nil
+			return
+		}
+		data[i], p.typing.echo = '*', p.typing.echo[1:]
+	}
+}
+
+// HalfTyped reports whether the engineer has begun a line in terminal mode.
+func (p *Port) HalfTyped() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.typing.pending > 0
+}
+
+// takeTurn waits for the turn and then, for an AI, until deadline for the engineer's line to be finished.
+func (c *Client) takeTurn(ctx context.Context, t Target, deadline time.Time) (release func(), err error) {
+	if release, err = t.turn.take(ctx, c.Name()); err != nil || !c.ai || !t.HalfTyped() {
+		return release, err
+	}
+	if deadline.IsZero() {
+		deadline = time.Now().Add(typingWait)
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for changed := t.changed.Next(); t.HalfTyped(); changed = t.changed.Next() {
+		if err := notify.Wait(ctx, changed); err != nil {
+			if release(); !time.Now().Before(deadline) {
+				err = errHalfTyped
+			}
+			return nil, err
+		}
+	}
+	return release, nil
+}
+
+// Share marks the part of the traffic that serial_history returns as the selection.
+func (p *Port) Share(from, to int64) { p.update(func(s *Status) { s.Shared = [2]int64{from, to} }) }
