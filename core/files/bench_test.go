@@ -48,8 +48,7 @@ func BenchmarkZModem(b *testing.B) {
 
 				pty, rz = startRz()
 				rig.Start(b, rz)
-				line, err := os.OpenFile(pty.Name, os.O_RDWR|syscall.O_NOCTTY, 0)
-				require.NoError(b, err)
+				line := pty.OpenHost()
 				sz, began := exec.CommandContext(b.Context(), "sz", "-q", local), time.Now()
 				sz.Stdin, sz.Stdout = line, line
 				require.NoError(b, sz.Start())
@@ -72,8 +71,7 @@ func BenchmarkZModem(b *testing.B) {
 func BenchmarkZModemPaced(b *testing.B) {
 	l := &link{Bench: rig.NewBench(b), t: b, here: b.TempDir()}
 	wire, board, cable := session.Overlay(port.Default, port.Settings{BaudRate: 921600}), rig.Shell(b, b.TempDir(), "dash"), rig.NewPty(b)
-	far, err := os.OpenFile(board.Name, os.O_RDWR|syscall.O_NOCTTY, 0)
-	require.NoError(b, err)
+	far := board.OpenHost()
 	go func() { _, _ = io.Copy(cable, far) }() // It ends when the ptys close.
 	cable.Serve(func(line io.ReadWriter) {
 		for free, buffer := time.Now(), make([]byte, 1024); ; {

@@ -122,17 +122,17 @@ func (r *remote) survey(ctx context.Context, commands []string, place string) (c
 	return command, slices.Contains(words, "folder"), err
 }
 
+// fileWord stands for the file's name in a command.
+const fileWord = "{file}"
+
 // launch runs a command in the folder of file, since rz refuses an absolute name.
-func (r *remote) launch(ctx context.Context, command, file string, namesFile bool) (err error) {
+func (r *remote) launch(ctx context.Context, command, file string) (err error) {
 	raw, err := r.encoding.Encode(file)
 	if err != nil {
 		return err
 	}
 	folder, name := path.Split(string(raw))
-	if namesFile {
-		command += " " + quotePath(name)
-	}
-	if folder != "" {
+	if command = strings.ReplaceAll(command, fileWord, quotePath(name)); folder != "" {
 		command = "cd " + quotePath(folder) + " && " + command
 	}
 	r.failing = "@" + shell.Nonce()

@@ -146,10 +146,13 @@ func (r *remote) prepareToReceive(ctx context.Context, request Request, files []
 			results[i].Remote = path.Base(results[i].Remote)
 		}
 	}
-	if automatic {
-		return r.launch(ctx, command, results[0].Remote, !request.Protocol.CarriesNames())
+	if !automatic {
+		return nil
 	}
-	return nil
+	if !request.Protocol.CarriesNames() {
+		command += " " + fileWord
+	}
+	return r.launch(ctx, command, results[0].Remote)
 }
 
 // Receive fetches files from the board. A file gets its name only when it is whole.
@@ -174,8 +177,8 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 			if isFolder {
 				err = fmt.Errorf("%s is a folder on the board; pack it with tar first", r.Remote)
 			}
-			if err == nil {
-				err = far.launch(ctx, command, r.Remote, true)
+			if err == nil { // The shell opens the file first: sz flushes its terminal, and with it its own complaint.
+				err = far.launch(ctx, "true <"+fileWord+" && "+command+" "+fileWord, r.Remote)
 			}
 			if err != nil {
 				return err

@@ -103,15 +103,19 @@ func (rewind) Unwrap() error { return errDamaged }
 
 func (s *zSender) sendFile(f File, position int64) error {
 	s.tries = 0
-	for furthest, careful := position, false; ; {
+	for furthest, careful, ended := position, false, false; ; {
 		if position > f.Size {
 			return errors.New("the receiver asked for data beyond the end of the file")
 		}
 		next, err := s.sendFrame(f, position, careful)
 		if err == nil && next == f.Size {
-			if err = s.endFile(f); err == nil {
+			err, ended = s.endFile(f), true
+			if err == nil {
 				return nil
 			}
+		}
+		if ended && errors.Is(err, errWantsNext) { // A stale request to go back crossed its confirmation.
+			return nil
 		}
 		if back, ok := errors.AsType[rewind](err); ok {
 			next = int64(back)
@@ -207,14 +211,18 @@ func ignoring(err error) error {
 	return err
 }
 
+var errWantsNext = errors.New("the receiver gave up on the file")
+
 func objection(h zHeader) error {
 	switch h.kind {
 	case zRPos:
 		return rewind(h.value)
 	case zSkip:
 		return ErrSkipped
-	case zRInit, zFin:
-		return errors.New("the receiver gave up on the file")
+	case zRInit:
+		return errWantsNext
+	case zFin:
+		return errors.New("the receiver ended the session before the file was complete")
 	}
 	return nil
 }
