@@ -1,7 +1,7 @@
 LINT_VERSION := v2.15.0
 LINT := .cache/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: run build setup test test-boards test-clients lint docs
+.PHONY: run build setup test test-boards test-clients soak fuzz bench package lint docs
 
 run: build
 	bin/serialdeck --demo
@@ -24,6 +24,24 @@ test-boards: setup
 test-clients:
 	@scripts/setup.sh clients
 	scripts/clients.sh
+
+soak: setup
+	go test -race -timeout 30m -v -run SurviveUnplugs ./mcp -soak 10m -unplugs 1000
+	go test -timeout 30m -v -run SteadyStream ./cmd/serialdeck -stream 60s
+
+FUZZ_TIME ?= 30s
+fuzz:
+	grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z]*' core mcp | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZ_TIME) "./$${file%/*}" || exit; \
+	done
+
+bench: setup
+	@scripts/setup.sh bench
+	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/files ./core/lines ./core/plc
+
+package:
+	@scripts/setup.sh build package
+	scripts/package.sh
 
 lint: $(LINT)
 	@scripts/setup.sh build

@@ -71,7 +71,7 @@ func (w *Window) shareSelection() {
 		return
 	}
 	from, to := w.tab.log.SelectedSpan()
-	if from == to || w.inTerminal() {
+	if from == to || !w.view.ShowsLog() {
 		w.report(errors.New(tr("Select some lines in the Log or Hex view first.")))
 		return
 	}

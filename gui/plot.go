@@ -29,6 +29,8 @@ type plotPanel struct {
 	hint   *widget.Label
 	series []plot.Series
 	hidden map[string]bool
+	// readings has a label for each series.
+	readings []*widget.Label
 }
 
 func (w *Window) plotPanel() fyne.CanvasObject {
@@ -94,7 +96,7 @@ func (p *plotPanel) draw() {
 }
 
 func (p *plotPanel) makeLegend() {
-	p.legend.Objects = nil
+	p.legend.Objects, p.readings = nil, nil
 	for i, s := range p.series {
 		swatch := canvas.NewRectangle(p.colors()[i])
 		swatch.SetMinSize(fyne.NewSize(14, 4))
@@ -103,7 +105,7 @@ func (p *plotPanel) makeLegend() {
 			p.draw()
 		}}
 		reading := clipped("")
-		reading.Alignment = fyne.TextAlignTrailing
+		reading.Alignment, p.readings = fyne.TextAlignTrailing, append(p.readings, reading)
 		p.legend.Add(stretch(container.NewHBox(container.NewCenter(swatch), shown), reading, nil))
 	}
 	p.side.Refresh()
@@ -112,6 +114,6 @@ func (p *plotPanel) makeLegend() {
 func (p *plotPanel) showReadings() {
 	for i, s := range p.series {
 		sample := p.chart.Reading(s.Samples)
-		setLabel(p.legend.Objects[i].(*fyne.Container).Objects[0].(*widget.Label), modbus.Rounded(sample.Y)+"   "+sample.At.Format("15:04:05.0"))
+		setLabel(p.readings[i], modbus.Rounded(sample.Y)+"   "+sample.At.Format("15:04:05.0"))
 	}
 }

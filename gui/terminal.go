@@ -80,6 +80,10 @@ func (w *Window) newTerminal(t *tab) *termview.Terminal {
 }
 
 func (w *Window) typeKeys(ctx context.Context, target session.Target, keys string) {
+	if w.view.ShowsLog() { // Typing brings the screen back.
+		w.tab.log.ScrollToEnd()
+		w.mirrorAll()
+	}
 	data, err := w.values().Encoding.Encode(keys)
 	if w.report(err); err == nil {
 		w.do(target.Port, func(context.Context) error { return w.me.Type(ctx, target, data) })

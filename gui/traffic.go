@@ -28,7 +28,7 @@ func (w *Window) trafficArea() fyne.CanvasObject {
 		w.mirrorAll()
 	})
 	latest.Importance = widget.HighImportance
-	showLatest := func() { setVisible(latest, w.tab.log != nil && w.tab.log.Behind() && !w.inTerminal()) }
+	showLatest := func() { setVisible(latest, w.view.ShowsLog() && w.tab.log.Behind()) }
 	w.view.OnMoved, w.view.OnCopy = showLatest, w.copySelection
 	w.view.OnMenu = func(at fyne.Position) {
 		widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", w.viewMenu()...), w.window.Canvas(), at)
@@ -141,7 +141,7 @@ func (w *Window) viewBar() fyne.CanvasObject {
 }
 
 func (w *Window) viewMenu() []*fyne.MenuItem {
-	if w.inTerminal() {
+	if !w.view.ShowsLog() {
 		return []*fyne.MenuItem{fyne.NewMenuItem(tr("Copy"), w.copySelection), fyne.NewMenuItem(tr("Paste"), w.paste)}
 	}
 	return []*fyne.MenuItem{
@@ -161,13 +161,7 @@ func (w *Window) clearView() {
 }
 
 func (w *Window) copySelection() {
-	if w.tab.log == nil {
-		return
-	}
-	text, err := w.tab.log.Selected()
-	if w.inTerminal() {
-		text, err = w.tab.terminal.Selected(), nil
-	}
+	text, err := w.view.Selected()
 	if w.report(err); text != "" {
 		w.app.Clipboard().SetContent(text)
 	}

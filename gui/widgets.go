@@ -2,6 +2,7 @@ package gui
 
 import (
 	"image/color"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -93,7 +94,8 @@ func atLeast(width float32, o fyne.CanvasObject) fyne.CanvasObject {
 
 // stretch lays out a row in which middle takes the spare width.
 func stretch(left, middle, right fyne.CanvasObject) *fyne.Container {
-	return container.NewBorder(nil, nil, left, right, middle)
+	inTabOrder := slices.DeleteFunc([]fyne.CanvasObject{left, middle, right}, func(o fyne.CanvasObject) bool { return o == nil })
+	return container.New(layout.NewBorderLayout(nil, nil, left, right), inTabOrder...)
 }
 
 // form lays out pairs of a label's text and a widget.

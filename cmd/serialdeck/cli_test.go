@@ -38,9 +38,7 @@ func TestAForbiddenPortNamesTheCure(t *testing.T) {
 	device := rig.NewPty(t)
 	require.NoError(t, os.Chmod(device.Name, 0))
 	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--bind", "off", "--config-dir", t.TempDir(), device.Name)
-	if os.Geteuid() == 0 { // Root may open anything.
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-	}
+	cmd.SysProcAttr = unprivileged()
 	out, err := cmd.CombinedOutput()
 	require.Error(t, err)
 	require.Contains(t, string(out), "dialout")
@@ -68,8 +66,7 @@ func TestSettingsOutliveTheProcessAndADamagedFileIsReported(t *testing.T) {
 	ai := app.client("script")
 	require.Contains(t, ai.Call("list_ports", `{}`), "demo:console")
 	ai.Call("set_config", `{"key":"line_ending","value":"lf"}`)
-	require.NoError(t, app.cmd.Process.Signal(syscall.SIGTERM))
-	require.NoError(t, app.cmd.Wait())
+	require.True(t, app.stop(syscall.SIGTERM).Success())
 	require.Equal(t, `"LF"`, startHeadless(t, "--config-dir", app.configDir).client("script").Call("get_config", `{"key":"line_ending"}`))
 
 	require.NoError(t, os.WriteFile(filepath.Join(app.configDir, "config.json"), []byte("{"), 0o600))

@@ -67,19 +67,49 @@ type process struct {
 	configDir string
 	home      string
 	tcp       string
-	display   string
+	display   display
 	probeFile string
 }
 
-func launch(t testing.TB, display string, args ...string) *process {
+// display is an X server. The zero value is none.
+type display struct{ name, pixels string }
+
+const screenWidth = 1280
+
+// prepare makes the command, with folders and addresses of its own, and does not start it.
+func prepare(t testing.TB, display display, args ...string) *process {
 	t.Helper()
 	p := &process{t: t, configDir: t.TempDir(), home: t.TempDir(), display: display, probeFile: filepath.Join(t.TempDir(), "widgets.json")}
 	p.cmd = exec.CommandContext(context.Background(), binary, append([]string{"--config-dir", p.configDir, "--tcp", "127.0.0.1:0", "--bind", "127.0.0.1:0"}, args...)...)
-	p.cmd.Env = append(os.Environ(), "DISPLAY="+display, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir(),
+	p.cmd.Env = append(os.Environ(), "DISPLAY="+display.name, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir(),
 		"HOME="+p.home, "XDG_CACHE_HOME="+filepath.Dir(binary))
 	p.cmd.Dir, p.cmd.Stderr = p.home, &p.stderr
+	return p
+}
+
+func launch(t testing.TB, display display, args ...string) *process {
+	t.Helper()
+	p := prepare(t, display, args...)
 	rig.Start(t, p.cmd)
 	return p
+}
+
+// stop signals the process and waits for its end.
+func (p *process) stop(signal os.Signal) *os.ProcessState {
+	p.t.Helper()
+	require.NoError(p.t, p.cmd.Process.Signal(signal))
+	defer time.AfterFunc(rig.Patience, func() { _ = p.cmd.Process.Kill() }).Stop()
+	_ = p.cmd.Wait() // The state tells.
+	return p.cmd.ProcessState
+}
+
+// unprivileged runs a command as nobody if we are root, who may open anything.
+func unprivileged() *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Setpgid: true}
+	if os.Geteuid() == 0 {
+		attributes.Credential = &syscall.Credential{Uid: 65534, Gid: 65534}
+	}
+	return attributes
 }
 
 func (p *process) address(server string) (address string) {
@@ -96,14 +126,15 @@ func (p *process) address(server string) (address string) {
 
 func startHeadless(t testing.TB, args ...string) *process {
 	t.Helper()
-	p := launch(t, "", append(args, "--headless")...)
+	p := launch(t, display{}, append(args, "--headless")...)
 	p.tcp = p.address("TCP")
 	return p
 }
 
-func startDisplay(t testing.TB) string {
+func startDisplay(t testing.TB) display {
 	t.Helper()
-	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", "1280x900x24", "-nolisten", "tcp", "-noreset")
+	dir := t.TempDir()
+	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", fmt.Sprint(screenWidth, "x900x24"), "-fbdir", dir, "-nolisten", "tcp", "-noreset")
 	out, err := server.StdoutPipe()
 	require.NoError(t, err)
 	rig.Start(t, server)
@@ -113,7 +144,7 @@ func startDisplay(t testing.TB) string {
 		_ = server.Process.Signal(syscall.SIGTERM)
 		_ = server.Wait()
 	})
-	return ":" + strings.TrimSpace(number)
+	return display{":" + strings.TrimSpace(number), filepath.Join(dir, "Xvfb_screen0")}
 }
 
 func startWindow(t testing.TB, args ...string) *process {
@@ -137,7 +168,7 @@ func (p *process) tool(name string, args ...string) string {
 	ctx, cancel := context.WithTimeout(p.t.Context(), rig.Patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env = append(os.Environ(), "DISPLAY="+p.display)
+	cmd.Env = append(os.Environ(), "DISPLAY="+p.display.name)
 	out, err := cmd.CombinedOutput()
 	require.NoError(p.t, err, "%s %v: %s", name, args, out)
 	return string(out)
@@ -227,7 +258,7 @@ func memory(t testing.TB, pid int) int {
 }
 
 // runOnce runs the program to its end.
-func runOnce(t *testing.T, args ...string) (stdout, stderr string, code int) {
+func runOnce(t testing.TB, args ...string) (stdout, stderr string, code int) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), rig.Patience)
 	defer cancel()

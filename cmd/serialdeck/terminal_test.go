@@ -50,9 +50,23 @@ func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
 	app.click("button", "Poll it")
 	device.Expect("\x01\x03\x00\x00\x00\x0A\xC5\xCD")
 
-	require.NoError(t, app.cmd.Process.Signal(syscall.SIGTERM))
-	require.NoError(t, app.cmd.Wait())
+	require.True(t, app.stop(syscall.SIGTERM).Success())
 	saved, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	require.NoError(t, err)
 	require.Regexp(t, `(?s)"Poll it".*"width": 1200.*"panel": "settings"`, string(saved))
+}
+
+func TestTheWheelScrollsBackInTerminalModeAndAKeyReturns(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true}`), device.Name)
+	app.find("button", "Disconnect")
+	_, err := feed(device, 100, rig.Patience, 0)
+	require.NoError(t, err)
+	app.clickOn(app.find("view", "00000099"))
+	app.xdotool("click", "--repeat", "40", "--delay", "5", "4")
+	app.find("view", "← 00000000")
+	app.find("button", "Jump to latest")
+	app.xdotool("key", "x")
+	device.Expect("x")
+	app.find("view", "\n00000099")
 }

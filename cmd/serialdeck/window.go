@@ -28,6 +28,9 @@ func (d *deck) runWindow(ctx context.Context) (err error) {
 	})
 	application := app.NewWithID(appID)
 	application.SetIcon(icon)
+	if runtime.GOOS != "darwin" { // Fyne's macOS code needs its own settings type back.
+		fyne.SetCurrentApp(stillApp{application})
+	}
 	frame, fault := newWindow(application)
 	if fault != nil {
 		return fmt.Errorf("cannot open a window on the display (%v); %s", fault, cure)
@@ -41,6 +44,7 @@ func (d *deck) runWindow(ctx context.Context) (err error) {
 		OfferDemo: d.driver.OfferDemo, Port: d.port, Line: d.line, Faults: faults,
 	}, fyne.Do)
 	defer context.AfterFunc(ctx, func() { fyne.Do(application.Quit) })()
+	leaveOwnConsole()
 	window.Run()
 	return nil
 }
@@ -50,3 +54,12 @@ func newWindow(application fyne.App) (window fyne.Window, fault any) {
 	defer func() { fault = recover() }()
 	return application.NewWindow("SerialDeck"), nil
 }
+
+// stillApp turns animations off. A blinking cursor would repaint the whole idle window many times a second.
+type stillApp struct{ fyne.App }
+
+func (a stillApp) Settings() fyne.Settings { return stillSettings{a.App.Settings()} }
+
+type stillSettings struct{ fyne.Settings }
+
+func (stillSettings) ShowAnimations() bool { return false }

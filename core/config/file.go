@@ -92,20 +92,17 @@ func (f File[T]) Update(ctx context.Context, change func(*T)) error {
 		return err
 	}
 	change(&data)
-	return WriteAtomic(f.Path, func(w io.Writer) error {
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(envelope[T]{f.Version, data}); err != nil {
-			return err
-		}
-		if text.Len() > maxFileBytes {
-			return fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
-		}
-		_, err := text.WriteTo(w)
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(envelope[T]{f.Version, data}); err != nil {
 		return err
-	})
+	}
+	if text.Len() > maxFileBytes {
+		return fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
+	}
+	return f.replace(text.Bytes())
 }
 
 // SetAside renames a damaged file and returns a report of it.
@@ -117,17 +114,18 @@ func (f File[T]) SetAside(cause error) error {
 	return fmt.Errorf("%w; it is kept as %s", cause, filepath.Base(aside))
 }
 
-// WriteAtomic gives path its new content whole or not at all.
-func WriteAtomic(path string, write func(io.Writer) error) error {
-	temp, err := os.CreateTemp(filepath.Dir(path), ".serialdeck-*.part")
+// replace gives the file its new content whole or not at all. The folder's lock is
+// held, so one temporary name serves, and the next save clears what a crash left.
+func (f File[T]) replace(content []byte) error {
+	temp, err := os.OpenFile(f.Path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = write(temp); err == nil {
+	if _, err = temp.Write(content); err == nil {
 		err = temp.Sync()
 	}
 	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = os.Rename(temp.Name(), f.Path)
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name()) // The first error is the one to report.

@@ -6,6 +6,7 @@ package rig
 
 import (
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"syscall"
@@ -24,8 +25,9 @@ const Patience = 20 * time.Second
 // Pty is a pseudo-terminal. The code under test opens Name; the test is the device.
 type Pty struct {
 	*os.File
-	Name string
-	t    testing.TB
+	Name  string
+	t     testing.TB
+	slave *os.File
 }
 
 // NewPty returns a pty in raw mode that closes with the test.
@@ -35,10 +37,31 @@ func NewPty(t testing.TB) *Pty {
 	require.NoError(t, err)
 	_, err = term.MakeRaw(int(slave.Fd()))
 	require.NoError(t, err)
-	p := &Pty{File: Pollable(t, master), Name: slave.Name(), t: t}
+	p := &Pty{File: Pollable(t, master), Name: slave.Name(), t: t, slave: slave}
 	// The slave stays open, or reads of the master would fail between openings.
 	t.Cleanup(func() { _ = slave.Close() })
 	return p
+}
+
+// Unplug closes both sides before the test ends.
+func (p *Pty) Unplug() { _, _ = p.Close(), p.slave.Close() }
+
+// OpenHost opens the side that a terminal program would.
+func (p *Pty) OpenHost() *os.File {
+	p.t.Helper()
+	host, err := os.OpenFile(p.Name, os.O_RDWR|syscall.O_NOCTTY, 0)
+	require.NoError(p.t, err)
+	p.t.Cleanup(func() { _ = host.Close() })
+	return host
+}
+
+// Dial returns a TCP connection that closes with the test.
+func Dial(t testing.TB, address string) net.Conn {
+	t.Helper()
+	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn
 }
 
 // Pollable replaces f with a file whose reads honour deadlines and Close.

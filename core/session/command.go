@@ -67,7 +67,7 @@ var errNoTurn = errors.New("nothing was sent")
 func (t Target) takeTurnBy(ctx context.Context, c *Client, deadline time.Time) (release func(), err error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errNoTurn)
 	defer cancel()
-	release, err = c.takeTurn(ctx, t, deadline)
+	release, err = t.turn.take(ctx, c.Name())
 	if queue := t.Queue(); errors.Is(err, errNoTurn) && len(queue) > 0 {
 		err = fmt.Errorf("%w: %s held the port until the time-out", err, queue[0])
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"serialdeck/core/journal"
-	"serialdeck/core/notify"
 )
 
 // typingWait is how long a write with no deadline of its own waits for a half-typed line.
@@ -126,25 +125,28 @@ func (p *Port) HalfTyped() bool {
 	return p.typing.pending > 0
 }
 
-// takeTurn waits for the turn and then, for an AI, until deadline for the engineer's line to be finished.
-func (c *Client) takeTurn(ctx context.Context, t Target, deadline time.Time) (release func(), err error) {
-	if release, err = t.turn.take(ctx, c.Name()); err != nil || !c.ai || !t.HalfTyped() {
-		return release, err
-	}
-	if deadline.IsZero() {
+// acquireBetweenLines takes the writing lock through acquire. An AI gets it only while
+// the engineer has no line begun, which cannot change for as long as it is held.
+func (c *Client) acquireBetweenLines(ctx context.Context, t Target, acquire func(context.Context) error) error {
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
 		deadline = time.Now().Add(typingWait)
 	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	for changed := t.changed.Next(); t.HalfTyped(); changed = t.changed.Next() {
-		if err := notify.Wait(ctx, changed); err != nil {
-			if release(); !time.Now().Before(deadline) {
-				err = errHalfTyped
-			}
-			return nil, err
+	for {
+		changed := t.changed.Next()
+		if err := acquire(ctx); err != nil || !c.ai || !t.HalfTyped() {
+			return err
+		}
+		t.link.writing.release()
+		select {
+		case <-changed:
+		case <-time.After(time.Until(deadline)):
+		case <-ctx.Done():
+		}
+		if !time.Now().Before(deadline) {
+			return errHalfTyped
 		}
 	}
-	return release, nil
 }
 
 // Share marks the part of the traffic that serial_history returns as the selection.

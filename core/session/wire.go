@@ -43,12 +43,12 @@ func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, intent
 		return err
 	}
 	defer cancel()
-	release, err := c.takeTurn(ctx, t, time.Time{})
+	release, err := t.turn.take(ctx, c.Name())
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := t.link.writing.acquire(ctx); err != nil {
+	if err := c.acquireBetweenLines(ctx, t, t.link.writing.acquire); err != nil {
 		return err
 	}
 	defer t.link.writing.release()

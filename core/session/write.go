@@ -37,7 +37,7 @@ func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, 
 	}
 	defer cancel()
 	if c.ai {
-		release, err := c.takeTurn(ctx, t, time.Time{})
+		release, err := t.turn.take(ctx, c.Name())
 		if err != nil {
 			return 0, err
 		}
@@ -60,7 +60,7 @@ func (c *Client) write(ctx context.Context, t Target, data []byte, ready func())
 }
 
 func (c *Client) writeAs(ctx context.Context, t Target, kind journal.Kind, data []byte, ready func()) (int, error) {
-	if err := t.link.acquireWriting(ctx); err != nil {
+	if err := c.acquireBetweenLines(ctx, t, t.link.acquireWriting); err != nil {
 		return 0, err
 	}
 	defer t.link.writing.release()

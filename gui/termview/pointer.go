@@ -40,7 +40,7 @@ func (v *View) MouseDown(e *desktop.MouseEvent) {
 		c.Focus(v)
 	}
 	at := v.pixelAt(e.Position)
-	if t := v.terminal; t != nil {
+	if t := v.terminal; !v.ShowsLog() {
 		t.anchor = t.cell(v.cellAt(at))
 		v.dragging = func(at image.Point) {
 			t.caret = t.cell(v.cellAt(at))
@@ -97,7 +97,7 @@ func (v *View) dragSelection(at image.Point) {
 
 // DoubleTapped selects a word.
 func (v *View) DoubleTapped(e *fyne.PointEvent) {
-	if v.ready() && v.terminal == nil {
+	if v.ready() && v.ShowsLog() {
 		v.log.selectWord(v.cellAt(v.pixelAt(e.Position)))
 		v.Update()
 	}
@@ -115,8 +115,12 @@ func (v *View) Scrolled(e *fyne.ScrollEvent) {
 	const unitsPerRow = 8 // A wheel notch is about 25 units, and a touchpad sends fractions.
 	v.wheelRest -= e.Scrolled.DY / unitsPerRow
 	if rows := int(v.wheelRest); rows != 0 && v.ready() {
-		if v.wheelRest -= float32(rows); v.terminal != nil {
-			return
+		if v.wheelRest -= float32(rows); !v.ShowsLog() {
+			if v.terminal.shown.Alternate { // A full-screen program has no scrollback.
+				return
+			}
+			v.log.layout(v.painter.gridSize())
+			v.log.ScrollToEnd()
 		}
 		v.log.scroll(rows)
 		v.moved()

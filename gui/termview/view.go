@@ -51,12 +51,29 @@ func (v *View) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRen
 
 // Display chooses what is shown and how. The log may be nil, and a terminal is shown in its place.
 func (v *View) Display(log *Log, terminal *Terminal, palette *Palette, fontSize float32) {
+	if terminal != nil && terminal != v.terminal {
+		log.detached = false
+	}
 	v.log, v.terminal = log, terminal
 	if palette != v.palette || fontSize != v.fontSize {
 		v.palette, v.fontSize = palette, fontSize
 		v.raster.Refresh()
 	}
 	v.Update()
+}
+
+// ShowsLog is also true in terminal mode, while the user has scrolled back.
+func (v *View) ShowsLog() bool { return v.log != nil && (v.terminal == nil || v.log.detached) }
+
+// Selected returns the selected text of whatever is shown.
+func (v *View) Selected() (string, error) {
+	switch {
+	case v.ShowsLog():
+		return v.log.Selected()
+	case v.terminal != nil:
+		return v.terminal.Selected(), nil
+	}
+	return "", nil
 }
 
 // Update repaints if anything visible has changed.
@@ -82,11 +99,11 @@ func (v *View) generate(width, height int) image.Image {
 func (v *View) draw() (changed bool) {
 	var grid [][]vt.Cell
 	var thumb image.Rectangle
-	if v.terminal != nil {
-		grid = v.terminal.grid(image.Pt(v.painter.gridSize()), v.palette, v.focused)
-	} else if v.log != nil {
+	if v.ShowsLog() {
 		v.log.layout(v.painter.gridSize())
 		grid, thumb = v.log.grid(v.palette), v.thumbFor(v.log.extent())
+	} else if v.terminal != nil {
+		grid = v.terminal.grid(image.Pt(v.painter.gridSize()), v.palette, v.focused)
 	}
 	if changed = thumb != v.thumb; changed {
 		v.thumb = thumb

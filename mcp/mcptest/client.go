@@ -61,9 +61,7 @@ type Client struct {
 // Dial connects without a handshake.
 func Dial(t testing.TB, address string) *Client {
 	t.Helper()
-	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-	require.NoError(t, err)
-	c := &Client{TCPConn: conn.(*net.TCPConn), t: t, responses: make(chan Message, 1024)}
+	c := &Client{TCPConn: rig.Dial(t, address).(*net.TCPConn), t: t, responses: make(chan Message, 1024)}
 	go c.read()
 	t.Cleanup(func() {
 		_ = c.Close()

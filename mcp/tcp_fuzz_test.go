@@ -1,0 +1,57 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"serialdeck/core/audit"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
+)
+
+// scripted is a connection whose client sends its input a byte at a time and then half-closes.
+type scripted struct {
+	net.Conn
+	in  io.Reader
+	out bytes.Buffer
+}
+
+func (s *scripted) Read(p []byte) (int, error)     { return s.in.Read(p) }
+func (s *scripted) Write(p []byte) (int, error)    { return s.out.Write(p) }
+func (*scripted) SetDeadline(time.Time) error      { return nil }
+func (*scripted) SetWriteDeadline(time.Time) error { return nil }
+
+func FuzzTCPFraming(f *testing.F) {
+	for _, seed := range []string{
+		`{"jsonrpc":"2.0","id":1,"method":"initialize"}` + "\r\n\n" + mcptest.Request(2, "modbus_write", `{"address":1,"values":[1,"0x2"],"type":"u32"}`),
+		"\uFEFF" + mcptest.Request(1, "plc_read", `{"devices":["D100"],"brand":"Delta"}`) + "\n{\"jsonrpc\":",
+		`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":[]}}`,
+		`{"id":{},"method":"tools/call","params":null}`, "[]\nnull\n7\n\"\xff\"", "POST / HTTP/1.1\r\n",
+	} {
+		f.Add([]byte(seed))
+	}
+	bench := rig.NewBench(f)
+	bench.Boards.Real = nil // No input can name a real device.
+	server := New(Options{Hub: bench.Hub, PLC: bench.PLC, Files: bench.Files, Log: audit.Open(bench.Config.Dir())})
+	const last = `{"jsonrpc":"2.0","id":"still-here","method":"ping"}`
+	f.Fuzz(func(t *testing.T, input []byte) {
+		conn := &scripted{in: iotest.OneByteReader(io.MultiReader(bytes.NewReader(input), bytes.NewReader([]byte("\n"+last+"\n"))))}
+		server.serveConnection(t.Context(), conn, "127.0.0.1")
+		if first, _, _ := bytes.Cut(input, []byte("\n")); httpRequest.Match(first) {
+			require.Empty(t, bytes.TrimSpace(conn.out.Bytes()))
+			return
+		}
+		require.Contains(t, conn.out.String(), "still-here", "the framing was lost")
+		require.NotContains(t, conn.out.String(), "panic recovered")
+		for line := range bytes.Lines(bytes.TrimSpace(conn.out.Bytes())) {
+			require.True(t, json.Valid(line), "%q", line)
+		}
+	})
+}
