@@ -3,6 +3,7 @@ package gui
 import (
 	"context"
 	"errors"
+	"serialdeck/core/config"
 	"slices"
 	"strings"
 
@@ -17,9 +18,14 @@ import (
 const accessLane = "access"
 
 func (w *Window) togglePause() {
+	_, paused := w.Hub.Access()
+	w.setPaused(!paused)
+}
+
+func (w *Window) setPaused(paused bool) {
 	w.do(accessLane, func(ctx context.Context) error {
-		mode, paused := w.Hub.Access()
-		return w.Hub.SetAccess(ctx, mode, !paused)
+		mode, _ := w.Hub.Access()
+		return w.Hub.SetAccess(ctx, mode, paused)
 	})
 }
 
@@ -31,7 +37,7 @@ func (w *Window) accessControls() fyne.CanvasObject {
 		if mode := modes[choose.SelectedIndex()]; !w.mirroring {
 			w.do(accessLane, func(ctx context.Context) error {
 				_, paused := w.Hub.Access()
-				return w.Hub.SetAccess(ctx, mode, paused)
+				return errors.Join(w.Hub.SetAccess(ctx, mode, paused), w.Hub.Config.Update(ctx, func(s *config.Saved) { s.AIMode = string(mode) }))
 			})
 		}
 	}

@@ -17,7 +17,7 @@ func (w *Window) values() config.Values { return w.Hub.Values(w.tab.port) }
 // returned function takes the user's. Neither triggers the other.
 func (w *Window) bind(name string, show func(value string)) (change func(value string)) {
 	key := config.Must(name)
-	w.bound[name] += 0
+	w.bound[name] += 0 // Its presence tells a test that the key has a widget.
 	w.mirror(func() {
 		if w.bound[name] == 0 {
 			show(key.Text(w.values()))

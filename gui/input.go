@@ -129,7 +129,7 @@ func (w *Window) send(target session.Target, data []byte) {
 func (w *Window) submit(target session.Target, request session.SendRequest) {
 	w.banner.box.Hide()
 	if len(request.Data) > 0 {
-		w.do(target.Port, func(ctx context.Context) error {
+		w.transmit(target, func(ctx context.Context) error {
 			_, err := w.me.Send(ctx, target, request)
 			return err
 		})

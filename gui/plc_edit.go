@@ -99,8 +99,11 @@ func (p *plcPanel) editRow(index int) {
 	update := func(string) { s.say(e.describe()) }
 	e.address.OnChanged, e.scale.OnChanged, e.offset.OnChanged, e.kind.OnChanged = update, update, update, update
 	update("")
+	table := p.table()
 	finish := func(edit func(*plc.Map)) {
-		if err := p.change(edit, true); err != nil {
+		if table != p.table() { // An AI has opened a port, and its tab came into view.
+			s.say("", errors.New(tr("Another tab is in view now. Close this and go back to the row's tab.")))
+		} else if err := p.change(edit, true); err != nil {
 			s.say("", err)
 		} else {
 			s.Hide()

@@ -122,6 +122,7 @@ func (p *plcPanel) change(edit func(*plc.Map), namesIt bool) error {
 	}
 	err := p.table().SetMap(m)
 	if err == nil && m.Name != "" {
+		p.PLC.ShareRows(m)
 		p.do(settingsLane, func(ctx context.Context) error { return p.PLC.Save(ctx, m) })
 	}
 	p.mirrorAll()

@@ -54,7 +54,7 @@ func (w *Window) ask(q *session.Question) dialog.Dialog {
 		once.Enable()
 		always.Enable()
 	})
-	box.SetButtons([]fyne.CanvasObject{widget.NewButton(tr("Pause AI"), w.togglePause), answer(tr("Deny"), session.Deny), always, once})
+	box.SetButtons([]fyne.CanvasObject{widget.NewButton(tr("Pause AI"), func() { w.setPaused(true) }), answer(tr("Deny"), session.Deny), always, once})
 	box.Show()
 	return box
 }

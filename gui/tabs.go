@@ -20,7 +20,10 @@ type tab struct {
 	terminal *termview.Terminal
 	item     *container.TabItem
 	// stopLog is set while the port is logged to a file.
-	stopLog, stopPaste context.CancelFunc
+	stopLog context.CancelFunc
+	// sends is the context of the engineer's writes since the last Ctrl-C.
+	sends     context.Context
+	stopSends context.CancelFunc
 	// draft is the input line while another tab is in view. It must not follow the user to another board.
 	draft string
 }
@@ -41,6 +44,7 @@ func (t *tab) target() session.Target {
 
 func (w *Window) addTab() *tab {
 	t := &tab{item: container.NewTabItem("", layout.NewSpacer())}
+	t.sends, t.stopSends = context.WithCancel(w.ctx)
 	w.tabs = append(w.tabs, t)
 	return t
 }

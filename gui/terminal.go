@@ -1,9 +1,12 @@
 package gui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"serialdeck/core/notify"
 	"strconv"
+	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
@@ -54,7 +57,7 @@ func (w *Window) modeSelect() *widget.Select {
 			w.chooseMode(modes.SelectedIndex())
 		}
 	}
-	w.bind("terminal_mode", func(string) {})
+	w.bind("terminal_mode", func(string) {}) // The one selector shows both keys.
 	w.bind("hex_mode", func(string) { setSelected(modes, w.mode()) })
 	return modes
 }
@@ -71,22 +74,39 @@ func (w *Window) newTerminal(t *tab) *termview.Terminal {
 	return &termview.Terminal{
 		Screen: t.port.Screen, Resize: t.port.ResizeScreen, Paste: w.paste,
 		Type: func(keys string) {
-			if keys == "\x03" && t.stopPaste != nil {
-				t.stopPaste()
+			if keys == "\x03" {
+				w.abandonSends(t)
 			}
-			w.typeKeys(w.ctx, t.target(), keys)
+			w.typeKeys(t.target(), keys)
 		},
 	}
 }
 
-func (w *Window) typeKeys(ctx context.Context, target session.Target, keys string) {
+// abandonSends clears the way for Ctrl-C. Keys pressed just before it get a moment to go out.
+func (w *Window) abandonSends(t *tab) {
+	const grace = 150 * time.Millisecond
+	stop := t.stopSends
+	t.sends, t.stopSends = context.WithCancel(w.ctx)
+	w.do(nil, func(ctx context.Context) error {
+		defer stop()
+		return notify.Sleep(ctx, grace)
+	})
+}
+
+// transmit runs a write in order with the port's others, unless Ctrl-C abandons it.
+func (w *Window) transmit(target session.Target, write func(context.Context) error) {
+	ctx := cmp.Or(w.tabOf(target.Port), w.tab).sends
+	w.do(target.Port, func(context.Context) error { return write(ctx) })
+}
+
+func (w *Window) typeKeys(target session.Target, keys string) {
 	if w.view.ShowsLog() { // Typing brings the screen back.
 		w.tab.log.ScrollToEnd()
 		w.mirrorAll()
 	}
 	data, err := w.values().Encoding.Encode(keys)
 	if w.report(err); err == nil {
-		w.do(target.Port, func(context.Context) error { return w.me.Type(ctx, target, data) })
+		w.transmit(target, func(ctx context.Context) error { return w.me.Type(ctx, target, data) })
 	}
 }
 
@@ -98,11 +118,9 @@ func (w *Window) paste() {
 		w.input.TypedShortcut(&fyne.ShortcutPaste{Clipboard: fixedClipboard(text)})
 		return
 	}
-	t, target, modes := w.tab, w.tab.target(), w.tab.port.Screen().Modes
+	target, modes := w.tab.target(), w.tab.port.Screen().Modes
 	send := func() {
-		var ctx context.Context
-		ctx, t.stopPaste = context.WithCancel(w.ctx)
-		w.typeKeys(ctx, target, modes.Paste(text))
+		w.typeKeys(target, modes.Paste(text))
 		w.focusInput()
 	}
 	if pasted := splitLines(text); len(pasted) > 1 && !modes.BracketedPaste {
@@ -116,7 +134,7 @@ func (w *Window) paste() {
 func (w *Window) tellSize() {
 	if target := w.tab.target(); target.Check() == nil {
 		grid := target.Screen().Grid
-		w.typeKeys(w.ctx, target, fmt.Sprintf("stty rows %d cols %d\r", len(grid), len(grid[0])))
+		w.typeKeys(target, fmt.Sprintf("stty rows %d cols %d\r", len(grid), len(grid[0])))
 		w.focusInput()
 	}
 }

@@ -42,7 +42,7 @@ func attempts(local string) map[string][]attempt {
 		"serial_status": one(looks, `{}`), "serial_history": one(looks, `{}`),
 		"read": one(reads, `{"timeout_ms":100}`), "serial_read": one(reads, `{"timeout_ms":1}`),
 		"modbus_read": one(reads, `{"address":0}`), "plc_read": one(reads, `{}`),
-		"modbus_scan":   {{reads, `{"to":1}`}, {changes, `{"to":1,"baud_rates":[300]}`}},
+		"modbus_scan":   one(changes, `{"to":1}`),
 		"serial_screen": {{looks, `{}`}, {changes, `{"keys":["x"]}`}},
 		"serial_lend":   {{changes, `{"action":"release"}`}, {changes, `{"action":"reclaim"}`}},
 		"connect":       one(changes, `{"port":"other"}`), "serial_open": one(changes, `{"port":"other"}`),
@@ -202,4 +202,15 @@ func TestOtherMachinesNeedATokenOrAnExplicitWaiver(t *testing.T) {
 	for _, listener := range []*Listener{f.server.TCP, f.server.HTTP} {
 		require.ErrorContains(t, listener.Listen(t.Context(), ":0"), "--token-file") // Refused before any socket is made.
 	}
+}
+
+func TestARefusedPasswordStaysOutOfTheLog(t *testing.T) {
+	f := start(t)
+	device, target := f.OpenPty()
+	rig.Deliver(device, target, "Password: ")
+	require.NoError(t, f.SetAccess(t.Context(), session.ReadOnly, false))
+	c := f.client()
+	c.Fails("send", `{"data":"hunter2"}`, -1, "read-only")
+	require.Contains(t, c.Try("serial_send_file", `{"local_path":"/etc/passwd"}`).Result.Content[0].Text, "read-only", "nobody is asked")
+	require.NotContains(t, c.Call("get_access_log", `{}`), "hunter")
 }

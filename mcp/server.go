@@ -118,17 +118,14 @@ func (s *Server) handler(t tool) server.ToolHandlerFunc {
 		defer cancel()
 		defer c.keepAlive(ctx)()
 		raw := request.Params.RawArguments
-		finish := s.Log.Begin(entryFor(c.client, audit.Call, fmt.Sprintf("%s(%s)", t.name, compact(raw))))
-		ctx, trace := session.WithTrace(ctx)
+		logged := s.Log.Begin(entryFor(c.client, audit.Call, fmt.Sprintf("%s(%s)", t.name, compact(raw))))
+		ctx, trace := session.WithTrace(ctx, func() { logged.Redact(t.name + "(private)") })
 		result, err := t.run(ctx, c, raw)
-		finish(func(e *audit.Entry) {
-			if e.Decision, e.Outcome = string(trace.Decision), "ok"; err != nil {
-				e.Outcome = err.Error()
-			}
-			if trace.Private {
-				e.Detail = t.name + "(private)"
-			}
-		})
+		outcome := "ok"
+		if err != nil {
+			outcome = err.Error()
+		}
+		logged.Finish(string(trace.Decision), outcome)
 		if note := trace.Interference(); note != "" && err != nil {
 			err = fmt.Errorf("%w. %s", err, note)
 		} else if note != "" {

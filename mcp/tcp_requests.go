@@ -143,7 +143,7 @@ func (c *connection) accept(line []byte, admitted bool) bool {
 	case r.Method == string(protocol.MethodNotificationCancelled):
 		c.cancelRequests(r.Params.RequestID)
 	default:
-		r.ctx, r.cancel = context.WithCancel(c.ctx)
+		r.ctx, r.cancel = context.WithCancel(c.client.Submitted(c.ctx))
 		c.mu.Lock()
 		c.pending[r] = struct{}{}
 		c.mu.Unlock()

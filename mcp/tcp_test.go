@@ -243,3 +243,21 @@ func TestTCPAsksForTheToken(t *testing.T) {
 	c.Call("send", `{"data":"ok"}`)
 	require.Equal(t, "ok\r\n", device.Drain())
 }
+
+func TestAWriteNeverGoesToABoardThatItWasNotMeantFor(t *testing.T) {
+	f := start(t)
+	first, _ := f.OpenPty()
+	second := rig.NewPty(t)
+	script, other := f.client(), f.client()
+	script.Send(mcptest.Request(1, "read", `{"timeout_ms":30000}`))
+	script.Send(mcptest.Request(2, "send", `{"data":"for the first"}`))
+	script.Ask(`{"jsonrpc":"2.0","id":3,"method":"ping"}`)
+	other.Call("serial_open", fmt.Sprintf(`{"port":%q}`, second.Name))
+	first.Say("x")
+	script.Response()
+	require.Contains(t, script.Response().Error.Message, "changed the active port")
+
+	script.Fails("connect", `{"port":"/no/such/port"}`, -1, "no such port")
+	script.Fails("send", `{"data":"for the missing one"}`, -1, "Not connected")
+	require.Empty(t, first.Drain()+second.Drain())
+}

@@ -78,7 +78,10 @@ func setConfig(ctx context.Context, c *call, a setConfigArgs) (*protocol.CallToo
 	if err != nil {
 		return nil, err
 	}
-	p := c.Hub.Roster().Active
+	p, err := c.Hub.Roster().ActiveFor(ctx)
+	if err != nil {
+		return nil, err
+	}
 	err = c.client.SetConfig(ctx, p, key, string(a.Value))
 	message := fmt.Sprintf("Set %s = %s", key.Name, pretty(key.Get(c.Hub.Values(p))))
 	switch {

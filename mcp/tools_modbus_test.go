@@ -80,6 +80,9 @@ func TestRowsAreReadAndWrittenByNameInTheirUnits(t *testing.T) {
 	require.Regexp(t, `(?s)7 registers.*"Setpoint".*"value": "30.5",\s+"unit": "°C"`, c.Call("plc_read", `{"map":"demo"}`))
 	require.Contains(t, c.Call("plc_read", `{"brand":"Mitsubishi","devices":"D1"}`), `"value": "305"`, "an address is never scaled unasked")
 
+	require.NoError(t, f.PLC.Table(target.Port).SetMap(plc.Map{Name: "press", Brand: "Siemens", Slave: 5, Rows: []plc.Row{{Name: "VW2", Address: "VW2"}}}))
+	c.Fails("plc_write", `{"device":"VW2","value":1}`, -32602, "both a row")
+
 	f.Set("modbus_timeout_ms", "100")
 	c.Ask(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"modbus_scan","arguments":{"to":6},"_meta":{"progressToken":"p"}}}`)
 	require.InDelta(t, 6, c.Notified("progress")[0].Params.Total, 0)

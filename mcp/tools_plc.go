@@ -49,18 +49,35 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (plc.Map,
 	m := plc.Preset(brand, 1)
 	if a.Map != "" {
 		m, err = c.PLC.Get(a.Map)
-	} else if panel := c.PLC.Table(p).Map(); panel.Name != "" && slices.ContainsFunc(devices, func(device string) bool {
-		_, named := panel.Named(device)
-		_, unknown := m.Device(device)
-		return named && unknown != nil
-	}) {
-		m = panel
+	} else if panel := c.PLC.Table(p).Map(); panel.Name != "" {
+		if m, err = chooseMeaning(a, m, panel, devices); err != nil {
+			return m, session.BadArgument(err)
+		}
 	}
 	if err == nil && a.Brand != nil && *a.Brand != m.Brand {
 		err = fmt.Errorf("%q is for %s, but brand is %s", m.Name, m.Brand, *a.Brand)
 	}
 	m.Slave = valueOr(a.Slave, m.Slave)
 	return m, badArgument("map", err)
+}
+
+// chooseMeaning never guesses between an address and a row of the same name that is somewhere else, or scaled.
+func chooseMeaning(a plcArgs, plain, panel plc.Map, devices []string) (_ plc.Map, doubt error) {
+	for _, device := range devices {
+		if _, named := panel.Named(device); !named {
+			continue
+		}
+		address, err := plain.Device(device)
+		if err != nil {
+			return panel, nil
+		}
+		row, _ := panel.Device(device) // The table has resolved it.
+		same := row.Place == address.Place && row.Format == address.Format && (a.Slave != nil || panel.Slave == plain.Slave)
+		if !same && a.Brand == nil {
+			doubt = fmt.Errorf("%.40q is both a row of the map %q and an address, and they differ; give map for the row, or brand for the address", device, panel.Name)
+		}
+	}
+	return plain, doubt
 }
 
 type plcValue struct {

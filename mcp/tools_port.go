@@ -87,9 +87,9 @@ func connect(ctx context.Context, c *call, a connectArgs) (*protocol.CallToolRes
 }
 
 func disconnect(ctx context.Context, c *call, _ none) (*protocol.CallToolResult, error) {
-	p := c.Hub.Roster().Active
+	p, err := c.Hub.Roster().ActiveFor(ctx)
 	if p == nil {
-		return text("Disconnected (no port was open)"), nil
+		return text("Disconnected (no port was open)"), err
 	}
 	return text("Disconnected from " + p.Status().Name), c.client.Close(ctx, p)
 }

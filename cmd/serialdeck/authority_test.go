@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -100,4 +101,20 @@ func TestAPasswordAppearsNowhere(t *testing.T) {
 	}
 	require.Regexp(t, `(?s)audit.jsonl.*serial_write\(private\).*\.log.*← welcome`, seen)
 	require.NotContains(t, seen, "hunter")
+}
+
+func TestTheChosenModeAndItsHoldOnAnAIsAutoReplyOutliveARestart(t *testing.T) {
+	dir, device := t.TempDir(), rig.NewPty(t)
+	first := startHeadless(t, "--config-dir", dir).client("agent")
+	first.Call("set_config", setting("auto_reply_enabled", true))
+	require.Equal(t, "true", startHeadless(t, "--config-dir", dir).client("agent").Call("get_config", `{"key":"auto_reply_enabled"}`))
+
+	app := startWindow(t, "--config-dir", dir)
+	app.click("select", "AI: full")
+	app.click("text", "AI: ask first")
+	app.find("select", "AI: ask first")
+	require.True(t, app.stop(syscall.SIGTERM).Success())
+	ai := startHeadless(t, "--config-dir", dir, device.Name).client("agent")
+	ai.Fails("send", `{"data":"x"}`, -1, "read-only")
+	require.Equal(t, "false", ai.Call("get_config", `{"key":"auto_reply_enabled"}`))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -36,7 +37,7 @@ Flags:
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
   --bind ADDR|off     MCP over HTTP at /mcp (default ` + defaultHTTP + `)
   --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
-  --ai-mode MODE      full (default), ask or read-only
+  --ai-mode MODE      full, ask or read-only (default: as last chosen in the window, else full)
   --file-root DIR     a folder whose files AI clients may send and write; repeatable
                       (default: the home, working and temporary folders)
   --token-file FILE   require the token in FILE from every client
@@ -137,4 +138,13 @@ func readToken(path string) (string, error) {
 		err = fmt.Errorf("--token-file: %s must hold one token, with no blanks in it", path)
 	}
 	return strings.Join(words, ""), err
+}
+
+// startingMode keeps to what the engineer last chose, even if an AI client starts the app.
+func (o options) startingMode(saved config.Saved) session.Mode {
+	mode := cmp.Or(o.mode, session.Mode(saved.AIMode), session.Full)
+	if mode == session.Full || mode == session.Ask && !o.headless {
+		return mode
+	}
+	return session.ReadOnly
 }

@@ -55,7 +55,7 @@ func serve(ctx context.Context, args []string) error {
 	}
 	var store *config.Store
 	store, d.faults = config.Open(ctx, o.configDir)
-	d.hub = session.New(session.Options{Config: store, Driver: d.driver, Attended: !o.headless, Mode: o.mode})
+	d.hub = session.New(session.Options{Config: store, Driver: d.driver, Attended: !o.headless, Mode: o.startingMode(store.Saved())})
 	defer d.hub.Close()
 	maps, err := plc.OpenLibrary(o.configDir)
 	d.faults = errors.Join(d.faults, err)

@@ -5,6 +5,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"serialdeck/mcp/mcptest"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -69,4 +71,20 @@ func TestTheWheelScrollsBackInTerminalModeAndAKeyReturns(t *testing.T) {
 	app.xdotool("key", "x")
 	device.Expect("x")
 	app.find("view", "\n00000099")
+}
+
+func TestCtrlCOvertakesALongWriteAndTheKeysBehindIt(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true,"char_delay_ms":1000}`), device.Name)
+	app.find("button", "Disconnect")
+	app.client("agent").Send(mcptest.Request(1, "send", `{"data":"`+strings.Repeat("a", 100)+`"}`))
+	device.Expect("a")
+	app.clickOn(app.find("view", ""))
+	app.xdotool("key", "x", "ctrl+c")
+	heard := ""
+	rig.Eventually(t, "Ctrl-C arrives", func() bool {
+		heard += device.Drain()
+		return strings.Contains(heard, "\x03")
+	})
+	require.NotContains(t, heard, "x")
 }

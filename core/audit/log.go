@@ -55,27 +55,42 @@ type Log struct {
 	total   int
 }
 
-// Begin adds an entry, and returns the function that completes and saves it.
-func (l *Log) Begin(e Entry) (finish func(complete func(*Entry))) {
+// Running is an entry that is shown, but not yet complete or saved.
+type Running struct {
+	log   *Log
+	entry *Entry
+}
+
+// Begin adds an entry.
+func (l *Log) Begin(e Entry) Running {
 	e.Time, e.Detail = time.Now(), clip(e.Detail)
 	l.mu.Lock()
 	l.entries = append(l.entries[max(len(l.entries)-Recent+1, 0):], &e)
 	l.total++
 	l.mu.Unlock()
 	l.Changed.Raise()
-	return func(complete func(*Entry)) {
-		l.mu.Lock()
-		complete(&e)
-		e.Outcome = clip(e.Outcome)
-		done := e
-		l.mu.Unlock()
-		l.store(done)
-		l.Changed.Raise()
-	}
+	return Running{l, &e}
+}
+
+// Redact replaces the detail.
+func (r Running) Redact(detail string) {
+	r.log.mu.Lock()
+	defer r.log.mu.Unlock()
+	r.entry.Detail = detail
+}
+
+// Finish completes and saves the entry.
+func (r Running) Finish(decision, outcome string) {
+	r.log.mu.Lock()
+	r.entry.Decision, r.entry.Outcome = decision, clip(outcome)
+	done := *r.entry
+	r.log.mu.Unlock()
+	r.log.store(done)
+	r.log.Changed.Raise()
 }
 
 // Add records something that has no outcome to wait for.
-func (l *Log) Add(e Entry) { l.Begin(e)(func(*Entry) {}) }
+func (l *Log) Add(e Entry) { l.Begin(e).Finish("", "") }
 
 func clip(text string) string {
 	if len(text) <= maxDetail {

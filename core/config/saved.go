@@ -17,6 +17,10 @@ type Saved struct {
 	Quick      []QuickCommand    `json:"quick_commands,omitempty"`
 	Highlights []Highlight       `json:"highlights,omitempty"`
 	Layout     Layout            `json:"window,omitzero"`
+	// AIMode is the mode last chosen in the window.
+	AIMode string `json:"ai_mode,omitempty"`
+	// ReplyByAI says that an AI had a hand in the stored auto-reply, so that taking access away stops it.
+	ReplyByAI bool `json:"auto_reply_by_ai,omitempty"`
 }
 
 // Layout is the window as it was left.

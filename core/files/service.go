@@ -60,8 +60,7 @@ func (s *Service) permit(ctx context.Context, c *session.Client, t session.Targe
 	if err != nil || !c.IsAI() || s.Roots.allow(resolved) {
 		return resolved, err
 	}
-	_, err = c.Confirm(ctx, session.Question{Port: t.Status().Name, Action: action + " a file outside the allowed folders", Detail: resolved})
-	if err != nil {
+	if err := c.Confirm(ctx, t.Status().Name, action+" a file outside the allowed folders", resolved); err != nil {
 		return "", fmt.Errorf("%s is outside the folders that are open to AI clients (see --file-root), and %w", given, err)
 	}
 	return resolved, nil

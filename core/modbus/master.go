@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"serialdeck/core/notify"
@@ -14,7 +15,7 @@ const (
 	// shortestGap is the pause between frames that the standard fixes above 19200 baud.
 	shortestGap = 1750 * time.Microsecond
 	// lateFor is how long after a time-out its reply is still reckoned with.
-	lateFor = 5 * time.Second
+	lateFor = 3 * time.Second
 	// busyFor bounds the wait for a quiet line before a request.
 	busyFor = time.Second
 )
@@ -52,8 +53,8 @@ type Reply struct {
 type Bus struct {
 	// echoes is set while the adapter is seen to echo reads, and then guards writes too.
 	echoes bool
-	// owes holds, for each slave, until when a reply that timed out may still come.
-	owes [256]time.Time
+	// unanswered holds, for each slave, when the requests that timed out were sent.
+	unanswered [256][]time.Time
 }
 
 // Do runs one transaction. Once the request has gone out, the wait for its reply
@@ -91,19 +92,24 @@ func (b *Bus) exchange(ctx context.Context, line Line, o Options, r Request, req
 		needsEcho: o.LocalEcho || b.echoes && r.Function.Writes(),
 	}
 	frame, message, err := l.await(ctx, line, sentAt.Add(o.Timeout))
-	if frame != nil && time.Now().Before(b.owes[r.Slave]) {
-		// This may be the reply that an earlier request was owed. If so, ours follows it.
-		if second, secondMessage, _ := l.await(ctx, line, time.Now().Add(o.Timeout)); second != nil {
-			frame, message = second, secondMessage
+	if owed := b.stillOwed(r.Slave, o); frame != nil && len(owed) > 0 {
+		// This may answer an earlier request. If so, the slave is that slow, and ours comes last.
+		patience := time.Since(owed[0]) + o.Timeout
+		for range owed {
+			later, laterMessage, _ := l.await(ctx, line, time.Now().Add(patience))
+			if later == nil {
+				break
+			}
+			frame, message = later, laterMessage
 		}
-		b.owes[r.Slave] = time.Time{}
+		b.unanswered[r.Slave] = nil
 	}
 	if !r.Function.Writes() && (frame != nil || l.echoed) {
 		b.echoes = l.echoed
 	}
 	if err == nil && frame == nil {
 		err = l.failure(o.Timeout.Milliseconds())
-		b.afterFailure(ctx, line, o, r, err)
+		b.afterFailure(ctx, line, o, r, sentAt, err)
 	}
 	if err != nil {
 		return nil, unconfirmed(r, err)
@@ -115,13 +121,18 @@ func (b *Bus) exchange(ctx context.Context, line Line, o Options, r Request, req
 	return frame, nil
 }
 
+func (b *Bus) stillOwed(slave int, o Options) []time.Time {
+	b.unanswered[slave] = slices.DeleteFunc(b.unanswered[slave], func(sent time.Time) bool { return time.Since(sent) > o.Timeout+lateFor })
+	return b.unanswered[slave]
+}
+
 // afterFailure keeps the line for one more time-out, so that a late reply goes to nobody.
-func (b *Bus) afterFailure(ctx context.Context, line Line, o Options, r Request, failure error) {
+func (b *Bus) afterFailure(ctx context.Context, line Line, o Options, r Request, sentAt time.Time, failure error) {
 	if o.Probing {
 		return
 	}
 	line.Note(failure.Error())
-	b.owes[r.Slave] = time.Now().Add(lateFor)
+	b.unanswered[r.Slave] = append(b.stillOwed(r.Slave, o), sentAt)
 	if late, _ := line.Receive(ctx, time.Now().Add(o.Timeout)); len(late) > 0 {
 		line.RecordReceived(late, "too late")
 		const burstGap = 50 * time.Millisecond

@@ -224,6 +224,46 @@ func TestALateReplyNeverAnswersTheNextRequest(t *testing.T) {
 	}
 }
 
+func TestASlaveThatIsAlwaysLateNeverShiftsItsValues(t *testing.T) {
+	for _, delay := range []time.Duration{500 * time.Millisecond, 950 * time.Millisecond} {
+		answered := make(chan struct{}, 3)
+		b := newBus(t, func(line io.Writer, request modbus.Message, _ int) {
+			time.AfterFunc(delay, func() {
+				_, _ = line.Write(ownAddresses(request))
+				answered <- struct{}{}
+			})
+		})
+		for address := range 3 {
+			if values, err := b.do(modbus.Read(1, modbus.Holding, address, 1)); err == nil {
+				require.Equal(t, []uint16{uint16(address)}, values)
+			}
+		}
+		rig.Eventually(t, "all were answered", func() bool { return len(answered) == 3 })
+	}
+}
+
+func TestAScanThatIsCutOffLeavesThePortsOwnSettings(t *testing.T) {
+	b := newBus(t, func(io.Writer, modbus.Message, int) {})
+	_, err := b.PLC.Scan(t.Context(), b.AI, b.target, plc.ScanRequest{From: 1, To: 9, BaudRates: []int{9600}, Progress: func(int, int, []plc.Found) {
+		require.NoError(t, b.Engineer.Lend(t.Context(), b.target.Port))
+	}})
+	require.ErrorContains(t, err, "lent")
+	require.NoError(t, b.Engineer.Reconnect(t.Context(), b.target.Port, false))
+	require.Equal(t, port.Default, b.target.Status().Applied)
+}
+
+func TestAnEditReachesEveryTableOfThatMap(t *testing.T) {
+	b := newBus(t, func(io.Writer, modbus.Message, int) {})
+	m := plc.Map{Name: "line", Brand: "Generic", Slave: 4}
+	require.NoError(t, b.PLC.Table(nil).SetMap(m))
+	m.Slave, m.Rows = 7, []plc.Row{{Name: "added", Address: "1"}}
+	require.NoError(t, b.PLC.Table(b.target.Port).SetMap(m))
+	b.PLC.ShareRows(m)
+	require.Equal(t, m, b.PLC.Table(b.target.Port).Map())
+	m.Slave = 4
+	require.Equal(t, m, b.PLC.Table(nil).Map())
+}
+
 func TestACancelledRequestStillTakesItsReply(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	b := newBus(t, func(line io.Writer, _ modbus.Message, n int) {

@@ -56,17 +56,13 @@ func (s *Service) Scan(ctx context.Context, c *session.Client, t session.Target,
 	}
 	found = []Found{}
 	table := s.Table(t.Port)
+	// It is no mere read: it keeps the port for long, and on a console its slave ids are keys such as Enter.
 	intent := session.Intent{
-		Observes: len(r.BaudRates)+len(r.Parities) == 0, Action: "scan for Modbus slaves at other line settings",
+		Action: "scan for Modbus slaves",
 		Detail: fmt.Sprintf("Slaves %d to %d, baud rates %v, parities %v", r.From, r.To, r.BaudRates, r.Parities),
 	}
-	err = c.Exclusive(ctx, t, "a Modbus scan", intent, func(ctx context.Context, wire *session.Wire) (err error) {
+	err = c.Exclusive(ctx, t, "a Modbus scan", intent, func(ctx context.Context, wire *session.Wire) error {
 		own, options := wire.Settings(), busOptions(t)
-		defer func() {
-			if wire.Settings() != own && t.Check() == nil {
-				err = errors.Join(err, wire.Configure(own))
-			}
-		}()
 		all, _ := r.settings(own)
 		slaves := r.To - r.From + 1
 		for try := range len(all) * slaves {

@@ -137,3 +137,16 @@ func (s *Service) describeWrite(ctx context.Context, c *session.Client, t sessio
 	fmt.Fprintf(&text, "Slave %d, %s %d (0x%04X): %s → %v\n\n%s", r.Slave, table, r.Address, r.Address, was, r.Values, framing.Show(frame))
 	return strings.TrimSpace(r.Label + "\n" + text.String())
 }
+
+// ShareRows gives every table that shows this map its new rows, so that none can save an
+// old copy over them. Each keeps its own slave: one map may serve several machines.
+func (s *Service) ShareRows(m Map) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.tables {
+		if shown := t.Map(); m.Name != "" && strings.EqualFold(shown.Name, m.Name) {
+			m.Slave = shown.Slave
+			_ = t.SetMap(m) // The table that it comes from has checked it.
+		}
+	}
+}

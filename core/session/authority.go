@@ -37,6 +37,8 @@ type Intent struct {
 	Action, Detail string
 	// Describe, if set, is called for the detail only when the engineer is to be asked.
 	Describe func(context.Context) string
+	// exceptional is asked about even in Full mode, and of a trusted client.
+	exceptional bool
 }
 
 // Sending is the intent to write these bytes.
@@ -122,16 +124,16 @@ func (c *Client) admit(ctx context.Context, portName string, intent Intent) (con
 	switch {
 	case a.paused:
 		decision, err = "refused: paused", ErrPaused
-	case intent.Observes || a.mode == Full:
-	case a.mode != Ask:
+	case intent.Observes || a.mode == Full && !intent.exceptional:
+	case a.mode != Ask && a.mode != Full:
 		decision, err = "refused: read-only", ErrReadOnly
-	case c.trustedUnder.Load() == a.granted:
+	case c.trustedUnder.Load() == a.granted && !intent.exceptional:
 		decision = AllowClient
 	default:
 		if intent.Describe != nil {
 			intent.Detail = intent.Describe(ctx)
 		}
-		decision, err = c.Confirm(ctx, Question{Port: portName, Action: intent.Action, Detail: intent.Detail, Lasting: true})
+		decision, err = c.ask(ctx, Question{Port: portName, Action: intent.Action, Detail: intent.Detail, Lasting: !intent.exceptional})
 		if decision == AllowClient {
 			c.trustedUnder.Store(a.granted)
 		}
@@ -168,8 +170,8 @@ func (c *Client) touch(p *Port, what Interference) {
 // Trace collects what happened around one call, for its result and the audit log.
 type Trace struct {
 	Decision Decision
-	// Private says that the call typed at a password prompt, so its arguments must not be logged.
-	Private bool
+	// hide is called if the call is about to type at a password prompt, so that its arguments are not logged.
+	hide func()
 
 	seen [interferences]bool
 }
@@ -177,8 +179,8 @@ type Trace struct {
 type traceKey struct{}
 
 // WithTrace starts a trace. It is for one goroutine.
-func WithTrace(ctx context.Context) (context.Context, *Trace) {
-	trace := &Trace{}
+func WithTrace(ctx context.Context, hide func()) (context.Context, *Trace) {
+	trace := &Trace{hide: hide}
 	return context.WithValue(ctx, traceKey{}, trace), trace
 }
 
@@ -186,7 +188,7 @@ func traceOf(ctx context.Context) *Trace {
 	if trace, ok := ctx.Value(traceKey{}).(*Trace); ok {
 		return trace
 	}
-	return &Trace{}
+	return &Trace{hide: func() {}}
 }
 
 // watch returns the function that adds what the engineer has done to p since now.

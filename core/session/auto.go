@@ -61,7 +61,7 @@ func (t Target) sendPayload(ctx context.Context, robot *Client) (fault string) {
 	}
 	defer release()
 	profile := t.Status().Profile // It may have been switched off during the wait.
-	if !profile.AutoSend || t.Held() {
+	if !profile.AutoSend || t.Held() || profile.ByAI.Send && t.HalfTyped() {
 		return ""
 	}
 	if profile.AutoSendPayload == "" {
@@ -152,7 +152,7 @@ func (t Target) sendReply(ctx context.Context, robot *Client) string {
 	if err != nil {
 		t.Note("Auto-reply: %v", err)
 	}
-	if len(data) == 0 || t.Held() {
+	if len(data) == 0 || t.Held() || profile.ByAI.Reply && t.HalfTyped() {
 		return ""
 	}
 	_, err = robot.write(ctx, t, data, nil)

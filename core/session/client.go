@@ -24,6 +24,8 @@ type Client struct {
 	leave context.CancelFunc
 	// trustedUnder is the grant of access during which the engineer allowed this client everything.
 	trustedUnder atomic.Value
+	// choice is the roster's when this client last chose the active port.
+	choice atomic.Int64
 }
 
 func (h *Hub) newClient(name string, ai bool) *Client {

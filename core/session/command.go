@@ -45,6 +45,7 @@ type Conversation struct {
 
 // Converse takes the turn, waiting no longer than timeout, and runs talk.
 func (c *Client) Converse(ctx context.Context, t Target, intent Intent, timeout time.Duration, talk func(context.Context, *Conversation) error) error {
+	t.hideIfPrompted(ctx)
 	ctx, cancel, err := c.begin(ctx, t, intent)
 	if err != nil {
 		return err

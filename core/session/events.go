@@ -74,11 +74,3 @@ func (h *Hub) publish(e Event) {
 	}
 	h.Changed.Raise()
 }
-
-// activate runs on the hub's goroutine. Subscribers follow p's traffic from offset on.
-func (h *Hub) activate(r *Roster, p *Port, offset int64) {
-	if r.Active != p {
-		r.Active = p
-		h.publish(Event{Kind: Selected, Port: p, Offset: offset})
-	}
-}

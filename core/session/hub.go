@@ -64,6 +64,8 @@ type Roster struct {
 	Ports []*Port
 	// Active is where AI requests go unless they name a port. It may be nil.
 	Active *Port
+	// choice counts the changes of Active.
+	choice int64
 }
 
 // Hub tracks the ports and the clients.
@@ -92,9 +94,10 @@ type Hub struct {
 func New(o Options) *Hub {
 	h := &Hub{Options: o, commands: make(chan func(*Roster)), subscribers: map[*Subscription]struct{}{}}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
-	h.authority.mode = cmp.Or(o.Mode, Full)
+	h.authority.mode, h.authority.autoByAI.Reply = Full, o.Config.Saved().ReplyByAI
 	h.authority.granted, h.authority.revoke = context.WithCancelCause(h.ctx)
 	h.roster.Store(&Roster{})
+	_ = h.SetAccess(h.ctx, cmp.Or(o.Mode, Full), false) // It is in effect even if it cannot be saved.
 	h.workers.Go(h.serve)
 	h.workers.Go(h.watch)
 	return h
@@ -124,7 +127,8 @@ func (h *Hub) serve() {
 func (h *Hub) submit(ctx context.Context, command func(*Roster) error) error {
 	done := make(chan error, 1)
 	run := func(current *Roster) {
-		next := Roster{Ports: slices.Clone(current.Ports), Active: current.Active}
+		next := *current
+		next.Ports = slices.Clone(current.Ports)
 		err := command(&next)
 		if next.Active != current.Active || !slices.Equal(next.Ports, current.Ports) {
 			h.roster.Store(&next)
@@ -146,7 +150,7 @@ func (h *Hub) submit(ctx context.Context, command func(*Roster) error) error {
 func (h *Hub) Roster() Roster { return *h.roster.Load() }
 
 // find returns the port that name or its canonical form stands for.
-func (r *Roster) find(name, canonical string) *Port {
+func (r Roster) find(name, canonical string) *Port {
 	var best *Port
 	for _, p := range r.Ports {
 		s := p.Status()
@@ -167,11 +171,13 @@ func (h *Hub) Resolve(ctx context.Context, name string) (target Target, err erro
 		canonical = port.Canonical(name)
 	}
 	err = h.submit(ctx, func(r *Roster) error {
-		p := r.Active
+		p, err := r.ActiveFor(ctx)
 		if name != "" {
-			p = r.find(name, canonical)
+			p, err = r.find(name, canonical), nil
 		}
 		switch {
+		case err != nil:
+			return err
 		case p == nil && name == "":
 			return fmt.Errorf("%w: there is no active port; open one first", ErrNotConnected)
 		case p == nil || p.Status().State == Closed:

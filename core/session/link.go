@@ -49,7 +49,7 @@ func (p *Port) attach(device port.Port, change func(*Status)) {
 	p.update(func(s *Status) {
 		change(s)
 		s.State, s.LastError = Open, ""
-		p.link, p.replyFrom, p.typing = l, p.Journal.Position(), typing{answered: p.Journal.Position()}
+		p.link, p.replyFrom, p.typing = l, p.Journal.Position(), typing{answered: p.typing.answered}
 	})
 	p.hub.workers.Go(Target{p, l}.run)
 }

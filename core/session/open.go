@@ -18,7 +18,7 @@ type OpenRequest struct {
 	Name string
 	// Line holds the settings asked for. Zero fields come from the stored config.
 	Line port.Settings
-	// Replace closes the port that was active, once the new one is open.
+	// Replace closes the port that was active, once the new one is open. If that fails, none is active.
 	Replace      bool
 	WriteTimeout time.Duration
 }
@@ -61,11 +61,14 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	failure := c.open(ctx, p, request)
 	var previous *Port
 	err = h.submit(context.WithoutCancel(ctx), func(r *Roster) error {
-		switch previous = r.Active; {
-		case failure != nil && p.Journal.End() == 0:
+		if failure != nil && p.Journal.End() == 0 {
 			r.remove(p)
+		}
+		switch previous = r.Active; {
 		case failure == nil && (c.ai || r.Active == nil):
-			h.activate(r, p, offset)
+			c.activate(r, p, offset)
+		case request.Replace && previous != p: // What follows is meant for the new board, and must not reach the old.
+			c.activate(r, nil, 0)
 		}
 		return failure
 	})
@@ -149,6 +152,9 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	}
 	c.hub.remember(ctx, p)
 	if was.State == Closed && stored.AutoSend { // Auto-send that was set in advance is for one port only.
+		for _, other := range c.hub.Roster().Ports {
+			other.update(func(s *Status) { s.Profile.AutoSend = s.Profile.AutoSend && s.State != Closed })
+		}
 		return c.hub.Config.Set(ctx, config.Must(config.AutoSendKey), "false")
 	}
 	return nil
@@ -214,7 +220,7 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 	h.publish(Event{Kind: Shut, Port: p, Name: was.Name, ClientIP: c.IP, Offset: p.Journal.End()})
 	return h.submit(context.WithoutCancel(ctx), func(r *Roster) error {
 		if r.Active == p {
-			h.activate(r, nil, 0)
+			c.activate(r, nil, 0)
 		}
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
 			return other == p || other.Status().State != Closed || len(other.lifecycle) > 0

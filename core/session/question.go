@@ -57,8 +57,16 @@ func (h *Hub) Questions() []*Question {
 	return slices.Clone(h.questions)
 }
 
-// Confirm puts a question to the engineer. It returns an error unless the answer allows.
-func (c *Client) Confirm(ctx context.Context, q Question) (Decision, error) {
+// Confirm asks the engineer in any mode that allows changes at all. It returns an error unless the answer allows.
+func (c *Client) Confirm(ctx context.Context, portName, action, detail string) error {
+	ctx, cancel, err := c.admit(ctx, portName, Intent{Action: action, Detail: detail, exceptional: true})
+	if err == nil {
+		cancel()
+	}
+	return err
+}
+
+func (c *Client) ask(ctx context.Context, q Question) (Decision, error) {
 	h := c.hub
 	if !h.Attended {
 		return Deny, ErrNobodyToAsk

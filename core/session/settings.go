@@ -61,7 +61,11 @@ func (c *Client) SetConfig(ctx context.Context, p *Port, key config.Key, text st
 	}
 	h.mu.Lock()
 	h.authority.autoByAI.Note(key, c.ai)
+	replyByAI := h.authority.autoByAI.Reply
 	h.mu.Unlock()
+	if replyByAI != h.Config.Saved().ReplyByAI {
+		_ = h.Config.Update(ctx, func(s *config.Saved) { s.ReplyByAI = replyByAI }) // If it fails, it is saved with the key.
+	}
 	err = h.Config.Set(ctx, key, text)
 	for _, other := range h.Roster().Ports {
 		other.Journal.SetLimit(h.Config.Values().ScrollbackMB << 20)

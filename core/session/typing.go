@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"regexp"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"serialdeck/core/journal"
 )
@@ -15,11 +12,7 @@ import (
 // typingWait is how long a write with no deadline of its own waits for a half-typed line.
 const typingWait = 5 * time.Second
 
-var (
-	errHalfTyped = errors.New("nothing was sent: the engineer has a half-typed line in the terminal")
-	// passwordPrompt may be followed by kernel messages.
-	passwordPrompt = regexp.MustCompile(`(?i)(password|passphrase|passcode|\bpin\b|密码|口令)[^\n:]{0,80}[:：] *(\[[ \d.]+\][^\n]*\n)*$`)
-)
+var errHalfTyped = errors.New("nothing was sent: the engineer has a half-typed line in the terminal")
 
 // typing is what is known of the line being typed. The port's mutex guards it.
 type typing struct {
@@ -29,28 +22,7 @@ type typing struct {
 	private bool
 	// answered is the position at the last write; only a prompt after it still waits.
 	answered int64
-	// echo is private text that the device may send back.
-	echo []byte
-}
-
-// SetPrivate turns private typing on or off. After a password prompt it is on regardless.
-func (p *Port) SetPrivate(on bool) { p.update(func(s *Status) { s.Private = on }) }
-
-// TypingIsPrivate reports whether what the engineer types next will be kept out of the record.
-func (p *Port) TypingIsPrivate() bool { return p.Status().Private || p.atPasswordPrompt() }
-
-func (p *Port) atPasswordPrompt() bool {
-	const lookBack = 512
-	p.mu.Lock()
-	t := p.typing
-	p.mu.Unlock()
-	position := p.Journal.Position()
-	text := p.Journal.TextBefore(position, int(min(position-t.answered, lookBack)))
-	if t.private || bytes.IndexByte(text, ':') < 0 && bytes.IndexFunc(text, func(r rune) bool { return r > '~' }) < 0 {
-		return t.private
-	}
-	decoded, _ := p.Status().Profile.Encoding.Decode(text)
-	return passwordPrompt.MatchString(ansi.Strip(decoded))
+	echo     secretEcho
 }
 
 // record comes before the write, so that the reply cannot appear first. Private text is never recorded at all.
@@ -67,9 +39,10 @@ func (c *Client) record(ctx context.Context, t Target, kind journal.Kind, data [
 	entered := bytes.ContainsAny(data, "\r\n\x03\x04")
 	t.mu.Lock()
 	was := t.typing
-	t.typing.private, t.typing.answered = prompted && !entered, t.Journal.Position()
+	t.typing.private, t.typing.answered = prompted && !entered && kind == journal.Keys, t.Journal.Position()
 	if private {
-		t.typing.echo = append(t.typing.echo[:len(t.typing.echo):len(t.typing.echo)], bytes.TrimRight(data, "\r\n\x7f")...)
+		t.typing.echo.expect(data)
+		traceOf(ctx).hide()
 	}
 	if fullScreen || entered && kind != journal.Keys {
 		t.typing.pending = 0
@@ -82,7 +55,7 @@ func (c *Client) record(ctx context.Context, t Target, kind journal.Kind, data [
 		t.update(func(*Status) {})
 	}
 
-	switch traceOf(ctx).Private = traceOf(ctx).Private || private; {
+	switch {
 	case private && (entered || kind != journal.Keys):
 		t.Journal.Append(journal.Sent, journal.Source{Origin: c.Name()}, []byte("(private)"))
 	case !private:
@@ -102,19 +75,6 @@ func (t *typing) count(keys []byte) {
 		default:
 			t.pending++
 		}
-	}
-}
-
-// maskEcho replaces the device's echo of private text with stars. The first byte that is not that echo ends it.
-func (p *Port) maskEcho(data []byte) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i := 0; i < len(data) && len(p.typing.echo) > 0; i++ {
-		if data[i] != p.typing.echo[0] {
-			p.typing.echo = nil
-			return
-		}
-		data[i], p.typing.echo = '*', p.typing.echo[1:]
 	}
 }
 

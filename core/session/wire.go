@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -22,6 +24,8 @@ type Wire struct {
 
 	client *Client
 	target Target
+	// trial is the settings that the protocol has changed the device to, if it has.
+	trial port.Settings
 
 	mu      sync.Mutex
 	unread  []byte
@@ -59,7 +63,20 @@ func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, intent
 	t.link.routing.Unlock()
 	t.link.lent.Raise()
 	defer w.giveBack()
-	return use(ctx, w)
+	return errors.Join(use(ctx, w), w.settle(ctx))
+}
+
+// settle leaves nothing in the driver to go out after the result, and puts the port's own settings back.
+func (w *Wire) settle(ctx context.Context) error {
+	t := w.target
+	_, err := t.drain(context.WithoutCancel(ctx))
+	if w.trial != (port.Settings{}) && t.Check() == nil {
+		return t.report(t.link.device.Configure(t.Status().Applied))
+	}
+	if errors.Is(err, errStalled) {
+		return err
+	}
+	return nil // The protocol has met any other fault itself, or was done before it.
 }
 
 func (w *Wire) giveBack() {
@@ -190,11 +207,14 @@ func (w *Wire) LastByte() time.Time {
 	return l.lastByte
 }
 
-// Settings are the line's applied settings.
-func (w *Wire) Settings() port.Settings { return w.target.Status().Applied }
+// Settings are what the device is using.
+func (w *Wire) Settings() port.Settings { return cmp.Or(w.trial, w.target.Status().Applied) }
 
-// Configure changes them. The protocol must restore them.
-func (w *Wire) Configure(s port.Settings) error { return w.target.apply(s) }
+// Configure changes them for as long as the protocol has the line.
+func (w *Wire) Configure(s port.Settings) error {
+	w.trial = s
+	return w.target.link.device.Configure(s)
+}
 
 // RecordSent shows a frame that is being sent, and its meaning, in the traffic.
 func (w *Wire) RecordSent(frame []byte, meaning string) {

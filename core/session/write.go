@@ -31,6 +31,7 @@ type SendRequest struct {
 // Send writes a message once, and returns how many bytes were sent. An AI waits
 // for its turn. The engineer does not, and so can answer a command that hangs.
 func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, error) {
+	t.hideIfPrompted(ctx)
 	ctx, cancel, err := c.begin(ctx, t, Sending(request.Data))
 	if err != nil {
 		return 0, err
@@ -150,6 +151,9 @@ func (t Target) drain(ctx context.Context) (int, error) {
 	deadline, previous := time.Time{}, 0
 	for {
 		unsent, err := t.link.device.Unsent()
+		if closed := t.Check(); closed != nil && (previous > 0 || err != nil) { // Closing drops what is unsent.
+			return previous, closed
+		}
 		if unsent == 0 && !errors.Is(err, port.ErrGone) { // Some drivers cannot tell.
 			return 0, t.report(nil)
 		}
@@ -163,7 +167,10 @@ func (t Target) drain(ctx context.Context) (int, error) {
 			err = notify.Sleep(ctx, min(max(s.Applied.WireTime(unsent), time.Millisecond/2), 20*time.Millisecond))
 		}
 		if err != nil {
-			return t.takeBack(), t.writeFault(ctx, err)
+			if dropped := t.takeBack(); t.Check() == nil {
+				previous = dropped
+			}
+			return previous, t.writeFault(ctx, err)
 		}
 	}
 }
