@@ -47,7 +47,7 @@ func serve(ctx context.Context, args []string) error {
 	}
 	if os.Getenv("GOGC") == "" {
 		// The heap is mostly scrollback, which has no pointers and is cheap to collect often.
-		debug.SetGCPercent(25)
+		debug.SetGCPercent(15)
 	}
 	d := &deck{options: o, driver: &sim.Driver{Real: port.System{}}}
 	if o.demo {

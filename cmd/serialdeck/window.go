@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"serialdeck/assets"
 	"serialdeck/gui"
+	"sync"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/app"
@@ -39,11 +40,16 @@ func (d *deck) runWindow(ctx context.Context) (err error) {
 	if faults != nil {
 		warn(faults)
 	}
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	dispatch := startDozing(running, &workers)
 	window := gui.New(application, frame, gui.Options{
 		Hub: d.hub, PLC: d.server.PLC, Files: d.server.Files, Log: d.server.Log, Servers: []gui.Server{d.server.HTTP, d.server.TCP},
 		OfferDemo: d.driver.OfferDemo, Port: d.port, Line: d.line, Faults: faults,
-	}, fyne.Do)
-	defer context.AfterFunc(ctx, func() { fyne.Do(application.Quit) })()
+	}, dispatch)
+	defer context.AfterFunc(ctx, func() { dispatch(application.Quit) })()
 	leaveOwnConsole()
 	window.Run()
 	return nil

@@ -147,7 +147,7 @@ var Keys = []Key{
 	{"cr_breaks_line", Window, "false", "A lone CR starts a new line instead of overwriting this one.", flag, func(v *Values) any { return &v.CRBreaks }},
 	{"lf_returns", Window, "false", "On the emulated screen, a lone LF also returns to the left edge.", flag, func(v *Values) any { return &v.LFReturns }},
 	{"local_echo", Window, "false", "Show keys typed in terminal mode, for a device that does not echo.", flag, func(v *Values) any { return &v.LocalEcho }},
-	{"scrollback_mb", Window, "128", "Memory for each port's traffic, in MiB.", between(1, 4096), func(v *Values) any { return &v.ScrollbackMB }},
+	{"scrollback_mb", Window, "100", "Memory for each port's traffic, in MiB. The default holds a million 80-column lines.", between(1, 4096), func(v *Values) any { return &v.ScrollbackMB }},
 }
 
 // Lookup finds a key by name, in any letter case.

@@ -3,6 +3,7 @@ package journal
 import (
 	"bytes"
 	"math/rand/v2"
+	"serialdeck/core/config"
 	"testing"
 	"time"
 
@@ -62,4 +63,13 @@ func TestMemoryIsBoundedEvenForSingleBytes(t *testing.T) {
 	require.LessOrEqual(t, j.sealed, limit)
 	_, first := j.Text(0)
 	require.Positive(t, first, "a reader that fell behind learns how much it lost")
+}
+
+func TestTheDefaultScrollbackHoldsAMillionLinesThatArriveOneByOne(t *testing.T) {
+	j, line, began := New(config.Defaults().ScrollbackMB<<20), make([]byte, 82), time.Now()
+	for i := range 1_000_000 {
+		j.AppendAt(began.Add(time.Duration(i)*time.Millisecond), Received, Source{}, line)
+	}
+	oldest, _ := j.Bounds()
+	require.Zero(t, oldest)
 }

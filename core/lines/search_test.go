@@ -48,7 +48,7 @@ func TestTheFastSearchFindsWhatReadingEveryLineFinds(t *testing.T) {
 
 // BenchmarkFind searches a million lines beside grep.
 func BenchmarkFind(b *testing.B) {
-	j, path := journal.New(128<<20), filepath.Join(b.TempDir(), "lines")
+	j, path := journal.New(100<<20), filepath.Join(b.TempDir(), "lines")
 	for i, at := 0, time.Now(); i < 1_000_000; i++ {
 		line := fmt.Appendf(nil, "[%8d] sensor %d reports a value of %020d within the usual range.\r\n", i, i%10, i*7919)
 		j.AppendAt(at.Add(time.Duration(i)*time.Millisecond), journal.Received, journal.Source{}, line)
