@@ -31,8 +31,7 @@ func (w *Window) setPaused(paused bool) {
 
 func (w *Window) accessControls() fyne.CanvasObject {
 	modes := []session.Mode{session.Full, session.Ask, session.ReadOnly}
-	choose := widget.NewSelect([]string{tr("AI: full"), tr("AI: ask first"), tr("AI: read-only")}, nil)
-	choose.PlaceHolder = choose.Options[2]
+	choose := selectOf(tr("AI: full"), tr("AI: ask first"), tr("AI: read-only"))
 	choose.OnChanged = func(string) {
 		if mode := modes[choose.SelectedIndex()]; !w.mirroring {
 			w.do(accessLane, func(ctx context.Context) error {

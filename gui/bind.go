@@ -60,11 +60,11 @@ func (w *Window) keySelect(name string, choices ...choice) *widget.Select {
 	if choices == nil {
 		choices = plainChoices(config.Must(name).Choices...)
 	}
-	selector := widget.NewSelect(nil, nil)
-	for _, c := range choices {
-		selector.Options = append(selector.Options, c.label)
+	labels := make([]string, len(choices))
+	for i, c := range choices {
+		labels[i] = c.label
 	}
-	selector.PlaceHolder = slices.MaxFunc(selector.Options, func(a, b string) int { return len(a) - len(b) })
+	selector := selectOf(labels...)
 	change := w.bind(name, func(value string) {
 		setSelected(selector, slices.IndexFunc(choices, func(c choice) bool { return c.value == value }))
 	})

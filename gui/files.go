@@ -40,8 +40,8 @@ type filesPanel struct {
 func (w *Window) filesPanel() fyne.CanvasObject {
 	p := &filesPanel{
 		Window:   w,
-		protocol: widget.NewSelect([]string{"ZMODEM", "YMODEM", "XMODEM-1K", "XMODEM", tr("Raw, with pacing")}, nil),
-		start:    widget.NewSelect([]string{tr("Run rz or sz"), tr("Run my command"), tr("It is waiting")}, nil),
+		protocol: selectOf("ZMODEM", "YMODEM", "XMODEM-1K", "XMODEM", tr("Raw, with pacing")),
+		start:    selectOf(tr("Run rz or sz"), tr("Run my command"), tr("It is waiting")),
 		command:  entryWith("", "loady"), remote: entryWith("", "/tmp/"),
 	}
 	w.files = p

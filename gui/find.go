@@ -48,8 +48,7 @@ func (w *Window) findBar() fyne.CanvasObject {
 	}
 	f := &findBar{Window: w, query: entryWith("", tr("Find")), count: widget.NewLabel(""), stop: func() {}}
 	w.find = f
-	f.kind = widget.NewSelect([]string{tr("Text"), tr("Regexp"), tr("Hex")}, nil)
-	f.kind.PlaceHolder = tr("Regexp")
+	f.kind = selectOf(tr("Text"), tr("Regexp"), tr("Hex"))
 	f.kind.SetSelectedIndex(0)
 	changed := func(string) { w.mirrorAll() }
 	f.filter = widget.NewCheck(tr("Filter"), func(bool) { w.mirrorAll() })
@@ -98,7 +97,7 @@ func (f *findBar) follow() {
 	case key.log.Current >= 0 && at < found:
 		setLabel(f.count, tr("%d of %d", at+1, found))
 	default:
-		setLabel(f.count, tr("%d lines", found))
+		setLabel(f.count, tr("%d found", found))
 	}
 }
 

@@ -80,8 +80,7 @@ func (w *Window) inputBar() fyne.CanvasObject {
 		w.input.OnSubmitted = func(string) { w.sendInput() }
 	}
 	ending := w.keySelect("line_ending", choice{tr("No ending"), "None"}, choice{"CR", "CR"}, choice{"LF", "LF"}, choice{"CR LF", "CRLF"})
-	format := widget.NewSelect([]string{tr("Text"), tr("Hex")}, nil)
-	format.PlaceHolder = tr("Text")
+	format := selectOf(tr("Text"), tr("Hex"))
 	format.OnChanged = func(string) {
 		w.input.hex = format.SelectedIndex() == 1
 		setEnabled(ending, !w.input.hex)

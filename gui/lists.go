@@ -61,8 +61,8 @@ func (w *Window) editQuickCommands() {
 	hint := tr("Each row becomes a button. The checksum follows the data; text then gets the line ending.")
 	editList(w, tr("Quick commands"), hint, w.Hub.Config.Saved().Quick, func(q config.QuickCommand) (fyne.CanvasObject, func() (config.QuickCommand, error)) {
 		name, data, hex := entryWith(q.Name, tr("Name")), entryWith(q.Data, tr("What to send")), widget.NewCheck(tr("Hex"), nil)
-		checksum := widget.NewSelect([]string{tr("No checksum"), "Modbus CRC", "XOR", tr("Sum")}, nil)
-		hex.Checked, checksum.PlaceHolder = q.Hex, tr("No checksum")
+		checksum := selectOf(tr("No checksum"), "Modbus CRC", "XOR", tr("Sum"))
+		hex.Checked = q.Hex
 		checksum.SetSelectedIndex(max(slices.Index(config.Checksums, q.Checksum), 0))
 		return stretch(atLeast(140, name), data, container.NewHBox(hex, checksum)), func() (config.QuickCommand, error) {
 			q := config.QuickCommand{Name: strings.TrimSpace(name.Text), Data: data.Text, Hex: hex.Checked, Checksum: config.Checksums[checksum.SelectedIndex()]}
@@ -102,7 +102,7 @@ func (w *Window) editHighlights() {
 	hint := tr("A line that matches a regular expression, such as (?i)error|fail, is shown bold in its colour.")
 	editList(w, tr("Highlights"), hint, w.Hub.Config.Saved().Highlights, func(h config.Highlight) (fyne.CanvasObject, func() (config.Highlight, error)) {
 		pattern := entryWith(h.Pattern, tr("Regexp"))
-		color := widget.NewSelect([]string{tr("Red"), tr("Green"), tr("Yellow"), tr("Blue"), tr("Magenta"), tr("Cyan")}, nil)
+		color := selectOf(tr("Red"), tr("Green"), tr("Yellow"), tr("Blue"), tr("Magenta"), tr("Cyan"))
 		color.SetSelectedIndex(min(max(h.Color-1, 0), 5))
 		return stretch(nil, pattern, color), func() (config.Highlight, error) {
 			_, err := regexp.Compile(pattern.Text)

@@ -38,7 +38,7 @@ func (w *Window) toggleLogging() {
 			}
 		}, w.window))
 	})
-	format := widget.NewSelect([]string{tr("Text, with times and senders"), tr("The received bytes")}, nil)
+	format := selectOf(tr("Text, with times and senders"), tr("The received bytes"))
 	format.SetSelectedIndex(0)
 	size, keep, start := entryWith("100", ""), entryWith("10", ""), primaryButton(tr("Start"))
 	s := w.showSheet(tr("Log to a file"), form(

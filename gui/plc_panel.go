@@ -130,7 +130,8 @@ func (p *plcPanel) change(edit func(*plc.Map), namesIt bool) error {
 }
 
 func (p *plcPanel) slaveBar() fyne.CanvasObject {
-	brand := widget.NewSelect(plc.BrandNames(), func(name string) {
+	brand := selectOf(plc.BrandNames()...)
+	brand.OnChanged = func(name string) {
 		if p.mirroring {
 			return
 		}
@@ -140,8 +141,7 @@ func (p *plcPanel) slaveBar() fyne.CanvasObject {
 			}
 			m.Brand = name
 		}, false))
-	})
-	brand.PlaceHolder = "Mitsubishi"
+	}
 	number := func(set func(*plc.Map, int)) *field {
 		f := newField()
 		f.OnCommit = func(text string) {
@@ -171,11 +171,11 @@ func (p *plcPanel) pollBar() fyne.CanvasObject {
 		table, target := p.table(), p.tab.target()
 		p.do(table, func(ctx context.Context) error { return table.Refresh(ctx, p.me, target) })
 	})
-	every := widget.NewSelect([]string{tr("non-stop")}, nil)
+	labels := []string{tr("non-stop")}
 	for _, interval := range pollIntervals[1:] {
-		every.Options = append(every.Options, tr("every %g s", interval.Seconds()))
+		labels = append(labels, tr("every %g s", interval.Seconds()))
 	}
-	every.PlaceHolder = every.Options[1]
+	every := selectOf(labels...)
 	every.SetSelectedIndex(2)
 	poll := widget.NewCheck(tr("Poll"), nil)
 	apply := func() {

@@ -36,8 +36,7 @@ type plotPanel struct {
 func (w *Window) plotPanel() fyne.CanvasObject {
 	p := &plotPanel{Window: w, chart: chart.New(), pause: widget.NewCheck(tr("Pause"), nil), legend: container.NewVBox(), hint: paragraph(""), hidden: map[string]bool{}}
 	w.plot = p
-	p.source = widget.NewSelect([]string{tr("Received"), tr("PLC rows")}, nil)
-	p.source.PlaceHolder = tr("PLC rows")
+	p.source = selectOf(tr("Received"), tr("PLC rows"))
 	p.source.SetSelectedIndex(0)
 	p.source.OnChanged, p.pause.OnChanged, p.chart.OnHover = func(string) { p.update() }, func(bool) { p.update() }, p.showReadings
 	export := widget.NewButton(tr("Export CSV…"), func() {

@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -38,7 +39,7 @@ func (w *Window) ask(q *session.Question) dialog.Dialog {
 	detail.TextStyle.Monospace, detail.Selectable = true, true
 	scroll := container.NewVScroll(detail)
 	scroll.SetMinSize(fyne.NewSize(560, 150))
-	request := paragraph(tr("%s wants to %s", q.Who, q.Action))
+	request := paragraph(tr("%s wants to %s", q.Who, actionText(q.Action)))
 	request.TextStyle.Bold = true
 	box := dialog.NewCustomWithoutButtons(tr("Allow this?"), container.NewVBox(
 		request, clipped(q.Port), scroll, widget.NewLabel(tr("With no answer by %s, it is denied.", q.Expires.Format("15:04:05"))),
@@ -57,4 +58,25 @@ func (w *Window) ask(q *session.Question) dialog.Dialog {
 	box.SetButtons([]fyne.CanvasObject{widget.NewButton(tr("Pause AI"), func() { w.setPaused(true) }), answer(tr("Deny"), session.Deny), always, once})
 	box.Show()
 	return box
+}
+
+// actionText translates what core says an AI wants to do.
+func actionText(action string) string {
+	return cmp.Or(map[string]string{
+		"change a setting":                                    tr("change a setting"),
+		"change the line settings":                            tr("change the line settings"),
+		"change the control lines, which may reset the board": tr("change the control lines, which may reset the board"),
+		"close the port":                                      tr("close the port"),
+		"drop unread or unsent bytes":                         tr("drop unread or unsent bytes"),
+		"open the port":                                       tr("open the port"),
+		"release the port for another program":                tr("release the port for another program"),
+		"reopen the port":                                     tr("reopen the port"),
+		"run a shell command":                                 tr("run a shell command"),
+		"scan for Modbus slaves":                              tr("scan for Modbus slaves"),
+		"send data":                                           tr("send data"),
+		"transfer a file":                                     tr("transfer a file"),
+		"write to the PLC":                                    tr("write to the PLC"),
+		"send a file outside the allowed folders":             tr("send a file outside the allowed folders"),
+		"write a file outside the allowed folders":            tr("write a file outside the allowed folders"),
+	}[action], action)
 }

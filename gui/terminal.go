@@ -50,8 +50,7 @@ func (w *Window) chooseMode(mode int) {
 }
 
 func (w *Window) modeSelect() *widget.Select {
-	modes := widget.NewSelect([]string{tr("Log"), tr("Hex"), tr("Terminal")}, nil)
-	modes.PlaceHolder = tr("Terminal")
+	modes := selectOf(tr("Log"), tr("Hex"), tr("Terminal"))
 	modes.OnChanged = func(string) {
 		if !w.mirroring {
 			w.chooseMode(modes.SelectedIndex())

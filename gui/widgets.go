@@ -1,6 +1,7 @@
 package gui
 
 import (
+	"cmp"
 	"image/color"
 	"slices"
 	"strings"
@@ -54,6 +55,14 @@ func (f *field) show(text string) {
 }
 
 type choice struct{ label, value string }
+
+// selectOf is as wide as its widest option. Fyne sizes a Select by its placeholder alone.
+func selectOf(options ...string) *widget.Select {
+	width := func(text string) float32 { return fyne.MeasureText(text, theme.TextSize(), fyne.TextStyle{}).Width }
+	s := widget.NewSelect(options, nil)
+	s.PlaceHolder = slices.MaxFunc(options, func(a, b string) int { return cmp.Compare(width(a), width(b)) })
+	return s
+}
 
 // withChoices gives the field a drop-down list, which is asked for each time it opens.
 func (f *field) withChoices(choices func() []choice) *field {

@@ -125,7 +125,7 @@ func BenchmarkMillionLines(b *testing.B) {
 	app.find("view", "00999999")
 	app.click("button", "Find")
 	app.xdotool("type", "00000000 sensor")
-	app.find("text", "^1 lines?$")
+	app.find("text", "^1 found$")
 	app.xdotool("key", "Return")
 	app.find("view", "00000000 sensor")
 	b.ReportMetric(app.peakMemory(), "peak-MB")

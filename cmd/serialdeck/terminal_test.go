@@ -35,7 +35,7 @@ func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
 	device.Say("temp:20\r\nan Error here\r\ntemp:21.5\r\nlast error\r\n")
 	app.click("button", "Find")
 	app.typeLine("error")
-	app.find("text", `^(2 lines|2 of 2)$`)
+	app.find("text", `^(2 found|2 of 2)$`)
 	app.click("check", "Filter")
 	app.find("view", "^← an Error here\n← last error$")
 	app.click("text", "Plot")

@@ -43,13 +43,13 @@ type Intent struct {
 
 // Sending is the intent to write these bytes.
 func Sending(data []byte) Intent {
-	return Intent{Action: fmt.Sprintf("send %d bytes", len(data)), Describe: func(context.Context) string {
+	return Intent{Action: "send data", Describe: func(context.Context) string {
 		const shown = 8192
 		more := ""
 		if len(data) > shown {
 			more = fmt.Sprintf("\n\n… and %d more bytes, which are not shown", len(data)-shown)
 		}
-		return fmt.Sprintf("%q\n\n%s%s", data[:min(len(data), shown)], codec.Hex(data[:min(len(data), shown)]), more)
+		return fmt.Sprintf("%d bytes: %q\n\n%s%s", len(data), data[:min(len(data), shown)], codec.Hex(data[:min(len(data), shown)]), more)
 	}}
 }
 

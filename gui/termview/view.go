@@ -47,7 +47,23 @@ func New() *View {
 }
 
 // CreateRenderer implements fyne.Widget.
-func (v *View) CreateRenderer() fyne.WidgetRenderer { return widget.NewSimpleRenderer(v.raster) }
+func (v *View) CreateRenderer() fyne.WidgetRenderer {
+	return wholePixels{widget.NewSimpleRenderer(v.raster), v}
+}
+
+// wholePixels keeps the image from being stretched by a fraction, which would drop a row of pixels from one line of text.
+type wholePixels struct {
+	fyne.WidgetRenderer
+	view *View
+}
+
+func (w wholePixels) Layout(size fyne.Size) {
+	scale := float32(1)
+	if c := fyne.CurrentApp().Driver().CanvasForObject(w.view); c != nil {
+		scale = c.Scale()
+	}
+	w.view.raster.Resize(fyne.NewSize(float32(int(size.Width*scale))/scale, float32(int(size.Height*scale))/scale))
+}
 
 // Display chooses what is shown and how. The log may be nil, and a terminal is shown in its place.
 func (v *View) Display(log *Log, terminal *Terminal, palette *Palette, fontSize float32) {
