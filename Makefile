@@ -46,8 +46,8 @@ package:
 lint: $(LINT)
 	@scripts/setup.sh build
 	go vet ./...
-	GOOS=windows CGO_ENABLED=0 go build -tags headless -o /dev/null ./cmd/serialdeck
-	GOOS=darwin CGO_ENABLED=0 go build -tags headless -o /dev/null ./cmd/serialdeck
+	GOOS=windows CGO_ENABLED=0 go vet -tags headless ./cmd/... ./core/port ./core/notify
+	GOOS=darwin CGO_ENABLED=0 go vet -tags headless ./cmd/... ./core/... ./mcp/...
 	$(LINT) run
 
 $(LINT):

@@ -27,8 +27,10 @@ func recipes(address, program string) []recipe {
 		{"Codex", tr("Run this in a terminal."), "codex mcp add serialdeck --url " + url},
 		{"Cursor", tr("Put this in %s.", "~/.cursor/mcp.json"), file("mcpServers", `"url": %s`, quoted(url))},
 		{"VS Code", tr("Put this in %s.", ".vscode/mcp.json"), file("servers", `"type": "http", "url": %s`, quoted(url))},
-		{"Claude Desktop", tr("Put this in %s.", "claude_desktop_config.json"),
-			file("mcpServers", "\"command\": %s,\n      \"args\": [\"stdio\", \"--bind\", %s]", quoted(program), quoted(address))},
+		{
+			"Claude Desktop", tr("Put this in %s.", "claude_desktop_config.json"),
+			file("mcpServers", "\"command\": %s,\n      \"args\": [\"stdio\", \"--bind\", %s]", quoted(program), quoted(address)),
+		},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/config"
+	"serialdeck/core/session"
 	"slices"
 	"strings"
 
@@ -11,8 +12,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/session"
 )
 
 const accessLane = "access"

@@ -7,6 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"serialdeck/core/files"
+	"serialdeck/core/journal"
+	"serialdeck/core/session"
+	"serialdeck/core/transfer"
 	"slices"
 	"strings"
 	"time"
@@ -16,11 +20,6 @@ import (
 	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/files"
-	"serialdeck/core/journal"
-	"serialdeck/core/session"
-	"serialdeck/core/transfer"
 )
 
 const transferTimeout = 10 * time.Second

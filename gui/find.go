@@ -2,6 +2,9 @@ package gui
 
 import (
 	"context"
+	"serialdeck/core/lines"
+	"serialdeck/core/notify"
+	"serialdeck/gui/termview"
 	"slices"
 	"time"
 
@@ -9,10 +12,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/lines"
-	"serialdeck/core/notify"
-	"serialdeck/gui/termview"
 )
 
 const (

@@ -3,13 +3,12 @@ package gui
 import (
 	"encoding/json"
 	"fmt"
+	"serialdeck/assets"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"fyne.io/fyne/v2/lang"
-
-	"serialdeck/assets"
 )
 
 var (

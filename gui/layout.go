@@ -2,14 +2,13 @@ package gui
 
 import (
 	"cmp"
+	"serialdeck/core/config"
 	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/config"
 )
 
 // The side panel's tabs, and their names in the config file.

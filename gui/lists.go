@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"serialdeck/core/config"
+	"serialdeck/core/vt"
+	"serialdeck/gui/termview"
 	"slices"
 	"strings"
 
@@ -11,10 +14,6 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/config"
-	"serialdeck/core/vt"
-	"serialdeck/gui/termview"
 )
 
 // editList is the dialog for a list that the user keeps. row makes an item's

@@ -6,16 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"serialdeck/core/lines"
+	"serialdeck/core/logfile"
+	"serialdeck/core/session"
 	"time"
 
 	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/widget"
 
 	"fyne.io/fyne/v2"
-
-	"serialdeck/core/lines"
-	"serialdeck/core/logfile"
-	"serialdeck/core/session"
 )
 
 // toggleLogging stops the tab's log, or asks how to start one.

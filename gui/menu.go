@@ -2,12 +2,11 @@ package gui
 
 import (
 	"runtime"
+	"serialdeck/core/config"
 	"strconv"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
-
-	"serialdeck/core/config"
 )
 
 // withKey gives an item the platform's chord. Plain Ctrl chords belong to the device.

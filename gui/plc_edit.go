@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/codec"
+	"serialdeck/core/modbus"
+	"serialdeck/core/plc"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,10 +15,6 @@ import (
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
 )
 
 func wholeNumber(text string, low, high float64) (int, error) {

@@ -8,13 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"serialdeck/core/plc"
 	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/dialog"
-
-	"serialdeck/core/plc"
 )
 
 func (p *plcPanel) mapMenu() (items []*fyne.MenuItem) {

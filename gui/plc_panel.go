@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"serialdeck/core/notify"
+	"serialdeck/core/plc"
 	"slices"
 	"strconv"
 	"time"
@@ -13,9 +15,6 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
 )
 
 // plcRest keeps fast polling from redrawing numbers faster than they can be read.

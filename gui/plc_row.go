@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"serialdeck/core/modbus"
+	"serialdeck/core/plc"
+	"serialdeck/gui/chart"
 	"slices"
 	"strings"
 	"time"
@@ -14,10 +17,6 @@ import (
 	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
-	"serialdeck/gui/chart"
 )
 
 // plcRow is two lines: name, trend and value; then address, type and age.

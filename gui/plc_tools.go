@@ -4,17 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"serialdeck/core/config"
+	"serialdeck/core/modbus"
+	"serialdeck/core/plc"
+	"serialdeck/core/port"
 	"slices"
 	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/config"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
-	"serialdeck/core/port"
 )
 
 // parseRequest reads the raw form. data is a count for a read, and the values for a write.

@@ -6,16 +6,15 @@ import (
 	"image/color"
 	"io"
 	"reflect"
+	"serialdeck/core/modbus"
+	"serialdeck/core/plot"
+	"serialdeck/gui/chart"
 	"slices"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/modbus"
-	"serialdeck/core/plot"
-	"serialdeck/gui/chart"
 )
 
 const plotLines = 500

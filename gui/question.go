@@ -3,15 +3,14 @@ package gui
 import (
 	"cmp"
 	"context"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/dialog"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/session"
 )
 
 // armTime keeps a click that was meant for something else from allowing a request.

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"serialdeck/core/config"
 	"serialdeck/core/notify"
+	"serialdeck/core/session"
+	"serialdeck/gui/termview"
 	"strconv"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/config"
-	"serialdeck/core/session"
-	"serialdeck/gui/termview"
 )
 
 // The ways to view a port.

@@ -7,12 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"testing"
-
-	"github.com/stretchr/testify/require"
-
 	"serialdeck/core/config"
 	"serialdeck/core/modbus"
 	"serialdeck/core/port"
@@ -20,6 +14,11 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/sim"
 	"serialdeck/mcp/mcptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // What a call does, and so which states refuse it.

@@ -12,14 +12,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"serialdeck/core/audit"
 	"strings"
 	"sync"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"serialdeck/core/audit"
 )
 
 // Endpoint is the path of the HTTP transport.

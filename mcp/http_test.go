@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 type posted struct {
@@ -89,7 +88,8 @@ func TestForeignAndUnauthorizedRequestsAreRefused(t *testing.T) {
 	for status, attempts := range map[int][][]string{
 		http.StatusUnauthorized: {{}, {"Authorization", "Bearer s3cre"}, {"Authorization", "Basic s3cret"}},
 		http.StatusForbidden: {
-			{"Authorization", bearer, "Origin", "https://evil.example"}, {"Authorization", bearer, "Origin", "null"},
+			{"Authorization", bearer, "Origin", "https://evil.example"},
+			{"Authorization", bearer, "Origin", "null"},
 			{"Authorization", bearer, "Host", "evil.example", "Origin", "http://evil.example"},
 		},
 	} {

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"serialdeck/core/audit"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/server"
-
-	"serialdeck/core/audit"
-	"serialdeck/core/notify"
-	"serialdeck/core/session"
 )
 
 const (

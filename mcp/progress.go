@@ -2,13 +2,12 @@ package mcp
 
 import (
 	"context"
+	"serialdeck/core/notify"
 	"sync"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
-
-	"serialdeck/core/notify"
 )
 
 const (

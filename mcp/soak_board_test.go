@@ -8,16 +8,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"serialdeck/core/modbus"
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/modbus"
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
 )
 
 const polledRegister = 99

@@ -9,6 +9,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"serialdeck/core/notify"
+	"serialdeck/core/plc"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,11 +21,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 var (

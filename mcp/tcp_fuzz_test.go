@@ -5,15 +5,14 @@ import (
 	"encoding/json"
 	"io"
 	"net"
+	"serialdeck/core/audit"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"testing"
 	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/audit"
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 // scripted is a connection whose client sends its input a byte at a time and then half-closes.

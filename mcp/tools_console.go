@@ -3,13 +3,12 @@ package mcp
 import (
 	"context"
 	"errors"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/expect"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type serialWriteArgs struct {
@@ -44,13 +43,19 @@ type runCommandArgs struct {
 
 func consoleTools() []tool {
 	return []tool{
-		declare(tool{name: "serial_write", nature: acts,
-			description: "Write text or hex bytes once, without waiting for a reply."}, onPort(serialWrite)),
-		declare(tool{name: "serial_read", nature: observes,
-			description: "Take unread bytes until a time-out, a line ending, a sequence or a size. All clients share one read position."}, onPort(serialRead)),
-		declare(tool{name: "serial_run_command", nature: acts,
+		declare(tool{
+			name: "serial_write", nature: acts,
+			description: "Write text or hex bytes once, without waiting for a reply.",
+		}, onPort(serialWrite)),
+		declare(tool{
+			name: "serial_read", nature: observes,
+			description: "Take unread bytes until a time-out, a line ending, a sequence or a size. All clients share one read position.",
+		}, onPort(serialRead)),
+		declare(tool{
+			name: "serial_run_command", nature: acts,
 			description: "Send a line and collect the reply, echo included, in one turn. For bootloaders, logins and modems; " +
-				"at a logged-in shell serial_exec is better."}, onPort(serialRunCommand)),
+				"at a logged-in shell serial_exec is better.",
+		}, onPort(serialRunCommand)),
 	}
 }
 

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/files"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
 	"serialdeck/core/shell"
 	"serialdeck/core/transfer"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type checkToolsArgs struct {
@@ -41,22 +40,28 @@ type receiveFileArgs struct {
 
 func fileTools() []tool {
 	return []tool{
-		declare(tool{name: "serial_check_modem_tools", nature: adjusts,
-			description: "Ask the board's shell which of lrz, lsz, rz, sz, rx, sx, rb and sb it has."},
+		declare(tool{
+			name: "serial_check_modem_tools", nature: adjusts,
+			description: "Ask the board's shell which of lrz, lsz, rz, sz, rx, sx, rb and sb it has.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a checkToolsArgs) (*protocol.CallToolResult, error) {
 				has, err := shell.Has(ctx, c.client, t, files.Programs, notify.Millis(a.TimeoutMs))
 				return fields(struct {
 					Tools map[string]bool `json:"tools"`
 				}{has}), err
 			})),
-		declare(tool{name: "serial_send_file", nature: acts,
-			description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. It starts the board's program itself: do not run rz first."},
+		declare(tool{
+			name: "serial_send_file", nature: acts,
+			description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. It starts the board's program itself: do not run rz first.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a sendFileArgs) (*protocol.CallToolResult, error) {
 				results, err := c.Files.Send(ctx, c.client, t, a.request(ctx, c))
 				return a.report(results, "", err)
 			})),
-		declare(tool{name: "serial_receive_file", nature: acts,
-			description: "Fetch a file from the board. It starts the board's program itself: do not run sz first. XMODEM leaves the file padded with 1A bytes."},
+		declare(tool{
+			name: "serial_receive_file", nature: acts,
+			description: "Fetch a file from the board. It starts the board's program itself: do not run sz first. XMODEM leaves the file padded with 1A bytes.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a receiveFileArgs) (*protocol.CallToolResult, error) {
 				request := a.request(ctx, c)
 				request.Overwrite = a.Overwrite

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/modbus"
 	"serialdeck/core/plc"
 	"serialdeck/core/session"
+	"slices"
+	"strings"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 // portArg is the optional port of a tool that works on an open one.
@@ -65,13 +64,19 @@ type scanArgs struct {
 
 func modbusTools() []tool {
 	return []tool{
-		declare(tool{name: "modbus_read", nature: observes,
-			description: "Read Modbus registers or bits (functions 01 to 04), and decode them."}, modbusRead),
-		declare(tool{name: "modbus_write", nature: acts,
-			description: "Write Modbus registers or coils (functions 05, 06, 15, 16). It succeeds only on the slave's acknowledgement, and is never retried."}, modbusWrite),
-		declare(tool{name: "modbus_scan", nature: adjusts,
+		declare(tool{
+			name: "modbus_read", nature: observes,
+			description: "Read Modbus registers or bits (functions 01 to 04), and decode them.",
+		}, modbusRead),
+		declare(tool{
+			name: "modbus_write", nature: acts,
+			description: "Write Modbus registers or coils (functions 05, 06, 15, 16). It succeeds only on the slave's acknowledgement, and is never retried.",
+		}, modbusWrite),
+		declare(tool{
+			name: "modbus_scan", nature: adjusts,
 			description: "Find Modbus slaves by reading register 0 of each id. Each silent id takes modbus_timeout_ms. " +
-				"The port is kept for the whole scan, and its settings are restored."}, modbusScan),
+				"The port is kept for the whole scan, and its settings are restored.",
+		}, modbusScan),
 	}
 }
 

@@ -1,13 +1,12 @@
 package mcp
 
 import (
-	"testing"
-
-	"github.com/stretchr/testify/require"
-
 	"serialdeck/core/plc"
 	"serialdeck/core/rig"
 	"serialdeck/core/sim"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestModbusAndPLCToolsAgainstPymodbus(t *testing.T) {

@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/modbus"
 	"serialdeck/core/plc"
 	"serialdeck/core/session"
+	"slices"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type plcArgs struct {
@@ -35,10 +34,14 @@ type plcWriteArgs struct {
 
 func plcTools() []tool {
 	return []tool{
-		declare(tool{name: "plc_read", nature: observes,
-			description: "Read a PLC's values: the listed devices, else every row of map, else the brand's first eight data words."}, plcRead),
-		declare(tool{name: "plc_write", nature: acts,
-			description: "Write one PLC value. It succeeds only on the PLC's acknowledgement, and is never retried."}, plcWrite),
+		declare(tool{
+			name: "plc_read", nature: observes,
+			description: "Read a PLC's values: the listed devices, else every row of map, else the brand's first eight data words.",
+		}, plcRead),
+		declare(tool{
+			name: "plc_write", nature: acts,
+			description: "Write one PLC value. It succeeds only on the PLC's acknowledgement, and is never retried.",
+		}, plcWrite),
 	}
 }
 
@@ -69,7 +72,7 @@ func chooseMeaning(a plcArgs, plain, panel plc.Map, devices []string) (_ plc.Map
 		}
 		address, err := plain.Device(device)
 		if err != nil {
-			return panel, nil
+			return panel, nil //nolint:nilerr // It is no address, so the row is meant.
 		}
 		row, _ := panel.Device(device) // The table has resolved it.
 		same := row.Place == address.Place && row.Format == address.Format && (a.Slave != nil || panel.Slave == plain.Slave)

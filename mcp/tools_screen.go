@@ -2,12 +2,11 @@ package mcp
 
 import (
 	"context"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/session"
 )
 
 type screenArgs struct {
@@ -17,9 +16,11 @@ type screenArgs struct {
 }
 
 func screenTool() tool {
-	return declare(tool{name: "serial_screen", nature: acts,
+	return declare(tool{
+		name: "serial_screen", nature: acts,
 		description: "Return the terminal screen as the engineer sees it, after pressing any keys. For vi, top, menuconfig and bootloader menus. " +
-			"With no keys it only looks. The cursor's row and column count from 0."}, onPort(serialScreen))
+			"With no keys it only looks. The cursor's row and column count from 0.",
+	}, onPort(serialScreen))
 }
 
 func serialScreen(ctx context.Context, c *call, t session.Target, a screenArgs) (*protocol.CallToolResult, error) {

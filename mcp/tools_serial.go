@@ -3,14 +3,13 @@ package mcp
 import (
 	"context"
 	"errors"
+	"serialdeck/core/notify"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
 	"slices"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/port"
-	"serialdeck/core/session"
 )
 
 type serialOpenArgs struct {
@@ -57,25 +56,39 @@ type controlArgs struct {
 
 func serialPortTools() []tool {
 	return []tool{
-		declare(tool{name: "serial_list_ports", nature: observes,
-			description: "List the serial ports with their USB VID, PID and serial number."}, serialListPorts),
-		declare(tool{name: "serial_status", nature: observes,
-			description: "Report the active port, and each port's state (available, open, faulted, disconnected) and settings."}, serialStatus),
-		declare(tool{name: "serial_open", nature: acts,
+		declare(tool{
+			name: "serial_list_ports", nature: observes,
+			description: "List the serial ports with their USB VID, PID and serial number.",
+		}, serialListPorts),
+		declare(tool{
+			name: "serial_status", nature: observes,
+			description: "Report the active port, and each port's state (available, open, faulted, disconnected) and settings.",
+		}, serialStatus),
+		declare(tool{
+			name: "serial_open", nature: acts,
 			description: "Open a port and make it the active one; other ports stay open. " +
-				"A port that is open with the same settings is selected, not reopened. Check serial_status first: the engineer may have it open at another speed."}, serialOpen),
-		declare(tool{name: "serial_reconnect", nature: acts,
-			description: "Reopen a disconnected or faulted port with its settings, following its USB serial number to a new name. Nothing is replayed."},
+				"A port that is open with the same settings is selected, not reopened. Check serial_status first: the engineer may have it open at another speed.",
+		}, serialOpen),
+		declare(tool{
+			name: "serial_reconnect", nature: acts,
+			description: "Reopen a disconnected or faulted port with its settings, following its USB serial number to a new name. Nothing is replayed.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a reconnectArgs) (*protocol.CallToolResult, error) {
 				err := c.client.Reconnect(ctx, t.Port, a.Force)
 				return fields(c.report(t.Port)), err
 			})),
-		declare(tool{name: "serial_close", nature: adjusts,
-			description: "Close a port and forget it. If it was the active port, none is."}, onPort(serialClose)),
-		declare(tool{name: "serial_configure", nature: acts,
-			description: "Change one or more line settings of an open port at once."}, onPort(serialConfigure)),
-		declare(tool{name: "serial_lend", nature: acts,
-			description: "Free the port for a flasher such as esptool or avrdude, and take it back with its settings and scrollback."},
+		declare(tool{
+			name: "serial_close", nature: adjusts,
+			description: "Close a port and forget it. If it was the active port, none is.",
+		}, onPort(serialClose)),
+		declare(tool{
+			name: "serial_configure", nature: acts,
+			description: "Change one or more line settings of an open port at once.",
+		}, onPort(serialConfigure)),
+		declare(tool{
+			name: "serial_lend", nature: acts,
+			description: "Free the port for a flasher such as esptool or avrdude, and take it back with its settings and scrollback.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a lendArgs) (*protocol.CallToolResult, error) {
 				var err error
 				if a.Action == "release" {
@@ -85,15 +98,19 @@ func serialPortTools() []tool {
 				}
 				return fields(c.report(t.Port)), err
 			})),
-		declare(tool{name: "serial_flush", nature: adjusts,
-			description: "Drop unread input, unsent output or both. The window's scrollback and serial_history keep everything."},
+		declare(tool{
+			name: "serial_flush", nature: adjusts,
+			description: "Drop unread input, unsent output or both. The window's scrollback and serial_history keep everything.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a flushArgs) (*protocol.CallToolResult, error) {
 				return fields(struct {
 					Direction string `json:"direction"`
 				}{a.Direction}), c.client.Flush(ctx, t, a.Direction != "output", a.Direction != "input")
 			})),
-		declare(tool{name: "serial_set_control", nature: acts,
-			description: "Set DTR or RTS, or send a break. On many boards this causes a reset."},
+		declare(tool{
+			name: "serial_set_control", nature: acts,
+			description: "Set DTR or RTS, or send a break. On many boards this causes a reset.",
+		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a controlArgs) (*protocol.CallToolResult, error) {
 				return fields(a), c.client.SetControl(ctx, t, session.Control{DTR: a.DTR, RTS: a.RTS, Break: notify.Millis(valueOr(a.BreakMs, 0))})
 			})),

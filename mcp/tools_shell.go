@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
-
 	"serialdeck/core/lines"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
 	"serialdeck/core/shell"
+
+	protocol "github.com/mark3labs/mcp-go/mcp"
 )
 
 type execArgs struct {
@@ -32,11 +31,15 @@ type historyArgs struct {
 
 func shellTools() []tool {
 	return []tool{
-		declare(tool{name: "serial_exec", nature: acts,
+		declare(tool{
+			name: "serial_exec", nature: acts,
 			description: "Run a command in the board's logged-in POSIX shell. Returns its output, without echo or prompt, and exit code as soon as it ends. " +
-				"At the time-out the command is left running and completed is false. Output past 16 KiB loses its middle, which serial_history has."}, onPort(serialExec)),
-		declare(tool{name: "serial_history", nature: observes,
-			description: "Read or search the port's scrollback, with times and senders: boot logs, what the engineer typed, what you missed. Consumes nothing."}, onPort(serialHistory)),
+				"At the time-out the command is left running and completed is false. Output past 16 KiB loses its middle, which serial_history has.",
+		}, onPort(serialExec)),
+		declare(tool{
+			name: "serial_history", nature: observes,
+			description: "Read or search the port's scrollback, with times and senders: boot logs, what the engineer typed, what you missed. Consumes nothing.",
+		}, onPort(serialHistory)),
 		screenTool(),
 	}
 }

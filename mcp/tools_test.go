@@ -19,11 +19,11 @@ var update = flag.Bool("update", false, "rewrite docs/reference.md")
 func TestTheReferenceIsCurrent(t *testing.T) {
 	const path = "../docs/reference.md"
 	if *update {
-		require.NoError(t, os.WriteFile(path, []byte(Reference()), 0o600))
+		require.NoError(t, os.WriteFile(path, []byte(reference()), 0o600))
 	}
 	written, err := os.ReadFile(path)
 	require.NoError(t, err)
-	require.Equal(t, Reference(), string(written), "run make docs")
+	require.Equal(t, reference(), string(written), "run make docs")
 }
 
 func TestEveryToolIsDeclaredInFull(t *testing.T) {

@@ -11,7 +11,7 @@ mkdir -p "$dist" "$stage"
 build() { # OUTPUT EXTRA-LDFLAGS [FLAGS...]
 	output=$1 ldflags=$2
 	shift 2
-	go build -ldflags "-s -w $ldflags" -o "$output" "$@" ./cmd/serialdeck
+	go build -buildvcs=auto -ldflags "-s -w $ldflags" -o "$output" "$@" ./cmd/serialdeck
 }
 
 # manual copies the docs, and the licences of all code that is linked for the GOOS in effect.

@@ -7,14 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 func TestClicksAllowOnePLCWriteAndDenyAnother(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"serialdeck/core/rig"
 	"slices"
 	"sync"
 	"testing"
@@ -14,8 +15,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
 )
 
 const benchTime = 10 * time.Second

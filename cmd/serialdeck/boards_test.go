@@ -15,14 +15,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 // board is an emulated machine whose console SerialDeck has open.

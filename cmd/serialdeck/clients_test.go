@@ -10,14 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"serialdeck/core/rig"
 	"strconv"
 	"syscall"
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
 )
 
 func connectSDK(t *testing.T, transport sdk.Transport, version string) *sdk.ClientSession {

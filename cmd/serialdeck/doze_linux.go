@@ -4,13 +4,12 @@ package main
 
 import (
 	"context"
+	"serialdeck/core/notify"
 	"sync"
 	"time"
 
 	"fyne.io/fyne/v2"
 	"github.com/go-gl/glfw/v3.3/glfw"
-
-	"serialdeck/core/notify"
 )
 
 const (

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"strconv"
 	"strings"
 	"syscall"
@@ -15,9 +17,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
-
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 func setting(key string, value any) string { return fmt.Sprintf(`{"key":%q,"value":"%v"}`, key, value) }

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"serialdeck/core/rig"
+	"serialdeck/mcp/mcptest"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/mcp/mcptest"
 )
 
 func TestTheWindowOffersToReceiveAndSendsAChosenFile(t *testing.T) {

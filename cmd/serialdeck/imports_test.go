@@ -2,7 +2,6 @@ package main
 
 import (
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -24,7 +23,7 @@ func TestImportsRunOneWay(t *testing.T) {
 		require.NoError(t, err)
 		require.Contains(t, string(out), "serialdeck/core/session")
 		for name := range strings.FieldsSeq(string(out)) {
-			require.NotRegexp(t, regexp.MustCompile("^("+pattern+")"), name, "%s depends on it", packages)
+			require.NotRegexp(t, "^("+pattern+")", name, "%s depends on it", packages)
 		}
 	}
 }

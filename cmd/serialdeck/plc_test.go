@@ -3,11 +3,10 @@
 package main
 
 import (
+	"serialdeck/core/rig"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
 )
 
 // addRow adds a row to the PLC panel with the keyboard.

@@ -8,11 +8,10 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"strings"
-	"time"
-
 	"serialdeck/core/notify"
 	"serialdeck/mcp"
+	"strings"
+	"time"
 )
 
 // parseRemote adds the flags that reach a running app, and parses.

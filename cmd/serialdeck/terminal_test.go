@@ -5,14 +5,13 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
 )
 
 func TestKeysGoStraightToTheDevice(t *testing.T) {

@@ -11,11 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/lines"
 	"serialdeck/core/logfile"
+	"strings"
 )
 
 const (

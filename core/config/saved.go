@@ -3,7 +3,6 @@ package config
 import (
 	"encoding/binary"
 	"fmt"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/port"
 )

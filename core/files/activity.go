@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/notify"
+	"serialdeck/core/session"
 	"slices"
 	"sync"
 	"time"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/session"
 )
 
 // ErrStopped is the outcome of a transfer that was cancelled in the window.

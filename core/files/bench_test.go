@@ -7,16 +7,15 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"serialdeck/core/port"
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
+	"serialdeck/core/transfer"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/port"
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
-	"serialdeck/core/transfer"
 )
 
 // BenchmarkZModem sends to rz on an unpaced pty, beside sz doing the same, and reports both rates and our heap.

@@ -9,6 +9,11 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"serialdeck/core/files"
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
+	"serialdeck/core/shell"
+	"serialdeck/core/transfer"
 	"strings"
 	"sync"
 	"syscall"
@@ -16,12 +21,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/files"
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
-	"serialdeck/core/shell"
-	"serialdeck/core/transfer"
 )
 
 // link is this machine and a board, each with a folder.

@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"serialdeck/core/codec"
+	"serialdeck/core/session"
+	"serialdeck/core/shell"
+	"serialdeck/core/transfer"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/session"
-	"serialdeck/core/shell"
-	"serialdeck/core/transfer"
 )
 
 // Programs are the transfer programs that a board may have.

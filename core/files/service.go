@@ -14,13 +14,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"serialdeck/core/transfer"
+	"strings"
+	"time"
 )
 
 // Request describes a transfer in either direction.

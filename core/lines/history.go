@@ -3,9 +3,8 @@ package lines
 import (
 	"context"
 	"regexp"
-	"time"
-
 	"serialdeck/core/journal"
+	"time"
 )
 
 // entryCost is about what a line's offset, time and sender add to a result.

@@ -6,11 +6,10 @@ import (
 	"encoding/binary"
 	"iter"
 	"regexp"
-	"strings"
-	"unicode/utf8"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/journal"
+	"strings"
+	"unicode/utf8"
 )
 
 // SearchKind says how a query is read.

@@ -6,14 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/journal"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/journal"
 )
 
 func TestTheFastSearchFindsWhatReadingEveryLineFinds(t *testing.T) {

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
-
 	"serialdeck/core/journal"
 	"serialdeck/core/lines"
 	"serialdeck/core/notify"
+	"time"
 )
 
 const (

@@ -4,15 +4,14 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"testing"
-	"time"
-
-	"github.com/stretchr/testify/require"
-
 	"serialdeck/core/journal"
 	"serialdeck/core/lines"
 	"serialdeck/core/logfile"
 	"serialdeck/core/rig"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 func content(path string) string {

@@ -3,11 +3,10 @@ package modbus
 import (
 	"bytes"
 	"encoding/hex"
+	"serialdeck/core/codec"
 	"strings"
 
 	library "github.com/goburrow/modbus"
-
-	"serialdeck/core/codec"
 )
 
 // Framing is RTU or ASCII.

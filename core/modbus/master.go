@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"time"
-
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"slices"
+	"time"
 )
 
 const (

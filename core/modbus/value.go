@@ -5,11 +5,10 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"serialdeck/core/codec"
 	"slices"
 	"strconv"
 	"strings"
-
-	"serialdeck/core/codec"
 )
 
 // Type says how registers hold a number.

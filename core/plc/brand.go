@@ -9,13 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-
 	"serialdeck/assets"
 	"serialdeck/core/codec"
 	"serialdeck/core/modbus"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // Brand is a PLC family's way of naming Modbus addresses.

@@ -8,6 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/modbus"
+	"serialdeck/core/plc"
+	"serialdeck/core/port"
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
+	"serialdeck/core/sim"
 	"slices"
 	"strings"
 	"sync"
@@ -18,13 +24,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
-
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
-	"serialdeck/core/port"
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
-	"serialdeck/core/sim"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -8,15 +8,14 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"serialdeck/core/codec"
+	"serialdeck/core/config"
+	"serialdeck/core/modbus"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/config"
-	"serialdeck/core/modbus"
 )
 
 const maxCSVBytes = 1 << 20

@@ -5,11 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"serialdeck/core/config"
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"serialdeck/core/config"
 )
 
 // DemoMap is the name of the map of the simulated PLC. Saving one under that name replaces it.

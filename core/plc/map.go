@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"serialdeck/core/modbus"
 	"slices"
 	"strings"
-
-	"serialdeck/core/modbus"
 )
 
 // MaxRows bounds a map.

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"serialdeck/core/modbus"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
-
-	"serialdeck/core/modbus"
 )
 
 func TestAddresses(t *testing.T) {

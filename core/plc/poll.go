@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/lines"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
+	"strings"
+	"time"
 )
 
 const (

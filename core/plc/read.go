@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"time"
-
 	"serialdeck/core/modbus"
 	"serialdeck/core/session"
+	"slices"
+	"time"
 )
 
 // Reading is the last thing known of a point.

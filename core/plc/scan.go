@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
 	"serialdeck/core/modbus"
 	"serialdeck/core/port"
 	"serialdeck/core/session"

@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"sync"
-
 	"serialdeck/core/modbus"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
 	"serialdeck/core/sim"
+	"slices"
+	"strings"
+	"sync"
 )
 
 // Service runs Modbus on the hub's ports, for the panel and the tools alike.

@@ -3,13 +3,12 @@ package plc
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
-	"time"
-
 	"serialdeck/core/modbus"
 	"serialdeck/core/plot"
 	"serialdeck/core/session"
+	"slices"
+	"sync"
+	"time"
 )
 
 const (

@@ -6,14 +6,13 @@ import (
 	"io"
 	"maps"
 	"regexp"
+	"serialdeck/core/codec"
+	"serialdeck/core/journal"
+	"serialdeck/core/lines"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/journal"
-	"serialdeck/core/lines"
 )
 
 // MaxSeries bounds a plot; further names are left out.

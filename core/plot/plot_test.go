@@ -1,13 +1,12 @@
 package plot
 
 import (
+	"serialdeck/core/journal"
+	"serialdeck/core/lines"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/journal"
-	"serialdeck/core/lines"
 )
 
 func TestNumbersInLines(t *testing.T) {

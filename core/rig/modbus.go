@@ -9,14 +9,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"serialdeck/core/notify"
+	"serialdeck/core/port"
+	"serialdeck/core/sim"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/notify"
-	"serialdeck/core/port"
-	"serialdeck/core/sim"
 )
 
 //go:embed slave.py

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"sync/atomic"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/config"
 	"serialdeck/core/notify"
+	"strings"
+	"sync/atomic"
 )
 
 // Mode is how much AI clients may do. No client can change it.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
-
 	"serialdeck/core/notify"
+	"time"
 )
 
 // Control is a change of the control lines. Nil fields stay as they are.

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
-
 	"serialdeck/core/config"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"slices"
+	"strings"
+	"time"
 )
 
 const watchInterval = 500 * time.Millisecond

@@ -3,14 +3,13 @@ package session_test
 import (
 	"errors"
 	"io"
-	"testing"
-
-	"github.com/stretchr/testify/require"
-
 	"serialdeck/core/port"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"serialdeck/core/sim"
+	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func adapter(name, serial, socket string) sim.Board {
@@ -35,7 +34,7 @@ func TestTheWindowsPortFollowsItsSerialNumberAndReplaysNothing(t *testing.T) {
 	require.NoError(t, err)
 	rig.Eventually(t, "it is looped back", func() bool { return rig.Received(before.Journal) == "first" })
 	unplug(t, b, before.Port)
-	_, err = send(t.Context(), b.AI, before.Port.Target(), "while away")
+	_, err = send(t.Context(), b.AI, before.Target(), "while away")
 	require.ErrorIs(t, err, session.ErrNotConnected)
 
 	b.Boards.Plug(adapter("usb0", "B", "1"), adapter("usb1", "A", "2"))
@@ -44,7 +43,7 @@ func TestTheWindowsPortFollowsItsSerialNumberAndReplaysNothing(t *testing.T) {
 	require.Nil(t, b.Boards.Device("usb0"))
 	_, err = send(t.Context(), b.AI, before, "stale")
 	require.ErrorIs(t, err, session.ErrNotConnected)
-	_, err = send(t.Context(), b.AI, before.Port.Target(), " second")
+	_, err = send(t.Context(), b.AI, before.Target(), " second")
 	require.NoError(t, err)
 	rig.Eventually(t, "the scrollback goes on", func() bool { return rig.Received(before.Journal) == "first second" })
 	require.Equal(t, 9600, b.Remembered(adapter("any", "A", "").Info).BaudRate)

@@ -3,10 +3,9 @@ package session
 import (
 	"context"
 	"errors"
-	"time"
-
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"time"
 )
 
 // Lend frees the device for another program. Reconnect takes it back, with its settings and scrollback.

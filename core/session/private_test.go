@@ -1,12 +1,11 @@
 package session_test
 
 import (
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
 )
 
 func TestWhatCountsAsAPasswordPrompt(t *testing.T) {

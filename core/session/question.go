@@ -59,7 +59,7 @@ func (h *Hub) Questions() []*Question {
 
 // Confirm asks the engineer in any mode that allows changes at all. It returns an error unless the answer allows.
 func (c *Client) Confirm(ctx context.Context, portName, action, detail string) error {
-	ctx, cancel, err := c.admit(ctx, portName, Intent{Action: action, Detail: detail, exceptional: true})
+	_, cancel, err := c.admit(ctx, portName, Intent{Action: action, Detail: detail, exceptional: true})
 	if err == nil {
 		cancel()
 	}

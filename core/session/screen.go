@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strings"
-	"sync"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/journal"
 	"serialdeck/core/notify"
 	"serialdeck/core/vt"
+	"strings"
+	"sync"
+	"time"
 )
 
 const (

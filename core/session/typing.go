@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"time"
-
 	"serialdeck/core/journal"
+	"time"
 )
 
 // typingWait is how long a write with no deadline of its own waits for a half-typed line.

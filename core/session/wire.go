@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
-	"time"
-
 	"serialdeck/core/journal"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"sync"
+	"time"
 )
 
 // wireBuffer is how much a protocol may leave unread before the reader waits for it.

@@ -2,11 +2,10 @@ package shell
 
 import (
 	"context"
+	"serialdeck/core/session"
 	"slices"
 	"strings"
 	"time"
-
-	"serialdeck/core/session"
 )
 
 // Which is the command that prints those of the named programs that the shell can run. The names must need no quotes.

@@ -10,13 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
-	"strings"
-	"time"
-
 	"serialdeck/core/codec"
 	"serialdeck/core/session"
 	"serialdeck/core/vt"
+	"strconv"
+	"strings"
+	"time"
 )
 
 const (

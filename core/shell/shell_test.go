@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"serialdeck/core/rig"
+	"serialdeck/core/session"
+	"serialdeck/core/shell"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/core/session"
-	"serialdeck/core/shell"
 )
 
 func TestCommandsInRealShells(t *testing.T) {
@@ -32,7 +31,8 @@ func TestCommandsInRealShells(t *testing.T) {
 			for _, c := range rig.Cases(40) {
 				result := exec(c.Command, rig.Patience)
 				require.True(t, result.Completed, c.Command)
-				require.Equal(t, c, rig.Case{Command: c.Command, Output: result.Output, Code: result.ExitCode})
+				require.Equal(t, c.Output, result.Output, c.Command)
+				require.Equal(t, c.Code, result.ExitCode, c.Command)
 			}
 			broken := exec("echo 'open", rig.Patience)
 			require.True(t, broken.Completed)

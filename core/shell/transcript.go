@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"serialdeck/core/codec"
+	"serialdeck/core/vt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
-
-	"serialdeck/core/codec"
-	"serialdeck/core/vt"
 )
 
 const (

@@ -3,9 +3,8 @@ package shell
 import (
 	"bytes"
 	"context"
-	"time"
-
 	"serialdeck/core/session"
+	"time"
 )
 
 // wireTalk is a conversation on a line that a protocol is about to use. It

@@ -4,10 +4,9 @@ import (
 	"context"
 	"encoding/binary"
 	"math"
+	"serialdeck/core/modbus"
 	"sync"
 	"time"
-
-	"serialdeck/core/modbus"
 )
 
 // PLCPort is the name of the demo PLC.

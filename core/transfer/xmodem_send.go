@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"time"
-
 	"serialdeck/core/notify"
+	"time"
 )
 
 const (

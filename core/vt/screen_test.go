@@ -6,15 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/rig"
+	"serialdeck/core/vt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
-
-	"serialdeck/core/rig"
-	"serialdeck/core/vt"
 )
 
 func play(text string) *vt.Screen {

@@ -5,6 +5,7 @@ import (
 	"image/color"
 	"image/draw"
 	"math"
+	"serialdeck/core/plot"
 	"sort"
 	"strconv"
 
@@ -14,8 +15,6 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
-
-	"serialdeck/core/plot"
 )
 
 // Margins around the plot, for the axes' labels and each line's number.

@@ -3,10 +3,9 @@ package termview
 import (
 	"iter"
 	"regexp"
-	"sort"
-
 	"serialdeck/core/lines"
 	"serialdeck/core/vt"
+	"sort"
 )
 
 // Rule colours the lines that match.

@@ -2,12 +2,11 @@ package termview
 
 import (
 	"image"
+	"serialdeck/core/vt"
 	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
-
-	"serialdeck/core/vt"
 )
 
 // Terminal is the emulated screen that a view shows in place of its log.

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Reference returns docs/reference.md, made from the declarations of the tools and keys.
-func Reference() string {
+// reference returns docs/reference.md, made from the declarations of the tools and keys.
+func reference() string {
 	var b strings.Builder
 	b.WriteString("# Tools and settings\n\nGenerated from the source by `make docs`. [ai.md](ai.md) explains the rules that all tools share.\n\n## Tools\n")
 	for _, t := range allTools() {

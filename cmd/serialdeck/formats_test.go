@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"serialdeck/core/audit"
+	"serialdeck/core/config"
+	"serialdeck/core/plc"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The files in testdata/v1 have every field of their format. They never change; a new format gets a new folder.
+func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
+
+	store, err := config.Open(t.Context(), dir)
+	require.NoError(t, err)
+	require.Equal(t, 9600, store.Values().Line.BaudRate)
+	require.Equal(t, "好的", store.Values().AutoReplyResponse)
+	frame, err := store.Saved().Quick[0].Bytes(store.Values().Profile)
+	require.NoError(t, err)
+	require.Equal(t, "\x01\x03\x00\x00\x00\x0A\xC5\xCD", string(frame))
+	require.NoError(t, store.Update(t.Context(), func(*config.Saved) {}))
+
+	library, err := plc.OpenLibrary(dir)
+	require.NoError(t, err)
+	m, err := library.Get("boiler")
+	require.NoError(t, err)
+	point, err := m.Device("温度")
+	require.NoError(t, err)
+	require.Equal(t, "holding:2", point.Place.String())
+	require.Equal(t, "60 °C", point.Show([]uint16{0x0000, 0x447A}))
+	require.NoError(t, library.Save(t.Context(), m))
+
+	for _, name := range []string{"config.json", "maps.json"} {
+		before, err := os.ReadFile(filepath.Join("testdata/v1", name))
+		require.NoError(t, err)
+		after, err := os.ReadFile(filepath.Join(dir, name))
+		require.NoError(t, err)
+		require.JSONEq(t, string(before), string(after))
+	}
+
+	var exported strings.Builder
+	require.NoError(t, audit.Open(dir).Export(t.Context(), &exported, ""))
+	require.Contains(t, exported.String(), "2026-01-02 03:04:05.000,script,127.0.0.1,CALL,disconnect({}),allowed,ok")
+}
