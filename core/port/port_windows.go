@@ -110,9 +110,11 @@ func (p *windowsPort) transfer(ctx context.Context, call overlappedCall, b []byt
 	return int(done), err
 }
 
+// Read asks only for what is waiting, or for one byte, so it does not depend on the driver ending a short read.
 func (p *windowsPort) Read(b []byte) (int, error) {
 	for {
-		if n, err := p.transfer(p.closing, windows.ReadFile, b); n > 0 || err != nil {
+		queues, _ := p.queues() // The read reports any fault.
+		if n, err := p.transfer(p.closing, windows.ReadFile, b[:min(max(int(queues.CBInQue), 1), len(b))]); n > 0 || err != nil {
 			return n, err
 		}
 	}
@@ -130,11 +132,15 @@ func (p *windowsPort) Write(ctx context.Context, b []byte) (written int, err err
 	return written, err
 }
 
-func (p *windowsPort) Unsent() (int, error) {
+func (p *windowsPort) queues() (status windows.ComStat, err error) {
 	var faults uint32
-	var status windows.ComStat
-	err := p.use(func() error { return windows.ClearCommError(p.handle, &faults, &status) })
-	return int(status.CBOutQue), err
+	err = p.use(func() error { return windows.ClearCommError(p.handle, &faults, &status) })
+	return status, err
+}
+
+func (p *windowsPort) Unsent() (int, error) {
+	queues, err := p.queues()
+	return int(queues.CBOutQue), err
 }
 
 func (p *windowsPort) DiscardUnsent() error {
