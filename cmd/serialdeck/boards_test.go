@@ -180,7 +180,7 @@ func TestBoardEditsAFileInViAndRunsTop(t *testing.T) {
 	app.typeLine("vi note")
 	app.find("view", `(?s)~\n~.*- note`)
 	app.xdotool("type", "ione\rtwo")
-	app.xdotool("key", "Escape", "sleep", "0.5", "Up", "sleep", "0.3", "type", "A!")
+	app.xdotool("key", "Escape", "sleep", "0.5", "key", "Up", "sleep", "0.3", "type", "A!")
 	app.find("view", `^one!\ntwo\n~`)
 	app.xdotool("key", "Escape", "sleep", "0.5")
 	app.typeLine(":wq")
