@@ -21,7 +21,7 @@ type sheet struct {
 
 // showSheet shows content with a dismiss button and then the actions.
 func (w *Window) showSheet(title string, content fyne.CanvasObject, actions ...fyne.CanvasObject) *sheet {
-	const width, messageHeight = 500, 48
+	const width, messageHeight = 500, 68
 	s := &sheet{message: paragraph("")}
 	message := container.NewVScroll(s.message)
 	message.SetMinSize(fyne.NewSize(width, messageHeight))

@@ -41,7 +41,7 @@ func (w *Window) filesPanel() fyne.CanvasObject {
 		Window:   w,
 		protocol: selectOf("ZMODEM", "YMODEM", "XMODEM-1K", "XMODEM", tr("Raw, with pacing")),
 		start:    selectOf(tr("Run rz or sz"), tr("Run my command"), tr("It is waiting")),
-		command:  entryWith("", "loady"), remote: entryWith("", "/tmp/"),
+		command:  entryWith("", "loady"), remote: entryWith("", tr("The shell's current folder")),
 	}
 	w.files = p
 	p.protocol.SetSelectedIndex(0)

@@ -31,7 +31,7 @@ type searchKey struct {
 type findBar struct {
 	*Window
 	box          *fyne.Container
-	query        *widget.Entry
+	query        *field
 	kind         *widget.Select
 	filter       *widget.Check
 	count        *widget.Label
@@ -39,14 +39,16 @@ type findBar struct {
 	stop         context.CancelFunc
 	fault        error
 	stillLooking bool
+	// leftTerminal says that opening the bar switched to the log.
+	leftTerminal bool
 }
 
 func (w *Window) findBar() fyne.CanvasObject {
 	if w.find != nil {
 		w.find.restart(searchKey{})
 	}
-	f := &findBar{Window: w, query: entryWith("", tr("Find")), count: widget.NewLabel(""), stop: func() {}}
-	w.find = f
+	f := &findBar{Window: w, query: newField(), count: widget.NewLabel(""), stop: func() {}}
+	w.find, f.query.PlaceHolder, f.query.OnEscape = f, tr("Find"), f.close
 	f.kind = selectOf(tr("Text"), tr("Regexp"), tr("Hex"))
 	f.kind.SetSelectedIndex(0)
 	changed := func(string) { w.mirrorAll() }
@@ -55,11 +57,7 @@ func (w *Window) findBar() fyne.CanvasObject {
 	f.box = stretch(nil, f.query, container.NewHBox(f.count, f.kind, f.filter,
 		widget.NewButtonWithIcon("", theme.MoveUpIcon(), func() { f.step(-1) }),
 		widget.NewButtonWithIcon("", theme.MoveDownIcon(), func() { f.step(1) }),
-		widget.NewButtonWithIcon("", theme.CancelIcon(), func() {
-			f.box.Hide()
-			w.window.Content().Refresh()
-			w.mirrorAll()
-		})))
+		widget.NewButtonWithIcon("", theme.CancelIcon(), f.close)))
 	f.box.Hide()
 	w.mirror(f.follow)
 	return f.box
@@ -67,11 +65,22 @@ func (w *Window) findBar() fyne.CanvasObject {
 
 func (f *findBar) open() {
 	if f.inTerminal() {
+		f.leftTerminal = true
 		f.setMode(logMode)
 	}
 	setVisible(f.box, true)
 	f.window.Content().Refresh()
 	f.window.Canvas().Focus(f.query)
+}
+
+func (f *findBar) close() {
+	mode := f.mode()
+	if f.leftTerminal && mode == logMode {
+		mode = terminalMode
+	}
+	f.leftTerminal = false
+	setVisible(f.box, false)
+	f.chooseMode(mode)
 }
 
 func (f *findBar) follow() {
@@ -88,6 +97,7 @@ func (f *findBar) follow() {
 	}
 	key.log.Filter = f.filter.Checked
 	f.view.Update()
+	f.view.OnMoved()
 	switch found, at := len(key.log.Found), key.log.IndexAt(key.log.Current); {
 	case f.fault != nil:
 		setLabel(f.count, tr("not valid"))

@@ -126,7 +126,7 @@ func (w *Window) send(target session.Target, data []byte) {
 }
 
 func (w *Window) submit(target session.Target, request session.SendRequest) {
-	w.banner.box.Hide()
+	setVisible(w.banner.box, false)
 	if len(request.Data) > 0 {
 		w.transmit(target, func(ctx context.Context) error {
 			_, err := w.me.Send(ctx, target, request)

@@ -65,7 +65,7 @@ func (e *rowEditor) describe() (string, error) {
 			point.Order = modbus.Order(order)
 			previews = append(previews, order+" "+point.Show(e.sample[:size]))
 		}
-		text += "\n" + strings.Join(previews, "  ·  ")
+		text += "\n" + strings.Join(previews[:2], "  ·  ") + "\n" + strings.Join(previews[2:], "  ·  ")
 	}
 	return text, nil
 }

@@ -56,8 +56,9 @@ func (w *Window) plcPanel() fyne.CanvasObject {
 	tools := container.NewHBox(
 		widget.NewButtonWithIcon(tr("Add row"), theme.ContentAddIcon(), func() { p.editRow(-1) }), layout.NewSpacer(),
 		widget.NewButton(tr("Raw request…"), p.rawRequest), widget.NewButton(tr("Scan…"), p.scan))
-	top := container.NewVBox(p.mapBar(), p.slaveBar(), p.pollBar(), note, widget.NewSeparator())
-	p.content = container.NewPadded(container.NewBorder(top, tools, nil, nil, p.list))
+	top := container.NewVBox(p.mapBar(), p.slaveBar(), p.pollBar(), widget.NewSeparator())
+	// The note comes and goes, so it is below: rows must not move under the mouse.
+	p.content = container.NewPadded(container.NewBorder(top, container.NewVBox(note, tools), nil, nil, p.list))
 	return p.content
 }
 

@@ -22,7 +22,13 @@ func (t compactTheme) Color(name fyne.ThemeColorName, system fyne.ThemeVariant) 
 	if name == theme.ColorNameDisabled { // The default is too faint to read a port's name in.
 		return color.NRGBA{R: 0x85, G: 0x89, B: 0x90, A: 0xFF}
 	}
-	return theme.DefaultTheme().Color(name, t.variant(system))
+	standard := theme.DefaultTheme().Color(name, t.variant(system))
+	if name == theme.ColorNameForeground {
+		// Fyne draws a menu's shortcuts with the low byte of 95% of this alpha, which for FFFF is nearly invisible.
+		r, g, b, _ := standard.RGBA()
+		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: 0xFFCA}
+	}
+	return standard
 }
 
 func (compactTheme) Font(style fyne.TextStyle) fyne.Resource { return theme.DefaultTheme().Font(style) }

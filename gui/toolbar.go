@@ -91,7 +91,7 @@ func (w *Window) freePort() string {
 
 func (w *Window) connectButton(picker *field) *widget.Button {
 	toggle := func() {
-		w.banner.box.Hide()
+		setVisible(w.banner.box, false)
 		name := strings.TrimSpace(picker.Text)
 		switch p := w.tab.port; {
 		case w.tab.status().State != session.Closed:

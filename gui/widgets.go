@@ -21,7 +21,9 @@ import (
 type field struct {
 	widget.Entry
 	// OnCommit is called with text that differs from what was last set or committed.
-	OnCommit  func(string)
+	OnCommit func(string)
+	// OnEscape may be nil.
+	OnEscape  func()
 	committed string
 }
 
@@ -31,6 +33,14 @@ func newField() *field {
 	f.Wrapping, f.Scroll = fyne.TextWrap(fyne.TextTruncateClip), fyne.ScrollHorizontalOnly
 	f.OnSubmitted = func(string) { f.commit() }
 	return f
+}
+
+func (f *field) TypedKey(e *fyne.KeyEvent) {
+	if e.Name == fyne.KeyEscape && f.OnEscape != nil {
+		f.OnEscape()
+	} else {
+		f.Entry.TypedKey(e)
+	}
 }
 
 func (f *field) FocusLost() {
@@ -166,7 +176,9 @@ func setVisible(o fyne.CanvasObject, visible bool) {
 		o.Refresh()
 	} else if !visible && o.Visible() {
 		o.Hide()
-		canvas.Refresh(o)
+		if c := fyne.CurrentApp().Driver().CanvasForObject(o); c != nil {
+			c.Content().Refresh() // Or its parent keeps the empty space.
+		}
 	}
 }
 
@@ -185,7 +197,7 @@ type banner struct {
 func newBanner() *banner {
 	b := &banner{text: paragraph("")}
 	b.text.Selectable = true
-	dismiss := widget.NewButtonWithIcon(tr("Dismiss"), theme.CancelIcon(), func() { b.box.Hide() })
+	dismiss := widget.NewButtonWithIcon(tr("Dismiss"), theme.CancelIcon(), func() { setVisible(b.box, false) })
 	dismiss.Importance = widget.LowImportance
 	tint := canvas.NewRectangle(color.NRGBA{R: 0xE5, G: 0x48, B: 0x3C, A: 0x38})
 	b.box = container.NewStack(tint, stretch(container.NewPadded(widget.NewIcon(theme.ErrorIcon())), b.text, container.NewCenter(dismiss)))

@@ -72,3 +72,16 @@ func TestSettingsOutliveTheProcessAndADamagedFileIsReported(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(app.configDir, "config.json"), []byte("{"), 0o600))
 	require.Contains(t, startHeadless(t, "--config-dir", app.configDir).stderr.String(), "config.json.damaged-")
 }
+
+func TestCallFailsWhenTheBoardsCommandDoes(t *testing.T) {
+	app := startHeadless(t, rig.Shell(t, t.TempDir(), "dash").Name)
+	for _, c := range []struct {
+		command, timeout string
+		code             int
+	}{{"echo out", "20000", 0}, {"echo out; false", "20000", 1}, {"sleep 60", "100", 1}} {
+		_, stderr, code := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_exec", "command="+c.command, "timeout_ms="+c.timeout)
+		require.Equal(t, c.code, code, stderr)
+	}
+	history, _, _ := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_history")
+	require.Regexp(t, `"direction":"tx"[^}]*eval 'echo out'`, history, "the engineer can read what was sent")
+}

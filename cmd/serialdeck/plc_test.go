@@ -60,7 +60,7 @@ func TestTheOrdersArePreviewedAndRawRequestsAndScansWork(t *testing.T) {
 	app.click("button", "Read")
 	pressure := app.find("button", `^\d\.?\d* bar$`)
 	app.clickOn(app.await("the row's pencil", func(w widget) bool { return w.Kind == "button" && w.Y == pressure.Y && w.X > pressure.X }))
-	app.find("text", `ABCD \S+ bar  ·  CDAB 1\.\d+ bar  ·  BADC`)
+	app.find("text", `ABCD \S+ bar  ·  CDAB 1\.\d+ bar\nBADC`)
 	app.click("button", "Cancel")
 
 	app.click("button", "Raw request…")

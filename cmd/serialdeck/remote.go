@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -51,7 +52,7 @@ func callTool(ctx context.Context, args []string) error {
 		return errors.New(outcome.Content[0].Text)
 	case *asJSON && outcome.StructuredContent != nil:
 		fmt.Println(string(outcome.StructuredContent))
-		return nil
+		return commandFailure(outcome)
 	}
 	for i, content := range outcome.Content {
 		if i > 0 {
@@ -59,6 +60,18 @@ func callTool(ctx context.Context, args []string) error {
 		} else if content.Text != "" {
 			fmt.Println(strings.TrimSuffix(content.Text, "\n"))
 		}
+	}
+	return commandFailure(outcome)
+}
+
+// commandFailure keeps "call serial_exec … && next" from going on after a command that failed or is still running.
+func commandFailure(outcome mcp.Outcome) error {
+	shell := struct {
+		Completed bool `json:"completed"`
+		ExitCode  int  `json:"exit_code"`
+	}{Completed: true}
+	if json.Unmarshal(outcome.StructuredContent, &shell) == nil && (!shell.Completed || shell.ExitCode != 0) {
+		return errors.New("the command on the board did not succeed")
 	}
 	return nil
 }

@@ -87,3 +87,23 @@ func TestCtrlCOvertakesALongWriteAndTheKeysBehindIt(t *testing.T) {
 	})
 	require.NotContains(t, heard, "x")
 }
+
+func TestFindFiltersFromAnywhereAndEscapeReturnsToTheTerminal(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true}`), device.Name)
+	app.find("button", "Disconnect")
+	_, err := feed(device, 300, rig.Patience, 0)
+	require.NoError(t, err)
+	app.find("view", "00000299")
+	app.click("button", "Find")
+	app.xdotool("type", "00000007")
+	app.xdotool("mousemove", "300", "300", "click", "4")
+	app.find("button", "Jump to latest")
+	app.click("check", "Filter")
+	app.find("view", "^← 00000007[^\n]*$")
+	app.clickOn(app.shows("entry", "Find", "00000007"))
+	app.xdotool("key", "Escape")
+	app.find("select", "Terminal")
+	app.xdotool("key", "x")
+	device.Expect("x")
+}

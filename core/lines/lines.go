@@ -142,9 +142,12 @@ func (o Options) render(received *vt.LineRenderer, raw Raw) []vt.Cell {
 
 // literal shows sent bytes as text if that is what they are, and else as hex.
 func (o Options) literal(data []byte) string {
+	const typedControls = "\t\x1b\x15" // Tab, Escape, and the Ctrl-U before a shell command.
 	text, used := o.Encoding.Decode(data)
 	text = strings.TrimRight(text, "\r\n")
-	binary := strings.ContainsFunc(text, func(r rune) bool { return r == '\uFFFD' || vt.Visible(r) != r && r != '\t' && r != 0x1B })
+	binary := strings.ContainsFunc(text, func(r rune) bool {
+		return r == '\uFFFD' || vt.Visible(r) != r && !strings.ContainsRune(typedControls, r)
+	})
 	if used < len(data) || binary {
 		return codec.Hex(data)
 	}

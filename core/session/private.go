@@ -45,39 +45,41 @@ func (t Target) hideIfPrompted(ctx context.Context) {
 
 // secretEcho is private text that the device may send back.
 type secretEcho struct {
-	rest  []byte
+	text  []byte
 	until time.Time
-	// interrupted is set once something else has arrived first.
-	interrupted bool
+	// echoed counts the bytes of text that have come back.
+	echoed int
+	// interrupted is set once something else has arrived, and entered once the line has been sent.
+	interrupted, entered bool
 }
 
-func (e *secretEcho) expect(sent []byte) {
+func (e *secretEcho) expect(sent []byte, entered bool) {
 	const longest, patience = 4096, 2 * time.Second
-	if e.interrupted || time.Now().After(e.until) {
-		e.rest, e.interrupted = nil, false
+	if e.entered {
+		*e = secretEcho{}
 	}
 	sent = bytes.TrimSuffix(bytes.TrimPrefix(sent, []byte(ansi.BracketedPasteStart)), []byte(ansi.BracketedPasteEnd))
-	e.rest = append(e.rest, bytes.TrimRight(sent, "\r\n\x7f")...)
-	e.rest, e.until = e.rest[:min(len(e.rest), longest)], time.Now().Add(patience)
+	if e.interrupted || time.Now().After(e.until) { // What was typed before will not be echoed now.
+		e.echoed, e.interrupted = len(e.text), false
+	}
+	e.text = append(e.text, bytes.TrimRight(sent, "\r\n\x7f")...)
+	e.text, e.until, e.entered = e.text[:min(len(e.text), longest)], time.Now().Add(patience), entered
 }
 
-// mask replaces the echo with stars. Once it is interrupted, only the whole of
-// the rest counts: single bytes that happen to match belong to the device.
+// mask replaces with stars the echo that follows at once, and any whole repetition, as in
+// a shell's complaint. Single bytes that happen to match belong to the device.
 func (e *secretEcho) mask(data []byte) {
 	const surely = 4
-	if len(e.rest) == 0 || time.Now().After(e.until) {
-		e.rest = nil
+	if len(e.text) == 0 || time.Now().After(e.until) {
 		return
 	}
-	n := min(len(data), len(e.rest))
-	at := 0
-	if e.interrupted = e.interrupted || !bytes.Equal(data[:n], e.rest[:n]); e.interrupted {
-		if at, n = bytes.Index(data, e.rest), len(e.rest); at < 0 || n < surely {
-			return
-		}
+	n := min(len(data), len(e.text)-e.echoed)
+	if e.interrupted = e.interrupted || !bytes.Equal(data[:n], e.text[e.echoed:][:n]); !e.interrupted {
+		e.echoed += copy(data, bytes.Repeat([]byte("*"), n))
 	}
-	copy(data[at:], bytes.Repeat([]byte("*"), n))
-	e.rest = e.rest[n:]
+	if len(e.text) >= surely {
+		copy(data, bytes.ReplaceAll(data, e.text, bytes.Repeat([]byte("*"), len(e.text))))
+	}
 }
 
 func (p *Port) maskEcho(data []byte) {

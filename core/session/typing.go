@@ -40,7 +40,7 @@ func (c *Client) record(ctx context.Context, t Target, kind journal.Kind, data [
 	was := t.typing
 	t.typing.private, t.typing.answered = prompted && !entered && kind == journal.Keys, t.Journal.Position()
 	if private {
-		t.typing.echo.expect(data)
+		t.typing.echo.expect(data, entered || kind != journal.Keys)
 		traceOf(ctx).hide()
 	}
 	if fullScreen || entered && kind != journal.Keys {

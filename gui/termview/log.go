@@ -181,6 +181,9 @@ func (l *Log) layout(columns, rows int) {
 		l.visible = l.rowsFrom(l.top, rows+1)
 		l.atEnd = len(l.visible) <= rows
 		l.visible = l.visible[:min(len(l.visible), rows)]
+		if l.atEnd && l.filtering() { // The matches may all be above where the view stood.
+			l.visible = l.rowsBefore(point{line: lines.Newest}, rows)
+		}
 	}
 	if len(l.visible) > 0 {
 		l.top = l.visible[0].point
