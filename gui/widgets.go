@@ -3,6 +3,7 @@ package gui
 import (
 	"cmp"
 	"image/color"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -66,9 +67,14 @@ func (f *field) show(text string) {
 
 type choice struct{ label, value string }
 
+var han = regexp.MustCompile(`\p{Han}`)
+
 // selectOf is as wide as its widest option. Fyne sizes a Select by its placeholder alone.
 func selectOf(options ...string) *widget.Select {
-	width := func(text string) float32 { return fyne.MeasureText(text, theme.TextSize(), fyne.TextStyle{}).Width }
+	width := func(text string) float32 {
+		// Measuring one Chinese option would load a 20 MB font into an English window.
+		return fyne.MeasureText(han.ReplaceAllString(text, "W"), theme.TextSize(), fyne.TextStyle{}).Width
+	}
 	s := widget.NewSelect(options, nil)
 	s.PlaceHolder = slices.MaxFunc(options, func(a, b string) int { return cmp.Compare(width(a), width(b)) })
 	return s
