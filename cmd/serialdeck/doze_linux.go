@@ -16,7 +16,7 @@ const (
 	// awakeFor is how long after any activity Fyne runs at its own pace.
 	awakeFor = time.Second
 	// dozeLength bounds the delay of work that Fyne queues for itself, which cannot wake us.
-	dozeLength = 250 * time.Millisecond
+	dozeLength = 500 * time.Millisecond
 )
 
 // dozer holds the Fyne thread in a wait for input while nothing happens.

@@ -74,11 +74,12 @@ func BenchmarkZModemPaced(b *testing.B) {
 	go func() { _, _ = io.Copy(cable, far) }() // It ends when the ptys close.
 	cable.Serve(func(line io.ReadWriter) {
 		for free, buffer := time.Now(), make([]byte, 1024); ; {
+			asked := time.Now()
 			n, err := line.Read(buffer)
 			if err != nil {
 				return
 			}
-			if time.Since(free) > 2*time.Millisecond {
+			if time.Since(asked) > time.Millisecond { // The line was idle. If only this goroutine was late, it catches up.
 				free = time.Now()
 			}
 			rig.Pace(far, wire, free, buffer[:n])
