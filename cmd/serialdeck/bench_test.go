@@ -19,9 +19,9 @@ import (
 
 const benchTime = 10 * time.Second
 
-type starter func(*testing.B, *rig.Pty) *process
+type starter func(testing.TB, *rig.Pty) *process
 
-func headless(b *testing.B, device *rig.Pty) *process { return startHeadless(b, device.Name) }
+func headless(b testing.TB, device *rig.Pty) *process { return startHeadless(b, device.Name) }
 
 // beside measures SerialDeck and then its peer, each on a pty of its own.
 func beside(b *testing.B, ours starter, peer string, theirs starter, measure func(*testing.B, *process, *rig.Pty)) {

@@ -107,7 +107,7 @@ func (p *process) watch(work func()) (l load) {
 }
 
 // startUnprobed starts the window on a port as users get it: the probe would add its own load.
-func startUnprobed(b *testing.B, device *rig.Pty) *process {
+func startUnprobed(b testing.TB, device *rig.Pty) *process {
 	p := prepare(b, startDisplay(b), device.Name)
 	p.cmd.Env = append(p.cmd.Env, "SERIALDECK_PROBE=")
 	rig.Start(b, p.cmd)
@@ -117,7 +117,7 @@ func startUnprobed(b *testing.B, device *rig.Pty) *process {
 }
 
 // startCuteCom leaves its warning about the pty's missing modem lines open, or it would close the port.
-func startCuteCom(b *testing.B, device *rig.Pty) *process {
+func startCuteCom(b testing.TB, device *rig.Pty) *process {
 	p := &process{t: b, display: startDisplay(b), cmd: exec.CommandContext(context.Background(), "cutecom")}
 	home := b.TempDir()
 	require.NoError(b, os.Mkdir(home+"/CuteCom", 0o700))
@@ -133,7 +133,7 @@ func startCuteCom(b *testing.B, device *rig.Pty) *process {
 	return p
 }
 
-func startTio(b *testing.B, device *rig.Pty) *process {
+func startTio(b testing.TB, device *rig.Pty) *process {
 	p := &process{t: b, cmd: exec.CommandContext(context.Background(), "tio", device.Name)}
 	p.cmd.Stdin, p.cmd.Env = rig.NewPty(b).OpenHost(), []string{"HOME=" + b.TempDir()}
 	rig.Start(b, p.cmd)

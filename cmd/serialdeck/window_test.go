@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -98,4 +99,23 @@ func TestASteadyStreamIsPushedWholeWhileTheWindowAnswers(t *testing.T) {
 	end := memory(t, app.cmd.Process.Pid)
 	t.Logf("%d bytes; resident memory %d MB halfway, %d MB at the end", sent.Len(), halfway/1e6, end/1e6)
 	require.Less(t, end-halfway, 30<<20)
+}
+
+// The probe keeps a window awake, so this one runs without it.
+func TestADozingWindowTakesKeysPaintsAndQuits(t *testing.T) {
+	device := rig.NewPty(t)
+	app := startUnprobed(t, device)
+	app.client("agent").Call("send", `{"data":"open"}`)
+	device.Expect("open\r\n")
+	doze := func() { time.Sleep(3 * time.Second) }
+	doze()
+	app.typeLine("awake")
+	device.Expect("awake\r\n")
+	doze()
+	rig.Eventually(t, "traffic is painted", func() bool {
+		return app.watch(func() { _, _ = feed(device, 500, rig.Patience, 100_000) }).frames > 0
+	})
+	doze()
+	require.True(t, app.stop(syscall.SIGTERM).Success(), app.stderr.String())
+	require.NotContains(t, app.stderr.String(), "panic")
 }

@@ -457,7 +457,7 @@ func BenchmarkPolling(b *testing.B) {
 	table.Poll(0)
 	began, before := time.Now(), slave.requests.Load()
 	for b.Loop() {
-		time.Sleep(100 * time.Millisecond)
+		time.Sleep(5 * time.Second)
 	}
 	rate := float64(slave.requests.Load()-before) / time.Since(began).Seconds()
 	b.ReportMetric(rate, "transactions/s")
