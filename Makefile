@@ -19,7 +19,7 @@ test: setup
 test-boards: setup
 	@scripts/setup.sh boards
 	scripts/boards.sh
-	go test -tags boards -timeout 30m -v -run Board ./cmd/serialdeck
+	go test -tags boards -timeout 30m -v -run '^TestBoard' ./cmd/serialdeck
 
 test-clients:
 	@scripts/setup.sh clients
