@@ -33,7 +33,6 @@ func (w *Window) aiPanel() fyne.CanvasObject {
 
 func (w *Window) serverControls(server Server) fyne.CanvasObject {
 	address, problem := newField(), paragraph("")
-	problem.Importance = widget.DangerImportance
 	pending := 0
 	listen := func(where string) {
 		pending++
@@ -57,9 +56,7 @@ func (w *Window) serverControls(server Server) fyne.CanvasObject {
 		if where, listening, fault := server.State(); pending == 0 {
 			address.show(where)
 			on.SetChecked(listening)
-			if setVisible(problem, fault != nil); fault != nil {
-				setLabel(problem, sentence(fault))
-			}
+			setFault(problem, fault)
 		}
 	})
 	return container.NewVBox(stretch(atLeast(76, on), address, nil), problem)
@@ -110,15 +107,11 @@ func (w *Window) accessLog() fyne.CanvasObject {
 		w.saveFile("audit.csv", func(ctx context.Context, out io.Writer) error { return w.Log.Export(ctx, out, words) })
 	})
 	problem := paragraph("")
-	problem.Importance = widget.DangerImportance
 	empty := paragraph(tr("Every connection and tool call will be listed here."))
 	w.mirror(func() {
 		latest, _ := w.Log.Last(audit.Recent)
 		latest = slices.DeleteFunc(latest, func(e audit.Entry) bool { return !e.Matches(filter.Text) })
-		fault := w.Log.Fault()
-		if setVisible(problem, fault != nil); fault != nil {
-			setLabel(problem, sentence(fault))
-		}
+		setFault(problem, w.Log.Fault())
 		if slices.Reverse(latest); !slices.Equal(latest, entries) {
 			entries = latest
 			list.Refresh()

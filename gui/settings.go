@@ -24,7 +24,7 @@ func (w *Window) settingsPanel() fyne.CanvasObject {
 			w.keyRow(tr("Every (ms)"), "auto_send_interval_ms"),
 		),
 		widget.NewSeparator(),
-		w.keyCheck("auto_reply_enabled", tr("Reply automatically")),
+		w.keyCheck(config.AutoReplyKey, tr("Reply automatically")),
 		form(w.keyRow(tr("On text"), "auto_reply_pattern"), w.keyRow(tr("Reply with"), "auto_reply_response")),
 		widget.NewSeparator(),
 		heading(tr("Modbus on this port")),

@@ -188,6 +188,14 @@ func setVisible(o fyne.CanvasObject, visible bool) {
 	}
 }
 
+// setFault shows the label only while there is a fault to tell.
+func setFault(l *widget.Label, fault error) {
+	if setVisible(l, fault != nil); fault != nil {
+		l.Importance = widget.DangerImportance
+		setLabel(l, sentence(fault))
+	}
+}
+
 func setSelected(s *widget.Select, index int) {
 	if s.SelectedIndex() != index {
 		s.SetSelectedIndex(index)

@@ -124,6 +124,13 @@ func (m Map) Device(name string) (Point, error) {
 
 func (p Point) end() int { return p.Place.Address + p.Type.Words() }
 
+// span returns where the point lies among a request's values, and whether the request covers any and all of it.
+func (p Point) span(r modbus.Request) (at, end int, touched, whole bool) {
+	at, end = p.Place.Address-r.Address, p.end()-r.Address
+	touched = p.Place.Table == r.Function.Table() && end > 0 && at < r.Count
+	return at, end, touched, touched && at >= 0 && end <= r.Count
+}
+
 // WriteRequest returns the request that stores a value, given in the row's units.
 func (p Point) WriteRequest(slave int, value string) (modbus.Request, error) {
 	words, err := p.Encode(value)

@@ -117,9 +117,9 @@ func (s *Service) describeWrite(ctx context.Context, c *session.Client, t sessio
 	var text strings.Builder
 	m, rows := s.Table(t.Port).Rows()
 	for _, row := range rows {
-		switch at, end := row.Place.Address-r.Address, row.end()-r.Address; {
-		case m.Slave != r.Slave || row.Place.Table != table || end <= 0 || at >= r.Count:
-		case at < 0 || end > r.Count:
+		switch at, end, touched, whole := row.span(r); {
+		case m.Slave != r.Slave || !touched:
+		case !whole:
 			fmt.Fprintf(&text, "%s (%s): only part of it is written\n", row.Name, row.Address)
 		case err != nil:
 			fmt.Fprintf(&text, "%s (%s): unknown → %s\n", row.Name, row.Address, row.Show(r.Values[at:end]))

@@ -106,13 +106,12 @@ func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
 	defer t.service.Changed.Raise()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	now, table := time.Now(), r.Function.Table()
+	now := time.Now()
 	for i := range t.rows {
 		row := &t.rows[i]
-		at := row.Place.Address - r.Address
-		switch end := at + row.Type.Words(); {
-		case r.Slave != t.current.Slave || row.Place.Table != table || end <= 0 || at >= r.Count:
-		case err == nil && at >= 0 && end <= r.Count:
+		switch at, end, touched, whole := row.span(r); {
+		case r.Slave != t.current.Slave || !touched:
+		case err == nil && whole:
 			row.Reading = Reading{Words: reply.Values[at:end], At: now, Written: r.Function.Writes()}
 			_, number := row.Decode(row.Words)
 			row.Trend = append(row.Trend[max(len(row.Trend)-trendLength+1, 0):], plot.Sample{At: now, X: float64(now.UnixMilli()) / 1000, Y: number})
