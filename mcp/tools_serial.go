@@ -62,7 +62,7 @@ func serialPortTools() []tool {
 		}, serialListPorts),
 		declare(tool{
 			name: "serial_status", nature: observes,
-			description: "Report the active port, and each port's state (available, open, faulted, disconnected) and settings.",
+			description: "Report the active port, and each port's state (available, open, faulted, disconnected, lent) and settings.",
 		}, serialStatus),
 		declare(tool{
 			name: "serial_open", nature: acts,
