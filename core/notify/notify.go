@@ -53,15 +53,35 @@ func Sleep(ctx context.Context, d time.Duration) error {
 }
 
 // Either returns a child of ctx that also ends, with other's cause, when other does.
+// Its Err knows at once. Its Done channel, and contexts derived from it, may learn a moment later.
 func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
-	joined, cancel := context.WithCancelCause(ctx)
-	if other.Err() != nil {
-		cancel(context.Cause(other))
-	}
-	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	child, cancel := context.WithCancelCause(ctx)
+	joined := &either{child, [2]context.Context{ctx, other}, cancel}
+	joined.catchUp()
+	stop := context.AfterFunc(other, joined.catchUp)
 	return joined, func() {
 		stop()
 		cancel(context.Canceled)
+	}
+}
+
+type either struct {
+	context.Context
+	parents [2]context.Context
+	cancel  context.CancelCauseFunc
+}
+
+// Err does not wait for AfterFunc's goroutine: until that ran, revoked work could still reach the wire.
+func (e *either) Err() error {
+	e.catchUp()
+	return e.Context.Err()
+}
+
+func (e *either) catchUp() {
+	for _, parent := range e.parents {
+		if cause := context.Cause(parent); cause != nil {
+			e.cancel(cause)
+		}
 	}
 }
 

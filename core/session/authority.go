@@ -71,6 +71,21 @@ func (h *Hub) Access() (mode Mode, paused bool) {
 // SetAccess is the engineer's. Whatever takes access away also ends running and
 // queued AI work, and the automatic sends that an AI has set up.
 func (h *Hub) SetAccess(ctx context.Context, mode Mode, paused bool) error {
+	defer h.Changed.Raise()
+	stored := h.changeAccess(mode, paused)
+	var err error
+	for key, byAI := range map[string]bool{config.AutoSendKey: stored.Send, config.AutoReplyKey: stored.Reply} {
+		if byAI {
+			err = errors.Join(err, h.Config.Set(ctx, config.Must(key), "false"))
+		}
+	}
+	return err
+}
+
+// changeAccess returns the automatic sends that must also be switched off in the stored profile.
+func (h *Hub) changeAccess(mode Mode, paused bool) config.Authors {
+	h.accessChange.Lock()
+	defer h.accessChange.Unlock()
 	h.mu.Lock()
 	a := &h.authority
 	var cause error
@@ -88,9 +103,8 @@ func (h *Hub) SetAccess(ctx context.Context, mode Mode, paused bool) error {
 	}
 	stored := a.autoByAI
 	h.mu.Unlock()
-	defer h.Changed.Raise()
 	if cause == nil {
-		return nil
+		return config.Authors{}
 	}
 	for _, p := range h.Roster().Ports {
 		p.Resume()
@@ -99,13 +113,14 @@ func (h *Hub) SetAccess(ctx context.Context, mode Mode, paused bool) error {
 			s.Profile.AutoReply = s.Profile.AutoReply && !s.Profile.ByAI.Reply
 		})
 	}
-	var err error
-	for key, byAI := range map[string]bool{config.AutoSendKey: stored.Send, config.AutoReplyKey: stored.Reply} {
-		if byAI {
-			err = errors.Join(err, h.Config.Set(ctx, config.Must(key), "false"))
-		}
-	}
-	return err
+	return stored
+}
+
+// settledProfile waits out a change of access, which frees the turn before it stops automatic sends.
+func (p *Port) settledProfile() config.Profile {
+	p.hub.accessChange.Lock()
+	defer p.hub.accessChange.Unlock()
+	return p.Status().Profile
 }
 
 // admit is the one gate for AI clients. The context that it returns ends when access is taken away.

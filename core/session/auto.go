@@ -60,7 +60,7 @@ func (t Target) sendPayload(ctx context.Context, robot *Client) (fault string) {
 		return ""
 	}
 	defer release()
-	profile := t.Status().Profile // It may have been switched off during the wait.
+	profile := t.settledProfile() // It may have been switched off during the wait.
 	if !profile.AutoSend || t.Held() || profile.ByAI.Send && t.HalfTyped() {
 		return ""
 	}

@@ -82,6 +82,9 @@ type Hub struct {
 
 	aiSent, aiReceived atomic.Int64
 
+	// accessChange is held, before mu, until a change of access has reached every port.
+	accessChange sync.Mutex
+
 	mu          sync.Mutex
 	clients     []*Client
 	authority   authority
