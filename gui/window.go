@@ -99,7 +99,7 @@ type Window struct {
 	plc         *plcPanel
 }
 
-// New builds the window. dispatch is fyne.Do, except in tests.
+// New builds the window. dispatch runs work on the Fyne thread, and must drop it once that has ended.
 func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Window {
 	w := &Window{Options: o, app: app, window: window, me: o.Hub.Engineer(), dispatch: dispatch, bound: map[string]int{}}
 	w.ctx, w.stop = context.WithCancel(o.Hub.Context())

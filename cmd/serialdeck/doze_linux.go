@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"fyne.io/fyne/v2"
 	"github.com/go-gl/glfw/v3.3/glfw"
 )
 
@@ -27,13 +26,13 @@ type dozer struct {
 	asleep bool
 }
 
-// startDozing returns a fyne.Do that also wakes the thread. The dozing ends with ctx.
+// startDozing returns an onFyneThread that also wakes the thread. The dozing ends with ctx.
 func startDozing(ctx context.Context, workers *sync.WaitGroup) (dispatch func(func())) {
 	d := &dozer{}
 	workers.Go(func() {
 		for rest := awakeFor; notify.Sleep(ctx, rest) == nil; {
 			next := make(chan time.Duration, 1)
-			fyne.Do(func() { next <- d.doze() })
+			onFyneThread(func() { next <- d.doze() })
 			select {
 			case rest = <-next:
 			case <-ctx.Done():
@@ -49,17 +48,11 @@ func (d *dozer) dispatch(work func()) {
 		glfw.PostEmptyEvent()
 	}
 	d.mu.Unlock()
-	fyne.Do(work)
+	onFyneThread(work)
 }
 
 // doze returns how long to leave the thread to Fyne afterwards.
 func (d *dozer) doze() (rest time.Duration) {
-	// Once Fyne has shut GLFW down it runs queued work in place, and GLFW then panics.
-	defer func() {
-		if recover() != nil {
-			rest = awakeFor
-		}
-	}()
 	began := time.Now()
 	if !d.setAsleep(true) {
 		return awakeFor

@@ -5,9 +5,7 @@ package main
 import (
 	"context"
 	"sync"
-
-	"fyne.io/fyne/v2"
 )
 
 // startDozing leaves Fyne's polling alone: holding its thread has been tried only under X11.
-func startDozing(context.Context, *sync.WaitGroup) (dispatch func(func())) { return fyne.Do }
+func startDozing(context.Context, *sync.WaitGroup) (dispatch func(func())) { return onFyneThread }
