@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/notify"
 	"time"
 )
 
@@ -66,13 +67,11 @@ func (c *Client) Converse(ctx context.Context, t Target, intent Intent, timeout 
 var errNoTurn = errors.New("nothing was sent")
 
 func (t Target) takeTurnBy(ctx context.Context, c *Client, deadline time.Time) (release func(), err error) {
-	bounded, cancel := context.WithDeadlineCause(ctx, deadline, errNoTurn)
+	limit, stop := context.WithDeadlineCause(ctx, deadline, errNoTurn)
+	defer stop()
+	ctx, cancel := notify.Either(ctx, limit) // limit alone would learn of a pause too late.
 	defer cancel()
-	release, err = t.turn.take(bounded, c.Name())
-	if err == nil && ctx.Err() != nil { // Only ctx itself knows of a pause at once.
-		release()
-		return nil, context.Cause(ctx)
-	}
+	release, err = t.turn.take(ctx, c.Name())
 	if queue := t.Queue(); errors.Is(err, errNoTurn) && len(queue) > 0 {
 		err = fmt.Errorf("%w: %s held the port until the time-out", err, queue[0])
 	}
