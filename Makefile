@@ -13,13 +13,14 @@ build:
 setup:
 	@scripts/setup.sh build test
 
+# -count 1: Go's test cache cannot see the binary and the peers that the tests start.
 test: setup
-	go test -race -timeout 20m ./...
+	go test -count 1 -race -timeout 20m ./...
 
 test-boards: setup
 	@scripts/setup.sh boards
 	scripts/boards.sh
-	go test -tags boards -timeout 30m -v -run '^TestBoard' ./cmd/serialdeck
+	go test -count 1 -tags boards -timeout 30m -v -run '^TestBoard' ./cmd/serialdeck
 
 test-clients:
 	@scripts/setup.sh clients
