@@ -67,10 +67,6 @@ func (p *pane) adviceOnTraffic(s session.Status) advice {
 	if readings.garbled && showsText && s.Profile.FrameFormat == "" && !p.w.detecting[p.port] {
 		return advice{kit.Tr("This does not look like text. The speed may be wrong."), kit.Tr("Detect speed"), func() { p.w.detectSpeed(p.scope) }}
 	}
-	if readings.atUBoot && p.view == (console.Log{}).Name() && s.Profile.LineEnding == "CRLF" {
-		text := kit.Tr("U-Boot takes CRLF for two Enters, and the second repeats your command.")
-		return advice{text, kit.Tr("Send CR only"), func() { p.scope.SetKey("line_ending", "CR") }}
-	}
 	speaksOnlyIfAsked := p.view == (registers.View{}).Name() // A Modbus slave does.
 	if readings.silent && !speaksOnlyIfAsked && readings.hasModem && !s.Profile.Lines.DTR && !s.Profile.ListenOnly {
 		text := kit.Tr("Nothing received yet. Check the baud rate and wiring. Many USB boards stay silent until DTR is on.")

@@ -146,6 +146,9 @@ func (w *Window) portMenu() *fyne.Menu {
 			s.SetKey("listen_only", strconv.FormatBool(!s.Values().ListenOnly))
 		})),
 		item(kit.Tr("Detect speed"), w.onFocused(w.detectSpeed)),
+		item(kit.Tr("Point assistants at this port"), w.onLine(func(ctx context.Context, t session.Target) error {
+			return w.Hub.PointAssistants(ctx, t.Port)
+		})),
 		keyed(kit.Tr("Remove from the list"), fyne.KeyW, w.onFocused(func(s *kit.Scope) { w.remove(s.Port) })), separator(),
 		item(kit.Tr("Send a break"), w.onLine(func(ctx context.Context, t session.Target) error {
 			return me.SetControl(ctx, t, session.Control{Break: breakLength})

@@ -9,7 +9,6 @@ import (
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -44,8 +43,8 @@ type readings struct {
 	waiting               files.Waiting
 	// silent turns true when it is time for advice about a port that says nothing.
 	silent bool
-	// garbled says that the last text looks like the wrong speed, and atUBoot that it ends in U-Boot's prompt.
-	garbled, atUBoot bool
+	// garbled says that the last text looks like the wrong speed.
+	garbled bool
 }
 
 func (w *Window) read(ctx context.Context, p *session.Port, last readings, elapsed time.Duration) (r readings) {
@@ -56,7 +55,7 @@ func (w *Window) read(ctx context.Context, p *session.Port, last readings, elaps
 		modem, err := p.Target().Modem(ctx)
 		r.modem, r.hasModem, r.waiting = modem, err == nil, files.WhatWaits(p)
 		r.silent = r.received == 0 && time.Since(p.Status().OpenedAt) > silentAfter
-		r.garbled, r.atUBoot = detect.SoundsGarbled(p), shell.AtUBoot(p.Target())
+		r.garbled = detect.SoundsGarbled(p)
 	}
 	return r
 }

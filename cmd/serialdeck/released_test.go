@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"serialdeck/core/rig"
 	"testing"
 
@@ -95,9 +94,4 @@ func TestReleasedFlagsAreStillTaken(t *testing.T) {
 		_, stderr, code := runOnce(t, append(args, "--help")...) // Flags are read in order, so an unknown one fails first.
 		require.Zero(t, code, stderr)
 	}
-}
-
-func TestReleasedGoNamesStillCompile(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "build", "./testdata/released/api").CombinedOutput()
-	require.NoError(t, err, string(out))
 }

@@ -33,7 +33,7 @@ func parseShare(text string) (s sharedPort, err error) {
 func (d *deck) startShares(ctx context.Context) error {
 	engineer := d.hub.Engineer()
 	for _, s := range d.shares {
-		target, _ := d.hub.Resolve(ctx, s.name) // A port that is not tracked yet is opened next.
+		target, _ := d.hub.Engineer().Resolve(ctx, s.name) // A port that is not tracked yet is opened next.
 		p := target.Port
 		if target.Check() != nil {
 			var err error

@@ -30,7 +30,7 @@ func (s *Set) answer(ctx context.Context, opening Opening) {
 		}
 		w := watcher{
 			Set: s, opening: opening, pattern: profile.AutoReplyPattern,
-			finder: expect.NewFinder(profile.AutoReplyPattern), decoder: codec.Decoder{Encoding: profile.Encoding},
+			finder: expect.NewFinder(profile.AutoReplyPattern, nil), decoder: codec.Decoder{Encoding: profile.Encoding},
 			next: max(s.watchFrom.Load(), opening.Start()),
 		}
 		w.run(ctx, rewatched)

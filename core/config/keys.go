@@ -43,6 +43,7 @@ type Profile struct {
 	Lines                      port.Lines
 	RS485                      bool
 	LineEnding                 string
+	AutoLineEnding             bool
 	Encoding                   codec.Encoding
 	CharDelayMs                int
 	LineDelayMs                int
@@ -100,6 +101,12 @@ var (
 // AutoSendKey is never stored: a start must not begin to transmit by itself.
 const AutoSendKey = "auto_send_enabled"
 
+// AutoEndingKey is off once the user has chosen a port's line ending.
+const AutoEndingKey = "line_ending_auto"
+
+// AdaptsLineEnding reports whether nobody has chosen a line ending.
+func (p Profile) AdaptsLineEnding() bool { return p.AutoLineEnding && p.LineEnding == "CRLF" }
+
 // AutoReplyKey turns auto-reply on.
 const AutoReplyKey = "auto_reply_enabled"
 
@@ -114,6 +121,7 @@ var Keys = []Key{
 	{"rts", PerPort, "false", "Level of the RTS output, unless RTS/CTS flow control drives it.", flag, func(v *Values) any { return &v.Lines.RTS }},
 	{"rs485", PerPort, "false", "Let the driver switch a two-wire RS-485 transceiver with RTS. Most USB adapters do not need it.", flag, func(v *Values) any { return &v.RS485 }},
 	{"line_ending", PerPort, "CRLF", "Added to sent text that does not end a line already.", oneOf(codec.LineEndings...), func(v *Values) any { return &v.LineEnding }},
+	{AutoEndingKey, PortWindow, "true", "While line_ending is CRLF, the input line, serial_wait and scripts use what the device's prompt needs.", flag, func(v *Values) any { return &v.AutoLineEnding }},
 	{"encoding", PerPort, "UTF-8", "Character set of the device's text, both ways.", oneOf(codec.Encodings...), func(v *Values) any { return &v.Encoding }},
 	{"char_delay_ms", PerPort, "0", "Pause after each sent byte, for devices with a small buffer.", between(0, 1000), func(v *Values) any { return &v.CharDelayMs }},
 	{"line_delay_ms", PerPort, "0", "Pause after each sent line.", between(0, 10000), func(v *Values) any { return &v.LineDelayMs }},
@@ -125,9 +133,9 @@ var Keys = []Key{
 	{"auto_reply_pattern", PerPort, "", "Received text that triggers the reply; a plain substring.", text, func(v *Values) any { return &v.AutoReplyPattern }},
 	{"auto_reply_response", PerPort, "", "The reply. It gets line_ending.", text, func(v *Values) any { return &v.AutoReplyResponse }},
 	{"auto_reconnect", PerPort, "true", "Reopen a port that was opened in the window when its device returns.", flag, func(v *Values) any { return &v.AutoReconnect }},
-	{"modbus_timeout_ms", PerPort, "200", "Wait from the end of a Modbus request to the first byte of its reply.", between(10, 10000), func(v *Values) any { return &v.ModbusTimeoutMs }},
+	{"modbus_timeout_ms", PerPort, "200", "Wait from the end of a Modbus request to the first byte of its reply. A slave that proves slow gets more.", between(10, 10000), func(v *Values) any { return &v.ModbusTimeoutMs }},
 	{"modbus_framing", PerPort, "RTU", "Modbus framing. RTU on a tcp:// port is RTU over TCP.", oneOf("RTU", "ASCII", "TCP"), func(v *Values) any { return &v.ModbusFraming }},
-	{"modbus_local_echo", PerPort, "false", "The RS-485 adapter echoes what is sent. Without this, the echo of a single write can pass for its acknowledgement.", flag, func(v *Values) any { return &v.ModbusLocalEcho }},
+	{"modbus_local_echo", PerPort, "false", "Insist that the RS-485 adapter echoes what is sent. Without this, SerialDeck finds out.", flag, func(v *Values) any { return &v.ModbusLocalEcho }},
 	{"modbus_any_slave_id", PerPort, "false", "Allow the slave ids 248 to 255, which the standard reserves.", flag, func(v *Values) any { return &v.ModbusAnySlave }},
 	{"hex_mode", PerPort, "false", "Show traffic as hex with ASCII.", flag, func(v *Values) any { return &v.HexMode }},
 	{"show_timestamp", PerPort, "false", "Show the time of each line.", flag, func(v *Values) any { return &v.ShowTimestamp }},
@@ -140,7 +148,7 @@ var Keys = []Key{
 	{"font_size", Window, "13", "Size of the traffic's text.", between(8, 36), func(v *Values) any { return &v.FontSize }},
 	{"terminal_mode", PortWindow, "false", "Show the emulated screen and send keys directly, unless hex_mode is on.", flag, func(v *Values) any { return &v.Terminal }},
 	{"delta_time", PortWindow, "false", "Show the time since the line before in place of the time of day.", flag, func(v *Values) any { return &v.DeltaTime }},
-	{"cr_breaks_line", PerPort, "false", "A lone CR starts a new line instead of overwriting this one, and ends a line for serial_read.", flag, func(v *Values) any { return &v.CRBreaks }},
+	{"cr_breaks_line", PerPort, "false", "Every lone CR starts a new line, even in a progress line, and ends a line for serial_read.", flag, func(v *Values) any { return &v.CRBreaks }},
 	{"lf_returns", PortWindow, "false", "On the emulated screen, a lone LF also returns to the left edge.", flag, func(v *Values) any { return &v.LFReturns }},
 	{"local_echo", PortWindow, "false", "Show keys typed in terminal mode, for a device that does not echo.", flag, func(v *Values) any { return &v.LocalEcho }},
 	{"enter_sends", PortWindow, "CR", "What Enter sends in the terminal.", oneOf("CR", "LF", "CRLF"), func(v *Values) any { return &v.EnterSends }},

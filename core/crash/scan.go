@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -135,7 +133,7 @@ func (s *scanner) endLine(end int64) {
 	if !isHinted && !s.inCrash() {
 		return
 	}
-	text := vt.Plain(strings.ReplaceAll(strings.Trim(ansi.Strip(strings.ToValidUTF8(string(raw), "?")), "\r\n"), "\t", " "))
+	text := vt.Plain(strings.ReplaceAll(vt.PlainRow("", raw), "\t", " "))
 	if text = strings.TrimRight(text, " "); text != "" {
 		s.take(Line{text, s.journal.OffsetAt(start)}, start, isHinted)
 	}

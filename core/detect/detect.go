@@ -2,6 +2,7 @@ package detect
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"serialdeck/core/access"
@@ -46,6 +47,8 @@ type Result struct {
 	// Sample is what was heard at SampleRate.
 	Sample     []byte
 	SampleRate int
+	// EchoedAt is the first speed at which the probe came back, and nothing else.
+	EchoedAt int
 	// Refused lists the speeds that the adapter does not have.
 	Refused []int
 	// DataOnly says that the port has no speed of its own, as over raw TCP. Only the kind was looked for.
@@ -135,6 +138,9 @@ func (s *search) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if len(heard) > 0 && len(sample) == 0 {
+			s.EchoedAt = cmp.Or(s.EchoedAt, rate)
+		}
 		if s.Kind == Silent || kind != Silent && s.encoding.Oddness(sample) < s.encoding.Oddness(s.Sample) && len(sample) >= surelyText {
 			s.Kind, s.Sample, s.SampleRate = kind, sample, rate
 		}
@@ -156,6 +162,10 @@ func (s *search) switchTo(ctx context.Context, rate int) bool {
 	for until := time.Now().Add(switchTime); time.Now().Before(until) && ctx.Err() == nil; {
 		late, _ := s.wire.Receive(ctx, until) // Listening meets any fault again.
 		s.record(late, earlier)
+		if s.Kind == Silent && len(late) > 0 {
+			s.Kind, _ = Judge(late, s.encoding)
+			s.Sample, s.SampleRate = late, earlier
+		}
 	}
 	return true
 }

@@ -7,9 +7,8 @@ import (
 	"regexp"
 	"serialdeck/core/codec"
 	"serialdeck/core/modbus"
+	"serialdeck/core/vt"
 	"slices"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // Kind is what a device seems to be.
@@ -47,7 +46,7 @@ var (
 		{Python, regexp.MustCompile(`(?m)^>>> |MicroPython v|CircuitPython \d`)},
 		{Shell, regexp.MustCompile(`(?:^|[\r\n])(?:[ -~]{0,60}[\w~/\])] ?)?[#$] $|\w login: $|BusyBox v\d`)},
 		{UBoot, regexp.MustCompile(`U-Boot(?: SPL)? 20\d\d|(?m:^=> )|stop autoboot`)},
-		{AT, regexp.MustCompile(`(?:^|[\r\n])(?:OK|ERROR|\+CM[ES] ERROR[ -~]*)\r\n`)},
+		{AT, regexp.MustCompile(`(?:^|[\r\n])(?:OK|ERROR|\+CM[ES] ERROR[ -~]*)\n`)},
 	}
 	// hasWord finds a word or a number that stands by itself.
 	hasWord = regexp.MustCompile(`(?:^|[\s,:=;(\[])(?:[A-Za-z]{3,}|-?\d+)[\s,:=;.)\]]|\p{Han}{2}`)
@@ -67,8 +66,7 @@ func Judge(sample []byte, e codec.Encoding) (kind Kind, sure bool) {
 	if e.Oddness(sample) > mostOddness {
 		return Binary, false
 	}
-	decoded, _ := e.Decode(sample)
-	text := ansi.Strip(decoded)
+	text := vt.PlainText(e, sample)
 	for _, s := range signs {
 		if s.sign.MatchString(text) {
 			return s.kind, true

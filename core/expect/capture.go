@@ -3,6 +3,10 @@ package expect
 import (
 	"bytes"
 	"serialdeck/core/codec"
+	"serialdeck/core/echo"
+	"serialdeck/core/vt"
+	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -34,8 +38,9 @@ type Options struct {
 	UntilLine bool
 	// BreakOnCR makes a lone CR end a line too.
 	BreakOnCR bool
-	// Echo is the text that was sent. Until never matches inside its echo.
-	Echo string
+	// Echo is the text that was sent. Until never matches inside its echo, nor before it.
+	Echo  string
+	Habit echo.Habit
 	// AT drops the echo from the text, and ends at a modem's final result line.
 	AT       bool
 	MaxBytes int
@@ -53,18 +58,21 @@ type Capture struct {
 	modem  modemReply
 	// doubtful is where the capture ends if the match that the finder holds back proves real.
 	doubtful struct{ used, text int }
-	afterCR  bool
-	closed   bool
+	// prompt is the row at which the command was typed. inRow is set while a match of it may be part of a longer row.
+	prompt  string
+	inRow   bool
+	afterCR bool
+	closed  bool
 }
 
 // NewCapture starts a capture. The bytes just before it tell whether it begins
 // inside an escape sequence.
 func NewCapture(o Options, before []byte) *Capture {
-	c := &Capture{Options: o, finder: NewFinder(o.Until), modem: newModemReply(o.Echo)}
+	c := &Capture{Options: o, finder: NewFinder(o.Until, before), modem: newModemReply(o.Echo)}
 	c.afterCR = bytes.HasSuffix(before, []byte("\r"))
 	c.finder.literal = !o.StripANSI && !o.AT
-	c.finder.echo.Begin(before)
-	c.finder.ExpectEcho(o.Echo)
+	c.finder.echo.ExpectCommand(o.Echo, o.Habit)
+	c.prompt = vt.LastRow(vt.PlainText(o.Encoding, before))
 	return c
 }
 
@@ -85,7 +93,7 @@ func (c *Capture) Feed(data []byte) {
 			if c.used >= c.MaxBytes {
 				c.end(MaxBytes)
 			}
-		case c.StripANSI && (r == ansi.ESC || c.finder.echo.InSequence()) && !c.finder.Feed(r).isText:
+		case c.StripANSI && (r == ansi.ESC || c.finder.echo.InSequence()) && !c.finder.Feed(r).IsText:
 			c.used += size // A prompt's closing sequences belong to it.
 		case c.Reason == Line && c.afterCR && r == '\n':
 			c.used += size
@@ -105,21 +113,40 @@ func (c *Capture) end(reason Reason) {
 func (c *Capture) take(r rune) {
 	wasHeld := c.finder.held() > 0
 	step := c.finder.Feed(r)
-	if step.isText || !c.StripANSI {
+	if step.IsText || !c.StripANSI {
 		c.text = append(c.text, r)
 	}
-	if !wasHeld {
+	c.inRow = c.inRow && !step.IsText
+	if (!wasHeld || step.Dropped) && !c.inRow {
 		c.doubtful.used, c.doubtful.text = c.used, len(c.text)
 	}
 	switch {
+	case step.Found > 0 && c.isInsideRow():
+		c.inRow = c.used == c.doubtful.used
 	case step.Found > 0:
 		c.endAtMatch()
 	case c.UntilLine && c.endsLine(r):
 		c.end(Line)
-	case c.AT && step.isText:
+	case c.AT && step.IsText:
 		c.followAT(r, step)
 	}
 	c.afterCR = r == '\r'
+}
+
+// isInsideRow reports whether Until is a prompt, and has matched where other text stands before it, as "=> " does in
+// "crc32 ==> 1a2b". That is the prompt only if nothing follows.
+func (c *Capture) isInsideRow() bool {
+	const longestRow = 256
+	if c.Echo == "" || !strings.HasSuffix(c.Until, " ") || strings.ContainsAny(c.Until, "\r\n") {
+		return false
+	}
+	end := c.doubtful.text
+	row := vt.LastRow(vt.PlainText("", []byte(string(c.text[max(end-longestRow, 0):end]))))
+	before, found := strings.CutSuffix(row, c.Until)
+	if !found || row == c.prompt {
+		return false
+	}
+	return strings.HasSuffix(c.prompt, c.Until) || strings.HasSuffix(before, c.Until[:1])
 }
 
 // endsLine does not take the LF of a CR LF, whose CR has ended the last read, for a line of its own.
@@ -131,36 +158,54 @@ func (c *Capture) endsLine(r rune) bool {
 }
 
 func (c *Capture) endAtMatch() {
+	if c.AT {
+		c.end(FinalAT)
+	}
 	c.end(Sequence)
 	c.closed = c.used != c.doubtful.used
 	c.used, c.text = c.doubtful.used, c.text[:c.doubtful.text]
 }
 
-// Doubtful reports a match that is real unless a line editor goes on to paint the command after it.
-// The caller waits a moment for that, and then calls AcceptDoubtful.
-func (c *Capture) Doubtful() bool {
-	return c.Reason == "" && c.finder.inRepaint > 0 && c.finder.Undecided() == 0
+// Doubt is how long the stream must stay quiet before a match that is held back counts, or 0.
+// The caller then calls AcceptDoubtful.
+func (c *Capture) Doubt() time.Duration {
+	switch {
+	case c.Reason != "":
+		return 0
+	case c.inRow:
+		return settleTime
+	}
+	return c.finder.patience()
 }
 
 // AcceptDoubtful ends the capture at that match, if there is one.
 func (c *Capture) AcceptDoubtful() {
-	if c.Doubtful() {
+	if c.Doubt() > 0 {
 		c.endAtMatch()
 	}
 }
 
 func (c *Capture) followAT(r rune, step Step) {
-	if step.echoed {
-		c.text = c.modem.dropEcho(c.text, step.EchoLength)
-	} else if c.modem.add(r, len(c.text)-1, c.finder.echo.Pending()) {
-		c.end(FinalAT)
+	if step.Completed {
+		c.text = c.modem.dropEcho(c.text, step.EchoLength)[c.modem.stale:]
+		c.modem.stale = 0
+		return
 	}
+	if !c.modem.add(r, len(c.text)-1, c.finder.echo.Pending()) {
+		return
+	}
+	if c.finder.echo.Awaited() == 0 {
+		c.end(FinalAT)
+		return
+	}
+	c.finder.early++ // It may be the last command's.
+	c.modem.stale = len(c.text)
 }
 
 // Started reports whether the reply has begun. With AT, the echo does not count.
 func (c *Capture) Started() bool {
 	if c.AT {
-		return c.modem.started(c.finder.Undecided(), c.finder.echo.Pending())
+		return c.modem.started(c.finder.echo.Partial(), c.finder.echo.Pending())
 	}
 	return c.used > 0
 }

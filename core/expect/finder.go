@@ -2,174 +2,134 @@
 package expect
 
 import (
-	"strings"
-	"unicode"
-	"unicode/utf8"
+	"serialdeck/core/echo"
+	"serialdeck/core/pattern"
+	"time"
 )
 
-// progress follows one pattern through a stream, in constant time per character.
-type progress struct {
-	want     []rune
-	fallback []int
-	matched  int
-}
+// settleTime is how long a match waits for what would show it to be echo, or no prompt.
+const settleTime = 100 * time.Millisecond
 
-func newProgress(pattern string) *progress {
-	p := &progress{want: []rune(pattern)}
-	p.fallback = make([]int, len(p.want)+1)
-	for i := 1; i < len(p.want); i++ {
-		p.step(p.want[i])
-		p.fallback[i+1] = p.matched
-	}
-	p.matched = 0
-	return p
-}
-
-func (p *progress) complete() bool { return p.matched == len(p.want) }
-
-func (p *progress) step(r rune) {
-	for p.matched > 0 && (p.complete() || p.want[p.matched] != r) {
-		p.matched = p.fallback[p.matched]
-	}
-	if p.want[p.matched] == r {
-		p.matched++
-	}
-}
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
-
-func dropBlank(r rune) rune {
-	if isBlank(r) {
-		return -1
-	}
-	return r
-}
-
-// Finder counts occurrences of a text in a stream, except inside the echo of what was sent.
+// Finder counts occurrences of a text in a stream, except inside the echo of what was sent, or before it.
 type Finder struct {
-	echo   *Echo
-	target *progress // Nil finds nothing, and only the echo is followed.
-	// visible is the number of the target's characters that are not blank.
-	visible int
+	echo   *echo.Matcher
+	target *pattern.Literal // Nil finds nothing, and only the echo is followed.
 	// literal makes escape sequences part of the text that is searched.
 	literal bool
-
-	// inEcho counts the occurrences inside what may be the echo.
-	inEcho int
-	// inRepaint counts those on a row that a line editor may be painting the command on.
-	inRepaint int
-	// cutByKernel is set while a kernel message cuts into the echo.
-	cutByKernel bool
+	// onRow counts the occurrences in a row that may be echo, and early those before a command's echo.
+	onRow, early int
+	afterCR      bool
 	// rowLength counts the characters since the first visible one of the row.
 	rowLength int
 }
 
 // Step is what one character decided.
 type Step struct {
+	echo.Step
 	Found int
+	// Dropped says that the occurrences which were held back have proved not to count.
+	Dropped bool
 	// EchoLength, if not 0, says that so many characters before this one were a line holding only echo.
 	EchoLength int
-
-	isText, echoed bool
 }
 
-// NewFinder returns a finder for target, which may be empty.
-func NewFinder(target string) *Finder {
-	f := &Finder{echo: NewEcho(), visible: utf8.RuneCountInString(strings.Map(dropBlank, target))}
+// NewFinder returns a finder for target, which may be empty. The bytes before the stream tell where the cursor is.
+func NewFinder(target string, before []byte) *Finder {
+	f := &Finder{echo: echo.New(before)}
 	if target != "" {
-		f.target = newProgress(target)
+		f.target = pattern.NewLiteral(target)
 	}
 	return f
 }
 
 // ExpectEcho announces text that the device may send back.
-func (f *Finder) ExpectEcho(sent string) { f.echo.Expect(sent) }
+func (f *Finder) ExpectEcho(sent string) { f.echo.Expect(sent, echo.Echoes) }
 
 // ForgetEcho stops expecting an echo, and returns the occurrences it held back.
 func (f *Finder) ForgetEcho() int {
 	found := f.held()
 	f.echo.Forget()
-	f.inEcho, f.inRepaint = 0, 0
+	f.onRow, f.early = 0, 0
 	return found
 }
 
-func (f *Finder) held() int { return f.inEcho + f.inRepaint }
+func (f *Finder) held() int { return f.onRow + f.early }
 
-// Undecided is the number of visible characters that may yet prove to be echo.
-func (f *Finder) Undecided() int { return f.echo.Partial() }
+// patience is how long the stream must be quiet before what is held back counts. It is 0 if quiet decides nothing.
+func (f *Finder) patience() time.Duration {
+	switch {
+	case f.held() == 0 || f.echo.Doubt() == echo.Surely:
+		return 0
+	case f.early > 0:
+		return f.echo.Awaited()
+	}
+	return settleTime
+}
 
 // Feed takes the next character.
 func (f *Finder) Feed(r rune) Step {
-	partial := f.echo.Partial()
-	isText, verdict := f.echo.Feed(r)
-	step := Step{isText: isText, echoed: verdict == Echoed}
-	step.Found = f.settle(r, isText, verdict, partial)
-	if verdict == Echoed && f.echo.alone {
+	wasHeld := f.held() > 0
+	if f.afterCR && r != '\r' && r != '\n' {
+		f.endRow(false)
+	}
+	f.afterCR = r == '\r'
+	step := Step{Step: f.echo.Feed(r, 1)}
+	if step.WasEcho {
+		f.onRow = 0
+	}
+	if step.Completed {
+		f.early = 0
+	}
+	if step.Alone {
 		step.EchoLength = f.rowLength
 	}
-	if isText {
+	if step.IsText {
 		f.measureRow(r)
 	}
-	if f.target == nil || !isText && !f.literal {
-		return step
+	step.Dropped = wasHeld && f.held() == 0
+	if f.matches(r, step) {
+		f.onRow++
 	}
-	if verdict == Echoed || verdict == Ending {
-		f.target.matched = 0
-		return step
+	if r == '\n' {
+		f.endRow(true)
+	} else if f.echo.Doubt() == echo.None {
+		f.onRow, f.early = 0, f.held()
 	}
-	f.target.step(r)
-	if f.target.complete() {
-		f.target.matched = 0
-		step.Found += f.classify()
+	if f.echo.Awaited() == 0 {
+		step.Found, f.early = f.early, 0
 	}
 	return step
+}
+
+// matches reports whether the character completes the target.
+func (f *Finder) matches(r rune, step Step) bool {
+	if f.target == nil || !step.IsText && !f.literal {
+		return false
+	}
+	if step.Completed || step.IsEnding {
+		f.target.Matched = 0
+		return false
+	}
+	f.target.Step(r)
+	if !f.target.Complete() {
+		return false
+	}
+	f.target.Matched = 0
+	return true
+}
+
+func (f *Finder) endRow(atLineFeed bool) {
+	if !f.echo.RowIsEcho(atLineFeed) {
+		f.early += f.onRow
+	}
+	f.onRow = 0
+	f.echo.NextRow()
 }
 
 func (f *Finder) measureRow(r rune) {
 	if r == '\r' || r == '\n' {
 		f.rowLength = 0
-	} else if f.rowLength > 0 || !isBlank(r) {
+	} else if f.rowLength > 0 || !echo.IsBlank(r) {
 		f.rowLength++
 	}
-}
-
-// settle drops the held occurrences that proved to be echo, and returns the number that proved real.
-func (f *Finder) settle(r rune, isText bool, verdict Verdict, partialBefore int) (found int) {
-	switch verdict {
-	case Echoed, Erased:
-		f.inEcho, f.inRepaint = 0, 0
-	case Output:
-		found, f.inRepaint = f.inRepaint, 0
-	}
-	if r == '\n' {
-		f.cutByKernel = false
-	}
-	broken := isText && !isBlank(r) && f.echo.Partial() < max(f.visible, 1)
-	if !broken || f.inEcho == 0 || f.cutByKernel {
-		return found
-	}
-	if r == '[' && partialBefore > 0 {
-		f.cutByKernel = true
-		return found
-	}
-	if f.echo.Repaints() { // The editor may be starting the row again.
-		f.inRepaint += f.inEcho
-	} else {
-		found += f.inEcho
-	}
-	f.inEcho = 0
-	return found
-}
-
-// classify returns 1 if the occurrence that has just ended is surely the device's own.
-func (f *Finder) classify() int {
-	switch {
-	case f.echo.Partial() >= max(f.visible, 1):
-		f.inEcho++
-	case f.echo.Repaints():
-		f.inRepaint++
-	default:
-		return 1
-	}
-	return 0
 }

@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"serialdeck/core/echo"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,8 @@ type modemReply struct {
 	line   []rune
 	// answer counts the visible characters of the finished lines that belong to the answer.
 	answer int
+	// stale is the length of the text that ends in a result which came before the echo.
+	stale int
 }
 
 func newModemReply(command string) modemReply {
@@ -51,7 +54,7 @@ func (m *modemReply) isUnsolicited(line string) bool {
 // dropEcho takes the last length characters of the line, and its ending, out of text.
 func (m *modemReply) dropEcho(text []rune, length int) []rune {
 	if length > 0 && length <= len(m.places) {
-		text = text[:m.places[len(m.places)-length]]
+		text = text[:max(m.places[len(m.places)-length], m.stale)]
 		m.line = m.line[:len(m.line)-length]
 	}
 	m.answer += countVisible(m.line)
@@ -75,7 +78,7 @@ func (m *modemReply) started(undecided int, echoPending bool) bool {
 
 func countVisible(text []rune) (n int) {
 	for _, r := range text {
-		if !isBlank(r) {
+		if !echo.IsBlank(r) {
 			n++
 		}
 	}

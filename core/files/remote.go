@@ -11,11 +11,10 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/shell"
 	"serialdeck/core/transfer"
+	"serialdeck/core/vt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // Programs are the transfer programs that a board may have.
@@ -220,7 +219,7 @@ func (r *remote) finish(ctx context.Context, err error) error {
 func (r *remote) explain(err error) error {
 	const longest = 300
 	theirs := errors.Is(err, transfer.ErrPeerGone) || errors.Is(err, transfer.ErrCancelled) || errors.Is(err, transfer.ErrSkipped) || errors.Is(err, transfer.ErrNoFile)
-	words := strings.Join(strings.Fields(noise.ReplaceAllString(ansi.Strip(strings.ToValidUTF8(string(r.tail), " ")), " ")), " ")
+	words := strings.Join(strings.Fields(noise.ReplaceAllString(vt.PlainText("", bytes.ToValidUTF8(r.tail, []byte(" "))), " ")), " ")
 	if err == nil || words == "" || !theirs && !r.typed {
 		return err
 	}

@@ -88,6 +88,7 @@ func (m *modbusBus) accept(f *Frame, skipped int) {
 		m.splitter.Asked = modbus.Request{}
 	}
 	if f.OK {
+		m.splitter.Now = f.Time
 		f.Modbus = new(m.splitter.Whole(f.Data))
 		m.known[f.Modbus.Slave] = true
 	}
@@ -108,7 +109,7 @@ func (*modbusBus) title(f *Frame) string {
 	case heard.Function.Refused() && len(heard.Data) == 1:
 		return modbus.Exception{Slave: heard.Slave, Code: heard.Data[0]}.Error()
 	case heard.IsReply && heard.Request.Function == 0:
-		return fmt.Sprintf("slave %d: reply to a function %d that was not heard [%s]", heard.Slave, heard.Function, codec.Hex(heard.Data))
+		return fmt.Sprintf("slave %d: reply to an unknown request with function %d [%s]", heard.Slave, heard.Function, codec.Hex(heard.Data))
 	case heard.IsReply && heard.Function.Table() != "" && !heard.Function.Writes():
 		return fmt.Sprintf("%s from %s %d", heard.Request.Describe(heard.Message), heard.Function.Table(), heard.Request.Address)
 	case heard.IsReply:

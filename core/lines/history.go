@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"serialdeck/core/access"
 	"serialdeck/core/journal"
+	"serialdeck/core/vt"
 	"time"
 )
 
@@ -112,6 +113,7 @@ func History(ctx context.Context, j *journal.Journal, o Options, q Query) (Page,
 // add keeps the page within the query's limits. A page always has at least one line.
 func (p *Page) add(entries []Entry, q Query) {
 	for _, e := range entries {
+		e.Text = vt.Shown(e.Text)
 		if p.full || q.Last == 0 && len(p.Entries) > 0 && p.size+q.sizeOf(e) > q.MaxBytes {
 			p.Next, p.Truncated, p.full = p.Entries[len(p.Entries)-1].Next, true, true
 			return

@@ -17,7 +17,7 @@ func (l Line) Paints(e codec.Encoding) iter.Seq2[int64, string] {
 		}
 		renderer, offset := vt.NewLineRenderer(e), l.Offset
 		for paint := range bytes.SplitAfterSeq(l.Data, []byte("\r")) {
-			if text := vt.Text(renderer.Render(paint)); text != "" && !yield(offset, text) {
+			if text := renderer.Row(paint); text != "" && !yield(offset, text) {
 				return
 			}
 			offset += int64(len(paint))

@@ -7,7 +7,6 @@ import (
 	"serialdeck/core/journal"
 	"serialdeck/core/pattern"
 	"serialdeck/core/vt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -101,12 +100,14 @@ func (p *picker) entry(raw Raw) (e Entry, isBinary bool) {
 	content := bytes.TrimRight(raw.Data, "\r\n")
 	isText := raw.Kind == journal.Received && !p.options.Hex
 	losesBytes := false
-	if isText && !slices.ContainsFunc(content, func(b byte) bool { return b < ' ' || b > '~' }) {
-		e.Text = string(content)
+	if isText {
+		e.Text = p.renderer.Row(content)
 	} else {
 		e.Text = vt.Text(p.options.render(p.renderer, raw))
-		isBinary = isText && p.options.Encoding.IsBinary(content)
-		losesBytes = isText && strings.ContainsRune(e.Text, utf8.RuneError)
+	}
+	if isText && !p.renderer.IsVerbatim() {
+		isBinary = p.options.Encoding.IsBinary(content)
+		losesBytes = strings.ContainsRune(e.Text, utf8.RuneError)
 	}
 	if raw.Kind != journal.Note && (p.query.Hex || losesBytes && !isBinary) {
 		e.Hex = codec.Hex(raw.Data)

@@ -28,7 +28,7 @@ type Options struct {
 	Hex bool
 	// HexWidth is the number of bytes in a row of hex. The default is 16.
 	HexWidth int
-	// BreakOnCR makes a lone CR start a new line instead of overwriting this one.
+	// BreakOnCR makes every lone CR start a new line, even that of a progress line.
 	BreakOnCR bool
 	// ShowKeys shows key presses, for devices that do not echo.
 	ShowKeys bool
@@ -53,13 +53,17 @@ type splitter struct {
 	emit     func(Raw) bool
 	line     Raw
 	lastTime time.Time
+	journal  *journal.Journal
+	// crTime is when the last CR arrived, and crFollowedPause says that the text before it had stood for a while.
+	crTime          time.Time
+	crFollowedPause bool
 }
 
 // split yields the lines that overlap the offsets from..to, after a few earlier
 // ones whose breaks may be inexact. A line that is still growing comes last.
 func split(j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
 	return func(yield func(Raw) bool) {
-		s := splitter{Options: o, emit: func(line Raw) bool { return line.Offset < to && yield(line) }}
+		s := splitter{Options: o, journal: j, emit: func(line Raw) bool { return line.Offset < to && yield(line) }}
 		start := max((from-lookBack)/longLine*longLine, o.Floor)
 		records := j.Records
 		if o.sieve != nil {
@@ -112,6 +116,7 @@ func (s *splitter) add(r journal.Record) bool {
 	if (!stream || paused || r.Kind != s.line.Kind || r.Source != s.line.Source) && !s.flush() {
 		return false
 	}
+	followsPause := r.Data[0] == '\r' && r.Time.Sub(s.lastTime) > repaintPause
 	s.lastTime = r.Time
 	byEndings := !s.Hex && (stream || r.Kind == journal.Sent)
 	for len(r.Data) > 0 {
@@ -120,9 +125,10 @@ func (s *splitter) add(r journal.Record) bool {
 		}
 		n, ended := min(len(r.Data), int(longLine-r.Offset%longLine)), false
 		if byEndings {
-			n, ended = s.firstEnding(r.Kind, r.Data[:n])
+			n, ended = firstEnding(r.Data[:n])
 		}
 		s.extend(r, n)
+		s.crTime, s.crFollowedPause, followsPause = r.Time, followsPause, false
 		r = r.Skip(int64(n))
 		if ended && !s.flush() {
 			return false
@@ -138,7 +144,7 @@ func (s *splitter) breaksBefore(r journal.Record, byEndings bool) bool {
 		return false
 	}
 	afterCR := held[len(held)-1] == '\r' && r.Data[0] != '\n' && r.Data[0] != '\r'
-	if afterCR && byEndings && (s.BreakOnCR || r.Kind != journal.Received) {
+	if afterCR && byEndings && (s.BreakOnCR || r.Kind != journal.Received || !s.isRepaint(r)) {
 		return true
 	}
 	crossed := r.Offset/longLine != (s.line.Next-1)/longLine
@@ -146,15 +152,13 @@ func (s *splitter) breaksBefore(r journal.Record, byEndings bool) bool {
 }
 
 // firstEnding returns the length up to and including the first character that may end the line.
-func (s *splitter) firstEnding(kind journal.Kind, data []byte) (n int, ended bool) {
+func firstEnding(data []byte) (n int, ended bool) {
 	n = len(data)
 	if i := bytes.IndexByte(data, '\n'); i >= 0 {
 		n, ended = i+1, true
 	}
-	if s.BreakOnCR || kind != journal.Received {
-		if i := bytes.IndexByte(data[:n], '\r'); i >= 0 {
-			return i + 1, false
-		}
+	if i := bytes.IndexByte(data[:n], '\r'); i >= 0 && (!ended || i < n-2) {
+		return i + 1, false
 	}
 	return n, ended
 }

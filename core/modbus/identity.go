@@ -18,6 +18,7 @@ const (
 const (
 	BasicIdentity   byte = 1
 	RegularIdentity byte = 2
+	oneObject       byte = 4
 )
 
 // Object is one fact that a device tells about itself.
@@ -63,15 +64,27 @@ func ParseIdentity(data []byte) (objects []Object, more bool, next byte, err err
 	return objects, data[3] == moreFollows, data[4], nil
 }
 
-// AnswerIdentity returns a slave's reply with the basic objects, in order, if the request asks for them.
+// AnswerIdentity returns the reply of a slave that has only the basic objects, if the request asks for identification.
 func (r Request) AnswerIdentity(texts ...string) (Message, bool) {
-	const longestText = 80
+	const longestText, alsoOneByOne = 80, 0x80
 	if !r.identifies() {
 		return Message{}, false
 	}
-	data := []byte{identification, r.Data[1], BasicIdentity, 0, 0, byte(len(texts))}
-	for id, text := range texts {
-		data = appendCounted(append(data, byte(id)), []byte(text[:min(len(text), longestText)]))
+	level, first, end := r.Data[1], int(r.Data[2]), len(texts)
+	switch {
+	case level < BasicIdentity || level > oneObject:
+		return r.Message().Refusal(IllegalValue), true
+	case level == oneObject && first >= end:
+		return r.Message().Refusal(IllegalAddress), true
+	case level == oneObject:
+		end = first + 1
+	case first >= end: // A list starts again at an object that the slave does not have.
+		first = 0
+	}
+	data := []byte{identification, level, BasicIdentity | alsoOneByOne, 0, 0, byte(end - first)}
+	for id := first; id < end; id++ {
+		text := texts[id][:min(len(texts[id]), longestText)]
+		data = appendCounted(append(data, byte(id)), []byte(text))
 	}
 	return Message{Slave: r.Slave, Function: Encapsulated, Data: data}, true
 }

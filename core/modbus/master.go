@@ -13,8 +13,12 @@ import (
 const (
 	// shortestGap is the pause between frames that the standard fixes above 19200 baud.
 	shortestGap = 1750 * time.Microsecond
-	// lateFor is how long after a time-out its reply is still reckoned with.
-	lateFor = 3 * time.Second
+	// longestCheck bounds the wait for a read that only serves to clear a doubt.
+	longestCheck = 5 * time.Second
+	// twinWait is how long after a slave's first reply a second device with its id is listened for.
+	twinWait = 200 * time.Millisecond
+	// copyWait is the least time for which a reply that may be a copy waits for the real one.
+	copyWait = 20 * time.Millisecond
 	// busyFor bounds the wait for a quiet line before a request.
 	busyFor = time.Second
 	// turnaround is the pause after a broadcast, in which the slaves carry it out.
@@ -36,10 +40,10 @@ type Line interface {
 // Options are the bus's settings.
 type Options struct {
 	Framing Framing
-	// Timeout runs from the end of the request to the first byte of the reply.
+	// Timeout runs from the end of the request to the first byte of the reply. A slow slave gets more.
 	Timeout   time.Duration
 	LocalEcho bool
-	// Probing leaves out the wait for a late reply. It is safe only when the next request is for another slave.
+	// Probing only asks whether the slave is there. It does not wait for a late reply, and the values mean nothing.
 	Probing bool
 	// AnySlave allows the ids that the standard reserves, up to 255.
 	AnySlave bool
@@ -56,25 +60,26 @@ type Reply struct {
 	// At is when it arrived, and Took the time since the request was sent.
 	At   time.Time
 	Took time.Duration
+	// Patience is the time-out that the slave gets from now on. It is set with an error too.
+	Patience time.Duration
 }
 
-// Bus is what the master remembers of one line. The zero value is ready. It is
-// used only by whoever has the line.
-type Bus struct {
-	// echoes is set while the adapter is seen to echo reads, and then guards writes too.
-	echoes bool
-	// unanswered holds, for each slave, when the requests that timed out were sent.
-	unanswered [256][]time.Time
-	// transaction is the id of the last request in TCP framing.
-	transaction uint16
+// transaction is one call of Do. It may take several exchanges, of which only one writes.
+type transaction struct {
+	Options
+	bus  *Bus
+	line Line
 }
 
-// Do runs one transaction. Once the request has gone out, the wait for its reply
-// is not cut short by ctx: the next request would otherwise receive that reply.
+// Do runs one transaction. A reply counts only if it can belong to no other request. To make sure of that a read may
+// be repeated, and other reads made; a write is sent once.
+//
+// Once a request has gone out, the wait for its reply is not cut short by ctx.
 // With an Exception, the reply is the one that carried it.
-func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (Reply, error) {
+func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (reply Reply, err error) {
 	if s := line.Settings(); o.Framing == RTU && (s.DataBits != 8 || s.FlowControl == port.Software) {
-		return Reply{}, fmt.Errorf("RTU frames need 8 data bits and no XON/XOFF, and the port has %s; change that, or set modbus_framing to ASCII", s)
+		return Reply{}, fmt.Errorf("RTU frames need 8 data bits and no XON/XOFF, and the port has %s; "+
+			"change that, or set modbus_framing to ASCII", s)
 	}
 	if err := r.CheckFor(o); err != nil {
 		return Reply{}, err
@@ -82,123 +87,117 @@ func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (Reply, e
 	if r.Mask != nil {
 		return Reply{}, errors.New("a write of some bits must first be merged with the others")
 	}
-	if err := awaitQuiet(ctx, line, o.quiet(line.Settings()), busyFor); err != nil {
-		return Reply{}, err
+	t := &transaction{Options: o, bus: b, line: line}
+	switch {
+	case r.Broadcast:
+		return t.broadcast(ctx, r)
+	case r.Writes():
+		reply, err = t.write(ctx, r)
+	default:
+		reply, err = t.read(ctx, r)
 	}
-	reply, err := b.exchange(context.WithoutCancel(ctx), line, o, r)
-	if err != nil {
-		return Reply{}, unconfirmed(r, err)
+	reply.Patience = b.Patience(r.Slave, o)
+	if Unanswered(err) && !o.Probing {
+		line.Note(err.Error())
 	}
-	reply.Values, err = r.Result(reply.Message)
+	if err == nil {
+		reply.Values, err = r.Result(reply.Message)
+	}
 	return reply, err
 }
 
-// quiet is the silence that must come before a request.
-func (o Options) quiet(s port.Settings) time.Duration {
-	if o.Framing == TCP {
-		return o.Gap
-	}
-	return max(s.WireTime(7)/2, shortestGap, o.Gap)
-}
-
-func (b *Bus) exchange(ctx context.Context, line Line, o Options, r Request) (Reply, error) {
-	l := &listener{Request: r, framing: o.Framing, record: line.RecordReceived}
-	message := r.Message()
-	if o.Framing == TCP {
-		b.transaction++
-		message.Transaction, l.transaction = b.transaction, b.transaction
-	} else {
-		l.needsEcho = o.LocalEcho || b.echoes && r.Writes()
-	}
-	l.sent = o.Framing.Encode(message)
-	line.RecordSent(l.sent, r.String())
-	began := time.Now()
-	sentAt := began.Add(line.Settings().WireTime(len(l.sent)))
-	if err := line.Send(ctx, l.sent); err != nil {
+func (t *transaction) broadcast(ctx context.Context, r Request) (Reply, error) {
+	if err := t.awaitQuiet(ctx, t.quiet()); err != nil {
 		return Reply{}, err
 	}
-	if r.Broadcast {
-		_ = notify.SleepUntil(ctx, sentAt.Add(turnaround)) // The context cannot end.
-		return Reply{At: time.Now()}, awaitQuiet(ctx, line, 0, busyFor)
+	ctx = context.WithoutCancel(ctx)
+	frame := t.Framing.Encode(r.Message())
+	t.line.RecordSent(frame, r.String())
+	done := time.Now().Add(t.line.Settings().WireTime(len(frame)) + turnaround)
+	if err := t.line.Send(ctx, frame); err != nil {
+		return Reply{}, unconfirmed(err)
 	}
-	reply, err := l.await(ctx, line, sentAt.Add(o.Timeout))
-	if reply.Frame != nil {
-		reply = b.lastOwed(ctx, line, o, l, reply)
-	}
-	if !r.Writes() && (reply.Frame != nil || l.echoed) {
-		b.echoes = l.echoed
-	}
-	if err == nil && reply.Frame == nil {
-		err = l.failure(o.Timeout.Milliseconds())
-		b.afterFailure(ctx, line, o, r, sentAt, err)
-	}
-	l.consume(len(l.unread), "noise")
-	reply.Took = max(reply.At.Sub(began), 0)
-	return reply, err
+	_ = notify.SleepUntil(ctx, done) // The context cannot end.
+	return Reply{At: time.Now()}, unconfirmed(t.awaitQuiet(ctx, 0))
 }
 
-// lastOwed waits on if a reply may answer an earlier request. The slave is then that slow, and ours comes last.
-func (b *Bus) lastOwed(ctx context.Context, line Line, o Options, l *listener, reply Reply) Reply {
-	owed := b.stillOwed(l.Slave, o)
-	if len(owed) == 0 {
-		return reply
+// read asks again after a reply that may be an earlier request's, once that doubt is cleared.
+func (t *transaction) read(ctx context.Context, r Request) (Reply, error) {
+	l, err := t.exchange(ctx, r, 0)
+	if !errors.Is(err, errRival) {
+		return l.result(err)
 	}
-	b.unanswered[l.Slave] = nil
-	patience := time.Since(owed[0]) + o.Timeout
-	for range owed {
-		later, _ := l.await(ctx, line, time.Now().Add(patience))
-		if later.Frame == nil {
-			break
-		}
-		reply = later
+	if t.Probing {
+		return Reply{Message: r.Answer(make([]uint16, r.Count))}, nil
 	}
-	return reply
+	slowest := min(time.Since(l.rival.sentAt)*3/2, longestCheck)
+	if err := t.clearDoubt(ctx, r, slowest); err != nil {
+		return Reply{}, err
+	}
+	l, err = t.exchange(ctx, r, 0)
+	return l.result(err)
 }
 
-func (b *Bus) stillOwed(slave int, o Options) []time.Time {
-	b.unanswered[slave] = slices.DeleteFunc(b.unanswered[slave], func(sent time.Time) bool { return time.Since(sent) > o.Timeout+lateFor })
-	return b.unanswered[slave]
+// write first lets a slave finish what it owes, since a busy one may not hear the write.
+func (t *transaction) write(ctx context.Context, r Request) (Reply, error) {
+	if err := t.clearDoubt(ctx, r, 0); err != nil {
+		return Reply{}, fmt.Errorf("nothing was written: %w", err)
+	}
+	l, err := t.exchange(ctx, r, 0)
+	if l == nil {
+		return Reply{}, err
+	}
+	if errors.Is(err, ErrNoResponse) && l.echoed && !l.needsEcho && r.mayBeOwnReply() {
+		t.judgeLoneCopy(context.WithoutCancel(ctx), l)
+	}
+	if l.isAnswered() && !l.slave.disputed { // An acknowledgement that is late is as good as any.
+		err = nil
+	}
+	return l.result(unconfirmed(err))
 }
 
-// afterFailure keeps the line for one more time-out, so that a late reply goes to nobody.
-func (b *Bus) afterFailure(ctx context.Context, line Line, o Options, r Request, sentAt time.Time, failure error) {
-	if o.Probing {
-		return
+// judgeLoneCopy decides whether the one copy of a write that came back was its echo or its acknowledgement.
+// The echo of a read is unlike its reply.
+func (t *transaction) judgeLoneCopy(ctx context.Context, l *listener) {
+	for tries := 0; tries < 2 && !t.bus.Echo.Known(); tries++ {
+		_, _ = t.exchange(ctx, l.slave.checkRead(l.asked.Request, false), 0) // Only its echo matters.
 	}
-	line.Note(failure.Error())
-	if o.Framing == TCP { // The transaction id tells a late reply apart.
-		return
-	}
-	b.unanswered[r.Slave] = append(b.stillOwed(r.Slave, o), sentAt)
-	if late, _ := line.Receive(ctx, time.Now().Add(o.Timeout)); len(late) > 0 {
-		line.RecordReceived(late, "too late")
-		settings := line.Settings()
-		_ = awaitQuiet(ctx, line, burstGap+settings.WireTime(4), busyFor+settings.WireTime(513)) // The next request checks again.
+	if t.bus.Echo.Known() && !t.bus.Echo.Present() && !l.wasInDoubt {
+		l.asked.answer = &Reply{Frame: l.sent, Message: l.asked.Message(), At: l.echoedAt}
+		l.slave.owed.settle(l.asked.Message())
 	}
 }
 
-func unconfirmed(r Request, err error) error {
-	if r.Writes() {
-		return fmt.Errorf("%w; the write may have been carried out, and was not repeated", err)
+// clearDoubt makes a read whose reply is unlike any that the slave owes. Since a slave answers in order, it owes
+// nothing once that has come. slowest is the longest that the slave can have taken for a reply that has just come.
+func (t *transaction) clearDoubt(ctx context.Context, near Request, slowest time.Duration) error {
+	slave := &t.bus.slaves[near.Slave]
+	slave.owed.expire(time.Now())
+	if t.Framing == TCP || len(slave.owed) == 0 {
+		return nil
 	}
-	return err
-}
-
-var errBusy = errors.New("nothing was sent: the line never falls quiet; is another master, or a console, on it?")
-
-// awaitQuiet waits until nothing has arrived for gap, and records what does arrive.
-func awaitQuiet(ctx context.Context, line Line, gap, limit time.Duration) error {
-	for giveUp := time.Now().Add(limit + gap); time.Now().Before(giveUp); {
-		last := line.LastByte()
-		if err := notify.SleepUntil(ctx, last.Add(gap)); err != nil {
+	began, wasSilent := time.Now(), true
+	for _, otherTable := range []bool{false, true} {
+		_, err := t.exchange(ctx, slave.checkRead(near, otherTable), slowest)
+		if err != nil && !Unanswered(err) {
 			return err
 		}
-		stray, err := line.Receive(ctx, time.Time{})
-		if len(stray) > 0 {
-			line.RecordReceived(stray, "not asked for")
-		} else if err != nil || line.LastByte().Equal(last) {
-			return err
+		wasSilent = wasSilent && errors.Is(err, ErrNoResponse)
+		isDead := slowest == 0 && slave.heardAt.Before(began)
+		if len(slave.owed) == 0 || isDead {
+			return nil
 		}
 	}
-	return errBusy
+	// Some slaves ignore every read but those in their manual. This one has had its time, twice over.
+	if slowest > 0 && wasSilent && slave.heardAt.Before(began) {
+		slave.owed = slices.DeleteFunc(slave.owed, func(d *debt) bool { return d.sentAt.Before(began) })
+	}
+	return nil
+}
+
+func unconfirmed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w; the write may have been carried out, and was not repeated", err)
 }

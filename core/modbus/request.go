@@ -1,6 +1,6 @@
 // Package modbus holds the one codec of requests and replies, and a master for RTU, ASCII and TCP.
 // goburrow/modbus puts messages into frames and takes them out. This package finds frames on the line,
-// and checks that a reply answers its request. The master sends a request once, and never repeats it.
+// and checks that a reply answers its request. The master may repeat a read, and never a write.
 package modbus
 
 import (
@@ -121,6 +121,8 @@ type Request struct {
 	Broadcast bool
 	// Mask, if set, has the bits of each value that are meant. The others must first be read: see Merge.
 	Mask []uint16
+	// Exact keeps the function, even for a slave whose map asks for 15 or 16.
+	Exact bool
 	// Data is the whole data of a function that has no table.
 	Data []byte
 }

@@ -1,17 +1,37 @@
 package modbus
 
-import "github.com/snksoft/crc"
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/snksoft/crc"
+)
 
 var rtuChecksum = crc.NewTable(&crc.Parameters{Width: 16, Polynomial: 0x8005, Init: 0xFFFF, ReflectIn: true, ReflectOut: true})
 
 // Intact reports whether an RTU frame's checksum is right. It is quicker than Decode, for trying many places in a stream.
 func Intact(frame []byte) bool { return len(frame) >= 4 && rtuChecksum.CalculateCRC(frame) == 0 }
 
-// Splitter finds requests and replies in what is heard on a bus, by their lengths and checksums. It needs no timing.
+// Splitter finds requests and replies in what is heard on a bus, by their lengths and checksums. Frames need no timing.
 type Splitter struct {
 	Framing Framing
 	// Asked is the request whose reply is due. Its function is 0 if none is.
 	Asked Request
+	// Now is when the frame that is being cut arrived. It only serves to end a doubt about whose a reply is.
+	Now time.Time
+
+	askedAt     time.Time
+	transaction uint16
+	doubts      map[int]*doubt
+}
+
+// doubt is what a listener knows of a slave that has left a request unanswered.
+type doubt struct {
+	owed ledger
+	// waited is how long the master waited in vain, and prompt counts the replies since that came in half that time.
+	waited time.Duration
+	prompt int
 }
 
 // Heard is a message on the bus.
@@ -20,7 +40,7 @@ type Heard struct {
 	// Length is that of its frame. It is 0 if no frame starts at the place that was tried.
 	Length  int
 	IsReply bool
-	// Request is the message itself, or the request that it answers. For a reply to an unheard request its function is 0.
+	// Request is the message itself, or the request that it answers. Its function is 0 if that is not known.
 	Request Request
 	// Malformed is the exception that a malformed request deserves.
 	Malformed byte
@@ -98,21 +118,68 @@ func (s *Splitter) pair(m Message, length int) Heard {
 	heard := Heard{Message: m, Length: length}
 	asked := s.Asked
 	s.Asked = Request{}
-	if asked.Function != 0 && asked.Slave == m.Slave && asked.Judge(m) == nil {
-		heard.IsReply, heard.Request = true, asked
+	if asked.Function != 0 && m.Transaction == s.transaction && asked.Judge(m) == nil {
+		heard.IsReply = true
+		if s.surelyAnswers(m, asked) {
+			heard.Request = asked
+		}
 		return heard
 	}
 	request, malformed := ParseRequest(m)
-	if malformed != 0 && looksLikeReply(m) {
+	isReply := malformed != 0 && looksLikeReply(m)
+	isEcho := asked.sameAs(request) && s.Now.Sub(s.askedAt) < burstGap
+	if isReply && asked.Function != 0 { // It is a late one, and the request may still get its own.
+		s.Asked = asked
+	} else if asked.Function != 0 && !isEcho {
+		s.noteUnanswered(asked)
+	}
+	if isReply {
 		heard.IsReply = true
+		if d := s.doubts[m.Slave]; d != nil {
+			d.owed.settle(m)
+		}
 		return heard
 	}
 	request.Broadcast = m.Slave == 0 && s.Framing != TCP
 	heard.Request, heard.Malformed = request, malformed
-	if !request.Broadcast {
-		s.Asked = request
+	if !request.Broadcast && malformed == 0 {
+		s.Asked, s.askedAt, s.transaction = request, s.Now, m.Transaction
 	}
 	return heard
+}
+
+func (s *Splitter) noteUnanswered(r Request) {
+	if s.Framing == TCP {
+		return
+	}
+	if s.doubts == nil {
+		s.doubts = map[int]*doubt{}
+	}
+	d := cmp.Or(s.doubts[r.Slave], &doubt{})
+	d.owed.add(&debt{Request: r, sentAt: s.askedAt})
+	d.waited, d.prompt = s.Now.Sub(s.askedAt), 0
+	s.doubts[r.Slave] = d
+}
+
+// surelyAnswers reports whether a reply that fits the last request cannot be the late reply to another.
+// A listener cannot ask again. Its doubt ends when two requests in a row are answered promptly.
+func (s *Splitter) surelyAnswers(m Message, asked Request) bool {
+	const promptEnough = 2
+	d := s.doubts[m.Slave]
+	if d == nil {
+		return true
+	}
+	d.owed.add(&debt{Request: asked, sentAt: s.askedAt})
+	candidates := d.owed.settle(m)
+	d.prompt++
+	if s.Now.Sub(s.askedAt) > d.waited/2 {
+		d.prompt = 0
+	}
+	if len(d.owed) == 0 || d.prompt >= promptEnough {
+		delete(s.doubts, m.Slave)
+		return true
+	}
+	return !slices.ContainsFunc(candidates, func(other *debt) bool { return !other.sameAs(asked) })
 }
 
 func looksLikeReply(m Message) bool {

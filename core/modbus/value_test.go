@@ -97,8 +97,11 @@ func FuzzReply(f *testing.F) {
 		if err != nil {
 			return
 		}
-		l := listener{Request: r, framing: framing, sent: sent, unread: line, record: func([]byte, string) {}}
-		if reply := l.next(true); reply.Frame != nil {
+		x := &transaction{Options: Options{Framing: framing}, bus: &Bus{}, line: &modelLine{}}
+		l := listener{transaction: x, asked: &debt{Request: r}, slave: &x.bus.slaves[1], sent: sent, unread: line}
+		l.slave.owed.add(l.asked)
+		l.sift(true)
+		if reply := l.asked.answer; reply != nil {
 			again, intact := framing.Decode(reply.Frame)
 			require.True(t, intact)
 			require.Equal(t, again, reply.Message)

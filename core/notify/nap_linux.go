@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"errors"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -9,5 +10,7 @@ import (
 // nap sleeps in the kernel, because Go's timers round up to whole milliseconds here.
 func nap(d time.Duration) {
 	spec := unix.NsecToTimespec(d.Nanoseconds())
-	_ = unix.Nanosleep(&spec, nil) // SleepUntil goes round again after an interruption.
+	for errors.Is(unix.Nanosleep(&spec, &spec), unix.EINTR) {
+		continue
+	}
 }

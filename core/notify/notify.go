@@ -91,11 +91,13 @@ func Millis(ms int) time.Duration { return time.Duration(ms) * time.Millisecond 
 // SleepUntil is Sleep for the gaps of a protocol, where a millisecond matters.
 func SleepUntil(ctx context.Context, at time.Time) error {
 	const coarse = 3 * time.Millisecond
-	err := Sleep(ctx, time.Until(at.Add(-coarse)))
-	for ; err == nil && time.Now().Before(at); err = context.Cause(ctx) {
-		nap(time.Until(at))
+	if err := Sleep(ctx, time.Until(at.Add(-coarse))); err != nil {
+		return err
 	}
-	return err
+	if left := time.Until(at); left > 0 {
+		nap(left)
+	}
+	return Sleep(ctx, time.Until(at)) // Something is left only if the nap was cut short.
 }
 
 // Fired reports whether event has fired, without waiting.

@@ -3,11 +3,10 @@ package numbers
 
 import (
 	"math"
+	"serialdeck/core/vt"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // MaxValues is the most values that one line gives.
@@ -33,7 +32,7 @@ type Parser struct {
 // Parse returns a line's values. They are valid until the next call.
 func (p *Parser) Parse(line string) []Value {
 	if strings.IndexByte(line, '\x1b') >= 0 {
-		line = ansi.Strip(line)
+		line = vt.PlainRow("", []byte(line))
 	}
 	_, line, found := strings.Cut(line, p.Prefix)
 	if !found {

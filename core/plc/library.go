@@ -17,8 +17,6 @@ const mapsVersion = 2
 
 type shelf struct {
 	Maps []Map `json:"maps"`
-	// Last is the map that a new table starts with.
-	Last string `json:"last,omitempty"`
 }
 
 // Library holds the saved maps. Reading never waits for the disk.
@@ -74,16 +72,8 @@ func (l *Library) update(ctx context.Context, change func(*shelf)) error {
 	return nil
 }
 
-// Save stores m under its name, and remembers it as the one last used.
+// Save stores m under its name.
 func (l *Library) Save(ctx context.Context, m Map) error {
-	return l.update(ctx, func(s *shelf) {
-		s.put(m)
-		s.Last = m.Name
-	})
-}
-
-// Store is Save that leaves the one last used as it is.
-func (l *Library) Store(ctx context.Context, m Map) error {
 	return l.update(ctx, func(s *shelf) { s.put(m) })
 }
 
@@ -93,11 +83,6 @@ func (s *shelf) put(m Map) {
 	} else {
 		s.Maps = append(s.Maps, m)
 	}
-}
-
-// Prefer remembers the map that new tables start with.
-func (l *Library) Prefer(ctx context.Context, name string) error {
-	return l.update(ctx, func(s *shelf) { s.Last = name })
 }
 
 // Delete removes a saved map.

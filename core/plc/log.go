@@ -11,6 +11,7 @@ import (
 	"serialdeck/core/codec"
 	"serialdeck/core/lines"
 	"serialdeck/core/session"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,23 +22,12 @@ type valueLog struct {
 	ended chan struct{}
 }
 
-// StartLog is LogEvery with a line each second.
-func (t *Table) StartLog(out io.WriteCloser) error { return t.LogEvery(out, time.Second) }
-
-// LogEvery writes CSV to out until StopLog, and closes it. There is a column for each row that the table has now.
-// A column keeps the type and scale that it began with. A value that has failed or is stale is left empty.
+// LogEvery writes CSV to out until StopLog, and closes it. There is a column for each row of the table, and a new
+// heading whenever they change. A value that has failed or is stale is left empty.
 func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
 	_ = t.StopLog() // The fault of an earlier log is not this one's.
-	columns, header := t.AppendRows(nil), []string{codec.BOM + "time"}
-	for _, row := range columns {
-		title := fmt.Sprintf("%s (slave %d)", row.Name, row.SlaveID)
-		if row.Unit != "" {
-			title += " [" + row.Unit + "]"
-		}
-		header = append(header, codec.Cell(title))
-	}
-	file := csv.NewWriter(out)
-	if err := file.WriteAll([][]string{header}); err != nil {
+	columns, file := t.AppendRows(nil), csv.NewWriter(out)
+	if err := file.WriteAll([][]string{heading(codec.BOM+"time", columns)}); err != nil {
 		return errors.Join(err, out.Close())
 	}
 	t.mu.Lock()
@@ -90,36 +80,43 @@ func (t *Table) writeLines(ctx context.Context, file *csv.Writer, columns []Live
 		case <-ticker.C:
 		}
 		rows = t.AppendRows(rows[:0])
-		words := map[registers][]uint16{}
-		for i := range rows {
-			if row := &rows[i]; row.Current && !row.Written {
-				words[registersOf(row)] = row.Words
-			}
+		var records [][]string
+		if !slices.EqualFunc(rows, columns, sameColumn) {
+			columns = slices.Clone(rows)
+			records = append(records, heading("time", columns))
 		}
 		line := []string{time.Now().Format(lines.TimeLayout)}
-		for i := range columns {
-			line = append(line, logged(&columns[i], words[registersOf(&columns[i])]))
+		for i := range rows {
+			line = append(line, logged(&rows[i]))
 		}
-		if err := file.WriteAll([][]string{line}); err != nil {
+		if err := file.WriteAll(append(records, line)); err != nil {
 			return err
 		}
 	}
 }
 
-// registers is where a column's words come from. It outlasts an edit of the row's type or scale.
-type registers struct {
-	slave, size int
-	Place
+func sameColumn(a, b Live) bool {
+	return a.meaning() == b.meaning() && a.Name == b.Name && a.Unit == b.Unit
 }
 
-func registersOf(row *Live) registers { return registers{row.SlaveID, row.Size(), row.Place} }
+func heading(first string, columns []Live) []string {
+	titles := []string{first}
+	for _, row := range columns {
+		title := fmt.Sprintf("%s (slave %d)", row.Name, row.SlaveID)
+		if row.Unit != "" {
+			title += " [" + row.Unit + "]"
+		}
+		titles = append(titles, codec.Cell(title))
+	}
+	return titles
+}
 
 // logged keeps a device's text from running as a formula.
-func logged(column *Live, words []uint16) string {
-	if words == nil {
+func logged(row *Live) string {
+	if !row.Current || row.Written {
 		return ""
 	}
-	text, number := column.Decode(words)
+	text, number := row.Decode(row.Words)
 	if math.IsNaN(number) || strings.HasSuffix(text, "Inf") {
 		return codec.Cell(text)
 	}

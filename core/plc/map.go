@@ -183,3 +183,8 @@ func (m Map) Device(name string) (Point, error) {
 	}
 	return m.Resolve(row)
 }
+
+// covers reports whether the map has anything to say about a slave.
+func (m Map) covers(slave int) bool {
+	return m.Slave == slave || slices.ContainsFunc(m.Rows, func(r Row) bool { return r.Slave == Some(slave) })
+}

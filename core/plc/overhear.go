@@ -138,9 +138,9 @@ func (t *Table) Sources() (sources []Source) {
 	return sources
 }
 
-// ValuesIn returns what a Modbus frame says about some rows. A read that was refused is a gap.
+// ValuesIn returns what a Modbus frame has read of some rows. A read that was refused is a gap.
 func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
-	if !f.OK || !f.Modbus.IsReply {
+	if !f.OK || !f.Modbus.IsReply || f.Modbus.Request.Writes() {
 		return nil
 	}
 	request, words := &f.Modbus.Request, f.Modbus.Values()
@@ -152,7 +152,7 @@ func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
 		if words != nil {
 			_, number := source.Decode(words[at : at+source.Size()])
 			found = append(found, frame.Value{Name: source.Name, Number: number})
-		} else if !request.Writes() {
+		} else {
 			found = append(found, frame.Value{Name: source.Name, Number: math.NaN()})
 		}
 	}

@@ -75,6 +75,9 @@ type pass struct {
 	answered bool
 	silences int // In a row.
 	lastErr  error
+	// timeout is what the slave gets, and timeouts what it had for each row. It grows when the slave proves slow.
+	timeout  time.Duration
+	timeouts []time.Duration
 }
 
 func (s *Service) newPass(c *session.Client, t session.Target, rows []*Live) *pass {
@@ -82,15 +85,39 @@ func (s *Service) newPass(c *session.Client, t session.Target, rows []*Live) *pa
 }
 
 func (p *pass) run(ctx context.Context) error {
-	p.readings = make([]Reading, len(p.rows))
-	for _, group := range p.groups() {
+	if p.target.Port == nil {
+		return p.target.Check()
+	}
+	p.readings, p.timeouts = make([]Reading, len(p.rows)), make([]time.Duration, len(p.rows))
+	p.timeout = BusOptions(p.target.Port).Timeout
+	groups := p.groups()
+	for _, group := range groups {
 		if err := p.read(ctx, group); err != nil {
+			return err
+		}
+	}
+	for _, group := range groups {
+		if err := p.readAgain(ctx, group); err != nil {
 			return err
 		}
 	}
 	b := p.bus(p.target.Port)
 	b.table.noteFailures(p.rows, p.readings)
 	b.grid.noteFailures(p.rows, p.readings)
+	return nil
+}
+
+// readAgain reads those rows of a group that failed before the slave had proved slow.
+func (p *pass) readAgain(ctx context.Context, group []int) error {
+	for _, i := range group {
+		if !modbus.Unanswered(p.readings[i].Err) || p.timeout < p.timeouts[i]*5/4 {
+			continue
+		}
+		p.silences = 0
+		if err := p.read(ctx, []int{i}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -112,10 +139,11 @@ func (p *pass) groups() (groups [][]int) {
 		return cmp.Or(cmp.Compare(p.rows[a].Place.Table, p.rows[b].Place.Table), p.rows[a].Place.Address-p.rows[b].Place.Address)
 	})
 	var span modbus.Request
+	maxRead := p.Table(p.target.Port).manners(p.rows[0].SlaveID).MaxRead
 	for _, i := range order {
 		row := p.rows[i]
 		count := max(span.Count, row.end()-span.Address)
-		fits := count == span.Count || count <= min(span.Function.Limit(), cmp.Or(row.MaxRead, count))
+		fits := count == span.Count || count <= min(span.Function.Limit(), cmp.Or(row.MaxRead, maxRead, count))
 		if row.Place.Table == span.Function.Table() && row.Place.Address <= span.Address+span.Count && fits {
 			span.Count, groups[len(groups)-1] = count, append(groups[len(groups)-1], i)
 		} else {
@@ -150,6 +178,7 @@ func (p *pass) ask(ctx context.Context, request modbus.Request, manners Manners)
 			break
 		}
 	}
+	p.timeout = max(p.timeout, reply.Patience)
 	if modbus.Answered(err) {
 		p.answered, p.silences = true, 0
 	} else {
@@ -161,6 +190,7 @@ func (p *pass) ask(ctx context.Context, request modbus.Request, manners Manners)
 // read fails only if the pass cannot go on. A group that is refused is read again in halves, and one that meets silence row by row.
 func (p *pass) read(ctx context.Context, group []int) error {
 	request := p.requestFor(group)
+	p.timeouts[group[0]] = p.timeout
 	reply, err := p.ask(ctx, request, p.rows[group[0]].Manners)
 	switch {
 	case err == nil:

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/modbus"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
+	"time"
 )
 
 // Found is a slave that answered.
@@ -74,33 +75,54 @@ func (s *Service) Scan(ctx context.Context, c *session.Client, t session.Target,
 		}
 	}
 	found = []Found{}
-	master := &s.bus(t.Port).master
 	// It is no mere read: it keeps the port for long, and on a console its slave ids are keys such as Enter.
 	intent := access.Intent{
 		Action: "scan for Modbus slaves",
 		Detail: r.describe(),
 	}
 	err = c.Exclusive(ctx, t, "a Modbus scan", intent, func(ctx context.Context, wire *session.Wire) error {
-		own, options := wire.Settings(), BusOptions(t.Port)
-		all, _ := r.settings(own)
+		all, _ := r.settings(wire.Settings())
 		slaves := r.To - r.From + 1
-		for try := range len(all) * slaves {
-			settings, slave := all[try/slaves], r.From+try%slaves
+		for n, settings := range all {
 			if settings != wire.Settings() {
 				if err := wire.Configure(settings); err != nil {
 					return err
 				}
 			}
-			options.Probing = slave < r.To
-			_, err := master.Do(ctx, wire, options, modbus.Read(slave, modbus.Holding, 0, 1))
-			if modbus.Answered(err) {
-				found = append(found, Found{slave, settings.BaudRate, settings.Parity})
-			} else if !modbus.Unanswered(err) {
+			err := r.askAll(ctx, wire, func(slave int, isThere bool) {
+				if isThere {
+					found = append(found, Found{slave, settings.BaudRate, settings.Parity})
+				}
+				r.Progress(n*slaves+slave-r.From+1, len(all)*slaves, found)
+			})
+			if err != nil {
 				return err
 			}
-			r.Progress(try+1, len(all)*slaves, found)
 		}
 		return nil
 	})
 	return found, err
+}
+
+// askAll tries each id, and then again those whose replies came while later ones were being asked.
+func (r ScanRequest) askAll(ctx context.Context, wire *session.Wire, tried func(slave int, isThere bool)) error {
+	master, options := MasterOn(wire), BusOptions(wire.Target().Port)
+	given := map[int]time.Duration{}
+	for round := range 2 {
+		for slave := r.From; slave <= r.To; slave++ {
+			patience := master.Patience(slave, options)
+			if earlier, wasSilent := given[slave]; round > 0 && (!wasSilent || patience <= earlier) {
+				continue
+			}
+			options.Probing = slave < r.To || round > 0
+			_, err := master.Do(ctx, wire, options, modbus.Read(slave, modbus.Holding, 0, 1))
+			if modbus.Unanswered(err) {
+				given[slave] = patience
+			} else if !modbus.Answered(err) {
+				return err
+			}
+			tried(slave, modbus.Answered(err))
+		}
+	}
+	return nil
 }

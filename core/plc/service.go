@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"serialdeck/core/access"
-	"serialdeck/core/modbus"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
@@ -43,7 +42,6 @@ type Service struct {
 
 // bus is all that is known of Modbus on one port.
 type bus struct {
-	master modbus.Bus // Guarded by the port's turn.
 	// table shows the maps, and grid the range that is being explored.
 	table, grid *Table
 	counters    counters
@@ -99,17 +97,13 @@ func (s *Service) drop(p *session.Port) {
 	delete(s.buses, p)
 }
 
+// startingMap is empty, since a map that was made for another device would give wrong values, and wrong writes.
 func (s *Service) startingMap(p *session.Port) Map {
-	name := s.shelf.Load().Last
-	if p != nil && p.Name() == sim.PLCPort {
-		name = DemoMap
-	} else if offline := s.buses[nil]; offline != nil && offline.table.Map().Name != "" {
-		return offline.table.Map()
+	if p == nil || p.Name() != sim.PLCPort {
+		return NewMap()
 	}
-	if m, err := s.Get(name); err == nil {
-		return m
-	}
-	return NewMap()
+	demo, _ := s.Get(DemoMap) // It is built in.
+	return demo
 }
 
 // ShareRows gives every table that shows this map its new rows, so that none can save an
@@ -145,7 +139,7 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
 		return fmt.Errorf("the map %q exists and was not replaced: %w; choose another name", old.Name, err)
 	}
 	if err == nil {
-		err = s.Store(ctx, m)
+		err = s.Save(ctx, m)
 	}
 	if err == nil {
 		s.ShareRows(m)

@@ -1,6 +1,7 @@
 package plc
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"serialdeck/core/access"
@@ -211,16 +212,19 @@ func (r *Row) rate(interval time.Duration) time.Duration {
 	return interval
 }
 
-// gapMs is the longest gap that any of the table's maps asks for before a request to a slave.
-func (t *Table) gapMs(slave int) (gap int) {
+// manners returns the most careful of those that the table's maps have for a slave.
+func (t *Table) manners(slave int) (all Manners) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, m := range t.maps {
-		if m.GapMs > gap && (m.Slave == slave || slices.ContainsFunc(m.Rows, func(r Row) bool { return r.Slave == Some(slave) })) {
-			gap = m.GapMs
+		if m.Manners == (Manners{}) || !m.covers(slave) {
+			continue
 		}
+		all.WriteMultiple = all.WriteMultiple || m.WriteMultiple
+		all.GapMs, all.Retries = max(all.GapMs, m.GapMs), max(all.Retries, m.Retries)
+		all.MaxRead = min(cmp.Or(all.MaxRead, m.MaxRead), cmp.Or(m.MaxRead, all.MaxRead))
 	}
-	return gap
+	return all
 }
 
 // observe applies anybody's transaction to the rows that it touches.
@@ -247,6 +251,10 @@ func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
 }
 
 func (l *Live) record(reading Reading) {
+	if reading.Written { // The slave may have clamped or ignored it, so it is no part of the trend.
+		l.Reading = reading
+		return
+	}
 	if l.Words != nil && reading.Words != nil && !slices.Equal(l.Words, reading.Words) {
 		l.ChangedAt = reading.At
 	}

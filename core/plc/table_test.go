@@ -2,6 +2,7 @@ package plc_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -148,4 +149,39 @@ func TestTenThousandTransactionsBesidePolling(t *testing.T) {
 	}
 	clients.Wait()
 	require.InDelta(t, 7500, asked.Load(), 1500, "each of the four gets its share")
+}
+
+func TestAWrittenValueIsNoPartOfTheTrendAndTakesItsMapsFunction(t *testing.T) {
+	b, drive := rig.NewBench(t), &rig.Slave{Most: 280}
+	target := b.Open(drive.Plug(t).Name)
+	table, m := b.PLC.Table(target.Port), generic("5")
+	m.WriteMultiple = true
+	require.NoError(t, table.SetMap(m))
+	request, _ := modbus.Write(1, modbus.Holding, 5, []uint16{999})
+	_, err := b.PLC.Do(t.Context(), b.Engineer, target, request)
+	require.NoError(t, err)
+	require.Equal(t, modbus.WriteRegisters, drive.Writes()[0].Function)
+	require.NoError(t, table.Refresh(t.Context(), b.Engineer, target))
+	require.Equal(t, []float64{280}, table.AppendRows(nil)[0].Recent(9))
+}
+
+func TestTheValueLogFollowsTheTableAndANewPortStartsEmpty(t *testing.T) {
+	b := rig.NewBench(t)
+	target := b.Open(new(rig.Slave).Plug(t).Name)
+	table, m := b.PLC.Table(target.Port), generic("500")
+	m.Name = "meter"
+	require.NoError(t, errors.Join(table.SetMap(m), b.PLC.Save(t.Context(), m)))
+	table.Poll(10 * time.Millisecond)
+	file, err := os.Create(filepath.Join(t.TempDir(), "values.csv"))
+	require.NoError(t, err)
+	require.NoError(t, table.LogEvery(file, 10*time.Millisecond))
+	m.Rows = []plc.Row{{Name: "Volts", Address: "500", Format: modbus.Format{Scale: 0.1}}, {Address: "7"}}
+	require.NoError(t, table.SetMap(m))
+	rig.Eventually(t, "the log follows", func() bool {
+		text, _ := os.ReadFile(file.Name())
+		return regexp.MustCompile(`(?s)\ntime,Volts \(slave 1\),7 \(slave 1\)\n.*,50,7\n`).Match(text)
+	})
+	require.NoError(t, table.StopLog())
+	_, other := b.OpenPty()
+	require.Empty(t, b.PLC.Table(other.Port).AppendRows(nil))
 }

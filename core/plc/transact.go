@@ -42,6 +42,9 @@ func (s *Service) Do(ctx context.Context, c *session.Client, t session.Target, r
 
 // DoWith is Do for a request that was made from a map, whose limits and manners then count too.
 func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Target, r modbus.Request, m Map) (modbus.Reply, error) {
+	if t.Port != nil && !r.Exact && (m.WriteMultiple || s.Table(t.Port).manners(r.Slave).WriteMultiple) {
+		r.Function = r.Function.Multiple()
+	}
 	x := transaction{Service: s, client: c, target: t, request: r, gapMs: m.GapMs}
 	if t.Port != nil && r.Writes() {
 		x.guards = append(s.guards(t.Port), m.guards()...)
@@ -114,8 +117,8 @@ func (x transaction) merge(held []uint16) (modbus.Request, error) {
 // exchange needs the turn, so that results apply in the order in which they happened.
 func (x transaction) exchange(ctx context.Context, wire *session.Wire, r modbus.Request) (modbus.Reply, error) {
 	b, options := x.bus(x.target.Port), BusOptions(x.target.Port)
-	options.Gap = notify.Millis(max(x.gapMs, b.table.gapMs(r.Slave)))
-	reply, err := b.master.Do(ctx, wire, options, r)
+	options.Gap = notify.Millis(max(x.gapMs, b.table.manners(r.Slave).GapMs))
+	reply, err := MasterOn(wire).Do(ctx, wire, options, r)
 	b.observe(r, reply, err)
 	return reply, err
 }

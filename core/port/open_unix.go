@@ -74,5 +74,3 @@ func explainOpen(name string, err error) error {
 	}
 	return err
 }
-
-const unknownHolder = "the terminal, flasher or modem service that has it open"

@@ -79,3 +79,15 @@ var (
 	ErrNoRS485      = errors.New("this port's driver has no RS-485 direction control; leave rs485 off, since most USB adapters switch by themselves")
 	ErrNoModemLines = errors.New("this port has no DTR or RTS line")
 )
+
+// TakenError says that another program has opened the port too, and takes its bytes.
+type TakenError struct{ name, holders string }
+
+func (e TakenError) Error() string {
+	return "another program has opened it, and takes its bytes; close " + e.holders
+}
+
+// Lasts reports whether those programs still have the port, as far as the system tells.
+func (e TakenError) Lasts() bool { return e.holders != unknownHolder && holder(e.name) == e.holders }
+
+const unknownHolder = "the terminal, flasher or modem service that has it open"

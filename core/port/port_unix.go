@@ -26,12 +26,23 @@ type unixPort struct {
 
 func (p *unixPort) Read(b []byte) (int, error) {
 	n, err := p.file.Read(b)
+	if errors.Is(err, io.EOF) && p.isReconfigured() {
+		return n, TakenError{p.file.Name(), holder(p.file.Name())}
+	}
 	return n, markGone(err)
 }
 
 func (p *unixPort) Write(ctx context.Context, b []byte) (int, error) {
 	n, err := WriteUntilDone(ctx, p.file, b)
 	return n, markGone(err)
+}
+
+// isReconfigured reports whether the device is still there, and another program has made its reads return at once.
+func (p *unixPort) isReconfigured() bool {
+	return p.control(func(fd int) error {
+		_, err := unix.IoctlGetTermios(fd, getTermios) // It fails once the device has gone.
+		return err
+	}) == nil
 }
 
 func markGone(err error) error {

@@ -250,3 +250,6 @@ func (p *windowsPort) Close() error {
 	defer p.inUse.Unlock()
 	return p.library.Close()
 }
+
+// holder is never known: Windows gives a port to one program at a time.
+func holder(string) string { return unknownHolder }

@@ -80,12 +80,18 @@ func failureIn(result json.RawMessage) string {
 		Completed, Matched bool
 		ExitCode           int `json:"exit_code"`
 		Output             string
+		// Sent and TimedOut are those of a frame that nothing answered, and Frames holds the answer.
+		Sent     string
+		TimedOut bool `json:"timed_out"`
+		Frames   []struct{ OK bool }
 	}{Completed: true, Matched: true}
 	_ = json.Unmarshal(result, &verdict) // A result of another shape has no verdict.
 	switch {
 	case !verdict.Completed:
 		return "it had not ended at the time-out"
-	case !verdict.Matched:
+	case verdict.Sent != "" && len(verdict.Frames) > 0 && !verdict.Frames[0].OK:
+		return "the frame that came back is damaged"
+	case !verdict.Matched, verdict.Sent != "" && verdict.TimedOut:
 		return "what it waited for did not come"
 	case verdict.ExitCode != 0:
 		return fmt.Sprintf("the exit code is %d, after %q", verdict.ExitCode, Shorten(verdict.Output, 300))

@@ -19,9 +19,7 @@ type Client struct {
 	principal *access.Principal
 	ctx       context.Context
 	leave     context.CancelFunc
-	// ownSelection is the value of Roster.selections just after this client last chose the active port.
-	// If the two still agree, nobody else has changed it since.
-	ownSelection atomic.Int64
+	own       *ownPort
 }
 
 func (h *Hub) newClient(principal *access.Principal) *Client {
@@ -32,15 +30,21 @@ func (h *Hub) newClient(principal *access.Principal) *Client {
 
 // clientFor returns a client that lasts as long as the hub.
 func (h *Hub) clientFor(principal *access.Principal) *Client {
-	return &Client{hub: h, principal: principal, Since: time.Now(), ctx: h.ctx, leave: func() {}}
+	return &Client{hub: h, principal: principal, Since: time.Now(), ctx: h.ctx, leave: func() {}, own: &ownPort{}}
 }
 
 // Engineer returns a client for the person at the window.
 func (h *Hub) Engineer() *Client { return h.newClient(h.engineer) }
 
 // Join adds an assistant, which stays listed until it leaves.
-func (h *Hub) Join(transport, ip string) *Client {
+func (h *Hub) Join(transport, ip string) *Client { return h.Rejoin(transport, ip, nil) }
+
+// Rejoin is Join for a client that was away. It keeps the port that it had, unless earlier is nil.
+func (h *Hub) Rejoin(transport, ip string, earlier *Client) *Client {
 	c := h.newClient(access.NewPrincipal(access.Assistant, "AI"))
+	if earlier != nil {
+		c.own = earlier.own
+	}
 	c.Transport, c.IP = transport, ip
 	h.mu.Lock()
 	h.clients = append(h.clients, c)

@@ -51,9 +51,10 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 		s.OpenedBy, s.WriteTimeout = 0, 0
 	})
 	c.publishRelease(p)
+	defer c.hub.retarget(nil, 0)
 	return c.hub.submit(context.WithoutCancel(ctx), func(r *Roster) error {
 		if r.Active == p {
-			c.activate(r, nil, 0)
+			r.Active = nil
 		}
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
 			return other == p || !other.idle() || other.offers.Load() > 0 || other.Journal.End() == 0 // An empty one costs nothing.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/echo"
 	"serialdeck/core/journal"
 	"time"
 )
@@ -25,6 +26,7 @@ func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) 
 			return err
 		}
 		reader := collector{Target: t, Wait: request.Wait, deadline: talk.Deadline}
+		reader.Habit = talk.habit
 		reader.begin(talk.next)
 		reply, err = reader.run(ctx)
 		reply.Written, reply.Skipped, talk.next = written, talk.skipped, reader.end()
@@ -46,7 +48,9 @@ type Conversation struct {
 	// skipped counts the unread bytes before start.
 	skipped    int64
 	firstWrite time.Time
-	written    int
+	// habit is what the device had shown before the first write.
+	habit   echo.Habit
+	written int
 }
 
 // Converse takes the turn, waiting no longer than timeout, and runs talk.
@@ -104,7 +108,7 @@ func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (i
 	m := message{kind: journal.Sent, data: data}
 	if v.start < 0 {
 		m.ready = func() {
-			v.firstWrite = time.Now()
+			v.firstWrite, v.habit = time.Now(), v.target.EchoHabit()
 			v.claimReplies(func(unread int64) int64 {
 				if keepUnread {
 					return unread

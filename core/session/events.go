@@ -9,7 +9,7 @@ const (
 	// Released says that the port has let go of its device: it was closed, lent or reopened.
 	Released EventKind = "closed"
 	Failed   EventKind = "error"
-	// Selected says that Port, which may be nil, is now the active one.
+	// Selected says that Port, which may be nil, is now the client's.
 	Selected EventKind = "selected"
 )
 
@@ -32,15 +32,19 @@ const eventBacklog = 1024
 type Subscription struct {
 	Events chan Event
 	hub    *Hub
+	client *Client
+	// port is the one that it was last told of.
+	port *Port
 }
 
-// Subscribe starts with a Selected event for the active port.
-func (h *Hub) Subscribe() *Subscription {
-	s := &Subscription{Events: make(chan Event, eventBacklog), hub: h}
+// Subscribe starts with a Selected event for the client's port.
+func (c *Client) Subscribe() *Subscription {
+	h := c.hub
+	s := &Subscription{Events: make(chan Event, eventBacklog), hub: h, client: c}
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	h.subscribers[s] = struct{}{}
-	s.Events <- h.selection()
+	h.mu.Unlock()
+	h.retarget(nil, 0)
 	return s
 }
 
@@ -51,27 +55,42 @@ func (s *Subscription) Close() {
 	delete(s.hub.subscribers, s)
 }
 
-func (h *Hub) selection() Event {
-	e := Event{Kind: Selected, Port: h.selected}
-	if e.Port != nil {
-		e.Offset = e.Port.Journal.End()
+// retarget tells the subscribers whose port has changed. Those that go to opened follow it from an offset on.
+func (h *Hub) retarget(opened *Port, offset int64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	roster := h.Roster()
+	for s := range h.subscribers {
+		s.client.own.mu.Lock()
+		p, _ := s.client.own.look(roster)
+		s.client.own.mu.Unlock()
+		if p == s.port {
+			continue
+		}
+		e := Event{Kind: Selected, Port: p, Offset: offset}
+		if p != nil && p != opened {
+			e.Offset = p.Journal.End()
+		}
+		s.port = p
+		s.deliver(e)
 	}
-	return e
+}
+
+// deliver needs the hub's mutex.
+func (s *Subscription) deliver(e Event) {
+	select {
+	case s.Events <- e:
+	default:
+		close(s.Events)
+		delete(s.hub.subscribers, s)
+	}
 }
 
 func (h *Hub) publish(e Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if e.Kind == Selected {
-		h.selected = e.Port
-	}
 	for s := range h.subscribers {
-		select {
-		case s.Events <- e:
-		default:
-			close(s.Events)
-			delete(h.subscribers, s)
-		}
+		s.deliver(e)
 	}
 	h.Changed.Raise()
 }

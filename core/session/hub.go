@@ -20,14 +20,13 @@
 //	automate.Set → access.Gate
 //	arbiter.Arbiter → typing.Secrets or a Wire's inbox → journal.Journal
 //	Port.mu or screen.Emulator → journal.Journal
-//	Hub.mu → journal.Journal
+//	Hub.mu → ownPort.mu → Port.mu
 package session
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/automate"
 	"serialdeck/core/config"
@@ -81,10 +80,10 @@ type Options struct {
 // Roster is the hub's ports at one moment.
 type Roster struct {
 	Ports []*Port
-	// Active is where AI requests go unless they name a port. It may be nil.
+	// Active is the port of an assistant that has not chosen one. It may be nil.
 	Active *Port
-	// selections counts the changes of Active.
-	selections int64
+	// pointings counts the times that the engineer has chosen it.
+	pointings int64
 }
 
 // Hub tracks the ports and the clients.
@@ -109,7 +108,6 @@ type Hub struct {
 
 	mu          sync.Mutex
 	clients     []*Client
-	selected    *Port // The active port as subscribers were last told.
 	subscribers map[*Subscription]struct{}
 	followers   []func(context.Context, *Port)
 }
@@ -157,7 +155,7 @@ func (h *Hub) submit(ctx context.Context, command func(*Roster) error) error {
 		next := *current
 		next.Ports = slices.Clone(current.Ports)
 		err := command(&next)
-		if next.Active != current.Active || !slices.Equal(next.Ports, current.Ports) {
+		if next.Active != current.Active || next.pointings != current.pointings || !slices.Equal(next.Ports, current.Ports) {
 			h.roster.Store(&next)
 			h.Changed.Raise()
 		}
@@ -190,33 +188,6 @@ func (r Roster) find(name, canonical string) *Port {
 		}
 	}
 	return best
-}
-
-// Resolve pins a request to the named port, or to the active one if name is empty.
-func (h *Hub) Resolve(ctx context.Context, name string) (target Target, err error) {
-	canonical := name
-	if name != "" {
-		canonical = port.Canonical(name)
-	}
-	err = h.submit(ctx, func(r *Roster) error {
-		p, err := r.ActiveFor(ctx)
-		if name != "" {
-			p, err = r.find(name, canonical), nil
-		}
-		switch {
-		case err != nil:
-			return err
-		case p == nil && name == "":
-			return fmt.Errorf("%w: there is no active port; open one first", ErrNotConnected)
-		case p == nil:
-			return fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
-		case p.Status().State == Closed:
-			return fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, cmp.Or(name, p.Name()))
-		}
-		target = p.Target()
-		return nil
-	})
-	return target, err
 }
 
 // Traffic returns the bytes that AI clients have sent and read.

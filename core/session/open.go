@@ -17,18 +17,19 @@ const defaultWriteTimeout = time.Second
 // OpenRequest asks for a port.
 type OpenRequest struct {
 	Name string
-	// Line holds the settings asked for. Zero fields come from the stored config.
-	Line port.Settings
-	// Replace closes the port that was active, once the new one is open. If that fails, none is active.
+	// Line holds the settings asked for. A port that is open keeps the others. For one that is not, they come from
+	// Default, and else from the stored config.
+	Line, Default port.Settings
+	// Replace closes the client's last port once the new one is open, unless another client works on it.
 	Replace      bool
 	WriteTimeout time.Duration
 	// Port, if set, is a closed port to open under Name, which its device may have changed. An open port of that name is used instead.
 	Port *Port
 }
 
-func (r OpenRequest) intent(h *Hub) access.Intent {
-	intent := access.Intent{Action: "open the port", Detail: "At " + r.Line.Or(h.Config.Values().Line).String()}
-	if active := h.Roster().Active; r.Replace && active != nil {
+func (r OpenRequest) intent(c *Client) access.Intent {
+	intent := access.Intent{Action: "open the port", Detail: "At " + r.Line.Or(r.Default).Or(c.hub.Config.Values().Line).String()}
+	if active := c.Port(); r.Replace && active != nil {
 		intent.Detail += ", in place of " + active.Name()
 	}
 	return intent
@@ -41,7 +42,7 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	if err := request.Line.Or(port.Default).Check(); err != nil {
 		return nil, BadArgument(err)
 	}
-	ctx, done, err := c.admit(ctx, request.Name, request.intent(h))
+	ctx, done, err := c.admit(ctx, request.Name, request.intent(c))
 	if err != nil {
 		return nil, err
 	}
@@ -54,26 +55,19 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	failure := c.open(ctx, p, request)
 	var previous *Port
 	err = h.submit(context.WithoutCancel(ctx), func(r *Roster) error {
-		previous = r.Active
+		previous = c.followOpening(r, p, failure == nil, request.Replace)
 		if failure != nil && p.Status().OpenedAt.IsZero() && !p.Status().kept {
 			r.remove(p)
 		}
-		switch pinned := pinOf(ctx); {
-		case pinned != nil: // A script's choice of port must not redirect anyone else.
-			previous = repin(pinned, p, failure == nil, request.Replace)
-		case failure == nil && (c.Role() == access.Assistant || r.Active == nil):
-			c.activate(r, p, offset)
-		case request.Replace && previous != p: // What follows is meant for the new board, and must not reach the old.
-			c.activate(r, nil, 0)
-		}
 		return failure
 	})
+	h.retarget(p, offset)
 	p.lifecycle.release()
 	if err != nil {
 		h.publish(Event{Kind: Opened, Name: request.Name, Message: err.Error(), ClientIP: c.IP})
 		return nil, err
 	}
-	if request.Replace && previous != nil && previous != p && c.mayClose(previous) == nil {
+	if request.Replace && previous != nil && previous != p && c.mayClose(previous) == nil && !c.isClaimedByAnother(previous) {
 		err = c.close(context.WithoutCancel(ctx), previous)
 	}
 	return p, err
@@ -148,6 +142,11 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		}
 	}
 	line := request.Line.Or(profile.Line)
+	if request.Default != (port.Settings{}) && was.State == Closed {
+		line = request.Line.Or(request.Default)
+	} else if request.Default != (port.Settings{}) {
+		line = request.Line.Or(was.Applied)
+	}
 	adopt := func(s *Status) {
 		if fromDefaults {
 			s.Profile = profile

@@ -77,6 +77,7 @@ func (t Target) run() {
 		s.State = Disconnected
 		if wasLost {
 			s.LastError = lost.cause.Error()
+			s.taken, _ = errors.AsType[port.TakenError](lost.cause)
 		}
 	})
 	if wasLost {

@@ -56,6 +56,8 @@ type Status struct {
 	Shared [2]int64
 
 	canonical string
+	// taken is set if the port was last lost to another program.
+	taken port.TakenError
 	// lookalike is set once another adapter with the same identity has been seen.
 	lookalike bool
 	// kept is set for a port that stays tracked even if it has never opened.
@@ -86,6 +88,7 @@ type Port struct {
 	readsMoved     notify.Signal // Raised when the read state changes.
 	received, sent atomic.Int64
 	sentAt         atomic.Int64 // The journal position at the last message.
+	lastLine       atomic.Pointer[sentLine]
 	offers         atomic.Int32
 
 	mu      sync.Mutex

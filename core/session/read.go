@@ -6,16 +6,15 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/expect"
+	"serialdeck/core/vt"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 const (
 	// escapeContext is how far back a capture looks for an unfinished escape sequence.
 	escapeContext = 64
-	// settleTime is how long a prompt's unfinished escape sequence is waited for, or the echo after a repainted prompt.
+	// settleTime is how long a prompt's unfinished escape sequence is waited for.
 	settleTime = 100 * time.Millisecond
 )
 
@@ -66,8 +65,6 @@ type collector struct {
 
 	from, start, next int64
 	capture           *expect.Capture
-	// doubtSince is when a match was found that a line editor may yet show to be a repaint.
-	doubtSince time.Time
 }
 
 func (c *collector) begin(from int64) {
@@ -116,11 +113,11 @@ func (c *collector) run(ctx context.Context) (Reply, error) {
 		if fed {
 			lastByte = time.Now()
 		}
-		c.followDoubt()
 		reason, at := c.nextEnd(lastByte)
 		if !time.Now().Before(at) {
 			if reason == expect.Sequence {
 				c.capture.AcceptDoubtful()
+				reason = c.capture.Reason
 			}
 			reply := Reply{Raw: c.capture.Raw(), Text: c.capture.Text(), Reason: reason, Lost: c.start - c.from}
 			reply.AtOldSpeed = int(min(max(c.SpeedSince()-c.start, 0), int64(len(reply.Raw))))
@@ -137,14 +134,6 @@ func (c *collector) run(ctx context.Context) (Reply, error) {
 	}
 }
 
-func (c *collector) followDoubt() {
-	if !c.capture.Doubtful() {
-		c.doubtSince = time.Time{}
-	} else if c.doubtSince.IsZero() {
-		c.doubtSince = time.Now()
-	}
-}
-
 // nextEnd says when and why the wait ends if no more bytes come.
 func (c *collector) nextEnd(lastByte time.Time) (expect.Reason, time.Time) {
 	reason, at := expect.Timeout, c.deadline
@@ -153,8 +142,8 @@ func (c *collector) nextEnd(lastByte time.Time) (expect.Reason, time.Time) {
 		reason, at = c.capture.Reason, lastByte.Add(settleTime)
 	case c.capture.Reason != "":
 		reason, at = c.capture.Reason, time.Time{}
-	case !c.doubtSince.IsZero():
-		reason, at = expect.Sequence, c.doubtSince.Add(settleTime)
+	case c.capture.Doubt() > 0:
+		reason, at = expect.Sequence, lastByte.Add(c.capture.Doubt())
 	case c.capture.Started() && c.Any:
 		reason, at = expect.Idle, time.Time{}
 	case c.capture.Started() && c.Idle > 0 && lastByte.Add(c.Idle).Before(at):
@@ -234,8 +223,8 @@ func (t Target) withLastWords(err error, from int64) error {
 		return err
 	}
 	end := t.Journal.Position()
-	text, _ := t.Status().Profile.Encoding.Decode(t.Journal.TextBefore(end, int(min(end-from, most))))
-	text = strings.TrimSpace(ansi.Strip(text))
+	last := t.Journal.TextBefore(end, int(min(end-from, most)))
+	text := strings.TrimSpace(vt.PlainText(t.Status().Profile.Encoding, last))
 	if text == "" {
 		return err
 	}

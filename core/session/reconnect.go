@@ -120,7 +120,8 @@ func (p *Port) reconnectWhenLost() {
 		if notify.Sleep(ctx, pause) != nil || p.lifecycle.acquire(ctx) != nil {
 			return
 		}
-		if p.Status().Returning() { // It may have been lent or closed meanwhile.
+		status = p.Status() // It may have been lent or closed meanwhile.
+		if isTaken := status.taken != (port.TakenError{}) && status.taken.Lasts(); status.Returning() && !isTaken {
 			_ = robot.reopen(ctx, p, false) // The status keeps the error for the user.
 		}
 		p.lifecycle.release()

@@ -174,7 +174,7 @@ func TestOnlyAnAIRetargetsTheAI(t *testing.T) {
 	require.ErrorIs(t, err, port.ErrNotFound)
 	require.NoError(t, first.Check(), "a failed connect leaves the active port open")
 	require.NoError(t, b.AI.Close(t.Context(), first.Port))
-	_, err = b.Resolve(t.Context(), "")
+	_, err = b.AI.Resolve(t.Context(), "")
 	require.ErrorIs(t, err, session.ErrNotConnected, "the next command must not go to another board")
 	require.NoError(t, second.Check())
 }

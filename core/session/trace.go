@@ -35,6 +35,8 @@ type Trace struct {
 	// Secret says that the call answered a password prompt, or was about to. OnSecret, if set, is told at once.
 	Secret   bool
 	OnSecret func()
+	// Port is the one that the call was for, if it had one.
+	Port *Port
 	// ReachedPort says that the call was admitted to an open port.
 	ReachedPort bool
 

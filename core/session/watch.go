@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/echo"
 	"serialdeck/core/watch"
 	"strings"
 	"sync"
@@ -20,6 +21,8 @@ type WatchRequest struct {
 	Reset Wiring
 	// Echo holds lines that were sent before the watch. Nothing matches in their echo.
 	Echo []string
+	// Habit is what the device had shown before the first of those.
+	Habit echo.Habit
 	// From, if set, is the journal offset to start at.
 	From    *int64
 	Timeout time.Duration
@@ -62,6 +65,8 @@ type Watched struct {
 	Elapsed time.Duration
 	// Offset is the journal offset of the match, or else of the end of what was watched.
 	Offset int64
+	// Time is when the match arrived.
+	Time time.Time
 	// From is the position in the received text at which the watch began.
 	From        int64
 	RepliesSent int
@@ -111,7 +116,7 @@ func (w *watching) observe(ctx context.Context) error {
 		return t.withUnread(err)
 	}
 	defer done()
-	w.begin(t.readState().position, time.Now().Add(w.Timeout))
+	w.begin(w.unread(), time.Now().Add(w.Timeout))
 	err = w.run(ctx)
 	if err == nil && w.Match != nil {
 		t.changeReads(func(r *readState) { r.position = max(r.position, w.Match.End) })
@@ -140,7 +145,7 @@ func (w *watching) act(ctx context.Context, talk *Conversation) error {
 		}
 		w.begin(talk.start, talk.Deadline)
 		w.started = talk.firstWrite
-		w.expectEcho(w.Send)
+		w.watcher.ExpectCommand(w.decode(w.Send), talk.habit)
 	case w.Reset != nil:
 		talk.Listen(w.target.Journal.Position())
 		w.begin(talk.start, talk.Deadline)
@@ -150,7 +155,7 @@ func (w *watching) act(ctx context.Context, talk *Conversation) error {
 			}
 		})
 	default:
-		talk.Listen(w.target.readState().position)
+		talk.Listen(w.unread())
 		w.begin(talk.start, talk.Deadline)
 	}
 	err := w.run(ctx)
@@ -184,13 +189,24 @@ func (w *watching) begin(position int64, deadline time.Time) {
 	w.started, w.deadline, w.first, w.next = time.Now(), deadline, position, position
 	w.watcher = watch.New(w.Options, position, journal.TextBefore(position, escapeContext))
 	for _, sent := range w.Echo {
-		w.watcher.ExpectEcho(sent)
+		w.watcher.ExpectCommand(sent, w.Habit)
 	}
 }
 
-func (w *watching) expectEcho(sent []byte) {
+func (w *watching) decode(sent []byte) string {
 	text, _ := w.Encoding.Decode(sent)
-	w.watcher.ExpectEcho(text)
+	return text
+}
+
+// unread is where a watch that sends nothing begins. Text from before the client's own last write is no answer to it.
+func (w *watching) unread() int64 {
+	position := w.target.readState().position
+	last := w.client.own.lastSent(w.target)
+	if last == nil || last.position < position || w.WatchRequest.From != nil {
+		return position
+	}
+	w.Echo, w.Habit = []string{last.text}, last.habit
+	return last.position
 }
 
 // run follows the stream until the watch ends. That the port has gone is no error, and its last words still count.
@@ -201,7 +217,7 @@ func (w *watching) run(ctx context.Context) error {
 		last := context.WithoutCancel(ctx)
 		for end := w.target.Journal.Position(); w.next < end && w.watcher.Match == nil && w.feed(last); {
 		}
-		w.watcher.Quiet(last)
+		w.watcher.Finish(last)
 		w.Gone, err = err, nil
 	}
 	w.Match, w.Elapsed, w.Watched.From = w.watcher.Match, time.Since(w.started), w.first
@@ -209,6 +225,7 @@ func (w *watching) run(ctx context.Context) error {
 	w.Offset = w.target.Journal.OffsetAt(w.next)
 	if w.Match != nil {
 		_, _, arrived := w.target.Journal.TimedText(max(w.Match.End-1, w.Match.Start))
+		w.Time = arrived
 		w.Offset, w.Elapsed = w.target.Journal.OffsetAt(w.Match.Start), max(arrived.Sub(w.started), 0)
 	}
 	return err
@@ -227,9 +244,14 @@ func (w *watching) follow(ctx context.Context) error {
 		}
 		wake, settle := w.deadline, w.watcher.Settle()
 		timeIsUp := !time.Now().Before(w.deadline) && w.next >= backlogEnd
-		if settle > 0 && !fed && (timeIsUp || time.Since(lastByte) >= settle) {
+		switch {
+		case settle == 0:
+		case timeIsUp:
+			w.watcher.Finish(ctx)
+		case !fed && time.Since(lastByte) >= settle:
 			w.watcher.Quiet(ctx)
-		} else if settle > 0 && lastByte.Add(settle).Before(wake) {
+			wake = time.Now() // That may have begun another wait.
+		case lastByte.Add(settle).Before(wake):
 			wake = lastByte.Add(settle)
 		}
 		if ctx.Err() != nil {
@@ -273,9 +295,7 @@ func (w *watching) sendReplies(ctx context.Context) error {
 			return err
 		}
 		w.RepliesSent++
-		if endsLine(reply, len(reply)) {
-			w.expectEcho(reply)
-		}
+		w.watcher.ExpectEcho(w.decode(reply), w.target.EchoHabit())
 	}
 	return nil
 }

@@ -176,6 +176,9 @@ func (c *Client) record(ctx context.Context, t Target, m message) (written func(
 	if c.Role() == access.Peer {
 		w.Peer = c.principal
 	}
+	if m.kind == journal.Sent {
+		c.noteSent(t, m.data, w.Secret())
+	}
 	sent := t.secrets.Sending(w)
 	switch {
 	case !w.Secret():

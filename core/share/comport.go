@@ -2,14 +2,20 @@ package share
 
 import (
 	"serialdeck/core/notify"
+	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"serialdeck/core/telnet"
 	"sync/atomic"
 	"time"
 )
 
-// modemInterval is how often the modem lines are looked at for a peer.
-const modemInterval = 100 * time.Millisecond
+const (
+	// modemInterval is how often the modem lines are looked at for a peer.
+	modemInterval = 100 * time.Millisecond
+	// pairTime is how long DTR waits for RTS. esptool ends its reset by raising DTR and then dropping RTS, 50 ms or
+	// more apart over RFC 2217. With both up meanwhile, an ESP32 starts its program and not its bootloader.
+	pairTime = 250 * time.Millisecond
+)
 
 // comPortServer is the RFC 2217 side of a peer.
 type comPortServer struct {
@@ -18,6 +24,8 @@ type comPortServer struct {
 	options telnet.Options
 	bareCR  telnet.BareCR
 	inBreak bool
+	// pairDue is set while DTR waits for the change of RTS that goes with it. It is raised alone at that time.
+	pairDue time.Time
 	// acknowledged holds the line settings that the peer has asked for and been told are in effect.
 	acknowledged map[telnet.Code]telnet.Message
 	// modemMask holds the bits that the peer wants to hear about, and modemAsked that it wants to hear now.
@@ -50,6 +58,9 @@ func (s *comPortServer) Data(data []byte) error {
 	}
 	if len(data) == 0 {
 		return nil
+	}
+	if err := s.finishPair(); err != nil {
+		return err
 	}
 	return s.write(data)
 }
@@ -151,6 +162,7 @@ func (s *comPortServer) change(what string, apply func(*session.Lease) error) (r
 // setControlLine acknowledges a watcher's request, and one for a line that the port lacks: pyserial does not open otherwise.
 func (s *comPortServer) setControlLine(m telnet.Message) (telnet.Message, error) {
 	group, lines := m.Topic().Value, s.target.Status().Profile.Lines
+	lines.DTR = lines.DTR || !s.pairDue.IsZero()
 	level := &lines.DTR
 	if group == telnet.AskRTS {
 		level = &lines.RTS
@@ -164,11 +176,26 @@ func (s *comPortServer) setControlLine(m telnet.Message) (telnet.Message, error)
 		return m, nil
 	}
 	*level = !*level
+	s.pairDue = time.Time{}
+	if group == telnet.AskDTR && lines.DTR && lines.RTS && s.lease != nil {
+		s.pairDue = time.Now().Add(pairTime)
+		return m, nil
+	}
 	refused, err := s.change("DTR or RTS", func(l *session.Lease) error { return l.SetLines(lines) })
 	if refused {
 		return actual, err
 	}
 	return m, err
+}
+
+// finishPair raises a DTR that has waited for RTS in vain.
+func (s *comPortServer) finishPair() error {
+	if s.pairDue.IsZero() {
+		return nil
+	}
+	s.pairDue = time.Time{}
+	_, err := s.change("DTR or RTS", func(l *session.Lease) error { return l.SetLines(port.Lines{DTR: true, RTS: true}) })
+	return err
 }
 
 func (s *comPortServer) setBreak(m telnet.Message) (telnet.Message, error) {

@@ -162,9 +162,22 @@ func (p *peer) receive() error {
 			return err
 		}
 		var n int
-		n, err = p.conn.Read(buffer)
+		n, err = p.read(buffer)
 		data = buffer[:n]
 	}
+}
+
+// read returns no bytes and no error when a control line that was held back is due.
+func (p *peer) read(buffer []byte) (int, error) {
+	if p.server == nil {
+		return p.conn.Read(buffer)
+	}
+	_ = p.conn.SetReadDeadline(p.server.pairDue) // The read meets the same fault.
+	n, err := p.conn.Read(buffer)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = p.server.finishPair()
+	}
+	return n, err
 }
 
 // write drops a watcher's bytes. Any other failure ends the peer, so that no later byte follows a gap.

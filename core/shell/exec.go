@@ -25,6 +25,10 @@ type Result struct {
 	Hint string
 	// Over says that such a command will not complete: it was interrupted, or a shell shows its prompt.
 	Over bool
+	// Panicked says that the kernel has stopped.
+	Panicked bool
+	// Damaged says that the shell ran the line although its first bytes were lost, and perhaps some of the command.
+	Damaged bool
 	// InputUnsent says that Resume did not type its input, since the command had ended.
 	InputUnsent bool
 }
@@ -37,10 +41,10 @@ func Exec(ctx context.Context, c *session.Client, t session.Target, command stri
 
 // Force is Exec, whatever the board seems to be doing.
 func Force(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration) (Result, error) {
-	return exec(ctx, c, t, command, timeout, session.Target.Check)
+	return exec(ctx, c, t, command, timeout, func(context.Context, session.Target) error { return nil })
 }
 
-func exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration, check func(session.Target) error) (result Result, err error) {
+func exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration, check func(context.Context, session.Target) error) (result Result, err error) {
 	if err := t.Check(); err != nil {
 		return result, err
 	}
@@ -54,7 +58,7 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 	}
 	intent := access.Intent{Action: "run a shell command", Detail: strings.ReplaceAll(vt.Plain(command), "␊", "\n")}
 	err = c.Converse(ctx, t, intent, timeout, func(ctx context.Context, talk *session.Conversation) error {
-		if err := check(t); err != nil {
+		if err := check(ctx, t); err != nil {
 			return err
 		}
 		r := newRun(talk, encoding, talk.Deadline)
@@ -83,6 +87,7 @@ func (r *run) leave(t session.Target, talk *session.Conversation, command sessio
 		command.Started, command.Returned, command.Held = true, talk.Position(), r.held
 	}
 	result.Hint = strings.TrimSpace(hintFor(t, command.Typed))
+	result.Panicked = panicSince(t, command.Typed) != ""
 	result.Over = result.Over || result.Started && showsPrompt(t, command.Typed)
 	t.SetUnfinished(&command)
 }

@@ -58,6 +58,8 @@ type run struct {
 	transcript
 	// held is the end of the output, if it may be the start of a marker.
 	held string
+	// earlyCode is the exit code, if the end marker came without the first.
+	earlyCode string
 	// answered is set once the shell has printed a marker.
 	answered bool
 	// over, if set, is asked whenever the line is quiet whether a wait is in vain.
@@ -95,8 +97,10 @@ func (r *run) start(ctx context.Context, command []byte) (started bool, err erro
 	return r.awaitStart(ctx)
 }
 
+// awaitStart also takes the end marker. A board that is booting may lose the first bytes of a line, and run the rest.
 func (r *run) awaitStart(ctx context.Context) (started bool, err error) {
-	_, started, err = r.await(ctx, marker(r.tag+"<\n", ""))
+	either := regexp.MustCompile(marker(r.tag+"<\n", "").String() + "|" + marker(r.tag+">", ";").String())
+	r.earlyCode, started, err = r.await(ctx, either)
 	return started, err
 }
 
@@ -109,13 +113,20 @@ func (r *run) execute(ctx context.Context, command []byte, result *Result) (err 
 
 // finish gathers the output of a command that has begun.
 func (r *run) finish(ctx context.Context, result *Result) (err error) {
-	var code string
-	if code, result.Completed, err = r.await(ctx, marker(r.tag+">", ";")); result.Completed {
+	code := r.earlyCode
+	result.Damaged, result.Completed = code != "", code != ""
+	if !result.Completed {
+		code, result.Completed, err = r.await(ctx, marker(r.tag+">", ";"))
+	}
+	if result.Completed {
 		result.ExitCode, _ = strconv.Atoi(code)
 		r.settle(ctx)
 	}
 	r.held = r.holdBack(r.tag + ">")
 	result.Output, result.Omitted = r.passed()
+	if _, output, hasEcho := strings.Cut(result.Output, "'$?';'\n"); hasEcho && result.Damaged {
+		result.Output = output
+	}
 	return err
 }
 

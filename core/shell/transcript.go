@@ -66,7 +66,7 @@ func (t *transcript) find(m *regexp.Regexp) (number string, found bool) {
 		t.pass(max(len(t.window)-markerSpan, 0))
 		return "", false
 	}
-	if len(at) > 2 {
+	if len(at) > 2 && at[2] >= 0 {
 		number = string(kernelLines.ReplaceAll(t.window[at[2]:at[3]], nil))
 	}
 	t.pass(at[0])

@@ -2,11 +2,13 @@ package shell
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"serialdeck/core/journal"
 	"serialdeck/core/session"
+	"serialdeck/core/vt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -17,10 +19,12 @@ const tailLength = 2048
 
 var (
 	// shellPrompt is such as "board# ", "/tmp # " or "[me@host ~]$ ", but no progress bar and no "Enter item # ".
-	shellPrompt = regexp.MustCompile(`(?:^|[^\s#$]|[/~@\])]\S* )[#$] $|(?:^|[^\s\d]|[/~@\])]\S* )[%❯] $|^\w+@\S+[#$]$`)
-	uBootPrompt = regexp.MustCompile(`(?i)^(?:=>|[\w -]*u-?boot[\w -]*(?:=>|>|#)) $`)
-	question    = regexp.MustCompile(`(?i)(?:[\[(](?:y(?:es)?/no?|no?/y(?:es)?)[^\n]{0,20}[\])][ ?:]*|\? ?|(?:password|passphrase)[^\n]{0,60}: ?)$`)
-	kernelPanic = regexp.MustCompile(`Kernel panic - not syncing[^\r\n]*`)
+	shellPrompt  = regexp.MustCompile(`(?:^|[^\s#$]|[/~@\])]\S* )[#$] $|(?:^|[^\s\d]|[/~@\])]\S* )[%❯] $|^\w+@\S+[#$]$`)
+	uBootPrompt  = regexp.MustCompile(`(?i)^(?:=>|[\w -]*u-?boot[\w -]*(?:=>|>|#)) $`)
+	pythonPrompt = regexp.MustCompile(`^>>> $`)
+	loginPrompt  = regexp.MustCompile(`(?i)(?:^|\S )(?:login|username): ?$`)
+	question     = regexp.MustCompile(`(?i)(?:[\[(](?:y(?:es)?/no?|no?/y(?:es)?)[^\n]{0,20}[\])][ ?:]*|\? ?|(?:password|passphrase)[^\n]{0,60}: ?)$`)
+	kernelPanic  = regexp.MustCompile(`Kernel panic - not syncing[^\r\n]*`)
 )
 
 // otherPrompts are the prompts at which a shell command makes no sense.
@@ -29,10 +33,11 @@ var otherPrompts = []struct {
 	place  string
 }{
 	{uBootPrompt, "U-Boot's prompt"},
-	{regexp.MustCompile(`^>>> $`), "a Python prompt"},
+	{pythonPrompt, "a Python prompt"},
 	{regexp.MustCompile(`^(?:uart|rtt):~\$ $`), "Zephyr's shell"},
 	{regexp.MustCompile(`^(?:grub>|\(gdb\)|msh /?>|esp32\w*>|Shell>) $`), "a command prompt"},
-	{regexp.MustCompile(`(?i)(?:^|\S )(?:login|username): ?$`), "a login prompt"},
+	{loginPrompt, "a login prompt"},
+	{regexp.MustCompile(`^ ?-- ?More ?--|^\(END\) ?$|^:$`), "a pager's prompt"},
 }
 
 // otherAnswer is what Python and a simple U-Boot say to the wrapper, if their prompt had not been seen before it was typed.
@@ -56,25 +61,19 @@ func lastOutput(t session.Target, since int64) string {
 
 func rawTail(t session.Target, since int64) string {
 	end := t.Journal.Position()
-	text, _ := t.Status().Profile.Encoding.Decode(t.Journal.TextBefore(end, int(min(end-since, tailLength))))
-	return ansi.Strip(text)
+	return vt.PlainText(t.Status().Profile.Encoding, t.Journal.TextBefore(end, int(min(end-since, tailLength))))
 }
-
-func lastRow(text string) string { return text[strings.LastIndexAny(text, "\r\n")+1:] }
 
 // promptRow is the unfinished line that the open port's text ends in.
 func promptRow(t session.Target) string {
 	if t.Check() != nil {
 		return ""
 	}
-	return lastRow(lastOutput(t, t.StartPosition()))
+	return vt.LastRow(lastOutput(t, t.StartPosition()))
 }
 
 // AtPrompt reports whether the port's text ends in what looks like a shell's prompt.
 func AtPrompt(t session.Target) bool { return shellPrompt.MatchString(promptRow(t)) }
-
-// AtUBoot reports whether it ends in U-Boot's prompt.
-func AtUBoot(t session.Target) bool { return uBootPrompt.MatchString(promptRow(t)) }
 
 // Running returns the unfinished command that would get what is typed now, or "".
 func Running(t session.Target) string {
@@ -88,7 +87,10 @@ func Running(t session.Target) string {
 }
 
 // checkIdle returns an error unless a command may be typed. The caller has the turn.
-func checkIdle(t session.Target) error {
+func checkIdle(ctx context.Context, t session.Target) error {
+	if err := checkScreen(ctx, t); err != nil {
+		return err
+	}
 	row := promptRow(t)
 	for _, other := range otherPrompts {
 		if other.prompt.MatchString(row) {
@@ -145,13 +147,13 @@ func stateOf(t session.Target, command *session.Unfinished) state {
 
 func showsPrompt(t session.Target, since int64) bool {
 	output := lastOutput(t, since)
-	return strings.ContainsAny(output, "\r\n") && shellPrompt.MatchString(lastRow(output))
+	return strings.ContainsAny(output, "\r\n") && shellPrompt.MatchString(vt.LastRow(output))
 }
 
 // hintFor says what the output since a position ends in, if that explains a wait.
 func hintFor(t session.Target, since int64) string {
-	row := lastRow(lastOutput(t, since))
-	if panicked := kernelPanic.FindString(rawTail(t, since)); panicked != "" && !shellPrompt.MatchString(row) {
+	row := vt.LastRow(lastOutput(t, since))
+	if panicked := panicSince(t, since); panicked != "" {
 		return fmt.Sprintf("The kernel has crashed (%.120q); the board needs a reset. ", panicked)
 	}
 	switch {
@@ -161,4 +163,14 @@ func hintFor(t session.Target, since int64) string {
 		return fmt.Sprintf("A shell shows its prompt (%.80q), so the next command can be sent. ", row)
 	}
 	return ""
+}
+
+// panicSince is the kernel's last words, if it has stopped since a position.
+func panicSince(t session.Target, since int64) string {
+	const longestDump = 32 << 10
+	end := t.Journal.Position()
+	if shellPrompt.MatchString(vt.LastRow(lastOutput(t, since))) {
+		return ""
+	}
+	return string(kernelPanic.Find(t.Journal.TextBefore(end, int(min(end-since, longestDump)))))
 }

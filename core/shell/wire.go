@@ -24,12 +24,12 @@ func (w wireTalk) Next(ctx context.Context, until time.Time) ([]byte, error) {
 
 // Ask is Exec for a line that is already held. The command must complete.
 func Ask(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (string, error) {
-	if err := checkIdle(wire.Target()); err != nil {
+	if err := checkIdle(ctx, wire.Target()); err != nil {
 		return "", err
 	}
 	var result Result
 	err := newRun(wireTalk{wire}, "", time.Now().Add(timeout)).execute(ctx, []byte(command), &result)
-	if err == nil && !result.Completed {
+	if err == nil && (!result.Completed || result.Damaged) {
 		err = ErrNoShell
 	}
 	return result.Output, err
@@ -38,12 +38,12 @@ func Ask(ctx context.Context, wire *session.Wire, command string, timeout time.D
 // Launch returns as soon as the shell has begun a command. When that ends, the
 // shell prints the returned text, the exit code and a semicolon.
 func Launch(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (ending string, err error) {
-	if err := checkIdle(wire.Target()); err != nil {
+	if err := checkIdle(ctx, wire.Target()); err != nil {
 		return "", err
 	}
 	r := newRun(wireTalk{wire}, "", time.Now().Add(timeout))
 	started, err := r.start(ctx, []byte(command))
-	if err == nil && !started {
+	if err == nil && (!started || r.earlyCode != "") {
 		err = ErrNoShell
 	}
 	return r.tag + ">", err

@@ -17,7 +17,8 @@ type answerer interface {
 
 // serve answers for devices, by their slave ids, until the line closes.
 func serve(line *End, devices map[int]answerer) {
-	server := slave.Server{Line: slaveLine{line}, Framings: serialFramings}
+	server := slave.Server{Line: slaveLine{line}, Framings: serialFramings, Echo: new(modbus.Echo)}
+	server.Echo.Missed() // A simulated cable has none.
 	server.Handler = func(_ context.Context, request modbus.Message) slave.Response {
 		if device := devices[request.Slave]; device != nil {
 			return slave.Response{Message: device.Answer(request)}

@@ -137,7 +137,13 @@ func (s *Simulator) serve(ctx context.Context, c *session.Client, t session.Targ
 		ready <- c.Serve(ctx, t, purpose, func(ctx context.Context, wire *session.Wire) error {
 			ready <- nil
 			wire.Note("The Modbus simulator answers on this port")
-			server := slave.Server{Line: wire, Handler: s.handle, Framings: []modbus.Framing{options.Framing}, Echoes: options.LocalEcho}
+			server := slave.Server{
+				Line: wire, Handler: s.handle, Framings: []modbus.Framing{options.Framing}, Echo: &plc.MasterOn(wire).Echo,
+				Silence: options.Framing.Silence(wire.Settings()), CharacterTime: wire.Settings().WireTime(1),
+			}
+			if options.LocalEcho {
+				server.Echo.Seen()
+			}
 			err := server.Serve(ctx)
 			wire.Note("The Modbus simulator has ended: " + err.Error())
 			return err

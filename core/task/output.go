@@ -3,10 +3,9 @@ package task
 import (
 	"bytes"
 	"serialdeck/core/session"
+	"serialdeck/core/vt"
 	"strings"
 	"sync"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 const (
@@ -47,7 +46,7 @@ func (o *output) Write(data []byte) (int, error) {
 }
 
 func (o *output) text() string {
-	return strings.TrimRight(strings.ToValidUTF8(ansi.Strip(string(o.line)), "?"), " ")
+	return strings.TrimRight(vt.PlainRow("", o.line), " ")
 }
 
 func (o *output) endLine() {

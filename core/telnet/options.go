@@ -32,6 +32,9 @@ func (o *Options) ask(side *[256]Answer, verb byte, options []Option) (message [
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, option := range options {
+		if side[option] == Agreed {
+			continue
+		}
 		side[option] = Asked
 		message = append(message, IAC, verb, byte(option))
 	}

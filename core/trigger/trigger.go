@@ -2,7 +2,7 @@
 //
 // Invariants:
 //   - A trigger never sees the echo of what a trigger has sent.
-//   - One that keeps firing right after the triggers' own actions is switched off.
+//   - One that keeps firing on the same text, right after the triggers' own actions, is switched off.
 //   - Nothing that arrived during an earlier opening, or before a trigger was set, is acted on.
 package trigger
 

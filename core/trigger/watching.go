@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"serialdeck/core/echo"
 	"serialdeck/core/session"
+	"serialdeck/core/shell"
 	"serialdeck/core/vt"
 	"serialdeck/core/watch"
 	"slices"
@@ -15,7 +17,7 @@ import (
 const (
 	// A trigger that fires loopLimit times running, each within loopTime of an action, is taken to be in a loop.
 	loopLimit = 20
-	loopTime  = 500 * time.Millisecond
+	loopTime  = 150 * time.Millisecond
 	// piece bounds the text that is looked through again after each match.
 	piece = 2048
 	// echoTime is how long the echo of a reply is expected.
@@ -47,8 +49,11 @@ type row struct {
 	pattern *regexp.Regexp
 	watcher *watch.Watcher
 	// streak counts its firings that have closely followed an action.
-	streak  int
-	notedAt time.Time
+	streak int
+	// firedAt is the position of its last match, and lastRound the text that had led to that.
+	firedAt   int64
+	lastRound string
+	notedAt   time.Time
 }
 
 func newWatching(target session.Target, triggers []Trigger, from int64, scripts *scriptRuns) *watching {
@@ -77,7 +82,7 @@ func (w *watching) watchFrom(r *row, position int64) {
 	options := watch.Options{Encoding: w.target.Status().Profile.Encoding, Patterns: []*regexp.Regexp{r.pattern}}
 	r.watcher = watch.New(options, position, w.target.Journal.TextBefore(position, before))
 	if echoIsDue {
-		r.watcher.ExpectEcho(w.last.text)
+		r.watcher.ExpectEcho(w.last.text, echo.Echoes)
 	}
 }
 
@@ -139,7 +144,7 @@ func (w *watching) fire(ctx context.Context, r *row, match watch.Match) {
 	case r.Action == Notify:
 		w.notify(r, match)
 	case r.Action == RunScript && w.scripts.busy.Load():
-	case w.isLooping(r):
+	case w.isLooping(r, match):
 	case r.Action == RunScript:
 		w.scripts.start(ctx, r.Text, match.End)
 	default:
@@ -157,12 +162,23 @@ func (w *watching) notify(r *row, match watch.Match) {
 	w.target.Note("Trigger: %s", text)
 }
 
-// isLooping counts a firing, and switches the trigger off at the limit.
-func (w *watching) isLooping(r *row) bool {
+// stamp is a time at the start of a line, which differs even in a loop.
+var stamp = regexp.MustCompile(`(?m)^(?:\x1b\[[\d;]*m)?(?:[A-Z] )?[\[(][ \d.:,]+[\])]`)
+
+// isLooping counts a firing, and switches the trigger off at the limit. In a loop the device answers each action at
+// once, and with the same text as before. A pager or a counter makes progress, and a heartbeat keeps its own time.
+func (w *watching) isLooping(r *row, match watch.Match) bool {
+	const longestRound = 4096
+	text := w.target.Journal.TextBefore(match.End, int(min(match.End-r.firedAt, longestRound)))
+	round := string(stamp.ReplaceAll(text, nil))
+	atOnce := loopTime + w.target.Status().Applied.WireTime(len(text))
 	ended := w.scripts.ended.Load()
-	if r.streak++; time.Since(w.last.at) > loopTime && (ended == nil || time.Since(*ended) > loopTime) {
+	followsAction := time.Since(w.last.at) < atOnce || ended != nil && time.Since(*ended) < atOnce
+	r.streak++
+	if !followsAction || round != r.lastRound {
 		r.streak = 1
 	}
+	r.firedAt, r.lastRound = match.End, round
 	if r.streak == loopLimit+1 {
 		w.target.Note("The trigger on %s was switched off: it fired %d times in a row, each right after a trigger had acted",
 			r.Pattern, loopLimit)
@@ -173,6 +189,7 @@ func (w *watching) isLooping(r *row) bool {
 
 func (w *watching) reply(ctx context.Context, r *row) {
 	profile, position := w.target.Status().Profile, w.target.Journal.Position()
+	profile.LineEnding = shell.LineEnding(w.target, r.Text, profile.LineEnding)
 	data, err := r.reply(profile)
 	tried := false
 	if err == nil && len(data) > 0 {
@@ -188,6 +205,6 @@ func (w *watching) reply(ctx context.Context, r *row) {
 	text, _ := profile.Encoding.Decode(data)
 	w.last = sent{text, position, time.Now()}
 	for _, each := range w.rows {
-		each.watcher.ExpectEcho(text)
+		each.watcher.ExpectEcho(text, echo.Echoes)
 	}
 }

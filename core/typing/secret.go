@@ -6,11 +6,10 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/codec"
 	"serialdeck/core/journal"
+	"serialdeck/core/vt"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // bootMessage begins a line of the kernel or systemd, which may follow a prompt and may be cut short.
@@ -57,8 +56,7 @@ func (s *Secrets) Asked(encoding codec.Encoding) bool {
 	if !bytes.ContainsFunc(text, func(r rune) bool { return r == ':' || r > '~' }) {
 		return false
 	}
-	decoded, _ := encoding.Decode(text)
-	plain := strings.ToLower(ansi.Strip(decoded))
+	plain := strings.ToLower(vt.PlainText(encoding, text))
 	hasWord := slices.ContainsFunc(promptWords, func(word string) bool { return strings.Contains(plain, word) })
 	return hasWord && passwordPrompt.MatchString(plain)
 }

@@ -1,6 +1,7 @@
 package vt
 
 import (
+	"cmp"
 	"serialdeck/core/codec"
 	"slices"
 
@@ -25,6 +26,11 @@ type LineRenderer struct {
 	column  int
 	// inserting makes a character push the rest of the line right. Line editors use that on a VT220.
 	inserting bool
+	// repainting is set from a CR until the cursor is moved. New text then replaces the row, and is not mixed with it.
+	repainting bool
+	// plain is set for Row. Cells then have no colour, and FG holds how many bytes had been used when each was drawn.
+	plain, isVerbatim bool
+	used              int
 }
 
 // NewLineRenderer returns a renderer for text in the given encoding.
@@ -37,29 +43,33 @@ func NewLineRenderer(e codec.Encoding) *LineRenderer {
 // Render returns the cells of one line. They are valid until the next call.
 func (l *LineRenderer) Render(raw []byte) []Cell {
 	l.cells, l.column, l.inserting = l.cells[:0], 0, false
+	l.repainting, l.used = false, 0
 	l.decoder.Feed(raw, l.feed)
 	return l.cells
 }
 
-func (l *LineRenderer) feed(r rune, _ int) {
+func (l *LineRenderer) feed(r rune, size int) {
+	l.used += size
 	if !l.parser.Feed(r) {
 		return
 	}
 	switch r {
 	case '\n', '\a':
 	case '\r':
-		l.column = 0
+		l.column, l.repainting = 0, true
 	case '\b':
-		l.column = max(l.column-1, 0)
+		l.column, l.repainting = max(l.column-1, 0), false
 	case '\t':
-		l.moveTo(l.column + tabWidth - l.column%tabWidth)
+		l.tab()
 	default:
 		if isMark(r) {
 			addMark(l.cells, l.column, r)
 			return
 		}
 		style := l.style
-		if Visible(r) != r {
+		if l.plain {
+			r, style = cmp.Or(r, Visible(r)), Style{FG: Color(l.used)}
+		} else if Visible(r) != r {
 			r, style = Visible(r), Style{Attr: Faint}
 		}
 		l.put(Cell{r, style})
@@ -71,7 +81,21 @@ func (l *LineRenderer) feed(r rune, _ int) {
 
 func (l *LineRenderer) moveTo(column int) { l.column = min(max(column, 0), maxLineCells) }
 
+func (l *LineRenderer) tab() {
+	next := l.column + tabWidth - l.column%tabWidth
+	if l.plain && l.column >= len(l.cells) {
+		l.put(Cell{'\t', Style{FG: Color(l.used)}})
+		for l.column < min(next, maxLineCells) {
+			l.put(Cell{})
+		}
+	}
+	l.moveTo(next)
+}
+
 func (l *LineRenderer) put(c Cell) {
+	if l.repainting && l.column < len(l.cells) && l.cells[l.column].Rune != c.Rune {
+		l.cells = l.cells[:l.column]
+	}
 	if l.inserting && l.column < len(l.cells) && len(l.cells) < maxLineCells {
 		l.cells = slices.Insert(l.cells, l.column, c)
 	}
@@ -89,6 +113,7 @@ func (l *LineRenderer) csi(cmd ansi.Cmd, params ansi.Params) {
 	const furthest = 256 // Programs move to column 999 only to measure the screen.
 	n, _, _ := params.Param(0, 0)
 	steps := min(max(n, 1), furthest)
+	l.repainting = l.repainting && cmd.Final() == 'm'
 	switch cmd.Final() {
 	case 'm':
 		l.style.applySGR(params)

@@ -6,7 +6,9 @@ import (
 	"context"
 	"regexp"
 	"serialdeck/core/codec"
+	"serialdeck/core/echo"
 	"serialdeck/core/pattern"
+	"serialdeck/core/vt"
 	"slices"
 	"time"
 )
@@ -64,14 +66,25 @@ type Watcher struct {
 	waiting  []waitingReply
 	due      [][]byte
 	sieve    *pattern.Sieve
-	echo     echoFilter
-	recent   recentLines
+	echo     *echo.Matcher
+	decoder  codec.Decoder
+	renderer *vt.LineRenderer
+	// echoEnd is the position after the last row of echo.
+	echoEnd int64
+	// early is a match from before the command's echo. It counts only if that never comes.
+	early  *earlyMatch
+	recent recentLines
 
 	// line is the raw bytes of the unfinished line, and start its position.
 	line  []byte
 	start int64
 	// settle is how long the stream must be quiet before the unfinished line is judged again.
 	settle time.Duration
+}
+
+type earlyMatch struct {
+	*Match
+	before recentLines
 }
 
 type waitingReply struct {
@@ -81,7 +94,8 @@ type waitingReply struct {
 
 // New starts a watch at a position. The bytes just before it tell where the cursor is.
 func New(o Options, position int64, before []byte) *Watcher {
-	w := &Watcher{Options: o, start: position, echo: newEchoFilter(o.Encoding, before), recent: recentLines{limit: o.Context}}
+	w := &Watcher{Options: o, start: position, echo: echo.New(before), recent: recentLines{limit: o.Context}}
+	w.decoder.Encoding, w.renderer = o.Encoding, vt.NewLineRenderer(o.Encoding)
 	all := slices.Clone(o.Patterns)
 	for _, p := range o.Patterns {
 		w.patterns = append(w.patterns, pattern.NewMatcher(p))
@@ -95,10 +109,13 @@ func New(o Options, position int64, before []byte) *Watcher {
 }
 
 // ExpectEcho announces a line that the device may send back. Nothing matches in it.
-func (w *Watcher) ExpectEcho(sent string) { w.echo.expect(sent) }
+func (w *Watcher) ExpectEcho(sent string, habit echo.Habit) { w.echo.Expect(sent, habit) }
+
+// ExpectCommand is ExpectEcho for a line that is to be answered. Nothing matches before its echo either.
+func (w *Watcher) ExpectCommand(sent string, habit echo.Habit) { w.echo.ExpectCommand(sent, habit) }
 
 // EchoEnd is the position after the last echo, or 0.
-func (w *Watcher) EchoEnd() int64 { return w.echo.end }
+func (w *Watcher) EchoEnd() int64 { return w.echoEnd }
 
 // Feed takes the bytes that start at a position. If some were lost before that, so is the unfinished line.
 func (w *Watcher) Feed(ctx context.Context, data []byte, position int64) {
@@ -107,7 +124,7 @@ func (w *Watcher) Feed(ctx context.Context, data []byte, position int64) {
 	}
 	for len(data) > 0 && w.Match == nil {
 		whole := bytes.LastIndexByte(data, '\n') + 1
-		if whole > 0 && len(w.line) == 0 && !w.echo.active() {
+		if whole > 0 && len(w.line) == 0 && !w.echo.Pending() {
 			w.feedLines(ctx, data[:whole])
 			data = data[whole:]
 		} else {
@@ -146,7 +163,7 @@ func (w *Watcher) feedRow(ctx context.Context, data []byte) (rest []byte) {
 		length = ending + 1
 	}
 	w.line = append(w.line, data[:length]...)
-	w.echo.feed(data[:length])
+	w.followEcho(data[:length])
 	switch {
 	case data[length-1] == '\n':
 		w.endRow(ctx, len(w.line))
@@ -159,7 +176,9 @@ func (w *Watcher) feedRow(ctx context.Context, data []byte) (rest []byte) {
 // endRow judges the row, and then drops so many of its bytes.
 func (w *Watcher) endRow(ctx context.Context, dropped int) {
 	end := w.start + int64(len(w.line))
-	if !w.echo.rowIsEcho(w.line, end) {
+	if w.echo.RowIsEcho(bytes.HasSuffix(w.line, []byte{'\n'})) {
+		w.echoEnd = end
+	} else {
 		w.judge(ctx, true)
 	}
 	if w.Match != nil {
@@ -167,11 +186,40 @@ func (w *Watcher) endRow(ctx context.Context, dropped int) {
 	}
 	w.recent.add(w.line[:dropped])
 	w.line, w.start = append(w.line[:0], w.line[dropped:]...), w.start+int64(dropped)
-	w.echo.nextRow()
+	w.echo.NextRow()
+	if w.echo.Awaited() == 0 {
+		w.acceptEarly()
+	}
+}
+
+func (w *Watcher) followEcho(data []byte) {
+	if w.echo.Idle() {
+		w.echo.Skip(len(data))
+		return
+	}
+	w.decoder.Feed(data, func(r rune, size int) {
+		if w.echo.Feed(r, size).Completed {
+			w.early = nil
+		}
+	})
+}
+
+func (w *Watcher) acceptEarly() {
+	if w.early != nil {
+		w.Match, w.recent, w.early = w.early.Match, w.early.before, nil
+	}
 }
 
 // Settle is how long the stream must stay quiet before Quiet is called. It is 0 if nothing depends on that.
 func (w *Watcher) Settle() time.Duration { return w.settle }
+
+// Finish is Quiet for a stream that has ended, or whose time is up.
+func (w *Watcher) Finish(ctx context.Context) {
+	w.Quiet(ctx)
+	if w.echo.Doubt() != echo.Surely {
+		w.acceptEarly()
+	}
+}
 
 // Quiet says that nothing has arrived for that long.
 func (w *Watcher) Quiet(ctx context.Context) { w.judgeUnfinished(ctx, true) }
@@ -179,23 +227,30 @@ func (w *Watcher) Quiet(ctx context.Context) { w.judgeUnfinished(ctx, true) }
 func (w *Watcher) judgeUnfinished(ctx context.Context, quiet bool) {
 	w.settle = 0
 	switch {
-	case w.Match != nil || len(w.line) == 0 || w.echo.surelyEcho():
-	case w.echo.mayBeEcho() && !quiet:
+	case w.Match != nil || w.echo.Doubt() == echo.Surely:
+		return
+	case quiet && w.early != nil:
+		w.acceptEarly()
+	case len(w.line) == 0:
+	case w.echo.Doubt() == echo.Maybe && !quiet:
 		w.settle = doubtTime
 	default:
 		w.judge(ctx, quiet || bytes.HasSuffix(w.line, []byte{'\r'}))
+	}
+	if w.early != nil {
+		w.settle = w.echo.Awaited()
 	}
 }
 
 // judge looks for the patterns in the row. Unless the row is final, a match at its very end may yet grow.
 func (w *Watcher) judge(ctx context.Context, final bool) {
-	skipped := w.echo.cutAt
+	skipped := w.echo.Start()
 	raw := w.line[min(skipped, len(w.line)):]
 	text := w.text(raw)
 	if text == "" && len(bytes.Trim(raw, "\r\n")) > 0 {
 		return // Escape sequences or markers alone are no line.
 	}
-	positionOf := func(length int) int64 { return w.start + int64(skipped+rawLength(w.Encoding, raw, length)) }
+	positionOf := func(length int) int64 { return w.start + int64(skipped+w.renderer.RawLength(length)) }
 	hasEnded := len(bytes.TrimRight(raw, "\r\n")) < len(raw)
 	index, place := w.earliest(ctx, text, hasEnded)
 	w.waiting = slices.DeleteFunc(w.waiting, func(reply waitingReply) bool {
@@ -207,13 +262,16 @@ func (w *Watcher) judge(ctx context.Context, final bool) {
 		return isDue
 	})
 	switch {
-	case place == nil:
+	case place == nil || w.early != nil:
 	case place[1] == len(text) && !final:
 		w.settle = moreTime
 	default:
 		w.Match = &Match{
 			Index: index, Groups: groupsOf(text, place), Line: text,
 			Start: positionOf(place[0]), End: positionOf(place[1]), MayGoOn: !hasEnded && place[1] == len(text),
+		}
+		if w.echo.Awaited() > 0 {
+			w.early, w.Match = &earlyMatch{w.Match, w.recent.clone()}, nil
 		}
 	}
 }
@@ -241,7 +299,7 @@ func groupsOf(text string, place []int) []string {
 }
 
 func (w *Watcher) text(raw []byte) string {
-	text := strip(w.Encoding, raw)
+	text := w.renderer.Row(raw)
 	if w.Clean != nil {
 		return w.Clean(text)
 	}
@@ -259,7 +317,7 @@ func (w *Watcher) Due() [][]byte {
 func (w *Watcher) Before() (lines []string, skipped int64) {
 	recent := w.recent
 	if w.Match == nil && len(w.line) > 0 {
-		recent.lines = slices.Clone(recent.lines)
+		recent = recent.clone()
 		recent.add(w.line)
 	}
 	lines = []string{}

@@ -3,6 +3,7 @@ package watch
 import (
 	"bytes"
 	"regexp"
+	"serialdeck/core/echo"
 	"slices"
 	"strings"
 	"testing"
@@ -31,17 +32,22 @@ func TestTheMatchIsTheSameHoweverTheBytesAreSplit(t *testing.T) {
 		{"a prompt that is painted again", "go\n", `esp> `, "\resp> g\x1b[0K\r\x1b[6C\resp> go\x1b[0K\r\x1b[7C\r\ndone\r\nesp> ", "", "esp> "},
 		{"a kernel message in the echo", "PASS now\n", `PASS|panic`, "PASS[ 1.0] panic", "\r\n", "panic"},
 		{"no echo, and a reply that starts alike", "status\n", `sta\w+`, "started", "\r\n", "started"},
+		{"no echo, and a reply that ends alike", "auto\n", `mode=\w+`, "mode=auto", "\r\n", "mode=auto"},
+		{"a late reply before the echo", "AT+B\r", `OK`, "OK\r\nAT+B\r\r\nb OK", "\r\n", "b OK"},
+		{"an echo with no line ending", "Is it OK?\x1a", `OK`, "Is it OK?\r\nOK", "\r\n", "OK"},
+		{"a backspace", "", `^PASS$`, "PAX\bSS", "\r\n", "PASS"},
+		{"a tab", "", `a\tb`, "\x1b[1ma\tb", "\r\n", "a\tb"},
 		{"no echo, and CR alone", "MEAS?\r", `^\d+$`, "busy\r123", "\r", "123"},
 	} {
 		stream := []byte(c.upToMatch + c.rest)
 		for _, size := range []int{1, 2, 7, len(stream)} {
 			w, position := watcherFor(c.pattern), int64(0)
-			w.ExpectEcho(c.sent)
+			w.ExpectCommand(c.sent, echo.Unknown)
 			for piece := range slices.Chunk(stream, size) {
 				w.Feed(t.Context(), piece, position)
 				position += int64(len(piece))
 			}
-			w.Quiet(t.Context())
+			w.Finish(t.Context())
 			require.NotNil(t, w.Match, "%s in pieces of %d", c.name, size)
 			require.EqualValues(t, len(c.upToMatch), w.Match.End, "%s in pieces of %d", c.name, size)
 			require.Contains(t, w.Match.Line, c.line, c.name)

@@ -1,8 +1,11 @@
 package slave
 
 import (
+	"bytes"
 	"context"
 	"serialdeck/core/modbus"
+	"serialdeck/core/notify"
+	"slices"
 	"time"
 )
 
@@ -51,13 +54,20 @@ type Server struct {
 	Handler Handler
 	// Framings are those that it answers in. It tries them in order.
 	Framings []modbus.Framing
-	// Echoes says that the adapter sends back what is sent. It is also noticed at the first reply to a read.
-	Echoes bool
+	// Echo is what is known of the line. The server adds what it learns.
+	Echo *modbus.Echo
+	// Silence is the pause before a reply, and CharacterTime how long a byte takes on the line.
+	Silence, CharacterTime time.Duration
 
 	splitters []modbus.Splitter
 	unread    []byte
-	// lastSent is the last reply.
-	lastSent string
+	// heardAt is when bytes last arrived.
+	heardAt time.Time
+	// lastSent is the last reply, for as long as its echo may come. On a line that echoes it has come by echoBy.
+	lastSent []byte
+	echoBy   time.Time
+	// repeatsRequest says that the last reply is its request again, as for a single write.
+	repeatsRequest bool
 }
 
 // Serve returns when the line fails or ctx ends.
@@ -74,7 +84,9 @@ func (s *Server) Serve(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.unread = append(s.unread, data...)
+		if len(data) > 0 {
+			s.unread, s.heardAt = append(s.unread, data...), time.Now()
+		}
 		if err := s.answerAll(ctx, len(data) == 0); err != nil {
 			return err
 		}
@@ -84,6 +96,9 @@ func (s *Server) Serve(ctx context.Context) error {
 // answerAll keeps the bytes that may yet become a frame, unless final says that the line has fallen silent.
 func (s *Server) answerAll(ctx context.Context, final bool) error {
 	const longestNoise = 1024
+	if s.awaitsEcho(final) {
+		return nil
+	}
 	for at := 0; at < len(s.unread); at++ {
 		splitter, heard, undecided := s.cut(s.unread[at:], final)
 		if undecided {
@@ -124,22 +139,57 @@ func (s *Server) cut(data []byte, final bool) (splitter *modbus.Splitter, heard 
 	return splitter, heard, undecided
 }
 
+// awaitsEcho drops the echo of the last reply, and reports whether part of it is still to come.
+func (s *Server) awaitsEcho(final bool) bool {
+	sent := s.lastSent
+	if sent == nil || len(s.unread) == 0 {
+		return false
+	}
+	if len(s.unread) < len(sent) && bytes.HasPrefix(sent, s.unread) && !final {
+		return true
+	}
+	s.lastSent = nil
+	isCopy := bytes.HasPrefix(s.unread, sent)
+	// A master may repeat a single write. Only the time tells that from an echo, on a line that is not yet known.
+	mayBeEcho := s.Echo.Present() || !s.Echo.Known() && s.heardAt.Before(s.echoBy)
+	switch {
+	case isCopy && (!s.repeatsRequest || mayBeEcho):
+		s.Line.RecordReceived(sent, "the adapter's echo")
+		s.unread = s.unread[len(sent):]
+		if !s.repeatsRequest {
+			s.Echo.Seen()
+		}
+	case s.heardAt.After(s.echoBy) || s.startsWithFrame():
+		s.Echo.Missed()
+	}
+	return false
+}
+
+func (s *Server) startsWithFrame() bool {
+	return slices.ContainsFunc(s.Framings, func(f modbus.Framing) bool {
+		heard, _ := (&modbus.Splitter{Framing: f}).Cut(s.unread, true)
+		return heard.Length > 0
+	})
+}
+
 func (s *Server) answer(ctx context.Context, splitter *modbus.Splitter, heard modbus.Heard, frame []byte) error {
 	if heard.IsReply {
-		s.Echoes = s.Echoes || string(frame) == s.lastSent
 		s.Line.RecordReceived(frame, "a reply")
 		return nil
 	}
 	s.Line.RecordReceived(frame, heard.Request.String())
 	response := s.Handler(ctx, heard.Message)
-	if response.Silent || !s.Echoes {
-		splitter.Asked = modbus.Request{} // The next frame may be this request again, which for a single write looks like its reply.
-	}
+	// The next frame may be this request again, which for a single write looks like its reply.
+	splitter.Asked = modbus.Request{}
 	if response.Silent || heard.Request.Broadcast {
 		return nil
 	}
+	if err := notify.SleepUntil(ctx, s.heardAt.Add(s.Silence)); err != nil {
+		return err
+	}
 	reply := response.frame(splitter.Framing, heard.Message)
-	s.lastSent = string(reply)
+	s.lastSent, s.repeatsRequest = reply, bytes.Equal(reply, frame)
+	s.echoBy = time.Now().Add(time.Duration(len(reply))*s.CharacterTime + pause)
 	s.Line.RecordSent(reply, heard.Request.Describe(response.Message))
 	return s.Line.Send(ctx, reply)
 }

@@ -125,6 +125,9 @@ func (p *telnetPort) askForLines(l port.Lines) (refused bool, err error) {
 	if flow := p.answersTo([]telnet.Message{{Code: telnet.SetControl}}); len(flow) > 0 && flow[0].ApplyTo(p.opened).FlowControl == port.Hardware {
 		wanted = wanted[:1] // RTS belongs to the handshake.
 	}
+	if !l.RTS { // A server changes one line at a time, and RTS without DTR resets an ESP32.
+		slices.Reverse(wanted)
+	}
 	answers, err := p.ask(linesRequest, linesTime, wanted...)
 	return slices.ContainsFunc(answers, func(answer telnet.Message) bool { return !slices.Contains(wanted, answer) }), err
 }

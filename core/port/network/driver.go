@@ -67,10 +67,17 @@ func (d Driver) open(ctx context.Context, name string, s port.Settings, l port.L
 		return nil, err
 	}
 	raw := rawPort{conn: conn, opened: s, kind: "raw TCP"}
-	if address.Scheme != port.RFC2217 {
-		return &raw, nil
+	switch address.Scheme {
+	case port.RFC2217:
+		return negotiate(ctx, raw, l)
+	case port.Modbus:
+		raw.kind = "Modbus TCP"
+		veto := func(address netip.AddrPort) error { return port.Vetoes(ctx, address) }
+		return newModbusPort(raw, func(ctx context.Context) (net.Conn, error) {
+			return d.connect(port.WithVeto(ctx, veto), address.HostPort)
+		}), nil
 	}
-	return negotiate(ctx, raw, l)
+	return &raw, nil
 }
 
 func (d Driver) connect(ctx context.Context, hostPort string) (net.Conn, error) {

@@ -109,7 +109,7 @@ func scripted(t *testing.T, says string) (port.Port, net.Conn) {
 	})
 	server, err := socket.Accept()
 	require.NoError(t, err)
-	readExactly(t, server, []byte("\xff\xfb\x00\xff\xfb\x03\xff\xfb\x2c\xff\xfd\x00\xff\xfd\x03"))
+	readExactly(t, server, []byte("\xff\xfb\x00\xff\xfb\x03\xff\xfb\x2c"))
 	for _, b := range []byte(says) {
 		_, err = server.Write([]byte{b})
 		require.NoError(t, err)
@@ -125,7 +125,7 @@ func TestAPlainTelnetServerGivesAConsoleAndPretendsNothing(t *testing.T) {
 	readExactly(t, p, []byte("a\rb\xff"))
 	_, err := p.Write(t.Context(), []byte("x\r\n\xff\r"))
 	require.NoError(t, err)
-	readExactly(t, server, []byte("x\r\n\xff\xff\r\x00"))
+	readExactly(t, server, []byte("\xff\xfd\x00\xff\xfd\x03x\r\n\xff\xff\r\x00"))
 	require.ErrorIs(t, p.Configure(port.Settings{BaudRate: 9600}.Or(port.Default)), port.ErrNoSettings)
 	require.ErrorIs(t, p.SetLines(port.Lines{DTR: true}), port.ErrNoModemLines)
 	require.ErrorIs(t, p.SetBreak(true), port.ErrNoBreak)

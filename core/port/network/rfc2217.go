@@ -64,23 +64,33 @@ func negotiate(ctx context.Context, raw rawPort, l port.Lines) (port.Port, error
 	return p, nil
 }
 
+// start makes its offers first, and its requests only of a server that speaks telnet in full.
+// ESP-Link knows only WILL, and passes any other command on to its UART.
 func (p *telnetPort) start(l port.Lines) error {
-	p.options.AllowTheirs(telnet.Echo)
-	p.options.AllowTheirs(telnet.ComPort)
-	greeting := append(p.options.Offer(telnet.Binary, telnet.NoGoAhead, telnet.ComPort), p.options.Request(telnet.Binary, telnet.NoGoAhead)...)
-	err := p.send(greeting)
+	for _, option := range []telnet.Option{telnet.Binary, telnet.Echo, telnet.NoGoAhead, telnet.ComPort} {
+		p.options.AllowTheirs(option)
+	}
+	err := p.send(p.options.Offer(telnet.Binary, telnet.NoGoAhead, telnet.ComPort))
 	p.reading.Go(p.read)
 	if err != nil {
 		return err
 	}
-	if _, err := p.await(negotiationTime, func() bool { return p.options.Ours(telnet.ComPort) != telnet.Asked }); err != nil {
+	isAnswered := func() bool { return p.options.Ours(telnet.ComPort) != telnet.Asked }
+	if _, err := p.await(negotiationTime, isAnswered); err != nil {
 		return err
 	}
-	if p.comPort = p.options.Ours(telnet.ComPort) == telnet.Agreed; !p.comPort {
-		return nil
+	p.comPort = p.options.Ours(telnet.ComPort) == telnet.Agreed
+	if p.comPort && p.options.Ours(telnet.Binary) == telnet.Refused {
+		return errNotBinary
+	}
+	if err := p.send(p.options.Request(telnet.Binary, telnet.NoGoAhead)); err != nil || !p.comPort {
+		return err
 	}
 	return p.setUp(l)
 }
+
+var errNotBinary = errors.New("the server refuses binary data, as ESP-Link does, so bytes would be changed on " +
+	"their way; open it with tcp:// in place of rfc2217://")
 
 func (p *telnetPort) read() {
 	defer close(p.received)

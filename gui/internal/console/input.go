@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"serialdeck/core/codec"
 	"serialdeck/core/session"
+	"serialdeck/core/shell"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"strings"
@@ -134,7 +135,7 @@ func sendFormatOf(p *kit.Port) sendFormat {
 func (c *console) encode(input string) ([]byte, error) {
 	values, format := c.Values(), sendFormatOf(c.Port)
 	if format != asFrame {
-		return codec.Message(input, format == asHex, values.Encoding, values.LineEnding)
+		return codec.Message(input, format == asHex, values.Encoding, shell.LineEnding(c.Target(), input, values.LineEnding))
 	}
 	frames, err := c.Formats.CodecFor(values.Profile)
 	if err != nil {
@@ -191,7 +192,7 @@ func (c *console) newInput() *Input {
 
 func (c *console) inputBar() fyne.CanvasObject {
 	in := c.newInput()
-	ending := c.KeySelect("line_ending", append([]kit.Choice{{Label: kit.Tr("None"), Value: "None"}}, kit.Choices("CR", "LF", "CRLF")...)...)
+	ending := c.LineEndingSelect()
 	format := kit.NewSelect(kit.Tr("Text"), kit.Tr("Hex"), kit.Tr("Frame"))
 	format.OnChanged = func(string) {
 		chosen := sendFormat(format.SelectedIndex())
@@ -222,7 +223,7 @@ func (c *console) inputBar() fyne.CanvasObject {
 // offerLines asks before sending pasted lines, each with the port's line ending.
 func (c *console) offerLines(text string) {
 	target, values, pasted := c.Target(), c.Values(), splitLines(text)
-	ending := codec.Ending(values.LineEnding)
+	ending := codec.Ending(shell.LineEnding(target, pasted[0], values.LineEnding))
 	data, err := values.Encoding.Encode(strings.Join(pasted, ending) + ending)
 	if err == nil {
 		err = target.Check()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"serialdeck/core/config"
 	"serialdeck/core/session"
+	"serialdeck/core/shell"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/scripts"
 	"slices"
@@ -35,6 +36,7 @@ func SendQuick(s *kit.Scope, q config.QuickCommand) {
 func quickBytes(s *kit.Scope, q config.QuickCommand) ([]byte, error) {
 	profile := s.Values().Profile
 	if q.Checksum != config.Framed {
+		profile.LineEnding = shell.LineEnding(s.Target(), q.Data, profile.LineEnding)
 		return q.Bytes(profile)
 	}
 	format, err := s.Formats.CodecFor(profile)

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"serialdeck/core/config"
@@ -124,4 +125,26 @@ func (s *Scope) KeyRow(label, name string, choices ...Choice) Row {
 		control = s.KeyField(label, name)
 	}
 	return Row{label, control}
+}
+
+// LineEndingSelect offers the line endings, and Auto for the one that the device's prompt needs.
+func (s *Scope) LineEndingSelect() *Select {
+	choices := append([]Choice{{Label: Tr("Auto")}, {Label: Tr("None"), Value: "None"}}, Choices("CR", "LF", "CRLF")...)
+	selector := NewSelect(Labels(choices)...)
+	changeAuto := s.Bind(config.AutoEndingKey, func(string) {})
+	changeEnding := s.Bind("line_ending", func(value string) {
+		if s.unsettled[config.AutoEndingKey] > 0 {
+			return
+		}
+		if s.Values().AdaptsLineEnding() {
+			value = ""
+		}
+		SetSelected(selector, IndexOf(choices, value))
+	})
+	selector.OnChanged = func(string) {
+		value := choices[selector.SelectedIndex()].Value
+		changeEnding(cmp.Or(value, "CRLF"))
+		changeAuto(strconv.FormatBool(value == ""))
+	}
+	return selector
 }

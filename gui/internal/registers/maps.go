@@ -87,7 +87,6 @@ func (v *view) showSaved(name string) {
 		m.Slave = v.freeSlave(m.Slave)
 	}
 	v.Report(v.show(m))
-	v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Prefer(ctx, name) })
 }
 
 func (v *view) hideMap() {

@@ -123,6 +123,7 @@ func (v *view) rawRequest() {
 		request, _ := f.request() // Send is enabled only for a good one.
 		send.Disable()
 		v.UsePort(nil, func(ctx context.Context) (err error) {
+			request.Exact = true
 			reply, err = v.PLC.Do(ctx, v.Me, target, request)
 			return err
 		}, func(err error) {

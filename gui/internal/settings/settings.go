@@ -45,7 +45,7 @@ func portSettings(s *kit.Scope) fyne.CanvasObject {
 			s.KeyCheck("rs485", kit.Tr("RS-485 direction by RTS")),
 			s.KeyCheck("auto_reconnect", kit.Tr("Reconnect when the device returns"))),
 		group(kit.Tr("Sending"), kit.Form(
-			s.KeyRow(kit.Tr("Line ending"), "line_ending"), s.KeyRow(kit.Tr("Encoding"), "encoding"),
+			kit.Labelled(kit.Tr("Line ending"), s.LineEndingSelect()), s.KeyRow(kit.Tr("Encoding"), "encoding"),
 			s.KeyRow(kit.Tr("Pause per byte (ms)"), "char_delay_ms"), s.KeyRow(kit.Tr("Pause per line (ms)"), "line_delay_ms"))),
 		group(kit.Tr("Log"),
 			container.NewHBox(s.KeyCheck("show_timestamp", kit.Tr("Times")), s.KeyCheck("auto_scroll", kit.Tr("Auto-scroll"))),

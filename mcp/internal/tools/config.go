@@ -62,16 +62,16 @@ func toolKey(name string) (config.Key, error) {
 // configuredPort returns the named port, or else the active one, which may be nil.
 func (c *call) configuredPort(ctx context.Context, name string) (*session.Port, error) {
 	if name == "" {
-		return c.Hub.Roster().ActiveFor(ctx)
+		return c.client.PortFor(ctx)
 	}
-	target, err := c.Hub.Resolve(ctx, name)
+	target, err := c.client.Resolve(ctx, name)
 	return target.Port, err
 }
 
 func getConfig(ctx context.Context, c *call, a getConfigArgs) (*result, error) {
-	p := c.Hub.Active(ctx)
+	p := c.client.Port()
 	if a.Port != "" {
-		target, err := c.Hub.Resolve(ctx, a.Port)
+		target, err := c.client.Resolve(ctx, a.Port)
 		if err != nil {
 			return nil, err
 		}

@@ -64,7 +64,7 @@ func dataTools() []Tool {
 
 func send(ctx context.Context, c *call, a sendArgs) (*result, error) {
 	// Bad hex is the caller's mistake whether or not a port is open, so it is reported first.
-	target, missing := c.Hub.Resolve(ctx, "")
+	target, missing := c.client.Resolve(ctx, "")
 	profile := c.Hub.Values(target.Port).Profile
 	data, err := codec.Message(a.Data, a.Hex, profile.Encoding, cmp.Or(a.LineEnding, profile.LineEnding))
 	if err := cmp.Or(badArgument("data", err), missing); err != nil {
@@ -95,7 +95,7 @@ type readContent struct {
 }
 
 func read(ctx context.Context, c *call, a readArgs) (*result, error) {
-	target, err := c.Hub.Resolve(ctx, "")
+	target, err := c.client.Resolve(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func read(ctx context.Context, c *call, a readArgs) (*result, error) {
 }
 
 func sendCommand(ctx context.Context, c *call, a sendCommandArgs) (*result, error) {
-	target, err := c.Hub.Resolve(ctx, "")
+	target, err := c.client.Resolve(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +146,7 @@ func sendCommand(ctx context.Context, c *call, a sendCommandArgs) (*result, erro
 }
 
 func clearBuffers(ctx context.Context, c *call, _ none) (*result, error) {
-	target, err := c.Hub.Resolve(ctx, "")
+	target, err := c.client.Resolve(ctx, "")
 	if err != nil {
 		return nil, err
 	}

@@ -1,15 +1,15 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"serialdeck/core/codec"
 	"serialdeck/core/detect"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
+	"serialdeck/core/vt"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 type detectArgs struct {
@@ -64,6 +64,10 @@ func adviceOn(found detect.Result, probed bool) string {
 	switch {
 	case found.BaudRate > 0, found.DataOnly:
 		return ""
+	case found.Kind == detect.Silent && found.EchoedAt > 0:
+		return fmt.Sprintf("Only the probe itself came back, at %d. That is a device's echo, or a line that loops back.", found.EchoedAt)
+	case found.Kind == detect.Text && len(bytes.TrimSpace(found.Sample)) == 0:
+		return fmt.Sprintf("Only %q was heard, at %d, which is too little to tell.", found.Sample, found.SampleRate)
 	case found.Kind == detect.Silent && !probed:
 		return `Nothing was heard. Many USB boards need DTR (serial_set_control). If it is safe to send, try probe "\r" or "AT\r", or modbus_scan.`
 	case found.Kind == detect.Silent:
@@ -77,8 +81,8 @@ func showSample(found detect.Result, encoding codec.Encoding) string {
 	if found.Kind == detect.Binary || found.Kind == detect.ModbusRTU {
 		return codec.Hex(found.Sample[:min(len(found.Sample), mostBytes)])
 	}
-	text, _ := encoding.Decode(found.Sample[:min(len(found.Sample), mostText)])
-	rows := strings.FieldsFunc(withoutMarkers(ansi.Strip(text)), func(r rune) bool { return r == '\r' || r == '\n' })
+	text := vt.PlainText(encoding, found.Sample[:min(len(found.Sample), mostText)])
+	rows := strings.FieldsFunc(withoutMarkers(text), func(r rune) bool { return r == '\n' })
 	for i, row := range rows {
 		rows[i] = shorten(row, mostText)
 	}

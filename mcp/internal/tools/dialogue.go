@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"regexp"
 	"serialdeck/core/codec"
+	"serialdeck/core/echo"
 	"serialdeck/core/script"
 	"serialdeck/core/session"
+	"serialdeck/core/shell"
 	"serialdeck/core/watch"
 	"strings"
 	"time"
@@ -16,7 +18,7 @@ import (
 
 type sendLineArgs struct {
 	Text       string `arg:"text,required" range:"0,65536"`
-	LineEnding string `arg:"line_ending" default:"lf" choices:"none,lf,cr,crlf"`
+	LineEnding string `arg:"line_ending" choices:"none,lf,cr,crlf"`
 	portArg
 }
 
@@ -37,6 +39,8 @@ type place struct {
 	position int64
 	// unanswered holds the lines that were sent since the last match.
 	unanswered []string
+	// habit is what the device had shown before the first of those.
+	habit echo.Habit
 }
 
 func newDialogue(hub *session.Hub, own *session.Port, from *int64) *dialogue {
@@ -73,7 +77,7 @@ func (d *dialogue) followTool() {
 // send passes over earlier output, which cannot be the answer. Further sends before a match do not.
 func (d *dialogue) send(ctx context.Context, c *call, t session.Target, a sendLineArgs) (*result, error) {
 	const mostEchoes = 16
-	line := a.Text + codec.Ending(a.LineEnding)
+	line := a.Text + codec.Ending(cmp.Or(a.LineEnding, shell.LineEnding(t, a.Text, "lf")))
 	data, err := t.Status().Profile.Encoding.Encode(line)
 	if err != nil || len(data) == 0 {
 		return nil, cmp.Or(err, errors.New("there is nothing to send"))
@@ -81,7 +85,7 @@ func (d *dialogue) send(ctx context.Context, c *call, t session.Target, a sendLi
 	at := d.placeOn(t.Port)
 	request := session.SendRequest{Data: data}
 	if at.unanswered == nil {
-		request.Ready = func() { at.position = t.Journal.Position() }
+		request.Ready = func() { at.position, at.habit = t.Journal.Position(), t.EchoHabit() }
 	}
 	_, err = c.client.Send(ctx, t, request)
 	at.unanswered = append(at.unanswered[max(len(at.unanswered)-mostEchoes, 0):], line)
@@ -100,7 +104,7 @@ func (d *dialogue) expect(ctx context.Context, c *call, t session.Target, a expe
 	request.Options = watch.Options{
 		Encoding: t.Status().Profile.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine}, Context: lastLines,
 	}
-	request.Echo, at.unanswered = at.unanswered, nil
+	request.Echo, request.Habit, at.unanswered = at.unanswered, at.habit, nil
 	watched, err := c.client.Watch(ctx, t, request)
 	if err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (a flashArgs) check() error {
 }
 
 func serialFlash(ctx context.Context, c *call, a flashArgs) (*result, error) {
-	t, err := c.Hub.Resolve(ctx, a.Port)
+	t, err := c.client.Resolve(ctx, a.Port)
 	if a.Task == "" && (err == nil || a.Port == "") {
 		return c.listTasks(t.Port), nil
 	}

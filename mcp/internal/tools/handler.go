@@ -25,6 +25,9 @@ func (t Tool) Call(ctx context.Context, s Services, client *session.Client, requ
 	stopBeating := c.keepAlive(ctx)
 	defer stopBeating()
 
+	if t.Nature == Observes && !t.sendsReads {
+		ctx = session.OnlyLooks(ctx)
+	}
 	ctx, trace := session.StartTrace(ctx)
 	finishEntry := t.beginEntry(c, request.Params.RawArguments, trace)
 	answer, err := t.run(ctx, c, request.Params.RawArguments)
@@ -38,6 +41,9 @@ func (t Tool) Call(ctx context.Context, s Services, client *session.Client, requ
 		return t.errors.report(err)
 	case interference != "":
 		annotate(answer, "engineer_activity", interference)
+	}
+	if trace.Port != nil {
+		namePort(answer, trace.Port.Name())
 	}
 	return answer, nil
 }

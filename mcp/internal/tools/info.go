@@ -47,14 +47,14 @@ type statusReport struct {
 	} `json:"counters"`
 }
 
-func status(ctx context.Context, c *call, _ none) (*result, error) {
+func status(_ context.Context, c *call, _ none) (*result, error) {
 	var report statusReport
 	connection, roster := &report.Connection, c.Hub.Roster()
 	connection.Port = "N/A"
 	for _, p := range roster.Ports {
 		s := p.Status()
 		connection.GUIConnected = connection.GUIConnected || s.OpenedBy.Has(access.Engineer) && s.State.Live()
-		if p != c.Hub.Active(ctx) {
+		if p != c.client.Port() {
 			continue
 		}
 		connection.ActivePort = &s.Name
@@ -80,9 +80,9 @@ func getAccessLog(_ context.Context, c *call, a accessLogArgs) (*result, error) 
 	return text(fmt.Sprintf("Active clients: %d\n\nAccess Log (last %d):\n%s", len(c.Hub.Clients()), len(rows), jsontext.Pretty(rows))), nil
 }
 
-func getDeviceInfo(ctx context.Context, c *call, _ none) (*result, error) {
+func getDeviceInfo(_ context.Context, c *call, _ none) (*result, error) {
 	state := "Disconnected"
-	if p := c.Hub.Active(ctx); p != nil && p.Status().State.Live() {
+	if p := c.client.Port(); p != nil && p.Status().State.Live() {
 		state = "Connected"
 	}
 	_, total := c.Log.Last(0)

@@ -49,7 +49,7 @@ func (c *call) reportJobs() []jobReport {
 
 func serialStop(ctx context.Context, c *call, a stopArgs) (*result, error) {
 	if a.Port != "" {
-		target, err := c.Hub.Resolve(ctx, a.Port)
+		target, err := c.client.Resolve(ctx, a.Port)
 		if err != nil {
 			return nil, err
 		}

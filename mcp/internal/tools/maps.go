@@ -143,7 +143,7 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 			list.Maps = append(list.Maps, summarise(m))
 		}
 	}
-	target, err := c.Hub.Resolve(ctx, a.Port)
+	target, err := c.client.Resolve(ctx, a.Port)
 	if err == nil {
 		list.Shown = c.PLC.Table(target.Port).Uses()
 	} else if a.Port != "" {
@@ -153,7 +153,7 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 }
 
 func (c *call) showMap(ctx context.Context, a mapArgs, m plc.Map) error {
-	target, err := c.Hub.Resolve(ctx, a.Port)
+	target, err := c.client.Resolve(ctx, a.Port)
 	if err != nil {
 		return err
 	}
@@ -205,7 +205,7 @@ func importMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 	const room, mostSkipped, mostUnused = 2200, 10, 20
 	im, err := a.read(ctx, c)
 	if err == nil && a.Show {
-		_, err = c.Hub.Resolve(ctx, a.Port)
+		_, err = c.client.Resolve(ctx, a.Port)
 	}
 	if err == nil && !a.Preview {
 		err = c.PLC.Adopt(ctx, c.client, im.Map)

@@ -74,7 +74,7 @@ type scanArgs struct {
 func modbusTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "modbus_read", Nature: Observes, errors: rpcErrors,
+			Name: "modbus_read", Nature: Observes, sendsReads: true, errors: rpcErrors,
 			Description: "Read Modbus registers or bits (functions 01 to 04), and decode them.",
 		}, modbusRead),
 		declare(Tool{
@@ -91,7 +91,7 @@ func modbusTools() []Tool {
 
 // transact reports a request that is wrong in itself before it looks for the port.
 func (c *call) transact(ctx context.Context, portName string, request modbus.Request) (modbus.Reply, error) {
-	target, missing := c.Hub.Resolve(ctx, portName)
+	target, missing := c.client.Resolve(ctx, portName)
 	if missing != nil {
 		return modbus.Reply{}, cmp.Or(session.BadArgument(request.Check()), missing)
 	}
@@ -188,7 +188,8 @@ func (a modbusWriteArgs) request() (request modbus.Request, written string, err 
 	if a.Values != nil { // Some slaves take only the multiple-write functions.
 		request.Function, written = request.Function.Multiple(), "["+written+"]"
 	}
-	if request.Function = cmp.Or(a.Function, request.Function); a.Broadcast {
+	request.Function, request.Exact = cmp.Or(a.Function, request.Function), a.Function != 0
+	if a.Broadcast {
 		request.Broadcast, request.Slave = true, 0
 	}
 	return request, written, session.BadArgument(cmp.Or(err, request.CheckForm()))
@@ -214,7 +215,7 @@ func modbusWrite(ctx context.Context, c *call, a modbusWriteArgs) (*result, erro
 }
 
 func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {
-	target, missing := c.Hub.Resolve(ctx, a.Port)
+	target, missing := c.client.Resolve(ctx, a.Port)
 	if a.From > a.To {
 		return nil, badArgument("from", errors.New("it must not be above to"))
 	}

@@ -36,7 +36,7 @@ type plcWriteArgs struct {
 func plcTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "plc_read", Nature: Observes, errors: rpcErrors,
+			Name: "plc_read", Nature: Observes, sendsReads: true, errors: rpcErrors,
 			Description: "Read a PLC's values: the listed devices, else every row of map, else the brand's first eight data words.",
 		}, plcRead),
 		declare(Tool{
@@ -152,7 +152,7 @@ type plcValue struct {
 }
 
 func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
-	target, missing := c.Hub.Resolve(ctx, a.Port)
+	target, missing := c.client.Resolve(ctx, a.Port)
 	m, err := c.chooseMap(a.plcArgs, target.Port, a.Devices)
 	if err != nil {
 		return nil, err
@@ -210,7 +210,7 @@ func plcWrite(ctx context.Context, c *call, a plcWriteArgs) (*result, error) {
 	if (a.Address == nil) == (a.Device == "") {
 		return nil, session.BadArgument(errors.New("address is required, or device in its place, but not both"))
 	}
-	target, missing := c.Hub.Resolve(ctx, a.Port)
+	target, missing := c.client.Resolve(ctx, a.Port)
 	m, err := c.chooseMap(a.plcArgs, target.Port, []string{a.Device})
 	if err != nil {
 		return nil, err

@@ -88,7 +88,7 @@ func connect(ctx context.Context, c *call, a connectArgs) (*result, error) {
 }
 
 func disconnect(ctx context.Context, c *call, _ none) (*result, error) {
-	p, err := c.Hub.Roster().ActiveFor(ctx)
+	p, err := c.client.PortFor(ctx)
 	if p == nil {
 		return text("Disconnected (no port was open)"), err
 	}
@@ -96,7 +96,7 @@ func disconnect(ctx context.Context, c *call, _ none) (*result, error) {
 }
 
 func (c *call) setLine(ctx context.Context, name string, level bool, control session.Control) (*result, error) {
-	target, err := c.Hub.Resolve(ctx, "")
+	target, err := c.client.Resolve(ctx, "")
 	if err != nil {
 		return nil, err
 	}

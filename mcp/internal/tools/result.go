@@ -94,3 +94,20 @@ func annotate(r *result, field, note string) {
 		r.StructuredContent = members
 	}
 }
+
+// namePort adds the port to a result's fields, and to its text where that is the same JSON.
+func namePort(r *result, name string) {
+	_, isJob := r.StructuredContent.(jobReport)
+	if _, isNamed := r.StructuredContent.(portReport); isNamed || isJob || r.StructuredContent == nil {
+		return
+	}
+	was := jsontext.Compact(r.StructuredContent)
+	if members, ok := r.StructuredContent.(map[string]json.RawMessage); ok && members["port"] != nil {
+		return
+	}
+	named := slices.Concat(was[:len(was)-1], []byte(`,"port":`), jsontext.Compact(name), []byte("}"))
+	r.StructuredContent = json.RawMessage(named)
+	if first, ok := r.Content[0].(protocol.TextContent); ok && first.Text == string(was) {
+		r.Content[0] = protocol.NewTextContent(string(named))
+	}
+}

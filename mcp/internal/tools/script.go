@@ -116,7 +116,8 @@ func jobPlace(p *session.Port) access.Place {
 // RunScript runs a script as a job of the client's, with every tool but serial_script.
 func RunScript(ctx context.Context, services Services, client *session.Client, p *session.Port, s script.Script) (r script.Result, err error) {
 	name := strings.TrimSpace(fmt.Sprintf("script %.40s", s.Name))
-	refusal := client.RunJob(session.Pin(ctx, p), jobPlace(p), name, func(ctx context.Context, job *session.Client) {
+	refusal := client.RunJob(ctx, jobPlace(p), name, func(ctx context.Context, job *session.Client) {
+		job.Pin(p)
 		box := &toolbox{Services: services, client: job, dialogue: newDialogue(services.Hub, p, s.From)}
 		box.tools = slices.DeleteFunc(All(), func(t Tool) bool { return t.Name == scriptTool })
 		r, err = script.Run(ctx, s, box)

@@ -12,13 +12,13 @@ import (
 )
 
 type serialOpenArgs struct {
-	Port        string `arg:"port,required" range:"1,1024" help:"Such as COM3, /dev/ttyUSB0, tcp://HOST:PORT, rfc2217://HOST:PORT or modbus://HOST."`
-	BaudRate    int    `arg:"baud_rate" default:"115200" range:"1,12000000"`
-	DataBits    int    `arg:"data_bits" default:"8" range:"5,8"`
-	StopBits    int    `arg:"stop_bits" default:"1" range:"1,2"`
-	Parity      string `arg:"parity" default:"none" choices:"none,odd,even,mark,space"`
-	FlowControl string `arg:"flow_control" default:"none" choices:"none,software,hardware"`
-	TimeoutMs   int    `arg:"timeout_ms" default:"1000" range:"1,600000" help:"How long a write may stall."`
+	Port        string  `arg:"port,required" range:"1,1024" help:"Such as COM3, /dev/ttyUSB0, tcp://HOST:PORT, rfc2217://HOST:PORT or modbus://HOST."`
+	BaudRate    *int    `arg:"baud_rate" default:"115200" range:"1,12000000"`
+	DataBits    *int    `arg:"data_bits" default:"8" range:"5,8"`
+	StopBits    *int    `arg:"stop_bits" default:"1" range:"1,2"`
+	Parity      *string `arg:"parity" default:"none" choices:"none,odd,even,mark,space"`
+	FlowControl *string `arg:"flow_control" default:"none" choices:"none,software,hardware"`
+	TimeoutMs   *int    `arg:"timeout_ms" default:"1000" range:"1,600000" help:"How long a write may stall."`
 }
 
 type serialConfigureArgs struct {
@@ -65,8 +65,8 @@ func serialPortTools() []Tool {
 		}, serialStatus),
 		declare(Tool{
 			Name: "serial_open", Nature: Acts, errors: faultsAsResults,
-			Description: "Open a port and make it the active one; other ports stay open. " +
-				"A port that is open with the same settings is selected, not reopened. Check serial_status first: the engineer may have it open at another speed.",
+			Description: "Open a port and make it yours; other ports stay open. " +
+				"One that is open already is only selected, unless you give other settings.",
 		}, serialOpen),
 		declare(Tool{
 			Name: "serial_reconnect", Nature: Acts, errors: faultsAsResults,
@@ -74,7 +74,7 @@ func serialPortTools() []Tool {
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a reconnectArgs) (*result, error) {
 				err := c.client.Reconnect(ctx, t.Port, a.Force)
-				return fields(c.report(ctx, t.Port)), err
+				return fields(c.report(t.Port)), err
 			})),
 		declare(Tool{
 			Name: "serial_close", Nature: Adjusts, errors: faultsAsResults,
@@ -95,7 +95,7 @@ func serialPortTools() []Tool {
 				} else {
 					err = c.client.Reconnect(ctx, t.Port, false)
 				}
-				return fields(c.report(ctx, t.Port)), err
+				return fields(c.report(t.Port)), err
 			})),
 		declare(Tool{
 			Name: "serial_flush", Nature: Adjusts, errors: faultsAsResults,
@@ -123,7 +123,7 @@ func (a portArg) portName() string { return a.Port }
 func onPort[A interface{ portName() string }](handle func(context.Context, *call, session.Target, A) (*result, error),
 ) func(context.Context, *call, A) (*result, error) {
 	return func(ctx context.Context, c *call, a A) (*result, error) {
-		target, err := c.Hub.Resolve(ctx, a.portName())
+		target, err := c.client.Resolve(ctx, a.portName())
 		if err != nil {
 			return nil, err
 		}
@@ -138,7 +138,7 @@ func onNamedPort[A interface{ portName() string }](handle func(context.Context, 
 		answer, err := handle(ctx, c, t, a)
 		isAnother := func(p *session.Port) bool { return p != t.Port && p.Status().State.Live() }
 		if err == nil && a.portName() == "" && slices.ContainsFunc(c.Hub.Roster().Ports, isAnother) {
-			annotate(answer, "port_used", "On the active port, "+t.Name()+".")
+			annotate(answer, "port_used", "On your port, "+t.Name()+".")
 		}
 		return answer, err
 	})
@@ -181,10 +181,10 @@ type portReport struct {
 	Modbus []plc.Counters `json:"modbus,omitempty"`
 }
 
-func (c *call) report(ctx context.Context, p *session.Port) portReport {
+func (c *call) report(p *session.Port) portReport {
 	s := p.Status()
 	s.Applied.Parity, s.Applied.FlowControl = strings.ToLower(s.Applied.Parity), strings.ToLower(s.Applied.FlowControl)
-	r := portReport{Info: s.Info, State: s.State, Active: p == c.Hub.Active(ctx), Settings: &s.Applied, TimeoutMs: s.WriteTimeout.Milliseconds()}
+	r := portReport{Info: s.Info, State: s.State, Active: p == c.client.Port(), Settings: &s.Applied, TimeoutMs: s.WriteTimeout.Milliseconds()}
 	r.Note, r.Task = p.Target().Limits().Note, s.Task
 	if s.LastError != "" {
 		r.LastError = &s.LastError
@@ -207,7 +207,7 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 	}{Ports: []portReport{}, Jobs: c.reportJobs()}
 	listed, err := c.Hub.ListPorts(ctx)
 	for _, p := range c.Hub.Roster().Ports {
-		r := c.report(ctx, p)
+		r := c.report(p)
 		if r.State == session.Closed {
 			continue
 		}
@@ -227,17 +227,19 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 }
 
 func serialOpen(ctx context.Context, c *call, a serialOpenArgs) (*result, error) {
+	line := lineOf(valueOr(a.BaudRate, 0), valueOr(a.DataBits, 0), valueOr(a.StopBits, 0),
+		valueOr(a.Parity, ""), valueOr(a.FlowControl, ""))
 	p, err := c.client.Open(ctx, session.OpenRequest{
-		Name: a.Port, Line: lineOf(a.BaudRate, a.DataBits, a.StopBits, a.Parity, a.FlowControl), WriteTimeout: notify.Millis(a.TimeoutMs),
+		Name: a.Port, Line: line, Default: port.Default, WriteTimeout: notify.Millis(valueOr(a.TimeoutMs, 0)),
 	})
 	if err != nil {
 		return nil, err
 	}
-	return addNotes(fields(c.report(ctx, p)), noteIf(p.Status().IsRecording(), "%s", p.Target().Limits().Note)), nil
+	return addNotes(fields(c.report(p)), noteIf(p.Status().IsRecording(), "%s", p.Target().Limits().Note)), nil
 }
 
 func serialClose(ctx context.Context, c *call, t session.Target, _ portArg) (*result, error) {
-	report := c.report(ctx, t.Port)
+	report := c.report(t.Port)
 	report.Active = false
 	if report.State != session.Disconnected {
 		report.State = available
@@ -247,5 +249,5 @@ func serialClose(ctx context.Context, c *call, t session.Target, _ portArg) (*re
 
 func serialConfigure(ctx context.Context, c *call, t session.Target, a serialConfigureArgs) (*result, error) {
 	err := c.client.Configure(ctx, t, lineOf(a.BaudRate, a.DataBits, a.StopBits, a.Parity, a.FlowControl), notify.Millis(a.TimeoutMs))
-	return fields(c.report(ctx, t.Port)), err
+	return fields(c.report(t.Port)), err
 }

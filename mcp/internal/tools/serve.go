@@ -84,7 +84,7 @@ func (c *call) findSimulator(ctx context.Context, a serveArgs) (*simulator.Simul
 
 func (c *call) simulatorPlace(ctx context.Context, a serveArgs) (place simulator.Place, err error) {
 	if place.Listen = a.Listen; a.Listen == "" {
-		place.Target, err = c.Hub.Resolve(ctx, a.Port)
+		place.Target, err = c.client.Resolve(ctx, a.Port)
 	}
 	return place, err
 }

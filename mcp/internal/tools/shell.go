@@ -92,8 +92,16 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*re
 func noteOnCommand(r shell.Result, timeoutMs int) string {
 	unsent := noteIf(r.InputUnsent, " input was not sent, since the command had ended.")
 	switch {
+	case r.Damaged:
+		return "The board lost the first bytes of what was typed, and ran the rest. The command has run, " +
+			"unless the output says that something was not found."
+	case r.Completed && r.Omitted > 0:
+		return fmt.Sprintf("Cut: %d bytes are left out of the middle; serial_history has them from from_offset on.%s",
+			r.Omitted, unsent)
 	case r.Completed:
 		return strings.TrimSpace(unsent)
+	case r.Panicked:
+		return "Not completed: the kernel panicked, so the command will never end." + unsent
 	case r.Over:
 		return "Not completed: it was interrupted, or another shell has taken over, so there is no exit code." + unsent
 	case r.Started:

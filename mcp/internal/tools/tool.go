@@ -61,6 +61,8 @@ type Tool struct {
 	// Twinned tools have a serial_* counterpart, and are listed over TCP only.
 	Twinned bool
 	Params  []args.Param
+	// sendsReads marks a tool that only observes, and yet transmits.
+	sendsReads bool
 
 	errors errorStyle
 	run    func(context.Context, *call, json.RawMessage) (*result, error)

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"serialdeck/core/codec"
 	"serialdeck/core/detect"
+	"serialdeck/core/lines"
 	"serialdeck/core/notify"
 	"serialdeck/core/pattern"
 	"serialdeck/core/session"
@@ -26,12 +27,12 @@ type replyArgs struct {
 type waitArgs struct {
 	Patterns   []string    `arg:"patterns" most:"16" range:"1,1024" help:"Up to 16 RE2 patterns, matched within a line or prompt, never in the echo of send. The earliest ends the wait. End one in \\n to wait for the whole line."`
 	Send       *string     `arg:"send" range:"0,65536" help:"A line to write first."`
-	LineEnding *string     `arg:"line_ending" default:"lf" choices:"none,lf,cr,crlf" help:"Added to send."`
+	LineEnding *string     `arg:"line_ending" default:"lf" choices:"none,lf,cr,crlf" help:"Added to send. Left out, it fits the prompt."`
 	Reset      string      `arg:"reset" choices:"arduino,esp32" help:"In place of send: reset by DTR and RTS."`
 	Replies    []replyArgs `arg:"replies" most:"16" help:"When the pattern on matches, write send at once, one time, with no line ending added."`
 	TimeoutMs  int         `arg:"timeout_ms" default:"10000" range:"1,600000"`
 	Context    int         `arg:"context" default:"5" range:"0,100" help:"Lines to return from before the end."`
-	FromOffset *int64      `arg:"from_offset" range:"0,9e15" help:"By default it starts at its write, else at the unread output."`
+	FromOffset *int64      `arg:"from_offset" range:"0,9e15" help:"By default it starts at your last write, or at the unread output if that is later."`
 	portArg
 }
 
@@ -49,7 +50,7 @@ func (a waitArgs) check() error {
 	if a.Send != nil && a.Reset != "" {
 		return errors.New("give send or reset, not both; replies can type after a reset")
 	}
-	_, err := a.request("")
+	_, err := a.request("", "lf")
 	return err
 }
 
@@ -78,7 +79,7 @@ func compileForLines(name, text string) (*regexp.Regexp, error) {
 	return compiled, err
 }
 
-func (a waitArgs) request(encoding codec.Encoding) (r session.WatchRequest, err error) {
+func (a waitArgs) request(encoding codec.Encoding, ending string) (r session.WatchRequest, err error) {
 	r.Options = watch.Options{Encoding: encoding, Context: a.Context}
 	r.Reset, r.From, r.Timeout = session.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
 	for _, text := range a.Patterns {
@@ -100,7 +101,7 @@ func (a waitArgs) request(encoding codec.Encoding) (r session.WatchRequest, err 
 		r.Replies = append(r.Replies, watch.Reply{On: on, Send: data})
 	}
 	if a.Send != nil {
-		r.Send, err = encoding.Encode(*a.Send + codec.Ending(valueOr(a.LineEnding, "lf")))
+		r.Send, err = encoding.Encode(*a.Send + codec.Ending(valueOr(a.LineEnding, ending)))
 	}
 	return r, badArgument("send", err)
 }
@@ -110,6 +111,7 @@ type waitReport struct {
 	Index        *int     `json:"index"`
 	Groups       []string `json:"groups"`
 	Line         string   `json:"line"`
+	Time         string   `json:"time,omitempty"`
 	Before       []string `json:"before"`
 	ElapsedMs    int64    `json:"elapsed_ms"`
 	Offset       int64    `json:"offset"`
@@ -120,7 +122,7 @@ type waitReport struct {
 }
 
 func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*result, error) {
-	request, err := a.request(t.Status().Profile.Encoding)
+	request, err := a.request(t.Status().Profile.Encoding, shell.LineEnding(t, valueOr(a.Send, ""), "lf"))
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +134,8 @@ func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*re
 	}
 	report := reportOfWatch(watched)
 	return addNotes(structured(report, report.text(a, watched.Gone)),
+		noteIf(report.StopReason == "timeout", "Timed out after %d ms with no match.", a.TimeoutMs),
+		noteIf(watched.Gone != nil && !report.Matched, "Ended with no match: %v.", watched.Gone),
 		crashNote(ctx, t.Port, watched.From),
 		noteIf(watched.Lost > 0, "%d bytes left the scrollback before they were watched, so a match may have been missed.", watched.Lost),
 		noteIf(len(report.Groups) > 0 && watched.Match.MayGoOn, `The line had not ended, so a group may be cut short; end the pattern in \n to wait for that.`),
@@ -154,6 +158,7 @@ func reportOfWatch(w session.Watched) waitReport {
 		return report
 	}
 	report.Matched, report.StopReason, report.Index, report.Line = true, "pattern", &w.Match.Index, shorten(w.Match.Line, longestLine)
+	report.Time = w.Time.Format(lines.TimeLayout)
 	for _, group := range w.Match.Groups {
 		report.Groups = append(report.Groups, shorten(group, longestLine))
 	}

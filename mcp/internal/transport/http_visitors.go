@@ -25,6 +25,7 @@ const (
 type visitor struct {
 	key, name string
 	client    *session.Client // Nil while it is away.
+	earlier   *session.Client // What it was before that.
 	requests  int
 	lastSeen  time.Time
 }
@@ -59,7 +60,7 @@ func (vs *visitors) enter(r *http.Request, message envelope) visit {
 	}
 	v.requests++
 	if v.client == nil {
-		v.client = vs.server.Hub.Join(HTTP, ip)
+		v.client = vs.server.Hub.Rejoin(HTTP, ip, v.earlier)
 		v.client.Rename(v.name)
 		vs.server.Log.Add(entryFor(v.client, audit.Connect, "HTTP client connected"))
 	}
@@ -109,11 +110,11 @@ func (vs *visitors) unlist(v *visitor) {
 	if v.client != nil {
 		vs.server.Log.Add(entryFor(v.client, audit.Disconnect, "HTTP client left"))
 		v.client.Leave()
-		v.client = nil
+		v.client, v.earlier = nil, v.client
 	}
 }
 
-// dismiss takes off the list those not seen since cutoff. Their names are kept for their return.
+// dismiss takes off the list those not seen since cutoff. Their names and ports are kept for their return.
 func (vs *visitors) dismiss(cutoff time.Time) {
 	vs.mu.Lock()
 	defer vs.mu.Unlock()

@@ -141,7 +141,7 @@ func (c *connection) run(r *request) {
 		return
 	}
 	c.initialized = true
-	subscription := c.Hub.Subscribe() // Before the response, so no byte after it is missed.
+	subscription := c.client.Subscribe() // Before the response, so no byte after it is missed.
 	c.send(c.responses, line)
 	c.subscribed <- subscription
 }

@@ -1,6 +1,7 @@
-package expect
+package echo
 
 import (
+	"serialdeck/core/pattern"
 	"serialdeck/core/vt"
 	"strings"
 
@@ -16,28 +17,28 @@ const (
 	overlap = 2
 )
 
-// Verdict is what a character has shown about the row that it ended.
-type Verdict uint8
+// rowVerdict is what a character has shown about the row that it ended.
+type rowVerdict uint8
 
 // The verdicts.
 const (
-	// Open means that the row goes on.
-	Open Verdict = iota
-	// Echoed means that the row completed the echo of a line.
-	Echoed
-	// Unfinished means that the row held part of the echo, or is about to be painted again.
-	Unfinished
-	// Erased means that the row was wiped.
-	Erased
-	// Output means that the row was the device's own.
-	Output
-	// Ending means that the character is the rest of the echo's line ending.
-	Ending
+	// rowOpen means that the row goes on.
+	rowOpen rowVerdict = iota
+	// rowEchoed means that the row completed the echo of a line.
+	rowEchoed
+	// rowUnfinished means that the row held part of the echo, or is about to be painted again.
+	rowUnfinished
+	// rowErased means that the row was wiped.
+	rowErased
+	// rowOutput means that the row was the device's own.
+	rowOutput
+	// rowEnding means that the character is the rest of the echo's line ending.
+	rowEnding
 )
 
-// Echo recognises the echo of what was sent by what each row of the terminal finally shows.
+// follower recognises the echo of what was sent by what each row of the terminal finally shows.
 // How a line editor wraps, erases and repaints the row on the way does not matter. Blanks never count.
-type Echo struct {
+type follower struct {
 	lines  []sentLine
 	parser vt.Parser
 	row    row
@@ -49,43 +50,52 @@ type Echo struct {
 	// finished is the line whose echo a CR has just ended. A repaint may still take that back.
 	finished *sentLine
 	afterCR  bool
-	verdict  Verdict
+	verdict  rowVerdict
 	// alone says that the last echoed line was all that its row held.
 	alone bool
+	// lenient takes a row that ends in the line for its echo, whatever stands before that.
+	lenient bool
+	// promptEnd is the last visible character of the prompt at which the stream began.
+	promptEnd rune
 }
 
 type sentLine struct {
-	*progress
+	*pattern.Literal
 	needsEnding bool
 }
 
-// NewEcho returns a follower that expects nothing yet.
-func NewEcho() *Echo {
-	e := &Echo{}
+// newFollower returns a follower that expects nothing yet.
+func newFollower() *follower {
+	e := &follower{}
 	e.parser = vt.NewParser(ansi.Handler{HandleCsi: e.edit})
 	return e
 }
 
-// Begin takes the bytes just before the stream. They tell where the cursor is, and whether a sequence has begun.
-func (e *Echo) Begin(before []byte) {
+// begin takes the bytes just before the stream. They tell where the cursor is, and whether a sequence has begun.
+func (e *follower) begin(before []byte) {
 	for _, b := range before {
 		if !e.parser.Feed(rune(b)) {
 			continue
 		}
 		e.row.column++
+		if !IsBlank(rune(b)) {
+			e.promptEnd = rune(b)
+		}
 		if b == '\r' || b == '\n' {
-			e.row.column = 0
+			e.row.column, e.promptEnd = 0, 0
 		}
 	}
 }
 
-// Expect announces text that the device may send back.
-func (e *Echo) Expect(sent string) {
-	wasPending := e.Pending()
+// expect announces text that the device may send back.
+func (e *follower) expect(sent string) {
+	wasPending := e.isPending()
 	lines := strings.Split(strings.ReplaceAll(sent, "\r", "\n"), "\n")
 	for i, line := range lines {
-		if visible := strings.Map(dropBlank, line); visible != "" {
-			e.lines = append(e.lines, sentLine{newProgress(visible), i < len(lines)-1})
+		visible, needsEnding := strings.Map(dropBlank, line), i < len(lines)-1
+		// A key or two, such as the y that answers a question, would be found in any text.
+		if len(visible) > maxAccidentalPrefix || visible != "" && needsEnding {
+			e.lines = append(e.lines, sentLine{pattern.NewLiteral(visible), needsEnding})
 		}
 	}
 	if !wasPending {
@@ -94,29 +104,26 @@ func (e *Echo) Expect(sent string) {
 	}
 }
 
-// Forget stops expecting an echo.
-func (e *Echo) Forget() { e.lines, e.finished = nil, nil }
+// forget stops expecting an echo.
+func (e *follower) forget() { e.lines, e.finished = nil, nil }
 
-// Pending reports whether an echo is still expected.
-func (e *Echo) Pending() bool { return len(e.lines) > 0 }
+// isPending reports whether an echo is still expected.
+func (e *follower) isPending() bool { return len(e.lines) > 0 }
 
-// Repaints reports whether the device has been seen to edit or break the row, while an echo is still expected.
-func (e *Echo) Repaints() bool { return e.Pending() && e.repaints }
+// isRepainting reports whether the device has been seen to edit or break the row, while an echo is still expected.
+func (e *follower) isRepainting() bool { return e.isPending() && e.repaints }
 
-// Partial is how many of the last visible characters may yet prove to be echo.
-func (e *Echo) Partial() int {
-	if !e.Pending() {
+// partial is how many of the last visible characters may yet prove to be echo.
+func (e *follower) partial() int {
+	if !e.isPending() {
 		return 0
 	}
 	return e.match.atCursor()
 }
 
-// InSequence reports whether an escape sequence has begun and not ended.
-func (e *Echo) InSequence() bool { return e.parser.InSequence() }
-
-// Feed takes the next character. isText is false for one that belongs to an escape sequence.
-func (e *Echo) Feed(r rune) (isText bool, v Verdict) {
-	e.verdict = Open
+// feed takes the next character. isText is false for one that belongs to an escape sequence.
+func (e *follower) feed(r rune) (isText bool, v rowVerdict) {
+	e.verdict = rowOpen
 	if !e.parser.Feed(r) {
 		return false, e.verdict
 	}
@@ -124,11 +131,11 @@ func (e *Echo) Feed(r rune) (isText bool, v Verdict) {
 		if r == '\n' {
 			e.finished = nil
 		}
-		return true, Ending
+		return true, rowEnding
 	}
 	e.finished = nil
-	if !e.Pending() {
-		return true, Open
+	if !e.isPending() {
+		return true, rowOpen
 	}
 	switch r {
 	case '\n':
@@ -137,12 +144,12 @@ func (e *Echo) Feed(r rune) (isText bool, v Verdict) {
 		return true, e.carriageReturn()
 	case '\b':
 		e.moveTo(e.row.column - 1)
-		return true, Open
+		return true, rowOpen
 	}
 	return true, e.print(r)
 }
 
-func (e *Echo) print(r rune) Verdict {
+func (e *follower) print(r rune) rowVerdict {
 	if e.afterCR { // The row is painted again, or the terminal has wrapped and this is the next row.
 		e.afterCR, e.repaints = false, true
 		e.row.reach = 0
@@ -157,12 +164,12 @@ func (e *Echo) print(r rune) Verdict {
 		e.earlier, e.row = e.match.reached(), row{}
 		e.rematch(0)
 	}
-	return Open
+	return rowOpen
 }
 
-func (e *Echo) carriageReturn() Verdict {
+func (e *follower) carriageReturn() rowVerdict {
 	if e.afterCR {
-		return Open
+		return rowOpen
 	}
 	e.rematch(e.row.reach)
 	if e.match.complete() && !e.repaints { // Some devices end a line with CR alone.
@@ -173,12 +180,12 @@ func (e *Echo) carriageReturn() Verdict {
 	e.earlier = max(e.earlier, e.match.reached())
 	e.row.column, e.afterCR = 0, true
 	if e.match.atCursor() > 0 {
-		return Unfinished
+		return rowUnfinished
 	}
-	return Open
+	return rowOpen
 }
 
-func (e *Echo) endRow() Verdict {
+func (e *follower) endRow() rowVerdict {
 	if !e.afterCR { // A CR has matched the row already.
 		e.rematch(e.row.reach)
 	}
@@ -196,21 +203,21 @@ func (e *Echo) endRow() Verdict {
 	e.row, e.afterCR = row{}, false
 	e.rematch(0)
 	if reached == 0 {
-		return Output
+		return rowOutput
 	}
 	e.repaints = e.repaints || reached > 1
-	return Unfinished
+	return rowUnfinished
 }
 
-func (e *Echo) finishLine() Verdict {
+func (e *follower) finishLine() rowVerdict {
 	e.alone = e.match.isWholeRow()
 	e.lines, e.earlier = e.lines[1:], 0
 	e.row, e.afterCR = row{}, false
 	e.rematch(0)
-	return Echoed
+	return rowEchoed
 }
 
-func (e *Echo) moveTo(column int) {
+func (e *follower) moveTo(column int) {
 	e.repaints = e.repaints || column < e.row.column
 	if e.afterCR && column > 0 {
 		e.afterCR, e.repaints = false, true
@@ -220,16 +227,16 @@ func (e *Echo) moveTo(column int) {
 	e.rematch(e.row.column)
 }
 
-func (e *Echo) edit(cmd ansi.Cmd, params ansi.Params) {
+func (e *follower) edit(cmd ansi.Cmd, params ansi.Params) {
 	if cmd.Prefix() != 0 || cmd.Intermediate() != 0 || !strings.ContainsRune("ACDGJKPX@", rune(cmd.Final())) {
 		return
 	}
 	if e.finished != nil { // The CR was the start of a repaint.
 		e.lines, e.finished = append([]sentLine{*e.finished}, e.lines...), nil
-		e.earlier, e.repaints = len(e.lines[0].want), true
+		e.earlier, e.repaints = len(e.lines[0].Want), true
 		e.rematch(0)
 	}
-	if !e.Pending() {
+	if !e.isPending() {
 		return
 	}
 	n, _, _ := params.Param(0, 0)
@@ -250,20 +257,21 @@ func (e *Echo) edit(cmd ansi.Cmd, params ansi.Params) {
 	}
 }
 
-func (e *Echo) erase(part int) {
+func (e *follower) erase(part int) {
 	atLeftEdge := e.afterCR || e.row.column == 0
 	if e.row.erase(part) || atLeftEdge {
-		e.repaints, e.verdict = true, Erased
+		e.repaints, e.verdict = true, rowErased
 	}
 	e.rematch(e.row.column)
 }
 
 // rematch compares the first cells of the row with the expected line.
-func (e *Echo) rematch(cells int) {
-	if !e.Pending() {
+func (e *follower) rematch(cells int) {
+	if !e.isPending() {
 		return
 	}
-	e.match = newRowMatch(e.lines[0].progress, e.earlier)
+	e.match = newRowMatch(e.lines[0].Literal, e.earlier)
+	e.match.lenient, e.match.promptEnd = e.repaints || e.lenient && e.lines[0].needsEnding, e.promptEnd
 	for _, r := range e.row.cells[:min(cells, len(e.row.cells))] {
 		e.match.step(r)
 	}

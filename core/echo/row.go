@@ -1,6 +1,10 @@
-package expect
+package echo
 
-import "slices"
+import (
+	"serialdeck/core/pattern"
+	"slices"
+	"strings"
+)
 
 // row is one row of a terminal, as far as the echo needs it.
 type row struct {
@@ -29,7 +33,7 @@ func (w *row) erase(part int) bool {
 	if part == 0 {
 		from = min(w.column, len(w.cells))
 	}
-	hid := slices.ContainsFunc(w.cells[from:], func(r rune) bool { return !isBlank(r) })
+	hid := slices.ContainsFunc(w.cells[from:], func(r rune) bool { return !IsBlank(r) })
 	w.cells = w.cells[:from]
 	return hid
 }
@@ -52,17 +56,21 @@ func (w *row) shift(operation byte, n int) {
 // rowMatch compares a row's visible characters with a sent line, one at a time.
 type rowMatch struct {
 	// anywhere follows the line after any prompt.
-	anywhere progress
+	anywhere pattern.Literal
 	// resumed follows it from where an earlier row left off, or a little before. A guess that has failed is -1.
 	resumed [overlap + 1]int
 	visible int
+	// seen holds the visible characters. Unless it is lenient, the line counts only at their start or after a prompt.
+	seen      []rune
+	lenient   bool
+	promptEnd rune
 	// furthest is the most of the line that the row has surely shown.
 	furthest int
 }
 
-func newRowMatch(line *progress, earlier int) rowMatch {
+func newRowMatch(line *pattern.Literal, earlier int) rowMatch {
 	m := rowMatch{anywhere: *line}
-	m.anywhere.matched = 0
+	m.anywhere.Matched = 0
 	for back := range m.resumed {
 		m.resumed[back] = earlier - back
 		if m.resumed[back] <= 0 {
@@ -73,15 +81,16 @@ func newRowMatch(line *progress, earlier int) rowMatch {
 }
 
 func (m *rowMatch) step(r rune) {
-	if isBlank(r) {
+	if IsBlank(r) {
 		return
 	}
 	m.visible++
-	m.anywhere.step(r)
-	if matched := m.anywhere.matched; matched == m.visible || matched >= surelyEcho {
+	m.seen = append(m.seen, r)
+	m.anywhere.Step(r)
+	if matched := m.afterPrompt(); matched == m.visible || matched >= surelyEcho {
 		m.furthest = max(m.furthest, matched)
 	}
-	want := m.anywhere.want
+	want := m.anywhere.Want
 	for i, at := range m.resumed {
 		m.resumed[i] = -1
 		if at >= 0 && at < len(want) && want[at] == r {
@@ -91,14 +100,27 @@ func (m *rowMatch) step(r rune) {
 	}
 }
 
+// afterPrompt is how much of the line the row ends in, if what stands before that may be a prompt.
+// So the reply mode=auto is no echo of auto.
+func (m *rowMatch) afterPrompt() int {
+	matched := m.anywhere.Matched
+	if matched == 0 || matched == m.visible || m.lenient {
+		return matched
+	}
+	if before := m.seen[m.visible-matched-1]; before == m.promptEnd || strings.ContainsRune("#$>%❯", before) {
+		return matched
+	}
+	return 0
+}
+
 // atCursor is how much of the line the text up to here would complete.
 func (m *rowMatch) atCursor() int {
 	if m.visible == 0 {
 		return 0
 	}
-	return max(m.anywhere.matched, slices.Max(m.resumed[:]))
+	return max(m.afterPrompt(), slices.Max(m.resumed[:]))
 }
 
 func (m *rowMatch) reached() int     { return m.furthest }
-func (m *rowMatch) complete() bool   { return m.atCursor() == len(m.anywhere.want) }
-func (m *rowMatch) isWholeRow() bool { return m.anywhere.complete() && m.visible == m.anywhere.matched }
+func (m *rowMatch) complete() bool   { return m.atCursor() == len(m.anywhere.Want) }
+func (m *rowMatch) isWholeRow() bool { return m.anywhere.Complete() && m.visible == m.anywhere.Matched }
