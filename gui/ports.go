@@ -2,6 +2,7 @@ package gui
 
 import (
 	"context"
+	"errors"
 	"serialdeck/core/access"
 	"serialdeck/core/config"
 	"serialdeck/core/frame"
@@ -20,6 +21,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 )
 
@@ -173,7 +175,11 @@ func (w *Window) connect(p *kit.Port) {
 		opened, err = setup.Connect(ctx, w.Hub, w.host.Me, p.Port)
 		return err
 	}, func(err error) {
-		w.message.report(err)
+		if twins, ok := errors.AsType[workspace.TwinsError](err); ok {
+			w.askWhichTwin(p, twins)
+		} else {
+			w.message.report(err)
+		}
 		w.refresh()
 		listingOf(p).connecting = false
 		if opened != nil && opened != p.Port { // It was open already, under its present name.
@@ -181,6 +187,15 @@ func (w *Window) connect(p *kit.Port) {
 		}
 	})
 	w.refresh()
+}
+
+func (w *Window) askWhichTwin(p *kit.Port, twins workspace.TwinsError) {
+	choice := kit.SelectAt(max(slices.Index(twins.Candidates, twins.Was), 0), twins.Candidates...)
+	text := kit.Paragraph(kit.Tr("The adapter that was %s cannot be told apart from others like it.", twins.Was))
+	w.host.Confirm(kit.Tr("Which port is meant?"), container.NewVBox(text, choice), kit.Tr("Connect"), func() {
+		p.Stored.Device.Name, p.Stored.Device.IsChosen = twins.Candidates[choice.SelectedIndex()], true
+		w.connect(p)
+	})
 }
 
 // jobsOn lists the jobs of a port, or with nil all jobs.
@@ -227,7 +242,15 @@ func (w *Window) remove(p *kit.Port) {
 }
 
 func (w *Window) quit() {
-	w.confirmIfBusy(w.jobsOn(nil), kit.Tr("Quit SerialDeck?"), kit.Tr("Quit"), w.app.Quit)
+	jobs := w.jobsOn(nil)
+	if !slices.ContainsFunc(jobs, (*access.Job).MustFinish) {
+		w.confirmIfBusy(jobs, kit.Tr("Quit SerialDeck?"), kit.Tr("Quit"), w.app.Quit)
+		return
+	}
+	text := kit.Paragraph(kit.Tr("A task is running. SerialDeck quits when it has finished."))
+	w.host.Confirm(kit.Tr("Quit SerialDeck?"), text, kit.Tr("Quit"), func() {
+		w.host.DoThen(nil, w.Hub.AwaitTasks, func(error) { w.app.Quit() })
+	})
 }
 
 func (w *Window) dropped(_ fyne.Position, uris []fyne.URI) {

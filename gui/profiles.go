@@ -42,6 +42,9 @@ func (w *Window) openProfile(name string, line port.Settings) {
 		w.message.report(err)
 		return
 	}
+	if name == w.Profile && w.ProfilePort != "" {
+		profile.Device = workspace.Device{Name: w.ProfilePort}
+	}
 	if i := slices.IndexFunc(w.ports, func(p *kit.Port) bool { return p.Stored.Profile == profile.Name && listingOf(p).connected }); i >= 0 {
 		w.panes.reveal(w.ports[i])
 		return

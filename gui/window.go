@@ -63,6 +63,8 @@ type Options struct {
 	Port    string
 	Profile string
 	Line    port.Settings
+	// ProfilePort, if set, is the port to open Profile on.
+	ProfilePort string
 	// Faults are problems met at start, for the user to see.
 	Faults error
 }

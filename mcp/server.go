@@ -55,7 +55,7 @@ type Options struct {
 	Version string
 	// Token, if set, is asked of every client.
 	Token string
-	// NoAuth allows an address beyond this machine without a token.
+	// NoAuth serves other users and other machines without a token.
 	NoAuth bool
 }
 

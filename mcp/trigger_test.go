@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"serialdeck/core/codec"
 	"serialdeck/core/rig"
@@ -67,4 +68,12 @@ func TestATriggerCannotLoop(t *testing.T) {
 	rig.Eventually(t, "it is switched off", func() bool { return trigger.Of(target.Port)[2].Off && retries.Load() == 20 })
 	require.False(t, trigger.Of(target.Port)[0].Off)
 	require.ErrorContains(t, trigger.Set(target.Port, []trigger.Trigger{{Pattern: "a*", Action: trigger.Bookmark}}), "no text")
+}
+
+func TestATriggerGoesOnWhileTheDeviceMakesProgress(t *testing.T) {
+	_, device, _ := withTriggers(t, trigger.Trigger{Pattern: "--More--", Action: trigger.SendExactly, Text: " "})
+	for page := range 30 {
+		device.Say(fmt.Sprintf("\r\nline %d\r\n--More-- (page)", page))
+		device.Expect(" ")
+	}
 }

@@ -6,7 +6,7 @@ packages=""
 for group in "$@"; do
 	case $group in
 	build) packages="$packages gcc libc6-dev pkg-config libgl1-mesa-dev xorg-dev libxkbcommon-dev libgl1-mesa-dri fonts-wqy-microhei zenity" ;;
-	test) packages="$packages xvfb xdotool xclip python3-pymodbus python3-serial python3-serial-asyncio mbpoll busybox-static lrzsz ser2net tshark tmux vim-tiny less procps" ;;
+	test) packages="$packages xvfb xdotool xclip python3-pymodbus python3-serial python3-serial-asyncio mbpoll busybox-static lrzsz ser2net tshark tmux vim-tiny less procps lsof" ;;
 	boards) packages="$packages qemu-system-arm qemu-system-x86 u-boot-qemu firmware-microbit-micropython busybox-static lrzsz cpio xz-utils
 		gcc-arm-none-eabi gcc-xtensa-lx106 gcc-riscv64-unknown-elf gcc-avr avr-libc avrdude libsimavr-dev libelf-dev arduino-core-avr" ;;
 	bench) packages="$packages cutecom tio ser2net libmodbus-dev binutils" ;;

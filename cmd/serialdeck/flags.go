@@ -39,7 +39,7 @@ const (
 
 Flags:
   --baud N            speed for PORT or the profile; with neither, the default for this run
-  --profile NAME      open a saved profile
+  --profile NAME      open a saved profile; with PORT, on that port
   --demo              also offer simulated ports
   --headless          run the servers without a window
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
@@ -58,7 +58,7 @@ Flags:
                       {port} and {file} are filled in, and no shell runs it
   --elf FILE          the firmware's ELF file, by which crashes get functions and lines
   --token-file FILE   require the token in FILE from every client
-  --no-auth           allow an address beyond this machine without a token
+  --no-auth           serve other users and other machines without a token
   --version, --help
 `
 )
@@ -69,7 +69,7 @@ type options struct {
 	sharePublic                    bool
 	allowHosts                     []string
 	fileRoots                      []string
-	port, profile                  string
+	port, profile, profilePort     string
 	tasks                          []task.Task
 	elf                            string
 	line                           port.Settings
@@ -159,7 +159,7 @@ func parseOptions(args []string) (o options, err error) {
 	case o.noAuth && o.tokenArg != "":
 		return o, usageError{errors.New("--token-file and --no-auth exclude each other")}
 	case len(rest) == 1 && o.profile != "":
-		return o, usageError{errors.New("give a port or --profile, not both")}
+		o.profilePort = rest[0]
 	case len(rest) == 1:
 		o.port = rest[0]
 	}

@@ -36,6 +36,9 @@ func released(t *testing.T, name string) (rules map[string]rule) {
 func requireAccepts(t *testing.T, name string, was, now rule) {
 	t.Helper()
 	require.Equal(t, was.Type, now.Type, name)
+	if name == "tools.serial_send_file.overwrite" { // It had no effect, so leaving it out means what it did.
+		was.Default = nil
+	}
 	require.Equal(t, string(was.Default), string(now.Default), name)
 	require.Subset(t, was.Required, now.Required, name)
 	if now.Enum != nil {

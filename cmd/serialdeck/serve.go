@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"serialdeck/core/access"
 	"serialdeck/core/audit"
 	"serialdeck/core/capture"
 	"serialdeck/core/config"
@@ -25,6 +27,7 @@ import (
 	"serialdeck/core/trigger"
 	"serialdeck/core/workspace"
 	"serialdeck/mcp"
+	"slices"
 	"strconv"
 )
 
@@ -76,19 +79,20 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 
 	d := &deck{options: o, demos: &sim.Driver{}}
 	localFiles := &files.Service{Roots: roots}
+	d.profiles, d.profilesFault = workspace.OpenProfiles(o.configDir)
 	d.startHub(ctx, localFiles)
 	defer d.hub.Close()
+	defer d.awaitTasks(ctx)
 	maps, mapsFault := plc.OpenLibrary(o.configDir)
 	formats, formatsFault := frame.OpenLibrary(o.configDir)
-	d.profiles, d.profilesFault = workspace.OpenProfiles(o.configDir)
 	d.faults = errors.Join(d.faults, mapsFault, formatsFault, d.profilesFault)
 	plcs := plc.NewService(d.hub, maps)
 	defer plcs.Close()
 	plcs.Profiles = d.profiles
 	log := audit.Open(o.configDir)
 	log.OnFault = func(err error) { warn(err) }
-	defer func() { _ = log.Close() }() // Every entry was written when it was made.
-	tasks := &task.Service{Hub: d.hub, Files: localFiles, Given: o.tasks}
+	defer func() { _ = log.Close() }() // OnFault has reported what cannot be written.
+	tasks := &task.Service{Hub: d.hub, Files: localFiles, Given: o.tasks, Saved: d.profiles.Tasks}
 	localFiles.Guarded = tasks.GuardedFiles
 	d.server = mcp.New(mcp.Options{
 		Hub: d.hub, PLC: plcs, Files: localFiles, Formats: formats, Tasks: tasks, Log: log,
@@ -101,6 +105,17 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 		d.hub.Follow(d.offerELF)
 	}
 	return use(d)
+}
+
+// awaitTasks lets a flash finish, since a board that is half written may not start. Only Ctrl-C cuts it short.
+func (d *deck) awaitTasks(ctx context.Context) {
+	if !slices.ContainsFunc(d.hub.Jobs(), (*access.Job).MustFinish) {
+		return
+	}
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), os.Interrupt)
+	defer stop()
+	warn("waiting for the task to finish; Ctrl-C stops it now")
+	_ = d.hub.AwaitTasks(ctx) // Closing the hub stops what is left.
 }
 
 func (d *deck) startHub(ctx context.Context, localFiles *files.Service) {
@@ -118,6 +133,7 @@ func (d *deck) startHub(ctx context.Context, localFiles *files.Service) {
 	}
 	d.hub = session.New(session.Options{
 		Config: store, Driver: driver, Attended: !d.headless, Mode: d.startingMode(store.Saved()), Hosts: d, Files: localFiles,
+		Saved: d.profiles,
 	})
 }
 
@@ -182,10 +198,15 @@ func (d *deck) openProfile(ctx context.Context) error {
 	if d.line.BaudRate != 0 {
 		profile.Settings = config.With(profile.Settings, "baud_rate", strconv.Itoa(d.line.BaudRate))
 	}
+	if d.profilePort != "" {
+		profile.Device = workspace.Device{Name: d.profilePort}
+	}
 	engineer := d.hub.Engineer()
 	p, err := profile.Prepare(ctx, d.hub, engineer)
 	if err == nil && profile.Maps != nil {
-		err = d.server.PLC.Table(p).Show(profile.Maps)
+		if missing := d.server.PLC.Table(p).Show(profile.Maps); missing != nil {
+			warn(missing)
+		}
 	}
 	if err == nil {
 		p, err = profile.Connect(ctx, d.hub, engineer, p)

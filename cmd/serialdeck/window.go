@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"serialdeck/gui"
 	"serialdeck/gui/desktop"
+	"serialdeck/gui/locale"
 )
 
 func hasDisplay() bool { return runtime.GOOS != "linux" || os.Getenv("DISPLAY") != "" }
@@ -32,7 +33,9 @@ func (d *deck) runWindow(ctx context.Context) error {
 		Hub: d.hub, PLC: d.server.PLC, Simulators: d.server.Simulators, Files: d.server.Files, Log: d.server.Log, Profiles: d.profiles,
 		Tasks: d.server.Tasks, Scripts: d.server, Formats: d.server.Formats,
 		Servers: []gui.Server{d.server.HTTP, d.server.TCP}, Token: d.server.Token, TokenFile: d.tokenArg,
-		OfferDemo: d.demos.OfferDemo, Port: d.port, Profile: d.profile, Line: d.lineFor(d.port), Faults: faults,
+		OfferDemo: d.demos.OfferDemo, Port: d.port, Profile: d.profile, ProfilePort: d.profilePort, Line: d.lineFor(d.port), Faults: faults,
 	})
 	return nil
 }
+
+func init() { locale.Restore() }

@@ -16,11 +16,14 @@ type Intent struct {
 	Describe func(context.Context) string
 	// AlwaysAsk asks the engineer even in Full mode, and about a client that they trust.
 	AlwaysAsk bool
+	// IsRaw marks an operation that sends bytes of the caller's choice. Data holds them, if they are all known by now.
+	IsRaw bool
+	Data  []byte
 }
 
 // Sending is the intent to write these bytes.
 func Sending(data []byte) Intent {
-	return Intent{Action: "send data", Describe: func(context.Context) string {
+	return Intent{Action: "send data", IsRaw: true, Data: data, Describe: func(context.Context) string {
 		const most = 8192
 		shown := data[:min(len(data), most)]
 		detail := fmt.Sprintf("%d bytes: %q\n\n%s", len(data), shown, codec.Hex(shown))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/notify"
 	"slices"
 )
 
@@ -154,6 +155,22 @@ func (g *Gate) awaitEnd(ctx context.Context, job *Job) error {
 		case <-changed:
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+	}
+}
+
+// MustFinish reports whether the job would do harm if it were cut short.
+func (j *Job) MustFinish() bool { return j.firm }
+
+// AwaitFirm returns when no such job is running.
+func (g *Gate) AwaitFirm(ctx context.Context) error {
+	for {
+		changed := g.changed.Next()
+		if !slices.ContainsFunc(g.Jobs(), (*Job).MustFinish) {
+			return nil
+		}
+		if err := notify.Wait(ctx, changed); err != nil {
+			return err
 		}
 	}
 }

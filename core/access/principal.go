@@ -55,8 +55,9 @@ const EngineerName = "you"
 type Principal struct {
 	role Role
 	// automatic is set for a job.
-	automatic bool
-	name      atomic.Pointer[string]
+	automatic  bool
+	name       atomic.Pointer[string]
+	unverified atomic.Bool
 	// trustedUnder is the grant during which the engineer allowed this principal everything.
 	// A job shares it with its owner.
 	trustedUnder *atomic.Pointer[grant]
@@ -76,11 +77,18 @@ func (p *Principal) Delegate(job string) *Principal {
 	}
 	delegate := NewPrincipal(p.role, job)
 	delegate.automatic, delegate.trustedUnder = true, p.trustedUnder
+	delegate.unverified.Store(p.Unverified())
 	return delegate
 }
 
 // Role says what rights the principal has.
 func (p *Principal) Role() Role { return p.role }
+
+// MarkUnverified says that the system cannot tell which of its users this is. It then reaches no file unasked.
+func (p *Principal) MarkUnverified() { p.unverified.Store(true) }
+
+// Unverified reports that.
+func (p *Principal) Unverified() bool { return p.unverified.Load() }
 
 // AtTheWindow reports whether this is the engineer in person, and not one of their jobs.
 func (p *Principal) AtTheWindow() bool { return p.role == Engineer && !p.automatic }

@@ -15,12 +15,15 @@ import (
 	"serialdeck/core/lines"
 	"serialdeck/core/logfile"
 	"strings"
+	"time"
 )
 
 const (
 	formatVersion = 1
 	fileBytes     = 5 << 20
 	olderFiles    = 3
+	// mostUnsaved bounds the entries that wait while the disk takes none.
+	mostUnsaved = 10_000
 )
 
 type stored struct {
@@ -37,19 +40,37 @@ func Open(dir string) *Log {
 func (l *Log) Close() error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.file.Close()
+	return errors.Join(l.saveAll(), l.file.Close())
+}
+
+// saveAll writes the entries that wait, in order, and then marks any gap.
+func (l *Log) saveAll() error {
+	for len(l.unsaved) > 0 {
+		line, err := json.Marshal(stored{formatVersion, l.unsaved[0]})
+		if err == nil {
+			_, err = l.file.Write(append(line, '\n'))
+		}
+		if err != nil {
+			return err
+		}
+		l.unsaved = l.unsaved[1:]
+		if l.dropped > 0 {
+			detail := fmt.Sprintf("%d entries are missing, since the disk took none for too long", l.dropped)
+			l.unsaved, l.dropped = append(l.unsaved, Entry{Time: time.Now(), Action: Gap, Detail: detail}), 0
+		}
+	}
+	return nil
 }
 
 func (l *Log) store(e Entry) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	line, err := json.Marshal(stored{formatVersion, e})
-	if err == nil && l.file.Open() != nil {
-		err = os.MkdirAll(filepath.Dir(l.file.Path), 0o700)
+	if len(l.unsaved) < mostUnsaved {
+		l.unsaved = append(l.unsaved, e)
+	} else {
+		l.dropped++
 	}
-	if err == nil {
-		_, err = l.file.Write(append(line, '\n'))
-	}
+	err := l.saveAll()
 	if err != nil {
 		err = fmt.Errorf("the audit log is not being saved: %w", err)
 	}
@@ -82,7 +103,7 @@ func (e Entry) fields() []string {
 func (l *Log) Export(ctx context.Context, w io.Writer, filter string) error {
 	out := csv.NewWriter(w)
 	err := out.Write([]string{codec.BOM + "time", "client", "ip", "action", "detail", "decision", "outcome"})
-	for n := olderFiles; n >= 0 && err == nil; n-- {
+	for n := len(l.file.OlderFiles()); n >= 0 && err == nil; n-- {
 		err = errors.Join(context.Cause(ctx), exportFile(out, l.file.Older(n), filter))
 	}
 	out.Flush()

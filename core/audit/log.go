@@ -22,6 +22,7 @@ const (
 	Disconnect = "DISCONNECT"
 	Refuse     = "REFUSE"
 	Call       = "CALL"
+	Gap        = "GAP"
 )
 
 // Entry is one thing that a client did.
@@ -48,6 +49,9 @@ type Log struct {
 
 	writing sync.Mutex
 	file    *logfile.File
+	// unsaved waits for the disk, and dropped counts the entries that there was no room for.
+	unsaved []Entry
+	dropped int
 
 	mu      sync.Mutex
 	fault   error
@@ -76,7 +80,7 @@ func (l *Log) Begin(e Entry) Running {
 func (r Running) Redact(detail string) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
-	r.entry.Detail = detail
+	r.entry.Detail = clip(detail)
 }
 
 // Finish completes and saves the entry.

@@ -213,3 +213,9 @@ func (s *Set) noteFault(kind Kind, err error) {
 		s.port.Note("%s: %v", [kinds]string{"Auto-send", "Auto-reply"}[kind], err)
 	}
 }
+
+// Refusal is a guard's reason why an automation's message must not be sent.
+type Refusal struct{ Cause error }
+
+func (r Refusal) Error() string { return r.Cause.Error() }
+func (r Refusal) Unwrap() error { return r.Cause }

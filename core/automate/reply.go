@@ -91,6 +91,9 @@ func (w *watcher) reply(ctx context.Context) {
 	if busy, ok := errors.AsType[arbiter.BusyError](err); ok { // Any other failure makes its own note.
 		w.noteFault(Reply, busy)
 	}
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		w.noteFault(Reply, refusal)
+	}
 	if tried && strings.Contains(text, w.pattern) {
 		w.finder.ExpectEcho(text)
 		w.echoOver = time.After(echoWait + w.opening.WireTime(len(text)))

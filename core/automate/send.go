@@ -47,8 +47,12 @@ func (s *Set) beat(ctx context.Context, opening Opening) error {
 		return errNoPayload
 	}
 	data, err := codec.Message(profile.AutoSendPayload, profile.AutoSendHex, profile.Encoding, profile.LineEnding)
-	if err == nil {
-		_, _ = opening.Offer(ctx, data)
+	if err != nil {
+		return err
 	}
-	return err
+	_, err = opening.Offer(ctx, data)
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return refusal
+	}
+	return nil
 }

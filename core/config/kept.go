@@ -42,3 +42,12 @@ func (k *Kept[T]) Update(ctx context.Context, change func(*T)) error {
 	}
 	return err
 }
+
+// Reload reads the file again. If that fails, what is in memory stays.
+func (k *Kept[T]) Reload() {
+	k.updating.Lock()
+	defer k.updating.Unlock()
+	if loaded, err := k.file.Load(); err == nil {
+		k.data.Store(&loaded)
+	}
+}

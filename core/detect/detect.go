@@ -179,8 +179,7 @@ func (s *search) record(heard []byte, rate int) {
 func (s *search) listen(ctx context.Context) (heard []byte, err error) {
 	line := s.wire.Settings()
 	if len(s.Probe) > 0 {
-		s.wire.RecordSent(s.Probe, fmt.Sprintf("Probe at %d", line.BaudRate))
-		if err := s.wire.SendPaced(ctx, s.Probe); err != nil {
+		if err := s.wire.Type(ctx, s.Probe, fmt.Sprintf("Probe at %d", line.BaudRate)); err != nil {
 			return nil, err
 		}
 	}

@@ -61,6 +61,8 @@ type remote struct {
 	gone  bool
 	spoke bool // The protocol has sent something.
 	tail  []byte
+	// realNames holds the names of the files that travel under temporary ones.
+	realNames map[string]string
 }
 
 func (r *remote) Receive(ctx context.Context, deadline time.Time) ([]byte, error) {
@@ -120,29 +122,26 @@ func (r *remote) survey(ctx context.Context, commands []string, place string) (c
 	return command, slices.Contains(words, "folder"), err
 }
 
-// fileWord stands for the file's name in a command.
-const fileWord = "{file}"
-
 // launch runs a command in the folder of file, since rz refuses an absolute name.
-func (r *remote) launch(ctx context.Context, command, file string) (err error) {
+func (r *remote) launch(ctx context.Context, command func(quotedName string) string, file string) (err error) {
 	raw, err := r.encoding.Encode(file)
 	if err != nil {
 		return err
 	}
 	folder, name := path.Split(string(raw))
-	if command = strings.ReplaceAll(command, fileWord, quotePath(name)); folder != "" {
-		command = "cd " + quotePath(folder) + " && " + command
+	line := command(quotePath(name))
+	if folder != "" {
+		line = "cd " + quotePath(folder) + " && " + line
 	}
 	r.failing = "@" + shell.Nonce()
-	r.ending, err = shell.Launch(ctx, r.Wire, fmt.Sprintf(guard, command, r.failing), r.timeout)
+	r.ending, err = shell.Launch(ctx, r.Wire, fmt.Sprintf(guard, line, r.failing), r.timeout)
 	return err
 }
 
 // typeCommand sends the user's own command as it is.
 func (r *remote) typeCommand(ctx context.Context, command []byte) error {
 	r.typed = true
-	r.RecordSent(command, "")
-	return r.SendPaced(ctx, command)
+	return r.Type(ctx, command, "")
 }
 
 // gather reads until done says so or the line is quiet, for limit at most.

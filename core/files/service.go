@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/codec"
@@ -34,6 +33,8 @@ type Request struct {
 	// Folder takes received files under the sender's names, in place of Local.
 	Folder    string
 	Overwrite bool
+	// KeepRemote refuses to replace a file on the board.
+	KeepRemote bool
 	// Remote is a file on the board, or for sending also a folder.
 	Remote string
 	// Start starts the board's program: Command as it is, or else a default one.
@@ -49,6 +50,8 @@ type Result struct {
 	Local, Remote string
 	Bytes         int64
 	SHA256        string
+	// Replaced says whether the board had a file of that name. It is nil if the user started the board's program.
+	Replaced *bool
 }
 
 // Service runs transfers, and knows which are under way.
@@ -61,6 +64,11 @@ type Service struct {
 
 // Permit resolves a local path and, for an AI, holds it to the roots. action is a verb such as "read".
 func (s *Service) Permit(ctx context.Context, c *session.Client, portName, action, given string) (string, error) {
+	if c.Unverified() { // Not even whether the file exists is told.
+		if err := c.Confirm(ctx, portName, action+" a file, and may be another user of this machine", given); err != nil {
+			return "", fmt.Errorf("the system cannot tell which user is calling, so files need --token-file, and %w", err)
+		}
+	}
 	resolved, err := resolve(given)
 	if err != nil || c.Role() == access.Engineer || s.Roots.allow(resolved) && (action != "write" || !s.isGuarded(resolved)) {
 		return resolved, err
@@ -142,39 +150,6 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 	return results, err
 }
 
-// prepareToReceive names the files as the board will have them, and starts its program.
-func (r *remote) prepareToReceive(ctx context.Context, request Request, files []transfer.File, results []Result) (err error) {
-	place := request.Remote
-	isFolder, command := place == "" || strings.HasSuffix(place, "/") || len(files) > 1, ""
-	automatic := request.Start && request.Command == ""
-	if automatic {
-		var found bool
-		if command, found, err = r.survey(ctx, receivers[request.Protocol], place); err != nil {
-			return err
-		}
-		isFolder = isFolder || found
-	}
-	for i := range files {
-		if results[i].Remote = place; isFolder {
-			results[i].Remote = path.Join(place, files[i].Name)
-		}
-		name, err := r.encoding.Encode(path.Base(results[i].Remote))
-		if files[i].Name = string(name); err != nil {
-			return err
-		}
-		if !automatic && request.Protocol.CarriesNames() { // Whoever started the program chose the folder.
-			results[i].Remote = path.Base(results[i].Remote)
-		}
-	}
-	if !automatic {
-		return nil
-	}
-	if !request.Protocol.CarriesNames() {
-		command += " " + fileWord
-	}
-	return r.launch(ctx, command, results[0].Remote)
-}
-
 // Receive fetches files from the board. A file gets its name only when it is whole.
 func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Target, r Request) (results []Result, err error) {
 	if err := t.Check(); err != nil {
@@ -198,7 +173,7 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 				err = fmt.Errorf("%s is a folder on the board; pack it with tar first", r.Remote)
 			}
 			if err == nil { // The shell opens the file first: sz flushes its terminal, and with it its own complaint.
-				err = far.launch(ctx, "true <"+fileWord+" && "+command+" "+fileWord, r.Remote)
+				err = far.launch(ctx, func(name string) string { return "true <" + name + " && " + command + " " + name }, r.Remote)
 			}
 			if err != nil {
 				return err
@@ -221,7 +196,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 	if err != nil {
 		return session.BadArgument(err)
 	}
-	intent := access.Intent{Action: "transfer a file", Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command)}
+	intent := access.Intent{Action: "transfer a file", IsRaw: true, Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command)}
 	ctx, progress := s.begin(ctx, c, t.Port)
 	err = c.Exclusive(ctx, t, purpose, intent, func(ctx context.Context, wire *session.Wire) error {
 		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == port.Software && r.Protocol != transfer.ZModem {
@@ -236,7 +211,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 		}
 		if err == nil {
 			err = protocol(ctx, far, transfer.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
-				far.typed = false
+				far.typed, name = false, cmp.Or(far.realNames[name], name)
 				if progress.advance(name, done, size); r.Progress != nil {
 					r.Progress(done, size)
 				}
@@ -259,7 +234,7 @@ func (s *Service) SendRaw(ctx context.Context, c *session.Client, t session.Targ
 	defer func() { _ = handle.Close() }()
 	ctx, progress := s.begin(ctx, c, t.Port)
 	const patience = 365 * 24 * time.Hour // It ends by itself, or is cancelled.
-	intent := access.Intent{Action: "send a file raw", Detail: name}
+	intent := access.Intent{Action: "send a file raw", IsRaw: true, Detail: name}
 	err = c.Converse(ctx, t, intent, patience, func(ctx context.Context, talk *session.Conversation) error {
 		return talk.Occupy(ctx, purpose, func(ctx context.Context) error {
 			return sayLines(ctx, talk, handle, func(sent int64) { progress.advance(filepath.Base(name), sent, file.Size) })

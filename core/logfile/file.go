@@ -12,7 +12,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// File appends to Path. When that would pass MaxBytes, it becomes NAME.1.EXT, and so on up to Keep.
+// File appends to Path. When that would pass MaxBytes, it becomes NAME.1.EXT, and so on. The oldest are
+// deleted once the older files together would fill more than Keep whole ones.
 type File struct {
 	Path     string
 	MaxBytes int64
@@ -43,6 +44,9 @@ func (f *File) Older(n int) string {
 func (f *File) Open() error {
 	if f.file != nil {
 		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(f.Path), 0o700); err != nil {
+		return err
 	}
 	file, err := os.OpenFile(f.Path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -100,14 +104,15 @@ func (f *File) isFull(more int) bool {
 	return f.size > int64(len(f.Header)) && f.size+int64(more) > f.MaxBytes
 }
 
-// catchUp notices that another program has added to the file, or renamed it.
+// catchUp notices that another program has added to the file, or renamed or deleted it.
 func (f *File) catchUp() error {
-	if f.file == nil || !f.Records {
+	if f.file == nil {
 		return f.Open()
 	}
 	stat, err := os.Stat(f.Path)
 	if err != nil || !os.SameFile(stat, f.identity) {
-		return errors.Join(f.Close(), f.Open())
+		_ = f.Close() // What it held is no longer at the path.
+		return f.Open()
 	}
 	f.endUnknown = f.endUnknown || stat.Size() != f.size
 	f.size = stat.Size()
@@ -131,16 +136,33 @@ func (f *File) rotate() error {
 	if err := f.Close(); err != nil {
 		return err
 	}
-	free := min(1, f.Keep)
-	for free < f.Keep && exists(f.Older(free)) {
-		free++
-	}
-	for n := free; n > 0; n-- {
+	for n := len(f.OlderFiles()) + 1; n > 0; n-- {
 		if err := rename(f.Older(n-1), f.Older(n)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return f.prune()
+}
+
+// OlderFiles lists those that exist, the newest first.
+func (f *File) OlderFiles() (paths []string) {
+	for n := 1; exists(f.Older(n)); n++ {
+		paths = append(paths, f.Older(n))
+	}
+	return paths
+}
+
+func (f *File) prune() (err error) {
+	room := int64(f.Keep) * f.MaxBytes
+	for _, path := range f.OlderFiles() {
+		if stat, missing := os.Lstat(path); missing == nil {
+			room -= min(stat.Size(), f.MaxBytes)
+		}
+		if room < 0 {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return err
 }
 
 // rename is replaced by a test that plays Windows.

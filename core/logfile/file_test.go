@@ -1,10 +1,12 @@
 package logfile
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -66,4 +68,28 @@ func TestAFileThatCannotBeRenamedGrowsAndCostsNoOlderOne(t *testing.T) {
 	write("h")
 	require.NoError(t, f.Close())
 	require.Equal(t, strings.Split("abcdefgh", ""), allLines(f))
+}
+
+func TestShortSessionsAreAllKeptAndADeletedFileIsMadeAgain(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "logs", "day.pcapng")
+	var f *File
+	for range 12 {
+		f = &File{Path: path, MaxBytes: 100, Keep: 2, Header: "head"}
+		_, err := f.Write([]byte("session"))
+		require.NoError(t, errors.Join(err, f.Close()))
+	}
+	require.Len(t, f.OlderFiles(), 11)
+	for range 3 {
+		_, err := f.Write(make([]byte, 96))
+		require.NoError(t, err)
+	}
+	require.Len(t, f.OlderFiles(), 2, "size is what prunes")
+	if runtime.GOOS != "windows" { // There a file that is open cannot be deleted.
+		require.NoError(t, os.RemoveAll(filepath.Dir(path)))
+		_, err := f.Write([]byte("more"))
+		require.NoError(t, err)
+		text, _ := os.ReadFile(path)
+		require.Equal(t, "headmore", string(text))
+	}
+	require.NoError(t, f.Close())
 }

@@ -199,3 +199,22 @@ func Unanswered(err error) bool {
 	_, refused := errors.AsType[Exception](err)
 	return errors.Is(err, ErrNoResponse) || errors.Is(err, ErrBadResponse) || refused && !Answered(err)
 }
+
+// AsTableWrite returns a request of function 22 or 23 as the write of holding registers that it is. One of function 22
+// has no values, since they depend on what the slave holds. Any other request stays as it is.
+func (r Request) AsTableWrite() Request {
+	const maskData, writeAt = 6, 4
+	switch {
+	case r.Function == maskWriteRegister && len(r.Data) == maskData:
+		return Request{Slave: r.Slave, Function: WriteRegisters, Address: int(binary.BigEndian.Uint16(r.Data)), Count: 1}
+	case r.Function == readWriteRegisters && len(r.Data) > writeAt:
+		write, malformed := ParseRequest(Message{Slave: r.Slave, Function: WriteRegisters, Data: r.Data[writeAt:]})
+		if malformed == 0 {
+			return write
+		}
+	case r.Function != maskWriteRegister && r.Function != readWriteRegisters:
+		return r
+	}
+	// It is malformed, and a lenient slave might write anywhere.
+	return Request{Slave: r.Slave, Function: WriteRegisters, Count: 1 << 16}
+}

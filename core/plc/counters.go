@@ -79,3 +79,8 @@ func (s *Service) ResetCounters(p *session.Port) {
 	defer all.mu.Unlock()
 	all.slaves = nil
 }
+
+// HasAnswered reports whether any slave has answered on a port.
+func (s *Service) HasAnswered(p *session.Port) bool {
+	return slices.ContainsFunc(s.Counters(p), func(n Counters) bool { return n.Requests > n.Timeouts+n.BadChecksums })
+}

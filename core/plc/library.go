@@ -2,8 +2,10 @@ package plc
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"serialdeck/core/config"
 	"slices"
 	"strings"
@@ -20,12 +22,37 @@ type shelf struct {
 }
 
 // Library holds the saved maps. Reading never waits for the disk.
-type Library struct{ shelf config.Kept[shelf] }
+type Library struct {
+	shelf config.Kept[shelf]
+	fault error
+}
 
 // OpenLibrary loads dir/maps.json. The library is usable even with an error.
 func OpenLibrary(dir string) (*Library, error) {
 	l := new(Library)
-	return l, l.shelf.Open(config.File[shelf]{Path: filepath.Join(dir, "maps.json"), Version: mapsVersion})
+	l.fault = l.shelf.Open(config.File[shelf]{Path: filepath.Join(dir, "maps.json"), Version: mapsVersion})
+	return l, l.fault
+}
+
+// Fault says why the file could not be read at the start, if it could not.
+func (l *Library) Fault() error { return l.fault }
+
+// Reload takes in what other instances have saved.
+func (l *Library) Reload() { l.shelf.Reload() }
+
+// replace saves m, unless the file no longer has old under that name. old is zero for a name that was free.
+func (l *Library) replace(ctx context.Context, old, m Map) error {
+	isChanged := false
+	err := l.update(ctx, func(s *shelf) {
+		i := s.index(m.Name)
+		if isChanged = i >= 0 && !reflect.DeepEqual(s.Maps[i], old); !isChanged {
+			s.put(m)
+		}
+	})
+	if isChanged {
+		return errors.New("the map was changed meanwhile")
+	}
+	return err
 }
 
 func (s *shelf) index(name string) int {

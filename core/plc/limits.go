@@ -30,6 +30,18 @@ func (r Row) Range() string {
 	return ""
 }
 
+// LimitError refuses a write. Code is the exception that a gateway's client gets for it.
+type LimitError struct {
+	Code   byte
+	reason string
+}
+
+func (e LimitError) Error() string { return "nothing was written: " + e.reason }
+
+func refuse(code byte, format string, args ...any) error {
+	return LimitError{code, fmt.Sprintf(format, args...)}
+}
+
 // permit says why the point's limits forbid a write to its slave, if they do.
 // A request with a mask must be checked again once the rest of its value has been read.
 func (p *Point) permit(r *modbus.Request) error {
@@ -42,16 +54,18 @@ func (p *Point) permit(r *modbus.Request) error {
 	case !written:
 		return nil
 	case p.ReadOnly:
-		return fmt.Errorf("nothing was written: %q (%s) is read-only in its map", p.Name, p.Where())
+		return refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
 	case !whole:
-		return fmt.Errorf("nothing was written: that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
+		return refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
+	case r.Values == nil:
+		return refuse(modbus.IllegalValue, "a masked write cannot be checked against the limits of %q", p.Name)
 	case !all:
 		return nil
 	}
 	text, _ := p.Decode(r.Values[at:end])
 	value, err := strconv.ParseFloat(text, 64) // The text is free of the noise that scaling leaves.
 	if err != nil || math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
-		return fmt.Errorf("nothing was written: %q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
+		return refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
 	}
 	return nil
 }
@@ -81,21 +95,27 @@ type guard struct {
 	slave int
 }
 
-// guards returns the map's rows that have limits.
-func (m Map) guards() (guards []guard) {
+// guards returns the map's rows that have limits, and an error if one of those cannot be placed.
+func (m Map) guards() (guards []guard, err error) {
 	for _, row := range m.Rows {
 		if row.Limits == (Limits{}) {
 			continue
 		}
-		if point, err := m.Resolve(row); err == nil {
+		point, fault := m.Resolve(row)
+		if fault != nil {
+			err = fmt.Errorf("the row %q of the map %q is wrong: %w", row.Name, m.Name, fault)
+			continue
+		}
+		if point.Place.Table.Writable() {
 			guards = append(guards, guard{point, row.Slave.Or(m.Slave)})
 		}
 	}
-	return guards
+	return guards, err
 }
 
 // permitAll holds a write to every guard. Slave 0 reaches all slaves behind a gateway, so it counts as a broadcast.
 func permitAll(guards []guard, r modbus.Request) error {
+	r = r.AsTableWrite()
 	for i := range guards {
 		if g := &guards[i]; g.slave == r.Slave || r.Slave == 0 {
 			if err := g.permit(&r); err != nil {
@@ -108,14 +128,15 @@ func permitAll(guards []guard, r modbus.Request) error {
 
 // Loosened names a row of m whose limits the other map drops or widens, if there is one.
 func (m Map) Loosened(other Map) (name string, found bool) {
-	kept := other.guards()
-	for _, was := range m.guards() {
+	kept, _ := other.guards() // A row that cannot be placed keeps nothing.
+	old, _ := m.guards()
+	for _, was := range old {
 		keeps := func(now guard) bool {
 			sameValue := now.slave == was.slave && now.Place == was.Place && now.Format == was.Format
 			within := now.Min.Or(math.Inf(-1)) >= was.Min.Or(math.Inf(-1)) && now.Max.Or(math.Inf(1)) <= was.Max.Or(math.Inf(1))
 			return sameValue && (now.ReadOnly || !was.ReadOnly && within)
 		}
-		if was.Place.Table.Writable() && !slices.ContainsFunc(kept, keeps) {
+		if !slices.ContainsFunc(kept, keeps) {
 			return was.Name, true
 		}
 	}

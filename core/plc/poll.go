@@ -64,6 +64,7 @@ func (t *Table) Poll(interval time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.interval = interval
+	clear(t.addedUnder) // The engineer has asked for all that is shown.
 	t.polling, t.fault = t.startJob(t.jobName, func(ctx context.Context, client *session.Client) {
 		p := poller{Table: t, client: client, usual: interval, due: map[time.Duration]time.Time{}, silent: map[int]absence{}}
 		p.run(ctx)
@@ -120,7 +121,7 @@ func (p *poller) readWhatIsDue(ctx context.Context) (next time.Time, fault error
 	now := time.Now()
 	next = now.Add(longestRest)
 	was := maps.Clone(p.due)
-	p.snapshot = p.AppendRows(p.snapshot[:0])
+	p.snapshot = p.rowsToPoll(p.snapshot[:0])
 	present := map[int]absence{}
 	for _, rows := range bySlave(p.snapshot) {
 		slave := rows[0].SlaveID

@@ -115,7 +115,7 @@ func (r ScanRequest) askAll(ctx context.Context, wire *session.Wire, tried func(
 				continue
 			}
 			options.Probing = slave < r.To || round > 0
-			_, err := master.Do(ctx, wire, options, modbus.Read(slave, modbus.Holding, 0, 1))
+			_, err := master.Do(asOwn(ctx, modbus.Request{}), wire, options, modbus.Read(slave, modbus.Holding, 0, 1))
 			if modbus.Unanswered(err) {
 				given[slave] = patience
 			} else if !modbus.Answered(err) {

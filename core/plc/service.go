@@ -2,9 +2,7 @@ package plc
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"serialdeck/core/access"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
@@ -22,7 +20,11 @@ type Use struct {
 }
 
 // Profiles knows the maps that the engineer has saved with a device.
-type Profiles interface{ MapsOf(port.Info) []Use }
+type Profiles interface {
+	MapsOf(port.Info) []Use
+	// NamesMap reports whether any profile uses a map.
+	NamesMap(name string) bool
+}
 
 // Service runs Modbus on the hub's ports, for the window and the tools alike.
 type Service struct {
@@ -49,7 +51,9 @@ type bus struct {
 
 // NewService returns a service. Close ends it.
 func NewService(hub *session.Hub, library *Library) *Service {
-	return &Service{Library: library, hub: hub, engineer: hub.Engineer(), buses: map[*session.Port]*bus{}}
+	s := &Service{Library: library, hub: hub, engineer: hub.Engineer(), buses: map[*session.Port]*bus{}}
+	hub.SetGuard(s)
+	return s
 }
 
 // Close stops all polling and logging.
@@ -123,7 +127,11 @@ func (s *Service) ShareRows(m Map) {
 // Adopt saves a map for a client. Replacing one needs the engineer's yes, and may not loosen its limits.
 func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
 	intent := access.Intent{Action: "save a register map", Detail: fmt.Sprintf("%s: %d rows for slave %d", m.Name, len(m.Rows), m.Slave)}
+	s.Reload() // Another instance may have saved one of that name.
 	old, missing := s.Get(m.Name)
+	if missing != nil && c.Role() != access.Engineer && s.isExpected(m.Name) {
+		return fmt.Errorf("refused: the engineer's map %q is missing, and only they can replace it; choose another name", m.Name)
+	}
 	if missing == nil {
 		if row, loosens := old.Loosened(m); loosens {
 			return fmt.Errorf("refused: that would loosen the limits of %q in the map %q, which only the engineer can do", row, old.Name)
@@ -132,19 +140,26 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
 		intent.Detail += fmt.Sprintf(", in place of %d rows for slave %d", len(old.Rows), old.Slave)
 	}
 	err := c.Permit(ctx, "", intent)
-	if now, _ := s.Get(m.Name); err == nil && !reflect.DeepEqual(now, old) {
-		err = errors.New("it was changed meanwhile")
+	if err == nil {
+		err = s.replace(ctx, old, m)
 	}
 	if err != nil && missing == nil {
 		return fmt.Errorf("the map %q exists and was not replaced: %w; choose another name", old.Name, err)
 	}
 	if err == nil {
-		err = s.Save(ctx, m)
-	}
-	if err == nil {
 		s.ShareRows(m)
 	}
 	return err
+}
+
+// isExpected reports whether a profile or a table names a map.
+func (s *Service) isExpected(name string) bool {
+	for _, p := range s.hub.Roster().Ports {
+		if slices.ContainsFunc(s.Table(p).missingUses(), func(use Use) bool { return strings.EqualFold(use.Map, name) }) {
+			return true
+		}
+	}
+	return s.Profiles != nil && s.Profiles.NamesMap(name)
 }
 
 // Withdraw takes a map out of every table.
@@ -174,27 +189,4 @@ func (s *Service) load(uses []Use) (maps []Map, err error) {
 		}
 	}
 	return maps, err
-}
-
-// guards returns the rows whose limits bind writes on a port: those of the maps that are shown for its device,
-// or saved in a profile of it. A map that is shown for another slave still guards its own.
-func (s *Service) guards(p *session.Port) (guards []guard) {
-	var maps []Map
-	device := port.Canonical(p.Name())
-	for _, other := range s.hub.Roster().Ports {
-		if other == p || port.Canonical(other.Name()) == device {
-			maps = append(maps, s.Table(other).Maps()...)
-		}
-	}
-	if s.Profiles != nil {
-		saved, _ := s.load(s.Profiles.MapsOf(p.Status().Info)) // A map that was deleted has no limits.
-		maps = append(maps, saved...)
-	}
-	for _, m := range maps {
-		guards = append(guards, m.guards()...)
-		if own, err := s.Get(m.Name); err == nil && own.Slave != m.Slave {
-			guards = append(guards, own.guards()...)
-		}
-	}
-	return guards
 }

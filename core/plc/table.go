@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/plot"
 	"serialdeck/core/session"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -59,9 +60,13 @@ type Table struct {
 
 	mu sync.Mutex
 	// maps is never empty. Each has the slave that it is shown for.
-	maps     []Map
-	rows     []Live
-	interval time.Duration
+	maps []Map
+	rows []Live
+	// missing holds the maps that it should show, and that could not be read.
+	missing []Use
+	// addedUnder holds the mandates of the maps that assistants have added. Each is polled only while that lasts.
+	addedUnder map[Use]*access.Mandate
+	interval   time.Duration
 	// round is how long polling last took to read what was due.
 	round    time.Duration
 	polling  *access.Job
@@ -71,7 +76,7 @@ type Table struct {
 }
 
 func newTable(s *Service, p *session.Port, jobName string) *Table {
-	return &Table{service: s, port: p, jobName: jobName, maps: []Map{NewMap()}}
+	return &Table{service: s, port: p, jobName: jobName, maps: []Map{NewMap()}, addedUnder: map[Use]*access.Mandate{}}
 }
 
 // Map returns the table's first map. Its rows must not be changed.
@@ -126,6 +131,9 @@ func (t *Table) edit(change func(shown []Map) []Map) error {
 		}
 	}
 	t.maps, t.rows = slices.Clone(maps), rows
+	t.missing = slices.DeleteFunc(slices.Clone(t.missing), func(use Use) bool {
+		return slices.ContainsFunc(maps, func(m Map) bool { return strings.EqualFold(m.Name, use.Map) })
+	})
 	return nil
 }
 
@@ -155,16 +163,53 @@ func (t *Table) Uses() (uses []Use) {
 			uses = append(uses, Use{m.Name, m.Slave})
 		}
 	}
-	return uses
+	return append(uses, t.missingUses()...)
+}
+
+func (t *Table) missingUses() []Use {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.missing
+}
+
+// AddFor is Add for an assistant.
+func (t *Table) AddFor(mandate *access.Mandate, m Map) error {
+	use := Use{m.Name, m.Slave}
+	isShown := slices.Contains(t.Uses(), use)
+	t.mu.Lock()
+	if !isShown || t.addedUnder[use] != nil {
+		t.addedUnder[use] = mandate
+	}
+	t.mu.Unlock()
+	_, err := t.Add(m)
+	return err
+}
+
+// rowsToPoll leaves out the maps of assistants that have lost access since they added them.
+func (t *Table) rowsToPoll(rows []Live) []Live {
+	maps, rows := t.Snapshot(rows)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.addedUnder) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row Live) bool {
+		mandate := t.addedUnder[Use{maps[row.Map].Name, maps[row.Map].Slave}]
+		return mandate != nil && mandate.Err() != nil
+	})
 }
 
 // Show is the reverse of Uses. With an error about a map that is missing, the others are shown.
 func (t *Table) Show(uses []Use) error {
 	maps, missing := t.service.load(uses)
-	if err := t.SetMaps(maps); err != nil {
-		return err
-	}
-	return missing
+	err := t.SetMaps(maps)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.missing = slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
+		_, absent := t.service.Get(use.Map)
+		return err == nil && absent == nil
+	})
+	return cmp.Or(err, missing)
 }
 
 // Rows returns the first map, and a snapshot of the rows of all.

@@ -47,7 +47,9 @@ func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Targe
 	}
 	x := transaction{Service: s, client: c, target: t, request: r, gapMs: m.GapMs}
 	if t.Port != nil && r.Writes() {
-		x.guards = append(s.guards(t.Port), m.guards()...)
+		x.guards, _ = s.guardsOf(t.Port) // run meets any fault.
+		own, _ := m.guards()
+		x.guards = append(x.guards, own...)
 	}
 	reply, err := x.run(ctx)
 	if refusal, _ := errors.AsType[modbus.Exception](err); refusal.Code == modbus.IllegalFunction && r.Function != r.Function.Multiple() {
@@ -55,11 +57,6 @@ func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Targe
 			err, r.Function.Multiple())
 	}
 	return reply, err
-}
-
-// Forward is Do for a gateway's client, which is a master in its own right: no limits apply.
-func (s *Service) Forward(ctx context.Context, c *session.Client, t session.Target, r modbus.Request) (modbus.Reply, error) {
-	return transaction{Service: s, client: c, target: t, request: r}.run(ctx)
 }
 
 func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
@@ -76,7 +73,15 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 	if err := x.target.Status().Mute(); err != nil {
 		return reply, err
 	}
-	intent := access.Intent{Observes: !r.Writes(), Action: "write to the PLC", Describe: x.describeWrite}
+	intent := access.Intent{Observes: true}
+	if r.Writes() {
+		if err := x.permit(x.target.Port, x.client.Role(), r); err != nil {
+			return reply, err
+		}
+		intent = access.Intent{Action: "write to the PLC", Describe: x.describeWrite}
+	} else if x.client.Role() == access.Assistant && x.showsConsole(x.target.Port) {
+		intent = access.Intent{Action: "send a Modbus read to what looks like a console", Detail: r.String()}
+	}
 	err = x.client.Transact(ctx, x.target, "Modbus", intent, func(ctx context.Context, wire *session.Wire) error {
 		if x.polling && x.target.Held() {
 			return errHeld
@@ -118,7 +123,7 @@ func (x transaction) merge(held []uint16) (modbus.Request, error) {
 func (x transaction) exchange(ctx context.Context, wire *session.Wire, r modbus.Request) (modbus.Reply, error) {
 	b, options := x.bus(x.target.Port), BusOptions(x.target.Port)
 	options.Gap = notify.Millis(max(x.gapMs, b.table.manners(r.Slave).GapMs))
-	reply, err := MasterOn(wire).Do(ctx, wire, options, r)
+	reply, err := MasterOn(wire).Do(asOwn(ctx, x.request), wire, options, r)
 	b.observe(r, reply, err)
 	return reply, err
 }

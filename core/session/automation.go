@@ -48,6 +48,9 @@ func (o automatedOpening) Offer(ctx context.Context, data []byte) (tried bool, e
 	if o.opening.arbiter.Held() || job.mustYield(o.Target) {
 		return false, nil
 	}
+	if _, err := o.clear(ctx, data); err != nil {
+		return false, automate.Refusal{Cause: err}
+	}
 	_, err = job.writeOnLine(ctx, o.Target, message{kind: journal.Sent, data: data, whole: true})
 	return true, err
 }

@@ -75,6 +75,12 @@ func (c *Client) Context() context.Context { return c.ctx }
 // Role says what rights the client has.
 func (c *Client) Role() access.Role { return c.principal.Role() }
 
+// MarkUnverified says that the system cannot tell which of its users the client is.
+func (c *Client) MarkUnverified() { c.principal.MarkUnverified() }
+
+// Unverified reports that.
+func (c *Client) Unverified() bool { return c.principal.Unverified() }
+
 // Name is how the client appears in the traffic and the logs.
 func (c *Client) Name() string { return c.principal.Name() }
 
@@ -99,7 +105,7 @@ func (c *Client) begin(ctx context.Context, t Target, intent access.Intent) (con
 		return nil, nil, err
 	}
 	ctx, unbind := notify.Either(ctx, t.opening.ctx)
-	granted, done, err := c.admit(ctx, t.Name(), intent)
+	granted, done, err := c.admitSending(ctx, t, intent)
 	if err != nil {
 		unbind()
 		return nil, nil, err
@@ -119,10 +125,7 @@ func (c *Client) Confirm(ctx context.Context, portName, action, detail string) e
 
 // Permit takes something that transmits nothing through the gate.
 func (c *Client) Permit(ctx context.Context, portName string, intent access.Intent) error {
-	_, done, err := c.admit(ctx, portName, intent)
-	if err == nil {
-		done()
-	}
+	_, err := c.Mandate(ctx, portName, intent)
 	return err
 }
 

@@ -57,9 +57,10 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 			r.Active = nil
 		}
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
-			return other == p || !other.idle() || other.offers.Load() > 0 || other.Journal.End() == 0 // An empty one costs nothing.
+			isEngineers := other.Status().kept && c.Role() != access.Engineer
+			return other == p || isEngineers || !other.idle() || other.offers.Load() > 0 || other.Journal.End() == 0 // An empty one costs nothing.
 		})
-		if !c.hub.Attended {
+		if !c.hub.Attended && !p.Status().kept {
 			r.remove(p)
 		} else if len(closed) >= maxClosed {
 			r.remove(closed[0])

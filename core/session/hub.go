@@ -75,6 +75,8 @@ type Options struct {
 	Hosts HostList
 	// Files decides which recordings an assistant may open. Without it, none.
 	Files FileGuard
+	// Saved may be nil.
+	Saved SavedDevices
 }
 
 // Roster is the hub's ports at one moment.
@@ -103,6 +105,7 @@ type Hub struct {
 	defaults *automate.Defaults
 
 	hosts hosts
+	guard Guard
 
 	aiSent, aiReceived atomic.Int64
 
@@ -126,6 +129,9 @@ func New(o Options) *Hub {
 	h.workers.Go(h.watchAdapters)
 	return h
 }
+
+// AwaitTasks returns when no work is running that must not be cut short, such as a flash.
+func (h *Hub) AwaitTasks(ctx context.Context) error { return h.gate.AwaitFirm(ctx) }
 
 // Close closes every port and waits for the hub's goroutines.
 func (h *Hub) Close() {
@@ -179,7 +185,7 @@ func (r Roster) find(name, canonical string) *Port {
 	var best *Port
 	for _, p := range r.Ports {
 		s := p.Status()
-		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly) && s.canonical == canonical {
+		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && !port.IsNetwork(name) && s.Identity() == "") && s.canonical == canonical {
 			return p
 		}
 		sameName := s.Name == name || port.IsNetwork(name) && port.Canonical(s.Name) == canonical

@@ -141,6 +141,12 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 			profile.Lines = was.Profile.Lines
 		}
 	}
+	listed, _ := c.hub.Driver.List() // A port that cannot be listed can still be opened.
+	info := port.Describe(listed, request.Name)
+	mustListen := was.State == Closed && !was.listenChosen && c.hub.Saved != nil && c.hub.Saved.ListensOnly(info)
+	if mustListen {
+		profile.ListenOnly, profile.Lines = true, port.Lines{}
+	}
 	line := request.Line.Or(profile.Line)
 	if request.Default != (port.Settings{}) && was.State == Closed {
 		line = request.Line.Or(request.Default)
@@ -148,11 +154,12 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		line = request.Line.Or(was.Applied)
 	}
 	adopt := func(s *Status) {
-		if fromDefaults {
+		if fromDefaults || mustListen {
 			s.Profile = profile
 		}
 		s.Profile.Line = line
 		s.OpenedBy = s.OpenedBy.With(c.Role())
+		s.kept = s.kept || c.hub.Attended && c.principal.AtTheWindow()
 		s.WriteTimeout = cmp.Or(request.WriteTimeout, s.WriteTimeout, defaultWriteTimeout)
 	}
 	if profile.ListenOnly && line.FlowControl != port.None {
@@ -172,8 +179,6 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if was.State.Live() {
 		c.publishRelease(p)
 	}
-	listed, _ := c.hub.Driver.List() // A port that cannot be listed can still be opened.
-	info := port.Describe(listed, request.Name)
 	if info.Identity() != was.Identity() {
 		p.automations.Stop() // They were meant for another device.
 	}

@@ -60,6 +60,8 @@ type Status struct {
 	taken port.TakenError
 	// lookalike is set once another adapter with the same identity has been seen.
 	lookalike bool
+	// listenChosen is set once the engineer has said whether the port only listens.
+	listenChosen bool
 	// kept is set for a port that stays tracked even if it has never opened.
 	kept bool
 }

@@ -14,6 +14,8 @@ func TestWhatCountsAsAPasswordPrompt(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Password: ": true, "[sudo] password for pi: ": true, "Password for 'https://u@host': ": true, "请输入密码：": true,
 		"Password: [  OK  ] Started cron.\r\n[   12.5] eth0 up\r\n[   1": true,
+		"Enter password> ": true, "Password? ": true, "Passwort: ": true, "Password:\r\n": true, "Enter your PIN ": true,
+		"Password: I (52) wifi: up\r\n": true, "me@host:~/passwords> ": false,
 		"Password: \r\nboard# ": false, "password: changed\r\n": false, "pin 4: [high]\r\n": false, "login: ": false,
 	} {
 		rig.Deliver(device, target, "\r\nsomething else\r\n"+text)

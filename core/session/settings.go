@@ -100,6 +100,9 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	if key.Name == "line_ending" && c.Role() == access.Assistant { // The window sets both keys itself.
 		p.update(func(s *Status) { s.Profile.AutoLineEnding = false })
 	}
+	if key.Name == "listen_only" {
+		p.update(func(s *Status) { s.listenChosen = true })
+	}
 	was := c.hub.Values(p)
 	next := was
 	if err := key.Set(&next, text); err != nil || next == was {

@@ -20,7 +20,7 @@ const (
 var errStalled = errors.New("the line is stalled; check flow control (the device holds CTS low or sent XOFF)")
 
 // writePaced sends data with the port's pauses, and returns when it has left the driver.
-func (t Target) writePaced(ctx context.Context, data []byte) (sent int, err error) {
+func (t Target) writePaced(ctx context.Context, data cleared) (sent int, err error) {
 	profile := t.Status().Profile
 	for sent < len(data) {
 		piece := data[sent:]
@@ -66,7 +66,7 @@ func endsLine(data []byte, n int) bool {
 }
 
 // transmit hands data to the driver, a chunk at a time so that an interruption can get in between.
-func (t Target) transmit(ctx context.Context, data []byte) (sent int, err error) {
+func (t Target) transmit(ctx context.Context, data cleared) (sent int, err error) {
 	for sent < len(data) {
 		release, err := t.opening.arbiter.TakeDriver(ctx)
 		if err != nil {
@@ -83,9 +83,9 @@ func (t Target) transmit(ctx context.Context, data []byte) (sent int, err error)
 }
 
 // writeToDriver is for whoever has the driver.
-func (t Target) writeToDriver(ctx context.Context, chunk []byte) (int, error) {
+func (t Target) writeToDriver(ctx context.Context, chunk cleared) (int, error) {
 	s := t.Status()
-	if err := s.Mute(); err != nil { // Every byte passes here.
+	if err := s.Mute(); err != nil { // It may have been set during a long write.
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.WriteTimeout+s.Applied.WireTime(driverBuffer+writeChunk), errStalled)

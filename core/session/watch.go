@@ -35,6 +35,9 @@ func (r WatchRequest) acts() bool { return r.Send != nil || r.Reset != nil || le
 func (r WatchRequest) intent() access.Intent {
 	intent := access.Sending(r.Send)
 	describeSend := intent.Describe
+	if intent.IsRaw = r.Send != nil || len(r.Replies) > 0; len(r.Replies) > 0 {
+		intent.Data = nil
+	}
 	if r.Reset != nil {
 		intent.Action = "reset the board"
 	}

@@ -37,13 +37,13 @@ func (c *Client) Serve(ctx context.Context, t Target, purpose string, use func(c
 	if err := t.Check(); err != nil {
 		return err
 	}
-	if err := t.Status().Mute(); err != nil {
+	if err := t.checkSender(c.Role()); err != nil {
 		return err
 	}
 	return c.Transact(ctx, t, purpose, access.Intent{Observes: true}, func(ctx context.Context, w *Wire) error {
 		release := t.opening.arbiter.Lease(c.principal, purpose)
 		defer release()
-		return use(ctx, w)
+		return use(context.WithValue(ctx, permitKey{}, permit{answers: true}), w)
 	})
 }
 
@@ -133,7 +133,11 @@ func (w *Wire) Unread(data []byte) {
 
 // Send hands data to the driver, without pacing.
 func (w *Wire) Send(ctx context.Context, data []byte) error {
-	n, err := w.target.transmit(ctx, data)
+	leaving, err := w.target.clear(ctx, data)
+	if err != nil {
+		return err
+	}
+	n, err := w.target.transmit(ctx, leaving)
 	w.client.countSent(n)
 	if err != nil {
 		return err
@@ -185,12 +189,27 @@ func (w *Wire) RecordReceived(frame []byte, meaning string) {
 	w.target.Journal.Append(journal.FrameIn, journal.Source{Meaning: meaning}, frame)
 }
 
+// Type sends text that a person might have typed, with the port's pacing. At a password prompt it is refused,
+// since a protocol records what it hears as it is.
+func (w *Wire) Type(ctx context.Context, text []byte, meaning string) error {
+	if w.target.AsksForSecret() {
+		traceOf(ctx).noteSecret()
+		return errors.New("nothing was sent: the device is asking for a password")
+	}
+	w.RecordSent(text, meaning)
+	return w.SendPaced(ctx, text)
+}
+
 // Note puts the protocol's own words into the traffic.
 func (w *Wire) Note(text string) { w.target.Note("%s", text) }
 
 // SendPaced is Send with the port's pacing, for text that a shell will read.
 func (w *Wire) SendPaced(ctx context.Context, data []byte) error {
-	n, err := w.target.writePaced(ctx, data)
+	leaving, err := w.target.clear(ctx, data)
+	if err != nil {
+		return err
+	}
+	n, err := w.target.writePaced(ctx, leaving)
 	w.client.countSent(n)
 	return err
 }

@@ -94,14 +94,15 @@ func (c *Client) write(ctx context.Context, t Target, m message) (int, error) {
 
 // writeOnLine is write for a caller that has the line.
 func (c *Client) writeOnLine(ctx context.Context, t Target, m message) (int, error) {
-	if err := t.Status().Mute(); err != nil {
+	data, err := t.clear(ctx, m.data)
+	if err != nil {
 		return 0, err
 	}
 	if m.ready != nil {
 		m.ready()
 	}
 	written := c.record(ctx, t, m)
-	n, err := t.writePaced(ctx, m.data)
+	n, err := t.writePaced(ctx, data)
 	written(err)
 	c.countSent(n)
 	if err != nil {
@@ -113,7 +114,8 @@ func (c *Client) writeOnLine(ctx context.Context, t Target, m message) (int, err
 
 // interrupt sends a key ahead of the rest of the message that is being written.
 func (c *Client) interrupt(ctx context.Context, t Target, m message) error {
-	if err := t.Status().Mute(); err != nil {
+	data, err := t.clear(ctx, m.data)
+	if err != nil {
 		return err
 	}
 	release, err := t.opening.arbiter.Interrupt(ctx)
@@ -122,7 +124,7 @@ func (c *Client) interrupt(ctx context.Context, t Target, m message) error {
 	}
 	defer release()
 	written := c.record(ctx, t, m)
-	_, err = t.writeToDriver(ctx, m.data)
+	_, err = t.writeToDriver(ctx, data)
 	written(err)
 	if err != nil {
 		return t.writeFault(ctx, err)

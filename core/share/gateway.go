@@ -6,10 +6,12 @@ import (
 	"net"
 	"serialdeck/core/modbus"
 	"serialdeck/core/modbus/slave"
+	"serialdeck/core/notify"
 	"serialdeck/core/plc"
 	"serialdeck/core/session"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // MaxClients bounds the connections to one gateway or simulator.
@@ -33,8 +35,21 @@ func Accept(ctx context.Context, socket net.Listener, serve func(net.Conn)) {
 
 func (s *share) serveGateway(ctx context.Context, conn net.Conn) {
 	client := s.hub.Peer("peer " + conn.RemoteAddr().String())
-	err := slave.ServeTCP(ctx, conn, func(ctx context.Context, asked modbus.Message) slave.Response {
-		return s.forward(ctx, client, asked)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	requests := readAhead(conn, &reading)
+	present, leave := context.WithCancel(ctx)
+	defer leave()
+	reading.Go(func() {
+		// A client that sends a request and half-closes at once still gets its answer, unless that has to wait.
+		const halfClose = 100 * time.Millisecond
+		if notify.Wait(present, requests.ended) == nil {
+			_ = notify.Sleep(present, time.Until(requests.lastAt.Add(halfClose)))
+		}
+		leave()
+	})
+	err := slave.ServeTCP(ctx, requests, func(_ context.Context, asked modbus.Message) slave.Response {
+		return s.forward(present, client, asked)
 	})
 	if errors.Is(err, slave.ErrNotModbus) {
 		s.port.Note("Dropped %s: %v", client.Name(), err)
@@ -53,8 +68,12 @@ func (s *share) forward(ctx context.Context, client *session.Client, asked modbu
 		return refuse(modbus.IllegalFunction)
 	}
 	request.Broadcast = request.Slave == 0 && request.Writes() && plc.BusOptions(s.port).Framing != modbus.TCP
-	reply, err := s.Modbus.Forward(ctx, client, s.port.Target(), request)
-	switch {
+	request.Exact = true
+	reply, err := s.Modbus.Do(ctx, client, s.port.Target(), request)
+	switch limit, isLimited := errors.AsType[plc.LimitError](err); {
+	case isLimited:
+		s.port.Note("Refused %s (%s): %v", request, client.Name(), err)
+		return refuse(limit.Code)
 	case reply.Frame != nil:
 		return slave.Response{Message: reply.Message}
 	case err == nil: // Nothing acknowledges a broadcast.

@@ -13,6 +13,7 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/telnet"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,11 +39,13 @@ type peer struct {
 	// server is nil on a raw share.
 	server *comPortServer
 
-	ctx     context.Context
-	end     context.CancelCauseFunc
-	sending sync.Mutex
+	ctx        context.Context
+	end        context.CancelCauseFunc
+	sending    sync.Mutex
+	hasWritten atomic.Bool
 
 	// The rest belongs to the goroutine that reads the connection.
+	ahead      *aheadConn
 	lease      *session.Lease
 	noted      map[string]bool
 	wasRefused bool
@@ -72,7 +75,7 @@ func (p *peer) serve(ctx context.Context, finished func()) {
 		p.server.greet()
 		workers.Go(p.server.reportModem)
 	}
-	workers.Go(func() { p.end(p.forward()) })
+	workers.Go(func() { p.stopForwarding(p.forward()) })
 	err := p.receive()
 	if p.lease != nil {
 		p.lease.End()
@@ -87,6 +90,18 @@ func (p *peer) serve(ctx context.Context, finished func()) {
 		p.port.Note("Left: %s", p.client.Name())
 	} else {
 		p.port.Note("Dropped %s: %v", p.client.Name(), cause)
+	}
+}
+
+// stopForwarding ends a peer that only watches. One that writes goes on until all that it has sent has been written.
+func (p *peer) stopForwarding(cause error) {
+	switch {
+	case p.server == nil && isHangUp(cause):
+	case p.server == nil && p.hasWritten.Load() && errors.Is(cause, errTooSlow):
+		p.port.Note("%s gets no more of the device's output: %v", p.client.Name(), cause)
+		_ = p.conn.CloseWrite() // The read meets any fault.
+	default:
+		p.end(cause)
 	}
 }
 
@@ -152,6 +167,12 @@ func (p *peer) receive() error {
 		take = p.server.feed
 	}
 	data, err := readOpening(p.conn)
+	if p.server == nil && err == nil {
+		var reading sync.WaitGroup
+		defer reading.Wait()
+		p.ahead = readAhead(halfCloser{p.conn}, &reading)
+		defer func() { _ = p.ahead.Close() }() // It is only the reading half.
+	}
 	for buffer := make([]byte, 32<<10); ; {
 		if len(data) > 0 {
 			if err := take(data); err != nil {
@@ -167,10 +188,15 @@ func (p *peer) receive() error {
 	}
 }
 
+// halfCloser only stops reading at Close, so that the peer still gets the device's last words.
+type halfCloser struct{ *net.TCPConn }
+
+func (h halfCloser) Close() error { return h.SetReadDeadline(time.Now()) }
+
 // read returns no bytes and no error when a control line that was held back is due.
 func (p *peer) read(buffer []byte) (int, error) {
 	if p.server == nil {
-		return p.conn.Read(buffer)
+		return p.ahead.Read(buffer)
 	}
 	_ = p.conn.SetReadDeadline(p.server.pairDue) // The read meets the same fault.
 	n, err := p.conn.Read(buffer)
@@ -186,6 +212,7 @@ func (p *peer) write(data []byte) error {
 	if lease == nil {
 		return err
 	}
+	p.hasWritten.Store(true)
 	return lease.Write(data)
 }
 

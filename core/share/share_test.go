@@ -252,3 +252,50 @@ func TestPyserialOpensAPortWithNoLinesAndAnUnplugPutsItsSettingsBack(t *testing.
 	awaitNote(t, target, "Dropped peer .* was lost")
 	require.Equal(t, port.Default, target.Status().Applied)
 }
+
+// lineLog is a port that records each state of DTR and RTS.
+type lineLog struct {
+	port.Port
+	states chan port.Lines
+}
+
+func (l lineLog) SetLines(lines port.Lines) error {
+	l.states <- lines
+	return l.Port.SetLines(lines)
+}
+
+type loggingDriver struct {
+	port.Driver
+	states chan port.Lines
+}
+
+func (d loggingDriver) Open(name string, s port.Settings, l port.Lines) (port.Port, error) {
+	opened, err := d.Driver.Open(name, s, l)
+	return lineLog{opened, d.states}, err
+}
+
+const esptoolReset = `
+import serial, sys, time
+line = serial.serial_for_url(sys.argv[1])
+line.dtr = False
+line.rts = True
+time.sleep(0.1)
+line.dtr = True
+line.rts = False
+time.sleep(0.05)
+line.dtr = False
+line.close()
+`
+
+func TestAnESP32sResetNeverHasBothLinesUpAtItsEnd(t *testing.T) {
+	rig.NeedsLinux(t)
+	b, states := rig.NewBench(t), make(chan port.Lines, 16)
+	b.Driver = loggingDriver{b.Driver, states}
+	b.Boards.Plug(sim.Board{Info: port.Info{Name: "esp"}, Firmware: sim.Console})
+	address := start(t, b, b.Open("esp"), port.RFC2217, false)
+	out, err := exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", esptoolReset, address.String()).CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	for _, want := range []port.Lines{{DTR: true}, {DTR: true, RTS: true}, {RTS: true}, {DTR: true}, {}} {
+		require.Equal(t, want, <-states)
+	}
+}

@@ -56,7 +56,7 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 	if err != nil {
 		return result, session.BadArgument(fmt.Errorf("command: %w", err))
 	}
-	intent := access.Intent{Action: "run a shell command", Detail: strings.ReplaceAll(vt.Plain(command), "␊", "\n")}
+	intent := access.Intent{Action: "run a shell command", IsRaw: true, Detail: strings.ReplaceAll(vt.Plain(command), "␊", "\n")}
 	err = c.Converse(ctx, t, intent, timeout, func(ctx context.Context, talk *session.Conversation) error {
 		if err := check(ctx, t); err != nil {
 			return err

@@ -20,6 +20,8 @@ type Service struct {
 	Files *files.Service
 	// Given are the tasks from the command line. Every port has them.
 	Given []Task
+	// Saved, if set, returns the tasks of all profiles, open or not.
+	Saved func() []Task
 }
 
 // shelf is what a port keeps.
@@ -77,14 +79,23 @@ func (s *Service) Find(p *session.Port, name string) (Task, error) {
 	return Task{}, fmt.Errorf("there is no task %.40q; there are %s", name, strings.Join(names, ", "))
 }
 
-// GuardedFiles lists the files that the commands name, and those that start a task when they change.
+// buildFiles are those that make, idf.py, PlatformIO and west run from the folder that they are started in.
+var buildFiles = []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "platformio.ini", "west.yml"}
+
+// GuardedFiles lists the build files, the files that the commands name, and those that start a task when they change.
 // An assistant that could replace one could run what it likes.
 func (s *Service) GuardedFiles() (paths []string) {
 	tasks := slices.Clone(s.Given)
 	for _, p := range s.Hub.Roster().Ports {
 		tasks = append(tasks, Own(p)...)
 	}
+	if s.Saved != nil {
+		tasks = append(tasks, s.Saved()...)
+	}
 	for _, t := range tasks {
+		for _, name := range buildFiles {
+			paths = append(paths, filepath.Join(t.Folder, name))
+		}
 		words, _ := t.words()
 		for _, word := range words {
 			program, _ := exec.LookPath(word)

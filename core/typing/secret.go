@@ -12,14 +12,23 @@ import (
 	"sync"
 )
 
-// bootMessage begins a line of the kernel or systemd, which may follow a prompt and may be cut short.
-const bootMessage = `\s*\[(?:[ \d.]*$|[ \d.]+\]|[ A-Z*]{6}\])[^\n]*\n?`
+// logMessage begins a line of the kernel, systemd, Zephyr or ESP-IDF, which may follow a prompt and may be cut short.
+const logMessage = `\s*(?:\[(?:[ \d.:,]*$|[ \d.:,]+\]|[ a-z*]{6}\])|[ewid] \(\d+\) )[^\n]*\n?`
 
-var passwordPrompt = regexp.MustCompile(
-	`(?i)(password|passphrase|passcode|\bpin\b|密码|口令)[^\n]{0,120}[:：] *(?:` + bootMessage + `)*$`)
+// passwordWord is in small letters. promptWords has a part of each: the window looks at every frame, and these are
+// quick to rule out.
+const passwordWord = `(?:pass(?:word|wort|wd|phrase|code|key)|\bpin\b|kennwort|mot de passe|contraseña|senha|` +
+	`wachtwoord|пароль|密码|密碼|口令|パスワード|비밀번호)`
 
-// promptWords has a part of each word in passwordPrompt. The window looks at every frame, and these are quick to rule out.
-var promptWords = []string{"pass", "pin", "密码", "口令"}
+var (
+	promptWords    = []string{"pass", "pin", "kennw", "contras", "senha", "wachtw", "пароль", "密", "口令", "パス", "비밀"}
+	passwordPrompt = regexp.MustCompile(`(?:` + passwordWord + `[^\n]{0,120}[:：?？]|(?:^|\s)` + passwordWord +
+		`(?:\s[^\n]{0,120})?>|enter [^\n]{0,40}` + passwordWord + `)\s*(?:` + logMessage + `)*$`)
+	mentionsPassword = regexp.MustCompile(`(?i)` + passwordWord + `|assw|assp`)
+)
+
+// MentionsPassword reports whether a text or a pattern seems to be about a password prompt.
+func MentionsPassword(text string) bool { return mentionsPassword.MatchString(text) }
 
 // Secrets keeps passwords out of a port's journal. All text from the device passes through it.
 type Secrets struct {
@@ -53,7 +62,7 @@ func (s *Secrets) Asked(encoding codec.Encoding) bool {
 	}
 	position := s.journal.Position()
 	text := s.journal.TextBefore(position, int(min(position-answered, lookBack)))
-	if !bytes.ContainsFunc(text, func(r rune) bool { return r == ':' || r > '~' }) {
+	if len(text) == 0 {
 		return false
 	}
 	plain := strings.ToLower(vt.PlainText(encoding, text))
@@ -92,6 +101,7 @@ func (s *Secrets) Sending(w Write) (sent func()) {
 	s.answering = w.Prompted && !w.Ends()
 	s.answered = s.journal.Position()
 	if !w.Secret() {
+		s.echo.movedOn()
 		return func() {}
 	}
 	s.author = w.Peer

@@ -2,6 +2,7 @@ package typing
 
 import (
 	"serialdeck/core/journal"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -52,4 +53,32 @@ func TestASecretIsMaskedHoweverSlowlyItGoesOutAndComesBack(t *testing.T) {
 		require.Equal(t, "Password: *****[log]**\r\nsh: *******: not found; hu", string(j.TextBefore(j.Position(), 100)))
 		require.False(t, secrets.Asked(""))
 	})
+}
+
+func TestASecretIsMaskedHoweverItsEchoArrives(t *testing.T) {
+	for name, c := range map[string]struct {
+		delay      time.Duration
+		echo, want string
+	}{
+		"cut by the kernel": {0, "hun[ 1.5] usb up\r\nter2\r\n", "***[ 1.5] usb up\r\n****\r\n"},
+		"cut by a log line": {0, "huntE (5) x\r\ner2\r\n", "****E (5) x\r\n***\r\n"},
+		"coloured":          {0, "\x1b[1mh\x1b[0m\x1b[1mu\x1b[0mnter2", "\x1b[1m*\x1b[0m\x1b[1m*\x1b[0m*****"},
+		"coloured, later":   {0, "bad: \x1b[31mhun\x1b[1mter2\r\n", "bad: \x1b[31m***\x1b[1m****\r\n"},
+		"late":              {2300 * time.Millisecond, "hunter2\r\n", "*******\r\n"},
+		"none":              {0, "\r\nLogin incorrect\r\n", "\r\nLogin incorrect\r\n"},
+	} {
+		for _, size := range []int{1, 100} {
+			synctest.Test(t, func(t *testing.T) {
+				j := journal.New(1 << 20)
+				secrets := NewSecrets(j)
+				secrets.Sending(Write{Data: []byte("hunter2\n"), Prompted: true})()
+				time.Sleep(c.delay)
+				for piece := range slices.Chunk([]byte(c.echo), size) {
+					secrets.Receive(piece)
+				}
+				secrets.Flush()
+				require.Equal(t, c.want, string(j.TextBefore(j.Position(), 100)), "%s, in pieces of %d", name, size)
+			})
+		}
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/capture"
 	"serialdeck/core/lines"
@@ -34,7 +33,7 @@ type Logging struct {
 	Raw bool `json:"raw,omitempty"`
 	// Capture writes pcapng, with both directions and their times.
 	Capture bool `json:"capture,omitempty"`
-	// MiB is the size at which a new file is begun, and Keep how many older ones stay.
+	// MiB is the size at which a new file is begun, and older ones stay up to Keep times that size.
 	MiB  int `json:"mib,omitempty"`
 	Keep int `json:"keep,omitempty"`
 }
@@ -69,7 +68,7 @@ func (l Logging) StartAsNamed(ctx context.Context, hub *session.Hub, c *session.
 		return nil, fmt.Errorf("cannot log to %s: it is not a regular file", file.Path)
 	}
 	name, follow, err := l.follower(hub, p, from, file)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(file.Path), 0o700), file.Open()); err != nil {
+	if err = errors.Join(err, file.Open()); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot log: %w", err), file.Close())
 	}
 	job, err := c.StartJob(ctx, p, name, func(ctx context.Context, _ *session.Client) {

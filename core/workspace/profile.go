@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/config"
-	"serialdeck/core/plc"
-	"serialdeck/core/port"
 	"slices"
 	"strings"
 	"sync"
@@ -41,6 +39,8 @@ type Profiles struct {
 	saved []Profile
 	// paths holds each profile's file, by its name in small letters.
 	paths map[string]string
+	// unreadable holds the files that were left out. It does not change after OpenProfiles.
+	unreadable []unreadableProfile
 }
 
 // OpenProfiles loads dir/profiles. The result is usable even with an error, which names the files left out.
@@ -52,7 +52,10 @@ func OpenProfiles(dir string) (*Profiles, error) {
 	}
 	for _, entry := range entries {
 		if strings.EqualFold(filepath.Ext(entry.Name()), ".json") {
-			err = errors.Join(err, p.load(filepath.Join(p.dir, entry.Name())))
+			path := filepath.Join(p.dir, entry.Name())
+			if fault := p.load(path); fault != nil {
+				p.unreadable, err = append(p.unreadable, salvage(path, fault)), errors.Join(err, fault)
+			}
 		}
 	}
 	return p, err
@@ -106,16 +109,6 @@ func (p *Profiles) Get(name string) (Profile, error) {
 		return Profile{}, fmt.Errorf("there is no profile %.40q; none has been saved", name)
 	}
 	return Profile{}, fmt.Errorf("there is no profile %.40q; saved are %s", name, strings.Join(names, ", "))
-}
-
-// MapsOf implements plc.Profiles.
-func (p *Profiles) MapsOf(info port.Info) (uses []plc.Use) {
-	for _, profile := range p.All() {
-		if profile.Device.Is(info) {
-			uses = append(uses, profile.Maps...)
-		}
-	}
-	return uses
 }
 
 var notInFileNames = regexp.MustCompile(`[^\pL\pN]+`)

@@ -22,21 +22,40 @@ type Device struct {
 	Name string `json:"name"`
 	// Identity is a USB adapter's, by which it is found under another name.
 	Identity string `json:"usb,omitempty"`
+	// IsChosen says that the user has just named the port, so that it is not looked for.
+	IsChosen bool `json:"-"`
+}
+
+// TwinsError says that several adapters may be the device. The user must choose.
+type TwinsError struct {
+	Was        string
+	Candidates []string
+}
+
+func (e TwinsError) Error() string {
+	return fmt.Sprintf("the adapter that was %s cannot be told apart from others like it; name the port that is meant: %s",
+		e.Was, strings.Join(e.Candidates, " or "))
 }
 
 // Locate returns the device's name among the listed ports. It never guesses between adapters.
 func (d Device) Locate(listed []port.Info) (string, error) {
-	if d.Identity == "" || port.Describe(listed, d.Name).Identity() == d.Identity {
+	if d.Identity == "" || d.IsChosen {
 		return d.Name, nil
 	}
 	alike := slices.DeleteFunc(slices.Clone(listed), func(info port.Info) bool { return info.Identity() != d.Identity })
 	switch {
 	case len(alike) == 0:
 		return "", fmt.Errorf("the adapter that was %s is not plugged in", d.Name)
-	case len(alike) > 1 || alike[0].SerialNumber == "":
-		return "", fmt.Errorf("the adapter that was %s cannot be told apart from others like it; open it by name", d.Name)
+	case len(alike) == 1 && port.Describe(listed, d.Name).Identity() == d.Identity:
+		return d.Name, nil
+	case len(alike) == 1 && alike[0].SerialNumber != "":
+		return alike[0].Name, nil
 	}
-	return alike[0].Name, nil
+	twins := TwinsError{Was: d.Name}
+	for _, info := range alike {
+		twins.Candidates = append(twins.Candidates, info.Name)
+	}
+	return "", twins
 }
 
 // Is reports whether a port may be this device.
@@ -121,7 +140,7 @@ func isStored(key config.Key) bool {
 // Capture returns the setup with the device and the settings that a port has now.
 func (s Setup) Capture(hub *session.Hub, p *session.Port) Setup {
 	if status := p.Status(); !status.OpenedAt.IsZero() {
-		s.Device = Device{status.Name, status.Identity()}
+		s.Device = Device{Name: status.Name, Identity: status.Identity()}
 	}
 	s.Firmware = FirmwareOf(p)
 	values := hub.Values(p)
@@ -141,7 +160,7 @@ func (s Setup) Prepare(ctx context.Context, hub *session.Hub, engineer *session.
 	if listed, err := hub.Driver.List(); err == nil {
 		if found, err := s.Device.Locate(listed); err == nil {
 			name = found
-		} else if port.Describe(listed, name).Identity() != "" { // Another adapter has its name now.
+		} else if now := port.Describe(listed, name).Identity(); now != "" && now != s.Device.Identity { // Another adapter has its name now.
 			name += " (absent)"
 		}
 	}

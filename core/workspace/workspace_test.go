@@ -61,3 +61,13 @@ func TestAPortsNameNeverChoosesALogsFolder(t *testing.T) {
 	at := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
 	require.Equal(t, "logs/serial-by-id-x-2026-03-04-050607", workspace.Logging{Path: "logs/{port}-{date}-{time}"}.FileName("/dev/serial/by-id/../x", at))
 }
+
+func TestATwinIsNeverGuessed(t *testing.T) {
+	twins := []port.Info{{Name: "COM3", VID: "1a86", PID: "7523"}, {Name: "COM4", VID: "1a86", PID: "7523"}}
+	device := workspace.Device{Name: "COM3", Identity: twins[0].Identity()}
+	_, err := device.Locate(twins)
+	require.Equal(t, workspace.TwinsError{Was: "COM3", Candidates: []string{"COM3", "COM4"}}, err)
+	name, err := device.Locate(twins[:1])
+	require.NoError(t, err)
+	require.Equal(t, "COM3", name)
+}

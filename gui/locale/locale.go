@@ -15,6 +15,23 @@ import (
 func init() {
 	name, _, _ := strings.Cut(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_MESSAGES"), os.Getenv("LANG"), "C"), ".")
 	if runtime.GOOS == "linux" && (name == "C" || name == "POSIX") {
+		changed = true
+		original, wasSet = os.LookupEnv("LC_ALL")
 		_ = os.Setenv("LC_ALL", "en_US.UTF-8") // At worst, the message stays.
+	}
+}
+
+var (
+	changed, wasSet bool
+	original        string
+)
+
+// Restore puts the user's own locale back, for the programs that SerialDeck starts. Fyne has read it by then.
+func Restore() {
+	switch {
+	case changed && wasSet:
+		_ = os.Setenv("LC_ALL", original) // It was a valid value.
+	case changed:
+		_ = os.Unsetenv("LC_ALL")
 	}
 }

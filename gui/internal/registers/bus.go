@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"serialdeck/core/logfile"
 	"serialdeck/core/modbus"
 	"serialdeck/core/notify"
 	"serialdeck/core/plc"
@@ -106,8 +108,8 @@ func (v *view) askLogFile(interval time.Duration) {
 	suggestion := kit.SuggestPath("values-" + time.Now().Format("20060102-150405") + ".csv")
 	v.AskPath(kit.Tr("Log values to CSV"), kit.Tr("Start"), kit.FileToWrite, suggestion, func(path string) {
 		v.Do(nil, func(context.Context) error {
-			file, err := os.Create(path)
-			if err != nil {
+			file := &logfile.File{Path: path, MaxBytes: math.MaxInt64} // It is made again if it is deleted.
+			if err := errors.Join(os.WriteFile(path, nil, 0o600), file.Open()); err != nil {
 				return err
 			}
 			if !table.Activity().Polling {

@@ -86,12 +86,9 @@ func (c *call) captureOn(p *session.Port) (found *access.Job) {
 }
 
 func (c *call) startCapture(ctx context.Context, t session.Target, path string, overwrite bool) (job int, err error) {
-	for n := range workspace.DefaultLogKeep { // Rotation would replace these.
-		older := (&logfile.File{Path: path}).Older(n + 1)
-		if _, err := os.Lstat(older); err == nil {
-			if _, err := c.Files.PermitNew(ctx, c.client, t.Name(), older, overwrite); err != nil {
-				return 0, err
-			}
+	for _, older := range (&logfile.File{Path: path}).OlderFiles() { // Rotation would move these, and prune them.
+		if _, err := c.Files.PermitNew(ctx, c.client, t.Name(), older, overwrite); err != nil {
+			return 0, err
 		}
 	}
 	aside := path + ".replaced-" + rand.Text()

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -32,7 +33,7 @@ func configTools() []Tool {
 			Description: "Read one setting, or all.",
 		}, getConfig),
 		declare(Tool{
-			Name: "set_config", Nature: Acts, errors: rpcErrors,
+			Name: "set_config", Nature: Acts, errors: rpcErrors, hides: hidesResponse,
 			Description: "Change a setting; the window follows. Line settings wait for the next connect. " +
 				"dtr, rts, auto-send and auto-reply act on the device at once.",
 		}, setConfig),
@@ -41,6 +42,11 @@ func configTools() []Tool {
 			Description: "List the settings with their types, valid values and defaults.",
 		}, getConfigKeys),
 	}
+}
+
+// hidesResponse hides what auto-reply will send. The traffic shows that, unless it answers a password prompt.
+func hidesResponse(name string, all map[string]json.RawMessage) bool {
+	return name != "key" && name != "port" && bytes.Contains(bytes.ToLower(all["key"]), []byte("reply_response"))
 }
 
 // toolKeys are the keys that tools may see.

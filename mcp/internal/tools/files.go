@@ -28,7 +28,7 @@ type transferArgs struct {
 
 type sendFileArgs struct {
 	transferArgs
-	Overwrite bool `arg:"overwrite" default:"false" help:"No effect when sending."`
+	Overwrite *bool `arg:"overwrite" help:"False keeps a file that the board has. Left out, that is replaced."`
 }
 
 type receiveFileArgs struct {
@@ -53,8 +53,14 @@ func fileTools() []Tool {
 			Description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. It starts the board's program itself: do not run rz first.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a sendFileArgs) (*result, error) {
-				results, err := c.Files.Send(ctx, c.client, t, a.request(ctx, c))
-				return a.report(results, "", err)
+				request := a.request(ctx, c)
+				request.KeepRemote = !valueOr(a.Overwrite, true)
+				results, err := c.Files.Send(ctx, c.client, t, request)
+				answer, err := a.report(results, "", err)
+				if err == nil && request.KeepRemote && results[0].Replaced == nil {
+					addNotes(answer, "overwrite had no effect: your own command decides what the board keeps.")
+				}
+				return answer, err
 			})),
 		declare(Tool{
 			Name: "serial_receive_file", Nature: Acts, errors: faultsAsResults,
@@ -104,5 +110,6 @@ func (a transferArgs) report(results []files.Result, remotePath string, err erro
 		RemotePath string            `json:"remote_path"`
 		Bytes      int64             `json:"bytes_transferred"`
 		SHA256     string            `json:"sha256"`
-	}{a.Protocol, r.Local, cmp.Or(remotePath, r.Remote), r.Bytes, r.SHA256}), nil
+		Replaced   *bool             `json:"replaced,omitempty"`
+	}{a.Protocol, r.Local, cmp.Or(remotePath, r.Remote), r.Bytes, r.SHA256, r.Replaced}), nil
 }

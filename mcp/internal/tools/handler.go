@@ -54,7 +54,7 @@ func (t Tool) beginEntry(c *call, arguments json.RawMessage, trace *session.Trac
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
-	open := fmt.Sprintf("%s(%s)", t.Name, jsontext.Compact(arguments))
+	open := fmt.Sprintf("%s(%s)", t.Name, t.loggable(arguments))
 	private := t.Name + "(private)"
 	mayBeSecret := t.Nature != Observes && slices.ContainsFunc(c.Hub.Roster().Ports, (*session.Port).AsksForSecret)
 
@@ -71,6 +71,20 @@ func (t Tool) beginEntry(c *call, arguments json.RawMessage, trace *session.Trac
 		}
 		running.Finish(string(trace.Decision), outcome(err, secret))
 	}
+}
+
+// loggable returns a call's arguments, less those that may hold a password for a prompt that is yet to come.
+func (t Tool) loggable(arguments json.RawMessage) json.RawMessage {
+	var members map[string]json.RawMessage
+	if t.hides == nil || json.Unmarshal(arguments, &members) != nil {
+		return jsontext.Compact(arguments)
+	}
+	for name, value := range members {
+		if t.hides(name, members) {
+			members[name] = jsontext.Compact(fmt.Sprintf("(%d bytes, not logged)", len(value)))
+		}
+	}
+	return jsontext.Compact(members)
 }
 
 func outcome(err error, secret bool) string {

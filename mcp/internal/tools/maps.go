@@ -159,11 +159,11 @@ func (c *call) showMap(ctx context.Context, a mapArgs, m plc.Map) error {
 	}
 	m.Slave = valueOr(a.Slave, m.Slave)
 	intent := access.Intent{Action: "show a register map", Detail: fmt.Sprintf("%s, for slave %d", m.Name, m.Slave)}
-	if err := c.client.Permit(ctx, target.Name(), intent); err != nil {
+	mandate, err := c.client.Mandate(ctx, target.Name(), intent)
+	if err != nil {
 		return err
 	}
-	_, err = c.PLC.Table(target.Port).Add(m)
-	return err
+	return c.PLC.Table(target.Port).AddFor(mandate, m)
 }
 
 // readFile reads a file under the roots.

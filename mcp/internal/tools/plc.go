@@ -93,8 +93,7 @@ func (c *call) checkBus(a plcArgs, t session.Target, m plc.Map) error {
 	if a.Port != "" || m.Name == "" || t.Port == nil {
 		return nil
 	}
-	hasAnswered := slices.ContainsFunc(c.PLC.Counters(t.Port), func(n plc.Counters) bool { return n.Requests > n.Timeouts+n.BadChecksums })
-	if hasPrintedText := t.Journal.Position() > 0; hasAnswered || !hasPrintedText {
+	if hasPrintedText := t.Journal.Position() > 0; c.PLC.HasAnswered(t.Port) || !hasPrintedText {
 		return nil
 	}
 	for _, other := range c.Hub.Roster().Ports {

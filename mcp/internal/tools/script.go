@@ -32,12 +32,17 @@ type scriptArgs struct {
 func scriptTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: scriptTool, Nature: Acts, errors: allAsResults,
+			Name: scriptTool, Nature: Acts, errors: allAsResults, hides: hidesSource,
 			Description: "Run Starlark (like Python, with no import, try or f-strings) for loops and tests. Every tool is a function with " +
 				"keyword arguments that returns a dict. Also send(text), expect(pattern, timeout=10) giving the groups, sleep(seconds), now(), " +
 				"check(condition, message), print. Each def test_x() is a test.",
 		}, serialScript),
 	}
+}
+
+// hidesSource hides a misspelt source too. The script's calls are logged one by one.
+func hidesSource(name string, _ map[string]json.RawMessage) bool {
+	return !slices.Contains([]string{"local_path", "timeout_ms", "max_bytes", "port"}, name)
 }
 
 func (a scriptArgs) check() error {

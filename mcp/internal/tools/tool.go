@@ -61,6 +61,8 @@ type Tool struct {
 	// Twinned tools have a serial_* counterpart, and are listed over TCP only.
 	Twinned bool
 	Params  []args.Param
+	// hides, if set, says which of a call's arguments stay out of the audit log.
+	hides func(name string, all map[string]json.RawMessage) bool
 	// sendsReads marks a tool that only observes, and yet transmits.
 	sendsReads bool
 

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"serialdeck/core/pattern"
 	"serialdeck/core/session"
 	"serialdeck/core/shell"
+	"serialdeck/core/typing"
 	"serialdeck/core/watch"
 	"strings"
 )
@@ -39,11 +41,15 @@ type waitArgs struct {
 func waitTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "serial_wait", Nature: Acts, errors: allAsResults,
+			Name: "serial_wait", Nature: Acts, errors: allAsResults, hides: hidesReplies,
 			Description: "Watch any amount of output for the first of some patterns, and return only that line, its groups and the time taken. " +
 				"It can send or reset first, and answer prompts in time, such as U-Boot's autoboot. If it only watches, it delays nobody.",
 		}, onNamedPort(serialWait)),
 	}
+}
+
+func hidesReplies(name string, all map[string]json.RawMessage) bool {
+	return name == "replies" && typing.MentionsPassword(string(all[name]))
 }
 
 func (a waitArgs) check() error {

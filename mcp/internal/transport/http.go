@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"serialdeck/core/audit"
+	"serialdeck/core/caller"
 	"strings"
 	"sync"
 	"time"
@@ -50,6 +51,9 @@ func (s *Server) serveHTTP(ctx context.Context, socket net.Listener) {
 	routes.Handle(Endpoint, front)
 	web := &http.Server{
 		Handler: routes, BaseContext: func(net.Listener) context.Context { return ctx },
+		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
+			return context.WithValue(ctx, callerKey{}, sync.OnceValue(func() caller.Verdict { return s.callerOf(ctx, conn) }))
+		},
 		ReadHeaderTimeout: stuckAfter, IdleTimeout: 5 * time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	var workers sync.WaitGroup
@@ -64,12 +68,22 @@ func (s *Server) serveHTTP(ctx context.Context, socket net.Listener) {
 	_ = front.transport.Shutdown(context.WithoutCancel(ctx))
 }
 
+type callerKey struct{}
+
+// callerOf judges a request's connection, once for all its requests.
+func callerOf(r *http.Request) caller.Verdict {
+	return r.Context().Value(callerKey{}).(func() caller.Verdict)()
+}
+
 // refusal returns the status and reason if the request may not be served. The library checks Host.
 func (f *httpFront) refusal(r *http.Request) (int, string) {
 	if origin := r.Header.Get("Origin"); origin != "" {
 		if from, err := url.Parse(origin); err != nil || from.Host != r.Host {
 			return http.StatusForbidden, "a request from another web origin"
 		}
+	}
+	if callerOf(r) == caller.Stranger {
+		return http.StatusForbidden, strangerRefusal
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if f.Token != "" && (!strings.EqualFold(scheme, "Bearer") || !f.admits(token)) {

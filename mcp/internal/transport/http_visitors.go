@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"serialdeck/core/audit"
+	"serialdeck/core/caller"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
 	"strings"
@@ -63,6 +64,9 @@ func (vs *visitors) enter(r *http.Request, message envelope) visit {
 		v.client = vs.server.Hub.Rejoin(HTTP, ip, v.earlier)
 		v.client.Rename(v.name)
 		vs.server.Log.Add(entryFor(v.client, audit.Connect, "HTTP client connected"))
+	}
+	if callerOf(r) != caller.Own {
+		v.client.MarkUnverified()
 	}
 	return visit{v, v.client}
 }

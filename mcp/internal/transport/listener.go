@@ -6,6 +6,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net"
+	"serialdeck/core/caller"
 	"strings"
 	"sync"
 )
@@ -112,3 +113,15 @@ func hostOf(address string) string {
 
 // Suggest sets the address that State reports for a listener that has not been on.
 func (l *Listener) Suggest(address string) { l.setState(address, false, nil) }
+
+// strangerRefusal is what another user of this machine is told.
+const strangerRefusal = "this SerialDeck serves only its own user; to let others in, start it with --token-file, " +
+	"or with --no-auth to allow anyone"
+
+// callerOf judges a connection. With a token or --no-auth, it does not matter whose it is.
+func (s *Server) callerOf(ctx context.Context, conn net.Conn) caller.Verdict {
+	if s.Token != "" || s.NoAuth {
+		return caller.Own
+	}
+	return caller.Of(ctx, conn)
+}

@@ -26,7 +26,7 @@ type Server struct {
 	Log      *audit.Log
 	// Token, if set, is asked of every client.
 	Token string
-	// NoAuth allows an address beyond this machine without a token.
+	// NoAuth serves other users and other machines without a token.
 	NoAuth bool
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"serialdeck/core/audit"
+	"serialdeck/core/caller"
 	"serialdeck/core/notify"
 	"serialdeck/core/session"
 	"sync"
@@ -37,20 +38,27 @@ func (s *Server) serveTCP(ctx context.Context, socket net.Listener) {
 			continue
 		}
 		ip := hostOf(conn.RemoteAddr().String())
-		select {
-		case slots <- struct{}{}:
-			connections.Go(func() {
-				s.serveConnection(ctx, conn, ip)
-				<-slots
-				linger(conn)
-			})
-		default:
-			message := fmt.Sprintf("Too many clients: %d are connected already", MaxTCPClients)
+		refuse := func(message string) {
 			s.Log.Add(audit.Entry{IP: ip, Action: audit.Refuse, Detail: message})
 			connections.Go(func() {
 				_, _ = conn.Write(errorLine(nil, codeFault, message)) // It fits any socket buffer.
 				linger(conn)
 			})
+		}
+		who := s.callerOf(ctx, conn)
+		if who == caller.Stranger {
+			refuse("Refused: " + strangerRefusal)
+			continue
+		}
+		select {
+		case slots <- struct{}{}:
+			connections.Go(func() {
+				s.serveConnection(ctx, conn, ip, who)
+				<-slots
+				linger(conn)
+			})
+		default:
+			refuse(fmt.Sprintf("Too many clients: %d are connected already", MaxTCPClients))
 		}
 	}
 	_ = socket.Close() // The address must be free when this returns.
@@ -90,12 +98,15 @@ type connection struct {
 	pending map[*request]struct{}
 }
 
-func (s *Server) serveConnection(ctx context.Context, conn net.Conn, ip string) {
+func (s *Server) serveConnection(ctx context.Context, conn net.Conn, ip string, who caller.Verdict) {
 	c := &connection{
 		Server: s, conn: conn, client: s.Hub.Join(TCP, ip),
 		requests: make(chan *request, maxQueued), responses: make(chan []byte), pushes: make(chan []byte),
 		progress: make(chan protocol.JSONRPCNotification, 16), subscribed: make(chan *session.Subscription, 1),
 		pending: map[*request]struct{}{},
+	}
+	if who != caller.Own {
+		c.client.MarkUnverified()
 	}
 	c.ctx, c.drop = context.WithCancel(s.Protocol.WithContext(withClient(ctx, c.client), c))
 	s.Log.Add(entryFor(c.client, audit.Connect, "TCP client connected"))

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"serialdeck/core/audit"
+	"serialdeck/core/caller"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
@@ -53,7 +54,7 @@ func FuzzTCPFraming(f *testing.F) {
 	const last = `{"jsonrpc":"2.0","id":"still-here","method":"ping"}`
 	f.Fuzz(func(t *testing.T, input []byte) {
 		conn := &scripted{in: iotest.OneByteReader(io.MultiReader(bytes.NewReader(input), bytes.NewReader([]byte("\n"+last+"\n"))))}
-		server.serveConnection(t.Context(), conn, "127.0.0.1")
+		server.serveConnection(t.Context(), conn, "127.0.0.1", caller.Own)
 		if first, _, _ := bytes.Cut(input, []byte("\n")); httpRequest.Match(first) {
 			require.Empty(t, bytes.TrimSpace(conn.out.Bytes()))
 			return
