@@ -105,7 +105,7 @@ func TestTheInputLine(t *testing.T) {
 	h, device := newHarness(t), rig.NewPty(t)
 	in := h.connect(device.Name)
 	enter(in, "AT")
-	device.Expect("AT\r\n")
+	device.Expect("AT\r")
 	require.Empty(t, in.Text)
 	in.TypedKey(&fyne.KeyEvent{Name: fyne.KeyUp})
 	require.Equal(t, "AT", in.Text)

@@ -81,6 +81,7 @@ func TestTheSimulatorMisbehavesOnDemand(t *testing.T) {
 	f.Open(bus)
 	f.Open(slaves)
 	c.Call("modbus_serve", fmt.Sprintf(`{"action":"start","port":%q,"map":"demo","values":{"holding:1":"ramp 1 60000 60"}}`, slaves))
+	c.Call("serial_open", fmt.Sprintf(`{"port":%q}`, bus))
 	f.Set("modbus_timeout_ms", "300")
 	for _, step := range [][2]string{{`"fault":"silence"`, "No response"}, {`"exception_code":6`, "busy"}, {`"fault":"bad_crc"`, "hecksum"}} {
 		c.Call("modbus_serve", `{"action":"set",`+step[0]+`}`)

@@ -9,7 +9,7 @@ import (
 )
 
 const instructions = `You share serial ports with an engineer, who sees everything that you send. Real machines may be attached.
-1. Call serial_status. If the right port is open, use it as it is; otherwise call serial_open. With no port, a tool uses the one that you last opened or named.
+1. Call serial_status. If the right port is open, use it as it is; otherwise call serial_open. With no port, a tool uses the one that you last opened or used.
 2. Unknown speed or garbage: serial_detect. Silence: many USB boards say nothing without DTR (serial_set_control, which may reset them).
 3. At a logged-in POSIX shell use serial_exec; if it times out, go on with resume, and input to answer a question. At U-Boot, logins, modems and MicroPython use serial_run_command with until (literal text) and compact. For full-screen programs use serial_screen.
 4. Do not poll. serial_wait watches any amount of output for the first of several patterns. Your next call comes seconds late, so put what is urgent in one: {"send":"reset","replies":[{"on":"autoboot","send":" "}],"patterns":["^=> "]}.

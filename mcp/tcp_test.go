@@ -258,7 +258,18 @@ func TestAWriteNeverGoesToABoardThatItWasNotMeantFor(t *testing.T) {
 	other.Call("serial_open", fmt.Sprintf(`{"port":%q}`, second.Name))
 	first.Say("x")
 	script.Response()
-	require.Contains(t, script.Response().Error.Message, "changed the active port")
+	require.Nil(t, script.Response().Error)
+	first.Expect("for the first\r\n")
+
+	script.Send(mcptest.Request(1, "read", `{"timeout_ms":1000}`))
+	for id := range 2 {
+		script.Send(mcptest.Request(id, "send", `{"data":"queued for the first"}`))
+	}
+	script.Ask(`{"jsonrpc":"2.0","id":3,"method":"ping"}`)
+	require.NoError(t, f.PointAssistants(t.Context(), f.Roster().Active))
+	script.Response()
+	require.Contains(t, script.Response().Error.Message, "pointed assistants away from "+first.Name)
+	require.Contains(t, script.Response().Error.Message, "while this call was waiting")
 
 	script.Fails("connect", `{"port":"/no/such/port"}`, -1, "no such port")
 	script.Fails("send", `{"data":"for the missing one"}`, -1, "Not connected")

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"serialdeck/core/codec"
 	"serialdeck/core/rig"
 	"serialdeck/core/script"
 	"serialdeck/core/session"
@@ -34,7 +33,7 @@ func TestTriggersReplyBookmarkNotifyAndRunAScript(t *testing.T) {
 		trigger.Trigger{Pattern: "autoboot", Action: trigger.SendLine, Text: "never", Off: true})
 	require.NoError(t, script.FolderIn(f.Config.Dir()).Save("greet", `send("hello " + expect(r"v(\d)")[0])`))
 	device.Say("stop autoboot\nE lost\nE again\nlogin: ")
-	device.Expect("\x03root" + codec.Ending(target.Status().Profile.LineEnding))
+	device.Expect("\x03root\n")
 	require.Len(t, target.Journal.Bookmarks(), 2)
 	require.Equal(t, trigger.Notice{Number: 1, Text: "E lost"}, trigger.LastNotice(target.Port))
 	device.Say("\nready v7\n")

@@ -110,7 +110,7 @@ func TestSendOnOnePortAndWaitOnAnother(t *testing.T) {
 	ai.Call("serial_open", fmt.Sprintf(`{"port":%q}`, lamp.Name))
 	ai.Into(new(struct{}), "serial_write", fmt.Sprintf(`{"port":%q,"data":"press"}`, button.Name))
 	button.Expect("press")
-	hear(t, lamp, ai, "lamp on\n") // Between the two calls.
+	lamp.Say("lamp on\n") // Between the two calls.
 	require.True(t, wait(ai, fmt.Sprintf(`{"port":%q,"patterns":["lamp on"]}`, lamp.Name)).Matched)
 }
 

@@ -46,7 +46,7 @@ func tour(board, dir string) [][3]string {
 		{"serial_frames", `{"preset":"modbus-rtu"}`, `"bad":0`},
 		{"serial_capture", fmt.Sprintf(`{"action":"save","local_path":"%s/bus.pcapng"}`, dir), `"packets":\d`},
 		{"modbus_scan", `{"from":1,"to":1}`, `"slave_id":1`},
-		{"serial_set_control", `{"dtr":true,"break_ms":1}`, `"structuredContent":{"break_ms":1,"dtr":true}`},
+		{"serial_set_control", `{"dtr":true,"break_ms":1}`, `"structuredContent":{"break_ms":1,"dtr":true,"port":"demo:plc"}`},
 		{"serial_open", fmt.Sprintf(`{"port":%q,"parity":"even"}`, board), `"parity":"even"`},
 		{"serial_configure", `{"baud_rate":9600}`, `"baud_rate":9600`},
 		{"serial_reconnect", `{"force":true}`, `"active":true`},

@@ -83,7 +83,8 @@ func TestNoCommandIsTypedIntoAFullScreenProgram(t *testing.T) {
 			ai.Call("serial_exec", `{"command":"true"}`)
 			ai.Call("serial_screen", fmt.Sprintf(`{"keys":[%q,"enter"],"settle_ms":1500}`, program))
 			require.Contains(t, ai.Refused("serial_exec", `{"command":"ls"}`), "full-screen program")
-			ai.Call("serial_screen", `{"keys":[":q","enter","ctrl_c"],"settle_ms":1500}`)
+			quit := map[bool]string{true: `":q","enter"`, false: `"q"`}[strings.Contains(program, "vi")]
+			ai.Call("serial_screen", `{"keys":[`+quit+`],"settle_ms":1500}`)
 			require.Contains(t, ai.Call("serial_exec", `{"command":"clear; clear; echo back"}`), "back")
 			ai.Call("serial_exec", `{"command":"true"}`)
 		})

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"serialdeck/core/notify"
 	"serialdeck/core/port"
-	"slices"
 	"time"
 )
 
@@ -53,7 +52,7 @@ func (t *transaction) send(ctx context.Context, r Request) (*listener, error) {
 	}
 	l.sent = t.Framing.Encode(message)
 	l.asked.sentAt = l.began.Add(t.line.Settings().WireTime(len(l.sent)))
-	l.wasInDoubt = r.Writes() && slices.ContainsFunc(l.slave.owed, func(d *debt) bool { return d.sameAs(r) })
+	l.wasInDoubt = r.Writes() && l.slave.owed.has(r)
 	l.slave.owed.add(l.asked)
 	t.bus.stray = nil
 	t.line.RecordSent(l.sent, r.String())

@@ -55,6 +55,10 @@ func (l *ledger) settle(m Message) (candidates []*debt) {
 	return candidates
 }
 
+func (l ledger) has(r Request) bool {
+	return slices.ContainsFunc(l, func(d *debt) bool { return d.sameAs(r) })
+}
+
 // confuses reports whether the values that answer a read could be taken for those of a request that is owed.
 func (l ledger) confuses(read Request) bool {
 	return slices.ContainsFunc(l, func(d *debt) bool {

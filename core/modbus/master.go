@@ -138,10 +138,13 @@ func (t *transaction) read(ctx context.Context, r Request) (Reply, error) {
 	return l.result(err)
 }
 
-// write first lets a slave finish what it owes, since a busy one may not hear the write.
+// write first lets a slow slave finish what it owes, since it may not hear the write meanwhile. So it does for a slave
+// that may still acknowledge the same write.
 func (t *transaction) write(ctx context.Context, r Request) (Reply, error) {
-	if err := t.clearDoubt(ctx, r, 0); err != nil {
-		return Reply{}, fmt.Errorf("nothing was written: %w", err)
+	if slave := &t.bus.slaves[r.Slave]; slave.pace > t.Timeout || slave.owed.has(r) {
+		if err := t.clearDoubt(ctx, r, 0); err != nil {
+			return Reply{}, fmt.Errorf("nothing was written: %w", err)
+		}
 	}
 	l, err := t.exchange(ctx, r, 0)
 	if l == nil {

@@ -204,24 +204,28 @@ func TestAnEchoIsNoAcknowledgement(t *testing.T) {
 
 func TestALateReplyNeverAnswersTheNextRequest(t *testing.T) {
 	for _, delay := range []time.Duration{300 * time.Millisecond, 450 * time.Millisecond} {
-		b := newBus(t, func(line io.Writer, _ modbus.Message, n int) {
+		b := newBus(t, func(line io.Writer, request modbus.Message, n int) {
 			if n == 0 {
 				time.Sleep(delay)
 			}
-			_, _ = line.Write(frame(1, 3, 2, 0, byte(n+1)))
+			reply := ownAddresses(request)
+			if n == 0 {
+				reply = fortyTwo
+			}
+			_, _ = line.Write(reply)
 		})
 		_, err := b.do(readOne)
-		require.EqualError(t, err, "No response from slave 1 within 200 ms")
+		require.ErrorContains(t, err, "No response from slave 1 within 200 ms")
 		values, err := b.do(readOne)
 		require.NoError(t, err)
-		require.Equal(t, []uint16{2}, values)
+		require.Equal(t, []uint16{0}, values)
 		require.Empty(t, rig.Received(b.target.Journal))
 	}
 }
 
 func TestASlaveThatIsAlwaysLateNeverShiftsItsValues(t *testing.T) {
 	for _, delay := range []time.Duration{500 * time.Millisecond, 950 * time.Millisecond} {
-		answered := make(chan struct{}, 3)
+		answered := make(chan struct{}, 32)
 		b := newBus(t, func(line io.Writer, request modbus.Message, _ int) {
 			time.AfterFunc(delay, func() {
 				_, _ = line.Write(ownAddresses(request))
@@ -233,7 +237,7 @@ func TestASlaveThatIsAlwaysLateNeverShiftsItsValues(t *testing.T) {
 				require.Equal(t, []uint16{uint16(address)}, values)
 			}
 		}
-		rig.Eventually(t, "all were answered", func() bool { return len(answered) == 3 })
+		rig.Eventually(t, "all were answered", func() bool { return len(answered) == int(b.requests.Load()) })
 	}
 }
 

@@ -58,5 +58,5 @@ func TestAMapsMannersSplitAndRepeatReads(t *testing.T) {
 	for i, row := range table.AppendRows(nil) {
 		require.Equal(t, []uint16{uint16(i)}, row.Words)
 	}
-	require.EqualValues(t, 3, b.requests.Load())
+	require.EqualValues(t, 5, b.requests.Load(), "the first reply may be a late one, so that is checked and asked again")
 }

@@ -35,6 +35,9 @@ func TestNeighboursShareARequestAndSurviveABadAddress(t *testing.T) {
 		table := b.PLC.Table(b.target.Port)
 		require.NoError(t, table.SetMap(generic("2", "0", "1", "20", "21", "22")))
 		for _, requests := range []int64{6, 3} { // The second time, the bad row is read by itself.
+			if refusal == nil { // A reply after a silence is checked, and asked for again.
+				requests += 2
+			}
 			before := b.requests.Load()
 			require.NoError(t, table.Refresh(t.Context(), b.Engineer, b.target))
 			require.Equal(t, "2 0 1 - 21 22", shown(table))

@@ -110,6 +110,7 @@ func (c *Client) begin(ctx context.Context, t Target, intent access.Intent) (con
 		unbind()
 		return nil, nil, err
 	}
+	c.noteUse(ctx, t.Port)
 	stopWatching := traceOf(ctx).watch(t.Port)
 	return granted, func() {
 		stopWatching()

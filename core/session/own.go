@@ -123,14 +123,14 @@ func (c *Client) PortFor(ctx context.Context) (*Port, error) {
 	return p, nil
 }
 
-// Resolve pins a request to the named port, which becomes the client's own, or to its own if name is empty.
+// Resolve pins a request to the named port, or to the client's own if name is empty.
 func (c *Client) Resolve(ctx context.Context, name string) (Target, error) {
 	defer c.hub.retarget(nil, 0)
 	p, err := c.resolve(ctx, name)
 	if err != nil {
 		return Target{}, err
 	}
-	traceOf(ctx).Port = p
+	traceOf(ctx).Port, traceOf(ctx).isNamed = p, name != ""
 	return p.Target(), nil
 }
 
@@ -147,12 +147,21 @@ func (c *Client) resolve(ctx context.Context, name string) (*Port, error) {
 	if p == nil || p.Status().State == Closed {
 		return nil, fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
 	}
-	c.own.mu.Lock()
-	defer c.own.mu.Unlock()
-	if !c.own.isPinned {
-		c.own.choose(roster, p, ctx.Value(looksKey{}) == nil)
-	}
 	return p, nil
+}
+
+// noteUse makes a port the client's own, since it reads or writes there. A look at its history or settings does not.
+func (c *Client) noteUse(ctx context.Context, p *Port) {
+	roster, o := c.hub.Roster(), c.own
+	o.mu.Lock()
+	moves := !o.isPinned && traceOf(ctx).isNamed && traceOf(ctx).Port == p
+	if moves {
+		o.choose(roster, p, true)
+	}
+	o.mu.Unlock()
+	if moves {
+		c.hub.retarget(nil, 0)
+	}
 }
 
 // followOpening runs on the hub's goroutine, after an attempt to open p. It returns the client's port until then.

@@ -39,3 +39,6 @@ func (t Target) EchoHabit() echo.Habit {
 	before, after := t.Journal.TextBefore(last.position, escapeContext), t.Journal.TextBefore(end, int(end-last.position))
 	return cmp.Or(echo.HabitOf(t.Status().Profile.Encoding, last.text, before, after), last.habit)
 }
+
+// SentAt is the position in the received text at which anything was last written.
+func (p *Port) SentAt() int64 { return p.sentAt.Load() }

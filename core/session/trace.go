@@ -40,7 +40,8 @@ type Trace struct {
 	// ReachedPort says that the call was admitted to an open port.
 	ReachedPort bool
 
-	seen [interferences]bool
+	isNamed bool
+	seen    [interferences]bool
 }
 
 type traceKey struct{}

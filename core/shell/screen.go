@@ -29,8 +29,9 @@ func checkScreen(ctx context.Context, t session.Target) error {
 	}
 	beforeCursor := vt.Text(screen.Grid[screen.Y][:min(screen.X, len(screen.Grid[screen.Y]))])
 	end := t.Journal.Position()
-	tail := t.Journal.TextBefore(end, int(min(end-t.StartPosition(), 2*tailLength)))
-	isDrawn := screen.Alternate || len(placing.FindAll(tail, 2)) == 2
+	tail := t.Journal.TextBefore(end, int(min(end-t.StartPosition(), 8*tailLength)))
+	sinceSent := tail[len(tail)-int(min(end-t.SentAt(), int64(len(tail)))):]
+	isDrawn := screen.Alternate || len(placing.FindAll(tail, 2)) == 2 || placing.Match(sinceSent)
 	isEditor := slices.ContainsFunc(screen.Lines()[screen.Y:], func(row string) bool { return strings.TrimSpace(row) == "~" })
 	isAtPrompt := anyPrompt.MatchString(beforeCursor) || anyPrompt.MatchString(promptRow(t)) && !screen.Alternate
 	if isDrawn && (isEditor || !isAtPrompt) && !awaitsAnswer(t) {
