@@ -174,9 +174,13 @@ func (w *watching) isLooping(r *row, match watch.Match) bool {
 	atOnce := loopTime + w.target.Status().Applied.WireTime(len(text))
 	ended := w.scripts.ended.Load()
 	followsAction := time.Since(w.last.at) < atOnce || ended != nil && time.Since(*ended) < atOnce
-	r.streak++
-	if !followsAction || round != r.lastRound {
+	switch {
+	case !followsAction:
 		r.streak = 1
+	case round != r.lastRound: // A loop may begin with the firing that led to this one.
+		r.streak = 2
+	default:
+		r.streak++
 	}
 	r.firedAt, r.lastRound = match.End, round
 	if r.streak == loopLimit+1 {
