@@ -2,7 +2,7 @@ package gui
 
 import (
 	"context"
-	"serialdeck/core/files"
+	"serialdeck/core/console/files"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/console"
 	filespanel "serialdeck/gui/internal/files"

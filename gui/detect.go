@@ -2,7 +2,7 @@ package gui
 
 import (
 	"context"
-	"serialdeck/core/detect"
+	"serialdeck/core/console/detect"
 	"serialdeck/gui/internal/kit"
 )
 

@@ -3,7 +3,7 @@ package gui
 import (
 	"context"
 	"reflect"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"slices"
 	"time"

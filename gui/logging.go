@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/workspace"
+	"serialdeck/core/app/workspace"
 	"serialdeck/gui/internal/kit"
 	"strconv"
 	"strings"

@@ -136,7 +136,7 @@ func (w *Window) onLine(work func(context.Context, session.Target) error) func()
 
 func (w *Window) portMenu() *fyne.Menu {
 	me := w.host.Me
-	reset := func(wiring session.Wiring) func() {
+	reset := func(wiring port.Wiring) func() {
 		return w.onLine(func(ctx context.Context, t session.Target) error { return me.Reset(ctx, t, wiring) })
 	}
 	return fyne.NewMenu(kit.Tr("Port"),
@@ -153,7 +153,7 @@ func (w *Window) portMenu() *fyne.Menu {
 		item(kit.Tr("Send a break"), w.onLine(func(ctx context.Context, t session.Target) error {
 			return me.SetControl(ctx, t, session.Control{Break: breakLength})
 		})),
-		item(kit.Tr("Reset an Arduino"), reset(session.Arduino)), item(kit.Tr("Reset an ESP32"), reset(session.ESP32)),
+		item(kit.Tr("Reset an Arduino"), reset(port.Arduino)), item(kit.Tr("Reset an ESP32"), reset(port.ESP32)),
 		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
 		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
 		item(kit.Tr("Lend the port to a flasher"), w.onLine(func(ctx context.Context, t session.Target) error { return me.Lend(ctx, t.Port) })),

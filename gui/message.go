@@ -2,7 +2,7 @@ package gui
 
 import (
 	"context"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/kit"
 	"time"
 

@@ -2,8 +2,8 @@ package gui
 
 import (
 	"context"
-	"serialdeck/core/crash"
-	"serialdeck/core/trigger"
+	"serialdeck/core/automate/trigger"
+	"serialdeck/core/firmware/crash"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/firmware"
 	"serialdeck/gui/internal/kit"

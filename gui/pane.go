@@ -3,7 +3,6 @@ package gui
 import (
 	"serialdeck/core/port"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
 	"serialdeck/gui/internal/kit"
 
 	"fyne.io/fyne/v2"
@@ -199,8 +198,8 @@ func (p *pane) welcome() fyne.CanvasObject {
 		centred(kit.Tr("No port is shown here"), true),
 		container.NewCenter(container.NewHBox(open, listed)),
 		centred(kit.Tr("No hardware at hand? Try a simulated device."), false),
-		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo console"), sim.ConsolePort), demo(kit.Tr("Demo PLC"), sim.PLCPort))),
-		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo Modbus bus"), sim.BusPort), demo(kit.Tr("Demo sensor"), sim.SensorPort))),
+		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo console"), demo.ConsolePort), demo(kit.Tr("Demo PLC"), demo.PLCPort))),
+		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo Modbus bus"), demo.BusPort), demo(kit.Tr("Demo sensor"), demo.SensorPort))),
 		container.NewCenter(closePane),
 	))
 }

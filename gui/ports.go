@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
+	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
-	"serialdeck/core/frame"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
-	"serialdeck/core/workspace"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/files"
 	"serialdeck/gui/internal/frames"
@@ -55,10 +55,10 @@ func (w *Window) entryFor(p *session.Port) *kit.Port {
 	entry := kit.NewPort(p, workspace.Port{Setup: workspace.Setup{Device: workspace.Device{Name: p.Name()}}})
 	listingOf(entry).viewInSettings = console.ViewFor(p.Status().View)
 	entry.Stored.View = listingOf(entry).viewInSettings
-	if p.Name() == sim.PLCPort || p.Name() == sim.BusPort || strings.HasPrefix(p.Name(), port.Modbus+"://") {
+	if p.Name() == demo.PLCPort || p.Name() == demo.BusPort || strings.HasPrefix(p.Name(), port.Modbus+"://") {
 		entry.Stored.View = registers.View{}.Name()
 	}
-	if p.Name() == sim.SensorPort {
+	if p.Name() == demo.SensorPort {
 		entry.Stored.View, entry.Stored.SendFrame, entry.Stored.Plot.Frames = frames.View{}.Name(), true, true
 	}
 	w.ports = append(w.ports, entry)
@@ -112,10 +112,10 @@ func (w *Window) justConnected(p *kit.Port, status session.Status) {
 		focused.needsClick = focused.port != nil && !byEngineer
 		focused.show(p, p.Stored.View)
 	}
-	if status.Name == sim.PLCPort && byEngineer {
+	if status.Name == demo.PLCPort && byEngineer {
 		w.PLC.Table(p.Port).Poll(demoPoll)
 	}
-	if status.Name == sim.SensorPort && status.Profile.FrameFormat == "" {
+	if status.Name == demo.SensorPort && status.Profile.FrameFormat == "" {
 		w.do(func(ctx context.Context) error {
 			return w.host.Me.SetPortConfig(ctx, p.Port, config.Must("frame_format"), frame.DemoSensor.Name)
 		})

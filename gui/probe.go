@@ -6,7 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"

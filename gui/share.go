@@ -3,8 +3,8 @@ package gui
 import (
 	"context"
 	"errors"
+	"serialdeck/core/link/share"
 	"serialdeck/core/port"
-	"serialdeck/core/share"
 	"serialdeck/gui/internal/kit"
 	"strings"
 )

@@ -10,18 +10,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"serialdeck/core/audit"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/automate/script"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
 	"serialdeck/core/config"
-	"serialdeck/core/files"
-	"serialdeck/core/frame"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/console/files"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
-	"serialdeck/core/script"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
-	"serialdeck/core/simulator"
-	"serialdeck/core/task"
-	"serialdeck/core/workspace"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
@@ -40,7 +40,7 @@ type Server = kit.Server
 type Options struct {
 	Hub   *session.Hub
 	Files *files.Service
-	PLC   *plc.Service
+	PLC   *poll.Service
 	Log   *audit.Log
 	// Simulators, if nil, are the window's own.
 	Simulators *simulator.Service

@@ -1,11 +1,11 @@
 package gui
 
 import (
-	"serialdeck/core/audit"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/rig"
-	"serialdeck/core/sim"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -87,7 +87,7 @@ func TestTheViewAndItsKeysFollowEachOther(t *testing.T) {
 
 func TestEveryViewAndPanelFitsASmallScreenWithFourPanes(t *testing.T) {
 	h := newHarness(t)
-	h.connect(sim.ConsolePort)
+	h.connect(demo.ConsolePort)
 	for _, view := range views {
 		h.panes.split(true)
 		h.panes.choose(h.panes.focused, h.ports[0], view.Name())
@@ -127,7 +127,7 @@ func TestTheInputLine(t *testing.T) {
 
 func TestAPasteIsPacedForASmallFIFO(t *testing.T) {
 	h, kept, text := newHarness(t), make(chan string, 1), strings.Repeat("0123456789abcdef", 4)
-	h.bench.Boards.Plug(sim.Board{Info: port.Info{Name: "fifo"}, Firmware: rig.SmallFIFO(len(text), kept)})
+	h.bench.Boards.Plug(demo.Board{Info: port.Info{Name: "fifo"}, Firmware: rig.SmallFIFO(len(text), kept)})
 	h.bench.Set("char_delay_ms", "2", "line_ending", "None")
 	in := h.connect("fifo")
 	h.app.Clipboard().SetContent(text + "\n")
@@ -138,8 +138,8 @@ func TestAPasteIsPacedForASmallFIFO(t *testing.T) {
 
 func TestAFieldCountsAtTheNextActionAndABadOneBlocksIt(t *testing.T) {
 	h := newHarness(t)
-	in := h.connect(sim.ConsolePort)
-	board, speed := h.bench.Boards.Device(sim.ConsolePort), h.panes.focused.scope.KeyField("Speed", "baud_rate")
+	in := h.connect(demo.ConsolePort)
+	board, speed := h.bench.Boards.Device(demo.ConsolePort), h.panes.focused.scope.KeyField("Speed", "baud_rate")
 	h.refresh()
 	speed.SetText("96")
 	h.refresh()
@@ -167,7 +167,7 @@ func TestAHalfTypedLineStaysWithItsPort(t *testing.T) {
 
 func TestTheLanguageSwitchesWhileRunning(t *testing.T) {
 	h := newHarness(t)
-	h.connect(sim.ConsolePort)
+	h.connect(demo.ConsolePort)
 	for _, step := range [][2]string{{"zh-CN", "文件"}, {"en", "File"}} {
 		h.bench.Set("language", step[0])
 		h.until("the window follows", func() bool { return h.frame.MainMenu().Items[0].Label == step[1] })

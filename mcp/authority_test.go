@@ -7,13 +7,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"serialdeck/core/access"
 	"serialdeck/core/config"
-	"serialdeck/core/modbus"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
-	"serialdeck/core/session"
-	"serialdeck/core/sim"
-	"serialdeck/core/task"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
 	"slices"
@@ -107,17 +107,17 @@ func (f *fixture) stdio() func(tool, arguments string) mcptest.Message {
 func TestNoToolKeyOrTransportGetsAroundTheEngineer(t *testing.T) {
 	f, local := start(t), filepath.Join(t.TempDir(), "f")
 	require.NoError(t, os.WriteFile(local, []byte("kept"), 0o600))
-	f.Boards.Plug(sim.Board{Info: port.Info{Name: "other"}, Firmware: sim.Console}, sim.Board{Info: port.Info{Name: "plc"}, Firmware: sim.NewPLC().Run})
+	f.Boards.Plug(demo.Board{Info: port.Info{Name: "other"}, Firmware: demo.Console}, demo.Board{Info: port.Info{Name: "plc"}, Firmware: demo.NewPLC().Run})
 	target := f.Open("plc")
 	f.Set("modbus_timeout_ms", "5000")
 	task.SetOwn(target.Port, []task.Task{{Name: "flash", Command: "true"}})
 	status, values, all := target.Status(), f.Values(nil), attempts(local)
 	for _, state := range []struct {
-		mode    session.Mode
+		mode    access.Mode
 		paused  bool
 		refuses int
 		words   string
-	}{{session.Full, true, reads, "engineer has paused"}, {session.ReadOnly, false, changes, "read-only"}} {
+	}{{access.Full, true, reads, "engineer has paused"}, {access.ReadOnly, false, changes, "read-only"}} {
 		require.NoError(t, f.SetAccess(t.Context(), state.mode, state.paused))
 		for _, call := range []func(string, string) mcptest.Message{f.client().Try, f.bare, f.stdio()} {
 			for _, tool := range tools.All() {
@@ -158,27 +158,27 @@ func TestPauseEndsRunningQueuedAndAutomaticWork(t *testing.T) {
 	device.Expect("AT\r\n")
 	queued.Send(mcptest.Request(1, "send", `{"data":"never"}`))
 	rig.Eventually(t, "it is queued", func() bool { return slices.Contains(target.Queue()[1:], "tester") })
-	require.NoError(t, f.SetAccess(t.Context(), session.Full, true))
+	require.NoError(t, f.SetAccess(t.Context(), access.Full, true))
 	require.Contains(t, running.Response().Error.Message, "paused")
 	require.Contains(t, queued.Response().Error.Message, "paused")
 	require.False(t, target.Status().Profile.AutoSend)
 	device.Say("?")
 	require.Equal(t, "mine\r\n", device.Drain(), "the engineer's own auto-reply goes on")
-	require.NoError(t, f.SetAccess(t.Context(), session.Full, false))
+	require.NoError(t, f.SetAccess(t.Context(), access.Full, false))
 	queued.Call("send", `{"data":"now"}`)
 }
 
 func TestAskShowsTheBytesAndRemembersAnAllowedClient(t *testing.T) {
 	f := start(t)
 	device, _ := f.OpenPty()
-	require.NoError(t, f.SetAccess(t.Context(), session.Ask, false))
+	require.NoError(t, f.SetAccess(t.Context(), access.Ask, false))
 	c := f.client()
-	for _, decision := range []session.Decision{session.Deny, session.AllowOnce, session.AllowClient} {
+	for _, decision := range []access.Decision{access.Deny, access.AllowOnce, access.AllowClient} {
 		c.Send(mcptest.Request(1, "send", `{"data":"go"}`))
 		rig.Eventually(t, "the engineer is asked", func() bool { return len(f.Questions()) == 1 })
 		require.Contains(t, f.Questions()[0].Detail, "67 6F 0D 0A")
 		f.Questions()[0].Answer(decision)
-		require.Equal(t, decision == session.Deny, c.Response().Error != nil)
+		require.Equal(t, decision == access.Deny, c.Response().Error != nil)
 	}
 	c.Call("send", `{"data":"again"}`)
 	require.Equal(t, "go\r\ngo\r\nagain\r\n", device.Drain())
@@ -216,8 +216,8 @@ func TestLendingAndResettingKeepTheScrollback(t *testing.T) {
 	require.Contains(t, c.Call("serial_history", `{}`), "before")
 
 	f.Boards.OfferDemo()
-	require.NoError(t, f.Engineer.Reset(t.Context(), f.Open(sim.ConsolePort), session.ESP32))
-	require.Equal(t, []port.Lines{{}, {RTS: true}, {}, {}}, f.Boards.Device(sim.ConsolePort).Lines())
+	require.NoError(t, f.Engineer.Reset(t.Context(), f.Open(demo.ConsolePort), port.ESP32))
+	require.Equal(t, []port.Lines{{}, {RTS: true}, {}, {}}, f.Boards.Device(demo.ConsolePort).Lines())
 }
 
 func TestOtherMachinesNeedATokenOrAnExplicitWaiver(t *testing.T) {
@@ -231,7 +231,7 @@ func TestARefusedPasswordStaysOutOfTheLog(t *testing.T) {
 	f := start(t)
 	device, target := f.OpenPty()
 	rig.Deliver(device, target, "Password: ")
-	require.NoError(t, f.SetAccess(t.Context(), session.ReadOnly, false))
+	require.NoError(t, f.SetAccess(t.Context(), access.ReadOnly, false))
 	c := f.client()
 	c.Fails("send", `{"data":"hunter2"}`, -1, "read-only")
 	require.Contains(t, c.Try("serial_send_file", `{"local_path":"/etc/passwd"}`).Result.Content[0].Text, "read-only", "nobody is asked")

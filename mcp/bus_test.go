@@ -6,12 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"serialdeck/core/modbus"
+	"serialdeck/core/link/share"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
-	"serialdeck/core/share"
-	"serialdeck/core/sim"
 	"serialdeck/mcp/mcptest"
 	"strings"
 	"testing"
@@ -110,7 +110,7 @@ func TestALateReplyOverTCPNeverAnswersTheNextRequest(t *testing.T) {
 func TestARowsLimitsBindEveryWayToWriteIt(t *testing.T) {
 	f := start(t)
 	f.Boards.OfferDemo()
-	target := f.Open(sim.BusPort)
+	target := f.Open(demo.BusPort)
 	f.Set("modbus_timeout_ms", "5000")
 	c := f.client()
 	c.Fails("modbus_write", `{"slave_id":5,"address":8193,"value":3000}`, -1, "function 16")
@@ -146,7 +146,7 @@ func TestAMapsFramesDoNotGoToAConsoleThatHappensToBeActive(t *testing.T) {
 	f.Boards.OfferDemo()
 	console, target := f.OpenPty()
 	rig.Deliver(console, target, "login: ")
-	f.Open(sim.PLCPort)
+	f.Open(demo.PLCPort)
 	c := f.client()
 	c.Fails("plc_read", `{"map":"demo"}`, -1, "is shown on demo:plc")
 	require.Empty(t, console.Drain())

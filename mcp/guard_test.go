@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"strings"
@@ -17,8 +17,8 @@ import (
 )
 
 // limited is a map whose one row allows 0 to 120.
-var limited = plc.Map{Name: "drive", Brand: "Generic", Slave: 1, Rows: []plc.Row{
-	{Name: "Speed", Address: "9", Limits: plc.Limits{Min: plc.Some(0.0), Max: plc.Some(120.0)}},
+var limited = poll.Map{Name: "drive", Brand: "Generic", Slave: 1, Rows: []poll.Row{
+	{Name: "Speed", Address: "9", Limits: poll.Limits{Min: poll.Some(0.0), Max: poll.Some(120.0)}},
 }}
 
 // Every tool is in attempts, or TestNoToolKeyOrTransportGetsAroundTheEngineer fails.

@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 	"serialdeck/assets"
 	"serialdeck/core/access"
+	"serialdeck/core/automate/script"
+	"serialdeck/core/firmware/task"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
-	"serialdeck/core/script"
-	"serialdeck/core/sim"
-	"serialdeck/core/task"
 	"serialdeck/mcp/mcptest"
 	"strings"
 	"testing"
@@ -51,9 +51,9 @@ func TestTheExampleScriptsPass(t *testing.T) {
 		require.True(t, r.Passed, "%s: %s", name, r.Error)
 		return r
 	}
-	use(sim.ConsolePort)
+	use(demo.ConsolePort)
 	require.Len(t, run("modem-check").Tests, 3)
-	use(sim.PLCPort)
+	use(demo.PLCPort)
 	require.Contains(t, run("register-trend").Output, "a second")
 
 	bootloader := rig.NewPty(t)

@@ -4,14 +4,14 @@ package mcp
 
 import (
 	"context"
-	"serialdeck/core/audit"
-	"serialdeck/core/files"
-	"serialdeck/core/frame"
-	"serialdeck/core/plc"
-	"serialdeck/core/script"
+	"serialdeck/core/automate/script"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
+	"serialdeck/core/console/files"
+	"serialdeck/core/firmware/task"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
-	"serialdeck/core/simulator"
-	"serialdeck/core/task"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/internal/transport"
 	"slices"
@@ -44,7 +44,7 @@ const (
 type Options struct {
 	Hub   *session.Hub
 	Files *files.Service
-	PLC   *plc.Service
+	PLC   *poll.Service
 	// Simulators, if nil, is made by New.
 	Simulators *simulator.Service
 	// Formats, if nil, are loaded from the config folder.

@@ -9,8 +9,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"
@@ -57,7 +57,7 @@ func TestManyClientsSurviveUnplugs(t *testing.T) {
 			continue
 		}
 		table := s.PLC.Table(board.port)
-		require.NoError(t, table.SetMap(plc.Map{Brand: "Generic", Slave: 1, Rows: []plc.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}}}))
+		require.NoError(t, table.SetMap(poll.Map{Brand: "Generic", Slave: 1, Rows: []poll.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}}}))
 		table.Poll(0)
 	}
 	for caller := range soakCallers {

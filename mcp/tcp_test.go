@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
-	"serialdeck/core/audit"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/internal/transport"

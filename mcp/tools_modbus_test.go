@@ -1,9 +1,9 @@
 package mcp
 
 import (
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
-	"serialdeck/core/sim"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -70,16 +70,16 @@ func TestBadModbusArgumentsSendNothing(t *testing.T) {
 func TestRowsAreReadAndWrittenByNameInTheirUnits(t *testing.T) {
 	f := start(t)
 	f.Boards.OfferDemo()
-	target := f.Open(sim.PLCPort)
+	target := f.Open(demo.PLCPort)
 	f.Set("modbus_timeout_ms", "5000")
 	c := f.client()
 	require.Contains(t, c.Call("plc_write", `{"device":"setpoint","value":30.5}`), "Wrote 30.5 °C to Mitsubishi register 0x0001")
 	_, rows := f.PLC.Table(target.Port).Rows()
-	require.Equal(t, plc.Reading{Words: []uint16{305}, At: rows[1].At, Written: true}, rows[1].Reading)
+	require.Equal(t, poll.Reading{Words: []uint16{305}, At: rows[1].At, Written: true}, rows[1].Reading)
 	require.Regexp(t, `(?s)7 registers.*"Setpoint".*"value": "30.5",\s+"unit": "°C"`, c.Call("plc_read", `{"map":"demo"}`))
 	require.Contains(t, c.Call("plc_read", `{"brand":"Mitsubishi","devices":"D1"}`), `"value": "305"`, "an address is never scaled unasked")
 
-	require.NoError(t, f.PLC.Table(target.Port).SetMap(plc.Map{Name: "press", Brand: "Siemens", Slave: 5, Rows: []plc.Row{{Name: "VW2", Address: "VW2"}}}))
+	require.NoError(t, f.PLC.Table(target.Port).SetMap(poll.Map{Name: "press", Brand: "Siemens", Slave: 5, Rows: []poll.Row{{Name: "VW2", Address: "VW2"}}}))
 	c.Fails("plc_write", `{"device":"VW2","value":1}`, -32602, "both a row")
 
 	f.Set("modbus_timeout_ms", "100")

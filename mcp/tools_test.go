@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
-	"serialdeck/core/sim"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
 	"testing"
@@ -44,7 +44,7 @@ func TestEveryToolIsDeclaredInFull(t *testing.T) {
 // TestTheExamplesOfTheTCPSpec sends each example request of the API, to a simulated modem named COM3.
 func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 	f := start(t)
-	f.Boards.Plug(sim.Board{Info: port.Info{Name: "COM3", Description: "USB Device", Manufacturer: "FTDI"}, Firmware: sim.Console})
+	f.Boards.Plug(demo.Board{Info: port.Info{Name: "COM3", Description: "USB Device", Manufacturer: "FTDI"}, Firmware: demo.Console})
 	c := f.client()
 	for _, example := range [][3]string{
 		{"list_ports", `{}`, `^\[\n  {\n    "name": "COM3",\n    "description": "USB Device",\n    "manufacturer": "FTDI"\n  }\n\]$`},

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"serialdeck/core/automate/script"
+	"serialdeck/core/automate/trigger"
 	"serialdeck/core/rig"
-	"serialdeck/core/script"
 	"serialdeck/core/session"
-	"serialdeck/core/trigger"
 	"sync/atomic"
 	"testing"
 

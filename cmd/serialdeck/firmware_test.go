@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
-	"serialdeck/core/sim"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,7 +63,7 @@ func TestAKeyFlashesAndTheCrashAfterItIsPlaced(t *testing.T) {
 	device.Expect("image\n")
 	app.find("view", `(?s)\| Writing.*flash succeeded`)
 	app.find("button", "Disconnect")
-	device.Say(sim.FaultDump)
+	device.Say(demo.FaultDump)
 	app.find("view", `(?s)store_sample at crash.c:\d+ \(inlined\).*a bus error on a data access at 0xf0000000`)
 	app.choose("Tools", "Firmware")
 	app.find("cell", "^HardFault")

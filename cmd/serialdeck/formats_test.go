@@ -4,11 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"serialdeck/core/audit"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/config"
-	"serialdeck/core/frame"
-	"serialdeck/core/plc"
-	"serialdeck/core/workspace"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
 	"strings"
 	"testing"
 
@@ -29,7 +29,7 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	require.Equal(t, "\x01\x03\x00\x00\x00\x0A\xC5\xCD", string(request))
 	require.NoError(t, store.Update(t.Context(), func(*config.Saved) {}))
 
-	library, err := plc.OpenLibrary(dir)
+	library, err := poll.OpenLibrary(dir)
 	require.NoError(t, err)
 	m, err := library.Get("boiler")
 	require.NoError(t, err)

@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"serialdeck/core/modbus"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"serialdeck/core/port"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"text/tabwriter"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"serialdeck/core/modbus"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"

@@ -9,7 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/mcp"
 	"strings"
 	"time"

@@ -10,22 +10,22 @@ import (
 	"runtime"
 	"runtime/debug"
 	"serialdeck/core/access"
-	"serialdeck/core/audit"
-	"serialdeck/core/capture"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/automate/trigger"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/config"
-	"serialdeck/core/crash"
-	"serialdeck/core/files"
-	"serialdeck/core/frame"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/console/files"
+	"serialdeck/core/firmware/crash"
+	"serialdeck/core/firmware/symbols"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/port/network"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
+	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
-	"serialdeck/core/symbols"
-	"serialdeck/core/task"
-	"serialdeck/core/trigger"
-	"serialdeck/core/workspace"
 	"serialdeck/mcp"
 	"slices"
 	"strconv"
@@ -34,7 +34,7 @@ import (
 // deck is everything that runs with or without a window.
 type deck struct {
 	options
-	demos    *sim.Driver
+	demos    *demo.Driver
 	hub      *session.Hub
 	server   *mcp.Server
 	profiles *workspace.Profiles
@@ -77,16 +77,16 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 	}
 	defer runtime.KeepAlive(tuneCollector())
 
-	d := &deck{options: o, demos: &sim.Driver{}}
+	d := &deck{options: o, demos: &demo.Driver{}}
 	localFiles := &files.Service{Roots: roots}
 	d.profiles, d.profilesFault = workspace.OpenProfiles(o.configDir)
 	d.startHub(ctx, localFiles)
 	defer d.hub.Close()
 	defer d.awaitTasks(ctx)
-	maps, mapsFault := plc.OpenLibrary(o.configDir)
+	maps, mapsFault := poll.OpenLibrary(o.configDir)
 	formats, formatsFault := frame.OpenLibrary(o.configDir)
 	d.faults = errors.Join(d.faults, mapsFault, formatsFault, d.profilesFault)
-	plcs := plc.NewService(d.hub, maps)
+	plcs := poll.NewService(d.hub, maps)
 	defer plcs.Close()
 	plcs.Profiles = d.profiles
 	log := audit.Open(o.configDir)

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/link/share"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
-	"serialdeck/core/share"
 	"slices"
 	"strings"
 )

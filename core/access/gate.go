@@ -3,7 +3,7 @@ package access
 import (
 	"context"
 	"errors"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"sync"
 )
 

@@ -3,7 +3,7 @@ package access
 import (
 	"context"
 	"fmt"
-	"serialdeck/core/codec"
+	"serialdeck/core/text/codec"
 )
 
 // Intent says what an operation does. The zero value is taken for a change.

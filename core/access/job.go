@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"slices"
 )
 

@@ -6,8 +6,8 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"serialdeck/core/codec"
 	"serialdeck/core/port"
+	"serialdeck/core/text/codec"
 	"strings"
 )
 
@@ -62,8 +62,6 @@ type Profile struct {
 	EnterSends, BackspaceSends string
 	FrameFormat                string
 	ListenOnly                 bool
-	// Deprecated: ByAI repeats whether an assistant owns each job, and decides nothing.
-	ByAI Authors
 }
 
 // Scope says whom a key belongs to and when it takes effect.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/access"
-	"serialdeck/core/codec"
+	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/codec"
 	"serialdeck/core/port"
+	"serialdeck/core/text/codec"
 
 	"github.com/snksoft/crc"
 )
@@ -24,7 +24,7 @@ type Saved struct {
 	AIMode string `json:"ai_mode,omitempty"`
 	// ReplyOwner is whose the stored auto-reply is. Use AutoReplyOwner and SetAutoReplyOwner.
 	ReplyOwner Owner `json:"auto_reply_owner,omitzero"`
-	// ReplyByAI repeats the owner's role. It counts only in a file that names no owner.
+	// ReplyByAI is how the first release stored the owner. It counts only in a file that names no owner.
 	ReplyByAI bool `json:"auto_reply_by_ai,omitempty"`
 }
 
@@ -47,7 +47,7 @@ func (s Saved) AutoReplyOwner() Owner {
 
 // SetAutoReplyOwner records whose it is.
 func (s *Saved) SetAutoReplyOwner(o Owner) {
-	s.ReplyOwner, s.ReplyByAI = o, o.Role == access.Assistant
+	s.ReplyOwner, s.ReplyByAI = o, false
 }
 
 // Layout is the window as it was left.

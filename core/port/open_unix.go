@@ -46,7 +46,7 @@ func (p *unixPort) open(name string, s Settings, l Lines) error {
 	if err != nil {
 		return err
 	}
-	library, err := serial.Open(name, s.mode())
+	library, err := serial.Open(name, libraryMode(s))
 	if err != nil {
 		return err
 	}

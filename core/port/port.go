@@ -52,12 +52,6 @@ func SetRS485(p Port, on bool) error {
 	return err
 }
 
-// Lines are the two control outputs.
-type Lines struct{ DTR, RTS bool }
-
-// Modem holds the four status inputs.
-type Modem struct{ CTS, DSR, DCD, RI bool }
-
 // Driver is a source of ports: the operating system, or simulated devices.
 type Driver interface {
 	List() ([]Info, error)

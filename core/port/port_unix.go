@@ -94,7 +94,7 @@ func (p *unixPort) Configure(s Settings) error {
 	// Flow control comes first: macOS wants an unusual speed set last.
 	err := p.control(func(fd int) error { return setFlow(fd, s.FlowControl) })
 	if err == nil {
-		err = p.library.SetMode(s.mode())
+		err = p.library.SetMode(libraryMode(s))
 	}
 	if err == nil {
 		err = p.control(func(fd int) error { return verify(fd, s) })

@@ -37,7 +37,7 @@ func (System) Open(name string, s Settings, l Lines) (Port, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	mode := s.mode()
+	mode := libraryMode(s)
 	mode.InitialStatusBits = &serial.ModemOutputBits{DTR: l.DTR, RTS: l.RTS}
 	library, err := serial.Open(name, mode)
 	if err != nil {

@@ -3,9 +3,8 @@ package port
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
-
-	"go.bug.st/serial"
 )
 
 // Values of Settings.Parity and Settings.FlowControl.
@@ -34,11 +33,8 @@ type Settings struct {
 // Default is 115200 8N1 without flow control.
 var Default = Settings{BaudRate: 115200, DataBits: 8, StopBits: 1, Parity: None, FlowControl: None}
 
-var parities = map[string]serial.Parity{None: serial.NoParity, Odd: serial.OddParity, Even: serial.EvenParity, Mark: serial.MarkParity, Space: serial.SpaceParity}
-
 // Check refuses what the library would silently replace, such as baud 0.
 func (s Settings) Check() error {
-	_, knownParity := parities[s.Parity]
 	switch {
 	case s.BaudRate < 1 || s.BaudRate > MaxBaud:
 		return fmt.Errorf("baud rate %d is not between 1 and %d", s.BaudRate, MaxBaud)
@@ -46,7 +42,7 @@ func (s Settings) Check() error {
 		return fmt.Errorf("data bits must be 5 to 8, not %d", s.DataBits)
 	case s.StopBits != 1 && s.StopBits != 2:
 		return fmt.Errorf("stop bits must be 1 or 2, not %d", s.StopBits)
-	case !knownParity:
+	case !slices.Contains([]string{None, Odd, Even, Mark, Space}, s.Parity):
 		return fmt.Errorf("parity must be None, Odd, Even, Mark or Space, not %q", s.Parity)
 	case s.FlowControl != None && s.FlowControl != Software && s.FlowControl != Hardware:
 		return fmt.Errorf("flow control must be None, Software or Hardware, not %q", s.FlowControl)
@@ -82,12 +78,4 @@ func (s Settings) WireTime(n int) time.Duration {
 		bits++
 	}
 	return time.Duration(float64(n*bits) / float64(s.BaudRate) * float64(time.Second))
-}
-
-func (s Settings) mode() *serial.Mode {
-	stop := serial.OneStopBit
-	if s.StopBits == 2 {
-		stop = serial.TwoStopBits
-	}
-	return &serial.Mode{BaudRate: s.BaudRate, DataBits: s.DataBits, Parity: parities[s.Parity], StopBits: stop}
 }

@@ -1,14 +1,14 @@
 package rig
 
 import (
-	"serialdeck/core/sim"
+	"serialdeck/core/port/demo"
 	"time"
 )
 
 // SmallFIFO is a device with a 16-byte buffer that drains one byte a
 // millisecond. After total bytes it reports those that did not overflow.
-func SmallFIFO(total int, kept chan<- string) sim.Firmware {
-	return func(line *sim.End) {
+func SmallFIFO(total int, kept chan<- string) demo.Firmware {
+	return func(line *demo.End) {
 		var text []byte
 		level, last := 0.0, time.Now()
 		for seen := 0; seen < total; {

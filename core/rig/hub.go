@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"serialdeck/core/capture"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/config"
-	"serialdeck/core/files"
-	"serialdeck/core/journal"
-	"serialdeck/core/plc"
+	"serialdeck/core/console/files"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/port/network"
+	"serialdeck/core/record/capture"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -22,8 +22,8 @@ import (
 type Bench struct {
 	*session.Hub
 	Files        *files.Service
-	PLC          *plc.Service
-	Boards       *sim.Driver
+	PLC          *poll.Service
+	Boards       *demo.Driver
 	Engineer, AI *session.Client
 	t            testing.TB
 }
@@ -46,7 +46,7 @@ func NewBench(t testing.TB) *Bench {
 	t.Helper()
 	store, err := config.Open(t.Context(), t.TempDir())
 	require.NoError(t, err)
-	boards := &sim.Driver{Real: unlisted{}}
+	boards := &demo.Driver{Real: unlisted{}}
 	driver := port.Router{System: boards, Schemes: map[string]port.Driver{
 		port.Modbus: network.Driver{}, port.Capture: capture.Driver{}, port.Replay: capture.Driver{},
 	}}
@@ -55,9 +55,9 @@ func NewBench(t testing.TB) *Bench {
 	localFiles := &files.Service{Roots: roots}
 	hub := session.New(session.Options{Config: store, Driver: driver, Attended: true, Files: localFiles})
 	t.Cleanup(hub.Close)
-	maps, err := plc.OpenLibrary(store.Dir())
+	maps, err := poll.OpenLibrary(store.Dir())
 	require.NoError(t, err)
-	plcs := plc.NewService(hub, maps)
+	plcs := poll.NewService(hub, maps)
 	t.Cleanup(plcs.Close)
 	return &Bench{Hub: hub, Files: localFiles, PLC: plcs, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
 }

@@ -7,9 +7,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
-	"serialdeck/core/sim"
+	"serialdeck/core/port/demo"
 	"strconv"
 	"testing"
 	"time"
@@ -56,8 +56,8 @@ func NullModem(t testing.TB) (first, second string) {
 }
 
 // Flash runs firmware as the device behind the pty.
-func (p *Pty) Flash(firmware sim.Firmware) {
-	host, board := sim.Cable()
+func (p *Pty) Flash(firmware demo.Firmware) {
+	host, board := demo.Cable()
 	p.Serve(func(line io.ReadWriter) {
 		stopped := Async(func() (int64, error) { firmware(board); return 0, nil })
 		relayed := Async(func() (int64, error) { return io.Copy(line, host) })

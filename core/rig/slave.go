@@ -1,9 +1,9 @@
 package rig
 
 import (
-	"serialdeck/core/modbus"
-	"serialdeck/core/modbus/slave"
-	"serialdeck/core/sim"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/modbus/slave"
 	"slices"
 	"sync"
 	"testing"
@@ -34,11 +34,11 @@ func (s *Slave) Plug(t testing.TB) *Pty {
 		s.memory.Cells(modbus.Holding, address, 1)[0] = uint16(address)
 	}
 	device := NewPty(t)
-	device.Flash(func(line *sim.End) {
+	device.Flash(func(line *demo.End) {
 		var replies sync.WaitGroup
 		defer replies.Wait()
 		for {
-			request, _, err := sim.NextRequest(line)
+			request, _, err := demo.NextRequest(line)
 			if err != nil {
 				return
 			}

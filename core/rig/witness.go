@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"serialdeck/core/modbus"
+	"serialdeck/core/protocol/modbus"
 	"sync/atomic"
 	"testing"
 

@@ -3,12 +3,12 @@ package session_test
 import (
 	"context"
 	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
-	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,18 +27,18 @@ func TestQueuedWorkThatGetsTheTurnDuringAPauseSendsNothing(t *testing.T) {
 		require.NoError(t, b.AI.SetConfig(ctx, target.Port, config.Must(config.AutoSendKey), "true"))
 		rig.Eventually(t, "all three are queued", func() bool { return len(target.Queue()) == 4 })
 
-		require.NoError(t, b.SetAccess(ctx, session.Full, true))
+		require.NoError(t, b.SetAccess(ctx, access.Full, true))
 		_, err := running()
-		require.ErrorIs(t, err, session.ErrPaused)
+		require.ErrorIs(t, err, access.ErrPaused)
 		_, err = sent()
-		require.ErrorIs(t, err, session.ErrPaused)
+		require.ErrorIs(t, err, access.ErrPaused)
 		_, err = commanded()
-		require.ErrorIs(t, err, session.ErrPaused)
+		require.ErrorIs(t, err, access.ErrPaused)
 		rig.Eventually(t, "the queue is empty", func() bool { return len(target.Queue()) == 0 })
 		_, err = send(ctx, b.Engineer, target, "mark\n")
 		require.NoError(t, err)
 		device.Expect("mark\n") // Nothing came before it.
-		require.NoError(t, b.SetAccess(ctx, session.Full, false))
+		require.NoError(t, b.SetAccess(ctx, access.Full, false))
 	}
 }
 
@@ -56,14 +56,14 @@ func TestAJobBelongsToTheAssistantThatChangesWhatItSends(t *testing.T) {
 	device.Expect("mine\r\n")
 	_, err := b.AI.StopJob(t.Context(), b.Jobs()[0].ID)
 	require.ErrorContains(t, err, "only the engineer can stop it")
-	require.NoError(t, b.SetAccess(t.Context(), session.Full, true))
+	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
 	require.True(t, target.Status().Profile.AutoSend)
-	require.NoError(t, b.SetAccess(t.Context(), session.Full, false))
+	require.NoError(t, b.SetAccess(t.Context(), access.Full, false))
 
 	setAs(t, b.AI, target.Port, "auto_send_payload", "theirs")
 	require.Equal(t, access.Assistant, b.Jobs()[0].Owner.Role())
 	require.Empty(t, device.Drain(), "a change of owner sends nothing extra")
-	require.NoError(t, b.SetAccess(t.Context(), session.Full, true))
+	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
 	require.False(t, target.Status().Profile.AutoSend)
 	require.Empty(t, b.Jobs())
 }
@@ -72,8 +72,8 @@ func TestWhatAnAssistantSetForTheNextPortDoesNotOutliveAPause(t *testing.T) {
 	b := rig.NewBench(t)
 	setAs(t, b.AI, nil, "auto_send_payload", "x", config.AutoSendKey, "true", config.AutoReplyKey, "true")
 	require.Equal(t, config.Owner{Role: access.Assistant, Name: "AI"}, b.Config.Saved().AutoReplyOwner())
-	require.NoError(t, b.SetAccess(t.Context(), session.Full, true))
-	require.NoError(t, b.SetAccess(t.Context(), session.Full, false))
+	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
+	require.NoError(t, b.SetAccess(t.Context(), access.Full, false))
 	b.OpenPty()
 	require.Empty(t, b.Jobs())
 	require.False(t, b.Config.Values().AutoReply)
@@ -107,11 +107,11 @@ func (d gatedDriver) OpenContext(ctx context.Context, name string, s port.Settin
 	return d.Open(name, s, l)
 }
 
-func gatedHub(t *testing.T) (*session.Hub, *sim.Driver, gatedDriver, *session.Port) {
+func gatedHub(t *testing.T) (*session.Hub, *demo.Driver, gatedDriver, *session.Port) {
 	t.Helper()
 	store, err := config.Open(t.Context(), t.TempDir())
 	require.NoError(t, err)
-	boards := &sim.Driver{}
+	boards := &demo.Driver{}
 	boards.Plug(adapter("slow", "S", "1"), adapter("quick", "Q", "2"))
 	driver := gatedDriver{boards, make(chan struct{}, 8), make(chan struct{}, 1)}
 	hub := session.New(session.Options{Config: store, Driver: driver, Attended: true})
@@ -130,7 +130,7 @@ func TestAPauseDuringAReopenLeavesAnAssistantsAutoSendOff(t *testing.T) {
 		return hub.Engineer().Open(t.Context(), session.OpenRequest{Name: "slow", Line: port.Settings{BaudRate: 9600}})
 	})
 	<-driver.waiting
-	require.NoError(t, hub.SetAccess(t.Context(), session.Full, true))
+	require.NoError(t, hub.SetAccess(t.Context(), access.Full, true))
 	driver.proceed <- struct{}{}
 	_, err := reopened()
 	require.NoError(t, err)

@@ -3,14 +3,14 @@ package session
 import (
 	"context"
 	"serialdeck/core/access"
-	"serialdeck/core/automate"
+	"serialdeck/core/automate/auto"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
-	"serialdeck/core/journal"
-	"serialdeck/core/notify"
+	"serialdeck/core/record/journal"
 	"time"
 )
 
-// automatedPort is a port as core/automate sees it.
+// automatedPort is a port as core/automate/auto sees it.
 type automatedPort struct{ *Port }
 
 func (p automatedPort) Profile() (config.Profile, <-chan struct{}) {
@@ -18,7 +18,7 @@ func (p automatedPort) Profile() (config.Profile, <-chan struct{}) {
 	return p.Status().Profile, changed
 }
 
-func (p automatedPort) Opening() automate.Opening {
+func (p automatedPort) Opening() auto.Opening {
 	if t := p.Target(); t.opening != nil {
 		return automatedOpening{t}
 	}
@@ -49,7 +49,7 @@ func (o automatedOpening) Offer(ctx context.Context, data []byte) (tried bool, e
 		return false, nil
 	}
 	if _, err := o.clear(ctx, data); err != nil {
-		return false, automate.Refusal{Cause: err}
+		return false, auto.Refusal{Cause: err}
 	}
 	_, err = job.writeOnLine(ctx, o.Target, message{kind: journal.Sent, data: data, whole: true})
 	return true, err
@@ -67,11 +67,7 @@ func (t Target) Offer(job context.Context, data []byte) (tried bool, err error) 
 }
 
 // showAutomations fills in the fields of a profile that say which automations run, and for whom.
-func showAutomations(profile *config.Profile, ownerOf func(automate.Kind) *access.Principal) {
-	sender, replier := ownerOf(automate.Send), ownerOf(automate.Reply)
+func showAutomations(profile *config.Profile, ownerOf func(auto.Kind) *access.Principal) {
+	sender, replier := ownerOf(auto.Send), ownerOf(auto.Reply)
 	profile.AutoSend, profile.AutoReply = sender != nil, replier != nil
-	profile.ByAI = config.Authors{ // It is filled in for programs that read it.
-		Send:  sender != nil && sender.Role() == access.Assistant,
-		Reply: replier != nil && replier.Role() == access.Assistant,
-	}
 }

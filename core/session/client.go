@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"slices"
 	"sync/atomic"
 	"time"

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/echo"
-	"serialdeck/core/journal"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/text/match/echo"
 	"time"
 )
 

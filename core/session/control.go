@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"time"
 )
@@ -105,21 +105,8 @@ func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) 
 	return errors.Join(err, t.opening.device.SetBreak(false))
 }
 
-// Wiring is the states of DTR and RTS that reset a kind of board.
-type Wiring []port.Lines
-
-var (
-	// Arduino resets through a capacitor when the lines are asserted.
-	Arduino = Wiring{{}, {DTR: true, RTS: true}}
-	// ESP32 is held in reset while RTS alone is asserted, and runs its program if DTR is off when that ends.
-	ESP32 = Wiring{{RTS: true}, {}}
-)
-
-// Wirings holds them by the names that tools and tasks use.
-var Wirings = map[string]Wiring{"arduino": Arduino, "esp32": ESP32}
-
 // Reset pulses the lines and puts them back. The port stays open, so the boot log is kept from its first byte.
-func (c *Client) Reset(ctx context.Context, t Target, wiring Wiring) error {
+func (c *Client) Reset(ctx context.Context, t Target, wiring port.Wiring) error {
 	ctx, done, err := c.beginControl(ctx, t, access.Intent{Action: "reset the board"})
 	if err != nil {
 		return err
@@ -129,7 +116,7 @@ func (c *Client) Reset(ctx context.Context, t Target, wiring Wiring) error {
 }
 
 // pulse is Reset for a caller that has been admitted.
-func (c *Client) pulse(ctx context.Context, t Target, wiring Wiring) (err error) {
+func (c *Client) pulse(ctx context.Context, t Target, wiring port.Wiring) (err error) {
 	const step = 100 * time.Millisecond
 	if err := t.control.acquire(ctx); err != nil {
 		return err

@@ -4,18 +4,18 @@ import (
 	"errors"
 	"io"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-func adapter(name, serial, socket string) sim.Board {
-	return sim.Board{
+func adapter(name, serial, socket string) demo.Board {
+	return demo.Board{
 		Info:     port.Info{Name: name, VID: "0403", PID: "6001", SerialNumber: serial, Socket: socket},
-		Firmware: func(line *sim.End) { _, _ = io.Copy(line, line) },
+		Firmware: func(line *demo.End) { _, _ = io.Copy(line, line) },
 	}
 }
 
@@ -52,18 +52,18 @@ func TestTheWindowsPortFollowsItsSerialNumberAndReplaysNothing(t *testing.T) {
 
 func TestReconnectingNeverGuesses(t *testing.T) {
 	for name, c := range map[string]struct {
-		ours          sim.Board
-		beside, after []sim.Board
+		ours          demo.Board
+		beside, after []demo.Board
 		fault         string
 	}{
-		"the same adapter":            {adapter("usb0", "A", "1"), nil, []sim.Board{adapter("usb0", "A", "2")}, ""},
-		"no serial, the same socket":  {adapter("usb0", "", "1"), nil, []sim.Board{adapter("usb0", "", "1")}, ""},
+		"the same adapter":            {adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "A", "2")}, ""},
+		"no serial, the same socket":  {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "1")}, ""},
 		"nothing there":               {adapter("usb0", "A", "1"), nil, nil, "has not come back"},
-		"another adapter":             {adapter("usb0", "A", "1"), nil, []sim.Board{adapter("usb0", "B", "1")}, "different device"},
-		"no serial, another socket":   {adapter("usb0", "", "1"), nil, []sim.Board{adapter("usb0", "", "2")}, "cannot be told apart"},
-		"no serial, another name":     {adapter("usb0", "", "1"), nil, []sim.Board{adapter("usb1", "", "1")}, "looks alike"},
-		"a twin stayed":               {adapter("usb0", "A", "1"), []sim.Board{adapter("usb1", "A", "2")}, nil, "looks alike"},
-		"twins with no serial return": {adapter("usb0", "", "1"), nil, []sim.Board{adapter("usb0", "", "1"), adapter("usb1", "", "2")}, "cannot be told apart"},
+		"another adapter":             {adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "B", "1")}, "different device"},
+		"no serial, another socket":   {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "2")}, "cannot be told apart"},
+		"no serial, another name":     {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb1", "", "1")}, "looks alike"},
+		"a twin stayed":               {adapter("usb0", "A", "1"), []demo.Board{adapter("usb1", "A", "2")}, nil, "looks alike"},
+		"twins with no serial return": {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "1"), adapter("usb1", "", "2")}, "cannot be told apart"},
 	} {
 		b := rig.NewBench(t)
 		b.Boards.Plug(append(c.beside, c.ours)...)

@@ -16,8 +16,8 @@
 //
 // Mutexes come after all of those, and are never held while waiting for a device. Among them:
 //
-//	automate.Set → automate.Defaults → config.Store
-//	automate.Set → access.Gate
+//	auto.Set → auto.Defaults → config.Store
+//	auto.Set → access.Gate
 //	arbiter.Arbiter → typing.Secrets or a Wire's inbox → journal.Journal
 //	Port.mu or screen.Emulator → journal.Journal
 //	Hub.mu → ownPort.mu → Port.mu
@@ -28,9 +28,9 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/automate"
+	"serialdeck/core/automate/auto"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
-	"serialdeck/core/notify"
 	"serialdeck/core/port"
 	"slices"
 	"sync"
@@ -102,7 +102,7 @@ type Hub struct {
 
 	gate     *access.Gate
 	engineer *access.Principal
-	defaults *automate.Defaults
+	defaults *auto.Defaults
 
 	hosts hosts
 	guard Guard
@@ -123,7 +123,7 @@ func New(o Options) *Hub {
 		Mode: cmp.Or(o.Mode, access.Full), Attended: func() bool { return h.Attended }, Changed: &h.Changed,
 	})
 	h.engineer = access.NewPrincipal(access.Engineer, access.EngineerName)
-	h.defaults, _ = automate.LoadDefaults(h.ctx, o.Config, h.gate) // It is in effect even if it cannot be saved.
+	h.defaults, _ = auto.LoadDefaults(h.ctx, o.Config, h.gate) // It is in effect even if it cannot be saved.
 	h.roster.Store(&Roster{})
 	h.workers.Go(h.serve)
 	h.workers.Go(h.watchAdapters)

@@ -2,7 +2,7 @@ package session
 
 import (
 	"context"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"slices"
 	"sync"
 )

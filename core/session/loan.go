@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/port"
 	"time"
 )
 
@@ -26,7 +27,7 @@ type Loan struct {
 	// Run is the task. It reports whether it succeeded.
 	Run func(context.Context) (succeeded bool)
 	// Reset, if set, follows a task that succeeded.
-	Reset Wiring
+	Reset port.Wiring
 	// Returned is told the journal offset at which the new boot log starts, and why the port is not back if it is not.
 	Returned func(offset int64, err error)
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/arbiter"
 	"serialdeck/core/port"
+	"serialdeck/core/session/arbiter"
 	"sync"
 	"sync/atomic"
 )

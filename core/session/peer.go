@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
 	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
 	"time"
 )
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/automate"
+	"serialdeck/core/automate/auto"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
-	"serialdeck/core/journal"
-	"serialdeck/core/notify"
 	"serialdeck/core/port"
-	"serialdeck/core/screen"
-	"serialdeck/core/typing"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/screen"
+	"serialdeck/core/session/typing"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,8 +42,6 @@ type Status struct {
 	LastError string
 	// OpenedBy holds the roles of those who asked for the port.
 	OpenedBy access.Roles
-	// Deprecated: these repeat OpenedBy, and decide nothing.
-	ByEngineer, ByAI bool
 	// WriteTimeout is how long a write may stall beyond its time on the wire.
 	WriteTimeout time.Duration
 	OpenedAt     time.Time
@@ -77,7 +75,7 @@ type Port struct {
 	tracked context.Context
 	forget  context.CancelFunc
 
-	automations *automate.Set
+	automations *auto.Set
 	emulator    *screen.Emulator
 	secrets     *typing.Secrets
 	guard       typing.Guard
@@ -106,7 +104,7 @@ func (h *Hub) newPort(name string) *Port {
 	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: newLock(), control: newLock()}
 	p.tracked, p.forget = context.WithCancel(h.ctx)
 	p.status = Status{Info: port.Info{Name: name}, State: Closed, Profile: profileFor(name, values), View: values.View()}
-	p.automations = automate.NewSet(automatedPort{p}, p.Journal, h.defaults)
+	p.automations = auto.NewSet(automatedPort{p}, p.Journal, h.defaults)
 	p.emulator = screen.New(p.Journal, func() config.Values { return h.Values(p) }, &p.Painted)
 	p.secrets = typing.NewSecrets(p.Journal)
 	h.workers.Go(p.reconnectWhenLost)
@@ -127,7 +125,6 @@ func (p *Port) Status() Status {
 	p.mu.Lock()
 	s := p.status
 	p.mu.Unlock()
-	s.ByEngineer, s.ByAI = s.OpenedBy.Has(access.Engineer), s.OpenedBy.Has(access.Assistant)
 	if s.State == Closed { // It shows what the next opening may start with.
 		showAutomations(&s.Profile, p.hub.defaults.Owner)
 	} else {

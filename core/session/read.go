@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/expect"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/match/expect"
+	"serialdeck/core/text/vt"
 	"strings"
 	"time"
 )

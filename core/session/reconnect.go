@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"slices"
 	"strings"

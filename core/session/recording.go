@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
 	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
 )
 
 // Recording is a port.Port that fills the journal itself, with recorded times and in both directions.

@@ -2,7 +2,7 @@ package session
 
 import (
 	"cmp"
-	"serialdeck/core/echo"
+	"serialdeck/core/text/match/echo"
 )
 
 // sentLine is a message, and the position in the received text at which it was written.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"serialdeck/core/config"
-	"serialdeck/core/expect"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
-	"serialdeck/core/sim"
+	"serialdeck/core/text/match/expect"
 	"strings"
 	"sync"
 	"testing"
@@ -157,11 +157,11 @@ func TestAReaderThatFellBehindIsToldHowMuchItLost(t *testing.T) {
 func TestTheSameSettingsSelectWithoutReopening(t *testing.T) {
 	b := rig.NewBench(t)
 	b.Boards.OfferDemo()
-	b.Open(sim.ConsolePort)
-	board := b.Boards.Device(sim.ConsolePort)
-	_, err := b.AI.Open(t.Context(), session.OpenRequest{Name: sim.ConsolePort, Line: port.Default, Replace: true})
+	b.Open(demo.ConsolePort)
+	board := b.Boards.Device(demo.ConsolePort)
+	_, err := b.AI.Open(t.Context(), session.OpenRequest{Name: demo.ConsolePort, Line: port.Default, Replace: true})
 	require.NoError(t, err)
-	require.Same(t, board, b.Boards.Device(sim.ConsolePort))
+	require.Same(t, board, b.Boards.Device(demo.ConsolePort))
 	require.Equal(t, []port.Lines{{}}, board.Lines(), "DTR and RTS are never asserted unless asked for")
 }
 
@@ -185,7 +185,7 @@ func TestPacingKeepsASmallFIFOFromOverflowing(t *testing.T) {
 	text := strings.Repeat("0123456789abcdef", 4)
 	for name, sender := range map[string]*session.Client{"window": b.Engineer, "tool": b.AI} {
 		kept := make(chan string, 1)
-		b.Boards.Plug(sim.Board{Info: port.Info{Name: name}, Firmware: rig.SmallFIFO(len(text), kept)})
+		b.Boards.Plug(demo.Board{Info: port.Info{Name: name}, Firmware: rig.SmallFIFO(len(text), kept)})
 		_, err := send(t.Context(), sender, b.Open(name), text)
 		require.NoError(t, err)
 		require.Equal(t, text, <-kept, name)

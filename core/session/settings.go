@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
-	"serialdeck/core/lines"
-	"serialdeck/core/notify"
 	"serialdeck/core/port"
+	"serialdeck/core/record/lines"
 )
 
 // Values returns the settings as p sees them. With no port, it returns those that the next port starts from.

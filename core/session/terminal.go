@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
-	"serialdeck/core/notify"
-	"serialdeck/core/screen"
-	"serialdeck/core/vt"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/screen"
+	"serialdeck/core/text/vt"
 	"time"
 )
 

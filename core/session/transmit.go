@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"time"
 )

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/echo"
-	"serialdeck/core/watch"
+	"serialdeck/core/port"
+	"serialdeck/core/text/match/echo"
+	"serialdeck/core/text/match/watch"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +19,7 @@ type WatchRequest struct {
 	watch.Options
 	// Send is written first. Reset, in its place, resets the board first.
 	Send  []byte
-	Reset Wiring
+	Reset port.Wiring
 	// Echo holds lines that were sent before the watch. Nothing matches in their echo.
 	Echo []string
 	// Habit is what the device had shown before the first of those.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
 	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
 	"time"
 )
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
-	"serialdeck/core/notify"
-	"serialdeck/core/typing"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/session/typing"
 	"time"
 )
 

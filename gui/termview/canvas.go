@@ -4,7 +4,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 )
 
 // Canvas is an image with the traffic's font, for a view that draws more than rows of text. It belongs to the Fyne thread.

@@ -7,7 +7,7 @@ import (
 	"io"
 	"log"
 	"math"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"sync"
 
 	"fyne.io/fyne/v2/theme"

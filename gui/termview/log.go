@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/journal"
-	"serialdeck/core/lines"
-	"serialdeck/core/vt"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/vt"
 	"slices"
 )
 

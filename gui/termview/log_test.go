@@ -3,8 +3,8 @@ package termview
 import (
 	"fmt"
 	"image"
-	"serialdeck/core/journal"
-	"serialdeck/core/vt"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/text/vt"
 	"strings"
 	"testing"
 

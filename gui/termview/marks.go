@@ -3,9 +3,9 @@ package termview
 import (
 	"iter"
 	"regexp"
-	"serialdeck/core/crash"
-	"serialdeck/core/lines"
-	"serialdeck/core/vt"
+	"serialdeck/core/firmware/crash"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/vt"
 	"slices"
 	"sort"
 )

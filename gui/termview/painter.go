@@ -4,7 +4,7 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"slices"
 )
 

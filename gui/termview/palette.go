@@ -2,7 +2,7 @@ package termview
 
 import (
 	"image/color"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 )
 
 // Palette holds the colours of a theme.

@@ -3,7 +3,7 @@ package termview
 import (
 	"image"
 	"math"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"time"
 
 	"fyne.io/fyne/v2"

@@ -2,8 +2,8 @@ package termview
 
 import (
 	"iter"
-	"serialdeck/core/lines"
-	"serialdeck/core/vt"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/vt"
 	"slices"
 	"sort"
 	"strings"

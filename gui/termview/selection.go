@@ -3,8 +3,8 @@ package termview
 import (
 	"fmt"
 	"math"
-	"serialdeck/core/lines"
-	"serialdeck/core/vt"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/vt"
 	"strings"
 )
 

@@ -3,7 +3,7 @@ package termview
 import (
 	"maps"
 	"math"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"slices"
 	"strings"
 

@@ -2,7 +2,7 @@ package termview
 
 import (
 	"image"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"strings"
 
 	"fyne.io/fyne/v2"

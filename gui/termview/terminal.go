@@ -1,7 +1,7 @@
 package termview
 
 import (
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"slices"
 )
 

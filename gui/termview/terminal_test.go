@@ -2,9 +2,9 @@ package termview
 
 import (
 	"regexp"
-	"serialdeck/core/journal"
-	"serialdeck/core/lines"
-	"serialdeck/core/vt"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/vt"
 	"strings"
 	"testing"
 

@@ -2,7 +2,7 @@ package termview
 
 import (
 	"regexp"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"slices"
 	"sort"
 	"strings"

@@ -5,7 +5,7 @@ package termview
 import (
 	"image"
 	"math"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"strings"
 
 	"fyne.io/fyne/v2"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/port"
-	"serialdeck/core/telnet"
+	"serialdeck/core/protocol/telnet"
 	"slices"
 	"strings"
 	"time"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"sync"
 )

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
-	"serialdeck/core/telnet"
+	"serialdeck/core/protocol/telnet"
 	"sync"
 )
 

@@ -3,7 +3,7 @@ package assistant
 import (
 	"context"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/kit"
 
 	"fyne.io/fyne/v2"

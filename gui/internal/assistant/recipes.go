@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"runtime"
-	"serialdeck/core/shell"
+	"serialdeck/core/console/shell"
 	"serialdeck/gui/internal/kit"
 	"strings"
 )

@@ -1,7 +1,7 @@
 package console
 
 import (
-	"serialdeck/core/crash"
+	"serialdeck/core/firmware/crash"
 	"serialdeck/gui/internal/kit"
 )
 

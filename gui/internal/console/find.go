@@ -2,8 +2,8 @@ package console
 
 import (
 	"errors"
-	"serialdeck/core/lines"
-	"serialdeck/core/workspace"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/record/lines"
 	"serialdeck/gui/internal/kit"
 	"time"
 

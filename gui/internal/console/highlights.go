@@ -3,7 +3,7 @@ package console
 import (
 	"regexp"
 	"serialdeck/core/config"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"

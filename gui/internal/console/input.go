@@ -2,9 +2,9 @@ package console
 
 import (
 	"cmp"
-	"serialdeck/core/codec"
+	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
+	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"strings"

@@ -2,7 +2,7 @@ package console
 
 import (
 	"context"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"strings"

@@ -2,9 +2,9 @@ package console
 
 import (
 	"fmt"
-	"serialdeck/core/lines"
+	"serialdeck/core/console/shell"
+	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
 	"serialdeck/gui/internal/kit"
 
 	"fyne.io/fyne/v2"

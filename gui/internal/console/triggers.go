@@ -2,7 +2,7 @@ package console
 
 import (
 	"errors"
-	"serialdeck/core/trigger"
+	"serialdeck/core/automate/trigger"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/scripts"
 	"slices"

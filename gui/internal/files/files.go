@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/files"
-	"serialdeck/core/transfer"
+	"serialdeck/core/console/files"
+	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"
@@ -24,7 +24,7 @@ import (
 const transferTimeout = 10 * time.Second
 
 // protocols ends with the empty one, which is a raw send.
-var protocols = []transfer.Protocol{transfer.ZModem, transfer.YModem, transfer.XModem1K, transfer.XModem, ""}
+var protocols = []xyzmodem.Protocol{xyzmodem.ZModem, xyzmodem.YModem, xyzmodem.XModem1K, xyzmodem.XModem, ""}
 
 // The ways to start the board's side.
 const (
@@ -76,10 +76,10 @@ func (c *choices) request() files.Request {
 func (c *choices) follow(waiting files.Waiting) {
 	switch {
 	case waiting == c.waiting:
-	case waiting == files.BlockReceiver && protocols[c.protocol] == transfer.ZModem:
-		c.protocol = slices.Index(protocols, transfer.YModem)
+	case waiting == files.BlockReceiver && protocols[c.protocol] == xyzmodem.ZModem:
+		c.protocol = slices.Index(protocols, xyzmodem.YModem)
 	case waiting == files.ZModemReceiver:
-		c.protocol = slices.Index(protocols, transfer.ZModem)
+		c.protocol = slices.Index(protocols, xyzmodem.ZModem)
 	}
 	c.waiting = waiting
 }
@@ -206,7 +206,7 @@ func (p panel) finished(err error) {
 
 // AcceptOffer receives what the board has begun to send by ZMODEM.
 func AcceptOffer(s *kit.Scope) {
-	panel{s, choicesOf(s.Port)}.receive(files.Request{Protocol: transfer.ZModem, Timeout: transferTimeout})
+	panel{s, choicesOf(s.Port)}.receive(files.Request{Protocol: xyzmodem.ZModem, Timeout: transferTimeout})
 }
 
 func (p panel) receive(request files.Request) {

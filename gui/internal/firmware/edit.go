@@ -2,7 +2,7 @@ package firmware
 
 import (
 	"errors"
-	"serialdeck/core/task"
+	"serialdeck/core/firmware/task"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"

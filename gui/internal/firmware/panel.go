@@ -4,7 +4,7 @@ package firmware
 import (
 	"errors"
 	"path/filepath"
-	"serialdeck/core/crash"
+	"serialdeck/core/firmware/crash"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/session"
-	"serialdeck/core/task"
 	"serialdeck/gui/internal/kit"
 	"slices"
 

@@ -1,9 +1,9 @@
 package frames
 
 import (
-	"serialdeck/core/codec"
-	"serialdeck/core/frame"
-	"serialdeck/core/vt"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/text/codec"
+	"serialdeck/core/text/vt"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"

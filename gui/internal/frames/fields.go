@@ -3,8 +3,8 @@ package frames
 import (
 	"cmp"
 	"errors"
-	"serialdeck/core/codec"
-	"serialdeck/core/frame"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strconv"

@@ -1,8 +1,8 @@
 package frames
 
 import (
-	"serialdeck/core/codec"
-	"serialdeck/core/frame"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"sort"

@@ -9,7 +9,7 @@ import "C"
 import (
 	"context"
 	"os"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"sync"
 	"time"
 	"unsafe"

@@ -2,7 +2,7 @@ package kit
 
 import (
 	"fmt"
-	"serialdeck/core/codec"
+	"serialdeck/core/text/codec"
 	"strings"
 
 	"fyne.io/fyne/v2"

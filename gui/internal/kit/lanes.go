@@ -3,7 +3,7 @@ package kit
 import (
 	"context"
 	"errors"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"sync"
 	"sync/atomic"
 	"time"

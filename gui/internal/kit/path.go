@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"serialdeck/core/files"
+	"serialdeck/core/console/files"
 	"strings"
 	"time"
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"path/filepath"
 	"reflect"
+	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
-	"serialdeck/core/workspace"
 	"slices"
 	"strings"
 )

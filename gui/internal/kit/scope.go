@@ -4,16 +4,16 @@ package kit
 
 import (
 	"context"
-	"serialdeck/core/audit"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/automate/script"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
 	"serialdeck/core/config"
-	"serialdeck/core/files"
-	"serialdeck/core/frame"
-	"serialdeck/core/plc"
-	"serialdeck/core/script"
+	"serialdeck/core/console/files"
+	"serialdeck/core/firmware/task"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
-	"serialdeck/core/simulator"
-	"serialdeck/core/task"
-	"serialdeck/core/workspace"
 	"serialdeck/gui/termview"
 
 	"fyne.io/fyne/v2"
@@ -41,7 +41,7 @@ type Services struct {
 	// Me is the engineer.
 	Me         *session.Client
 	Files      *files.Service
-	PLC        *plc.Service
+	PLC        *poll.Service
 	Simulators *simulator.Service
 	Formats    *frame.Library
 	Tasks      *task.Service

@@ -2,7 +2,7 @@ package plot
 
 import (
 	"math"
-	"serialdeck/core/series"
+	"serialdeck/core/analyse/series"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"

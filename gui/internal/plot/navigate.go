@@ -1,7 +1,7 @@
 package plot
 
 import (
-	"serialdeck/core/series"
+	"serialdeck/core/analyse/series"
 	"slices"
 	"time"
 )

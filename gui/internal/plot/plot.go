@@ -4,10 +4,10 @@ package plot
 import (
 	"context"
 	"reflect"
-	"serialdeck/core/frame"
-	"serialdeck/core/plc"
-	"serialdeck/core/series"
-	"serialdeck/core/workspace"
+	"serialdeck/core/analyse/series"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -37,7 +37,7 @@ func (View) Title() string { return kit.Tr("Plot") }
 // source is all that the series depend on.
 type source struct {
 	format frame.Format
-	rows   []plc.Source
+	rows   []poll.Source
 	// loaded tells one reading of a file from the next.
 	loaded time.Time
 }
@@ -94,7 +94,7 @@ func (v *view) wantedSource() (wanted source, hint string) {
 	format, err := v.Formats.CodecFor(status.Profile)
 	switch {
 	case v.choices.Registers || v.choices.Frames && err == nil && format.Format.IsModbus():
-		wanted.format, wanted.rows = frame.ForModbus(plc.HeardFraming(v.Session())), v.PLC.Table(v.Session()).Sources()
+		wanted.format, wanted.rows = frame.ForModbus(poll.HeardFraming(v.Session())), v.PLC.Table(v.Session()).Sources()
 		return wanted, kit.Tr("The rows of the Registers view are plotted when they are polled or overheard.")
 	case v.choices.Frames && err != nil:
 		return wanted, kit.Sentence(err)
@@ -144,7 +144,7 @@ func newFeed(p *kit.Port, s source) *series.Feed {
 	case err != nil:
 		return nil
 	case s.format.IsModbus():
-		return series.NewFeed(p.Journal, codec, func(f *frame.Frame) []frame.Value { return plc.ValuesIn(f, s.rows) })
+		return series.NewFeed(p.Journal, codec, func(f *frame.Frame) []frame.Value { return poll.ValuesIn(f, s.rows) })
 	}
 	return series.NewFeed(p.Journal, codec, nil)
 }

@@ -4,7 +4,7 @@ import (
 	"image"
 	"image/color"
 	"math"
-	"serialdeck/core/series"
+	"serialdeck/core/analyse/series"
 )
 
 // stroke draws in one colour, and never outside its box.

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"serialdeck/core/logfile"
-	"serialdeck/core/modbus"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/record/logfile"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"strconv"
@@ -60,7 +60,7 @@ func (v *view) identify() {
 }
 
 func (v *view) showCounters() {
-	var counters []plc.Counters
+	var counters []poll.Counters
 	table := &termview.Table{Empty: kit.Tr("No request has been made yet.")}
 	for _, title := range []string{
 		kit.Tr("Slave"), kit.Tr("Requests"), kit.Tr("Time-outs"), kit.Tr("Damaged"), kit.Tr("Refused"), kit.Tr("Mean ms"), kit.Tr("Slowest ms"),

@@ -3,7 +3,7 @@ package registers
 import (
 	"context"
 	"reflect"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
 	"serialdeck/gui/internal/kit"
 	"slices"
 
@@ -12,27 +12,27 @@ import (
 
 const undoDepth = 100
 
-func (v *view) currentMap() plc.Map {
+func (v *view) currentMap() poll.Map {
 	maps := v.table().Maps()
 	return maps[min(v.current, len(maps)-1)]
 }
 
 // arrangeMaps changes which maps the port shows, and for which slaves. No saved map changes.
-func (v *view) arrangeMaps(arrange func([]plc.Map) []plc.Map) error {
+func (v *view) arrangeMaps(arrange func([]poll.Map) []poll.Map) error {
 	defer v.Refresh()
 	return v.table().SetMaps(arrange(v.table().Maps()))
 }
 
 // change applies an edit to copies of the shown maps, and saves those that differ.
 // A map gets a name at its first edit, so that no work is lost.
-func (v *view) change(edit func(maps []plc.Map)) error {
+func (v *view) change(edit func(maps []poll.Map)) error {
 	before := v.table().Maps()
 	after := slices.Clone(before)
 	for i := range after {
 		after[i].Rows = slices.Clone(after[i].Rows)
 	}
 	edit(after)
-	var were, changed []plc.Map
+	var were, changed []poll.Map
 	for i := range after {
 		if reflect.DeepEqual(before[i], after[i]) {
 			continue
@@ -52,12 +52,12 @@ func (v *view) change(edit func(maps []plc.Map)) error {
 }
 
 // changeCurrent is change for the map that is chosen.
-func (v *view) changeCurrent(edit func(*plc.Map)) error {
-	return v.change(func(maps []plc.Map) { edit(&maps[min(v.current, len(maps)-1)]) })
+func (v *view) changeCurrent(edit func(*poll.Map)) error {
+	return v.change(func(maps []poll.Map) { edit(&maps[min(v.current, len(maps)-1)]) })
 }
 
 // store shows maps wherever they are in use, and saves them. A saved map keeps its own slave.
-func (v *view) store(maps []plc.Map) {
+func (v *view) store(maps []poll.Map) {
 	for _, m := range maps {
 		v.PLC.ShareRows(m)
 		v.Do(kit.SettingsLane, func(ctx context.Context) error {
@@ -79,13 +79,13 @@ func (v *view) undoEdit() {
 
 // changeChosen edits the chosen rows, a map at a time. indexes are in order.
 // The rows of a map that is shown for two slaves are the same rows.
-func (t *rowTable) changeChosen(chosen []plc.Live, edit func(m *plc.Map, indexes []int)) error {
-	return t.change(func(maps []plc.Map) {
+func (t *rowTable) changeChosen(chosen []poll.Live, edit func(m *poll.Map, indexes []int)) error {
+	return t.change(func(maps []poll.Map) {
 		indexes := map[int][]int{}
 		for _, row := range chosen {
 			first := row.Map
 			if name := maps[row.Map].Name; name != "" {
-				first = slices.IndexFunc(maps, func(m plc.Map) bool { return m.Name == name })
+				first = slices.IndexFunc(maps, func(m poll.Map) bool { return m.Name == name })
 			}
 			if first < len(maps) && row.Index < len(maps[first].Rows) {
 				indexes[first] = append(indexes[first], row.Index)
@@ -116,7 +116,7 @@ func (t *rowTable) rowMenu() []*fyne.MenuItem {
 
 func (t *rowTable) removeChosen() {
 	chosen := t.chosen()
-	err := t.changeChosen(chosen, func(m *plc.Map, indexes []int) {
+	err := t.changeChosen(chosen, func(m *poll.Map, indexes []int) {
 		for _, i := range slices.Backward(indexes) {
 			m.Rows = slices.Delete(m.Rows, i, i+1)
 		}
@@ -128,7 +128,7 @@ func (t *rowTable) removeChosen() {
 
 func (t *rowTable) duplicateChosen() {
 	var copies []int
-	t.Report(t.changeChosen(t.chosen(), func(m *plc.Map, indexes []int) {
+	t.Report(t.changeChosen(t.chosen(), func(m *poll.Map, indexes []int) {
 		copies = nil
 		for n, i := range indexes {
 			row := m.Rows[i]
@@ -142,7 +142,7 @@ func (t *rowTable) duplicateChosen() {
 
 func (t *rowTable) moveChosen(step int) {
 	var moved []int
-	t.Report(t.changeChosen(t.chosen(), func(m *plc.Map, indexes []int) {
+	t.Report(t.changeChosen(t.chosen(), func(m *poll.Map, indexes []int) {
 		moved = indexes
 		if indexes[0]+step < 0 || indexes[len(indexes)-1]+step >= len(m.Rows) {
 			return
@@ -159,7 +159,7 @@ func (t *rowTable) moveChosen(step int) {
 }
 
 // appendRows adds rows to a map, under names that it does not have yet.
-func appendRows(m *plc.Map, rows ...plc.Row) {
+func appendRows(m *poll.Map, rows ...poll.Row) {
 	for _, row := range rows {
 		row.Name = m.FreeRowName(row)
 		m.Rows = append(m.Rows, row)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"
@@ -16,14 +16,14 @@ import (
 // rowEditor is the dialog for a new row, or for the chosen ones.
 type rowEditor struct {
 	*rowTable
-	form[plc.Row]
+	form[poll.Row]
 	dialog *kit.Dialog
 	// edited is empty for a new row.
-	edited []plc.Live
-	within plc.Map
+	edited []poll.Live
+	within poll.Map
 	// sample is what the slave held at sampled, for the preview of the orders.
 	sample  []uint16
-	sampled plc.Place
+	sampled poll.Place
 }
 
 func (t *rowTable) addRow() { t.showEditor(kit.Tr("Add a row"), nil) }
@@ -42,9 +42,9 @@ func withAutomatic(values []string) []kit.Choice {
 	return append([]kit.Choice{{Label: kit.Tr("automatic")}}, kit.Choices(values...)...)
 }
 
-func (t *rowTable) showEditor(title string, edited []plc.Live) {
+func (t *rowTable) showEditor(title string, edited []poll.Live) {
 	e := &rowEditor{rowTable: t, edited: edited, within: t.currentMap()}
-	e.fields, e.values = plc.RowFields, []plc.Row{{}}
+	e.fields, e.values = poll.RowFields, []poll.Row{{}}
 	if edited != nil {
 		e.within, e.sample, e.sampled, e.values = t.maps[edited[0].Map], edited[0].Words, edited[0].Place, nil
 	}
@@ -63,7 +63,7 @@ func (t *rowTable) showEditor(title string, edited []plc.Live) {
 
 func (e *rowEditor) formRows() (left, right []kit.Row) {
 	if len(e.edited) < 2 {
-		brand, _ := plc.BrandOf(e.within.Brand)
+		brand, _ := poll.BrandOf(e.within.Brand)
 		left = []kit.Row{e.entry("name", kit.Tr("Name"), kit.Tr("What the value means")), e.entry("address", kit.Tr("Address"), brand.Example)}
 	}
 	left = append(left,
@@ -84,10 +84,10 @@ func (e *rowEditor) formRows() (left, right []kit.Row) {
 }
 
 // point returns the first row as it would be saved.
-func (e *rowEditor) point() (plc.Point, error) {
+func (e *rowEditor) point() (poll.Point, error) {
 	row := e.values[0]
 	if err := e.apply(&row); err != nil {
-		return plc.Point{}, err
+		return poll.Point{}, err
 	}
 	return e.within.Resolve(row)
 }
@@ -116,7 +116,7 @@ func (e *rowEditor) describe() (string, error) {
 	return text, nil
 }
 
-func placeText(p plc.Point) string { return fmt.Sprintf("%s (0x%04X)", p.Where(), p.Place.Address) }
+func placeText(p poll.Point) string { return fmt.Sprintf("%s (0x%04X)", p.Where(), p.Place.Address) }
 
 func (e *rowEditor) readSample() {
 	point, err := e.point()
@@ -137,10 +137,10 @@ func (e *rowEditor) save() {
 		return
 	}
 	if e.edited == nil {
-		row := plc.Row{}
+		row := poll.Row{}
 		_ = e.apply(&row) // point has checked it.
 		row.Name = point.Name
-		err = e.changeCurrent(func(m *plc.Map) { m.Rows = append(m.Rows, row) })
+		err = e.changeCurrent(func(m *poll.Map) { m.Rows = append(m.Rows, row) })
 	} else {
 		err = e.saveEdited()
 	}
@@ -159,7 +159,7 @@ func (e *rowEditor) saveEdited() error {
 			return errors.New(kit.Tr("The map was changed meanwhile. Choose the rows again."))
 		}
 	}
-	return e.changeChosen(e.edited, func(m *plc.Map, indexes []int) {
+	return e.changeChosen(e.edited, func(m *poll.Map, indexes []int) {
 		for _, i := range indexes {
 			_ = e.apply(&m.Rows[i]) // point has checked it.
 		}
@@ -167,10 +167,10 @@ func (e *rowEditor) saveEdited() error {
 }
 
 // pointReader returns a function that reads a point on the port as it is open now.
-func (v *view) pointReader(point plc.Point, slave int) func(context.Context) ([]uint16, error) {
+func (v *view) pointReader(point poll.Point, slave int) func(context.Context) ([]uint16, error) {
 	target := v.Target()
 	return func(ctx context.Context) ([]uint16, error) {
-		readings, err := v.PLC.Read(ctx, v.Me, target, slave, []plc.Point{point})
+		readings, err := v.PLC.Read(ctx, v.Me, target, slave, []poll.Point{point})
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +178,7 @@ func (v *view) pointReader(point plc.Point, slave int) func(context.Context) ([]
 	}
 }
 
-func (v *view) readPoint(point plc.Point, slave int, then func([]uint16, error)) {
+func (v *view) readPoint(point poll.Point, slave int, then func([]uint16, error)) {
 	var words []uint16
 	read := v.pointReader(point, slave)
 	v.UsePort(nil, func(ctx context.Context) (err error) {
@@ -190,16 +190,16 @@ func (v *view) readPoint(point plc.Point, slave int, then func([]uint16, error))
 // addRange adds a row for each of some neighbouring values.
 func (t *rowTable) addRange() {
 	within := t.currentMap()
-	brand, _ := plc.BrandOf(within.Brand)
-	f := form[plc.Row]{fields: plc.RowFields, values: []plc.Row{{}}}
+	brand, _ := poll.BrandOf(within.Brand)
+	f := form[poll.Row]{fields: poll.RowFields, values: []poll.Row{{}}}
 	first, count, add := f.entry("address", kit.Tr("First address"), brand.Example), kit.NewEntry("10", ""), kit.MainButton(kit.Tr("Add"))
 	box := t.ShowDialog(kit.Tr("Add a range"), kit.Form(first, kit.Labelled(kit.Tr("Rows"), count),
 		f.choice("type", kit.Tr("Type"), withAutomatic(modbus.Types)...),
 		f.choice("order", kit.Tr("Byte order"), withAutomatic(modbus.Orders)...)), add)
 	box.Focus(focusable(first))
 	add.OnTapped = func() {
-		var row plc.Row
-		rows, err := kit.WholeNumber(count.Text, 1, plc.MaxRows)
+		var row poll.Row
+		rows, err := kit.WholeNumber(count.Text, 1, poll.MaxRows)
 		if box.Refuses(errors.Join(err, f.apply(&row))) {
 			return
 		}
@@ -207,8 +207,8 @@ func (t *rowTable) addRange() {
 		if box.Refuses(err) {
 			return
 		}
-		all := plc.Range{Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size()}.Map(point.Format)
-		if !box.Refuses(t.changeCurrent(func(m *plc.Map) { appendRows(m, all.Rows...) })) {
+		all := poll.Range{Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size()}.Map(point.Format)
+		if !box.Refuses(t.changeCurrent(func(m *poll.Map) { appendRows(m, all.Rows...) })) {
 			box.Hide()
 		}
 	}

@@ -3,9 +3,9 @@ package registers
 import (
 	"context"
 	"fmt"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
-	"serialdeck/core/vt"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/vt"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -46,7 +46,7 @@ func notations() []notation {
 
 // exploration is what the grid shows.
 type exploration struct {
-	plc.Range
+	poll.Range
 	notation int
 }
 
@@ -55,7 +55,7 @@ type grid struct {
 	*view
 	termview.Table
 	box    fyne.CanvasObject
-	values []plc.Live
+	values []poll.Live
 	// shown is the notation that the values are in.
 	shown notation
 }
@@ -77,7 +77,7 @@ func newGrid(v *view) *grid {
 }
 
 func (g *grid) hint() string {
-	if i := slices.IndexFunc(g.values, func(value plc.Live) bool { return value.Err != nil }); i >= 0 {
+	if i := slices.IndexFunc(g.values, func(value poll.Live) bool { return value.Err != nil }); i >= 0 {
 		return fmt.Sprintf("× %s: %s", g.values[i].Place, kit.Words(g.values[i].Err.Error()))
 	}
 	return kit.Tr("Addresses are as on the wire, from 0. Click a value to make it a row of the table; right-click to write it.")
@@ -86,7 +86,7 @@ func (g *grid) hint() string {
 // apply gives the port's grid the range, and reads it.
 func (g *grid) apply() error {
 	if g.explored.Count == 0 {
-		g.explored.Range = plc.Range{Slave: g.currentMap().Slave, Table: modbus.Holding, Count: 100}
+		g.explored.Range = poll.Range{Slave: g.currentMap().Slave, Table: modbus.Holding, Count: 100}
 	}
 	err := g.PLC.Grid(g.Session()).SetMap(g.explored.Map(notations()[g.explored.notation].format))
 	if err == nil && g.Status().State.Live() {
@@ -134,7 +134,7 @@ func (g *grid) bar() fyne.CanvasObject {
 	g.Mirror(func() { kit.SetEnabled(as, !at.Table.HoldsBits()) })
 	return container.NewHScroll(container.NewHBox(number(kit.Tr("Slave"), &at.Slave, g.slaveID),
 		choice(tableLabels(), func() int { return max(slices.Index(tables, at.Table), 0) }, func(i int) { at.Table = tables[i] }),
-		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, plc.MaxRows)),
+		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, poll.MaxRows)),
 		as, g.Button(kit.Tr("Find ranges…"), nil, g.findRanges)))
 }
 
@@ -158,7 +158,7 @@ func (g *grid) follow() {
 	g.Rows = (len(g.values) + g.shown.across - 1) / g.shown.across
 }
 
-func (g *grid) valueAt(row, column int) *plc.Live {
+func (g *grid) valueAt(row, column int) *poll.Live {
 	if i := row*g.shown.across + column - 1; row >= 0 && column > 0 && i < len(g.values) {
 		return &g.values[i]
 	}
@@ -204,21 +204,21 @@ func (g *grid) cellMenu() []*fyne.MenuItem {
 }
 
 // makeRow adds a value to a map that is shown for its slave, or else to a new one.
-func (g *grid) makeRow(value plc.Live) {
-	if slices.ContainsFunc(g.rows.all, func(row plc.Live) bool {
+func (g *grid) makeRow(value poll.Live) {
+	if slices.ContainsFunc(g.rows.all, func(row poll.Live) bool {
 		return row.SlaveID == value.SlaveID && row.Place == value.Place && row.Type == value.Type && row.BitCount == 0
 	}) {
 		g.Inform(kit.Tr("%s is in the table already.", value.Name))
 		return
 	}
-	place := slices.IndexFunc(g.table().Maps(), func(m plc.Map) bool { return m.Slave == value.SlaveID })
+	place := slices.IndexFunc(g.table().Maps(), func(m poll.Map) bool { return m.Slave == value.SlaveID })
 	if place >= 0 {
 		g.current = place
 	} else if err := g.showEmpty(value.SlaveID); err != nil {
 		g.Report(err)
 		return
 	}
-	err := g.changeCurrent(func(m *plc.Map) { appendRows(m, value.Row) })
+	err := g.changeCurrent(func(m *poll.Map) { appendRows(m, value.Row) })
 	if g.Report(err); err == nil {
 		g.Inform(kit.Tr("%s is now a row of the map %s.", value.Name, g.currentMap().Name))
 	}
@@ -226,7 +226,7 @@ func (g *grid) makeRow(value plc.Live) {
 
 // findRanges looks for the addresses that the slave lets a master read.
 func (g *grid) findRanges() {
-	var found []plc.Range
+	var found []poll.Range
 	from, to, step := kit.NewEntry("0", ""), kit.NewEntry("9999", ""), kit.NewEntry("10", "")
 	results := &termview.Table{
 		Columns: []termview.Column{{Title: kit.Tr("Readable (click to show)"), Width: 50}}, Empty: kit.Tr("Nothing yet"),
@@ -241,7 +241,7 @@ func (g *grid) findRanges() {
 	search.dialog.Say(kit.Tr("It only reads, in both tables of registers or of bits. A range shorter than the step may be missed."), nil)
 	results.OnCell = func(row, _ int) {
 		g.explored.Range = found[row]
-		g.explored.Count = min(g.explored.Count, plc.MaxRows)
+		g.explored.Count = min(g.explored.Count, poll.MaxRows)
 		search.dialog.Hide()
 		g.Report(g.apply())
 	}
@@ -249,7 +249,7 @@ func (g *grid) findRanges() {
 		scan, err := rangeScan(g.explored.Range, from.Text, to.Text, step.Text)
 		target := g.Target()
 		return func(ctx context.Context) error {
-			return g.PLC.FindRangesInPair(ctx, g.Me, target, scan, func(share float64, all []plc.Range) {
+			return g.PLC.FindRangesInPair(ctx, g.Me, target, scan, func(share float64, all []poll.Range) {
 				g.OnUI(func() {
 					found, results.Rows = all, len(all)
 					search.progress.Set(share)
@@ -261,7 +261,7 @@ func (g *grid) findRanges() {
 	search.outcome = func() string { return kit.Tr("Ranges found: %d", len(found)) }
 }
 
-func rangeScan(in plc.Range, from, to, step string) (scan plc.RangeScan, err error) {
+func rangeScan(in poll.Range, from, to, step string) (scan poll.RangeScan, err error) {
 	scan.Range = in
 	if scan.Address, err = kit.WholeNumber(from, 0, 0xFFFF); err != nil {
 		return scan, err

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"serialdeck/core/codec"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
 	"strconv"
 	"strings"
@@ -100,7 +100,7 @@ func (v *view) rawRequest() {
 		kit.Labelled(kit.Tr("Function"), f.function), kit.Labelled("", f.first), kit.Labelled("", f.second), kit.Labelled(kit.Tr("Frame"), preview))
 	box := v.ShowDialog(kit.Tr("Raw Modbus request"), rows, send)
 	box.Dismiss.SetText(kit.Tr("Close"))
-	target, options := v.Target(), plc.BusOptions(v.Session())
+	target, options := v.Target(), poll.BusOptions(v.Session())
 	update := func(string) {
 		request, err := f.request()
 		var frame []byte

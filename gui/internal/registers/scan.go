@@ -3,8 +3,8 @@ package registers
 import (
 	"cmp"
 	"context"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -44,7 +44,7 @@ type scanForm struct {
 	*search
 	from, to        *kit.Entry
 	bauds, parities checkRow
-	found           []plc.Found
+	found           []poll.Found
 	results         termview.Table
 	surface         *termview.View
 }
@@ -80,7 +80,7 @@ func (f *scanForm) cell(row, _ int) termview.Cell {
 	return termview.Cell{Text: kit.Tr("Slave %d at %d baud, parity %s", slave.Slave, slave.BaudRate, slave.Parity), Style: termview.Link}
 }
 
-func (f *scanForm) showFound(found []plc.Found) {
+func (f *scanForm) showFound(found []poll.Found) {
 	f.found = slices.Clone(found)
 	f.view.found, f.results.Rows = f.found, len(found)
 	f.surface.Update()
@@ -90,7 +90,7 @@ func (f *scanForm) request() (func(context.Context) error, error) {
 	v := f.view
 	from, badFrom := v.slaveID(f.from.Text)
 	to, badTo := v.slaveID(f.to.Text)
-	request := plc.ScanRequest{From: from, To: to, Parities: f.parities.ticked(), Progress: func(done, total int, found []plc.Found) {
+	request := poll.ScanRequest{From: from, To: to, Parities: f.parities.ticked(), Progress: func(done, total int, found []poll.Found) {
 		v.OnUI(func() {
 			f.progress.Set(float64(done) / float64(total))
 			f.showFound(found)
@@ -108,7 +108,7 @@ func (f *scanForm) request() (func(context.Context) error, error) {
 }
 
 // use sets the port to a slave's speed, and shows its first registers.
-func (f *scanForm) use(slave plc.Found) {
+func (f *scanForm) use(slave poll.Found) {
 	v := f.view
 	if f.stop != nil {
 		f.dialog.Say(kit.Tr("Stop the scan first."), nil)
@@ -119,6 +119,6 @@ func (f *scanForm) use(slave plc.Found) {
 		v.SetKey("parity", slave.Parity)
 	}
 	f.dialog.Hide()
-	v.explored.Range = plc.Range{Slave: slave.Slave, Table: modbus.Holding, Count: 100}
+	v.explored.Range = poll.Range{Slave: slave.Slave, Table: modbus.Holding, Count: 100}
 	v.explore(true)
 }

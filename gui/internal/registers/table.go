@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -43,8 +43,8 @@ type rowTable struct {
 	surface     *termview.View
 	searchEntry *kit.Entry
 
-	maps []plc.Map
-	all  []plc.Live
+	maps []poll.Map
+	all  []poll.Live
 	// order holds the places in all of the rows that are listed. It changes only when the maps, the search or the
 	// sorting do, so that a row never moves away under the pointer.
 	order []int
@@ -93,7 +93,7 @@ func (t *rowTable) bar() fyne.CanvasObject {
 		if err != nil {
 			return err
 		}
-		return t.arrangeMaps(func(maps []plc.Map) []plc.Map {
+		return t.arrangeMaps(func(maps []poll.Map) []poll.Map {
 			maps[t.current].Slave = id
 			return maps
 		})
@@ -113,7 +113,7 @@ func (v *view) slaveID(text string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return id, modbus.Read(id, modbus.Holding, 0, 1).CheckFor(plc.BusOptions(v.Session()))
+	return id, modbus.Read(id, modbus.Holding, 0, 1).CheckFor(poll.BusOptions(v.Session()))
 }
 
 func (t *rowTable) columns() []termview.Column {
@@ -139,7 +139,7 @@ func (t *rowTable) follow() {
 	was := t.maps
 	t.maps, t.all = t.table().Snapshot(t.all[:0])
 	t.current = min(t.current, len(t.maps)-1)
-	same := func(a, b plc.Map) bool { return a.Slave == b.Slave && slices.Equal(a.Rows, b.Rows) }
+	same := func(a, b poll.Map) bool { return a.Slave == b.Slave && slices.Equal(a.Rows, b.Rows) }
 	if !slices.EqualFunc(was, t.maps, same) {
 		t.arrange()
 	}
@@ -164,7 +164,7 @@ func (t *rowTable) arrange() {
 	}
 }
 
-func compare(a, b *plc.Live, column int) int {
+func compare(a, b *poll.Live, column int) int {
 	switch column {
 	case slaveColumn:
 		return a.SlaveID - b.SlaveID
@@ -180,7 +180,7 @@ func compare(a, b *plc.Live, column int) int {
 	return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
 }
 
-func number(row *plc.Live) float64 {
+func number(row *poll.Live) float64 {
 	if row.Words == nil {
 		return math.NaN()
 	}
@@ -199,7 +199,7 @@ func (t *rowTable) sortBy(column int) {
 	t.Refresh()
 }
 
-func (t *rowTable) chosen() (rows []plc.Live) {
+func (t *rowTable) chosen() (rows []poll.Live) {
 	for _, row := range t.Selection() {
 		rows = append(rows, t.all[t.order[row]])
 	}
@@ -231,7 +231,7 @@ func (t *rowTable) cell(row, column int) termview.Cell {
 	case slaveColumn:
 		return termview.Cell{Text: strconv.Itoa(live.SlaveID)}
 	case addressColumn:
-		if t.maps[live.Map].Brand != plc.NewMap().Brand && live.Address != live.Place.String() {
+		if t.maps[live.Map].Brand != poll.NewMap().Brand && live.Address != live.Place.String() {
 			return termview.Cell{Text: live.Address + " " + live.Where(), Style: termview.Faint}
 		}
 		return termview.Cell{Text: live.Where(), Style: termview.Faint}
@@ -248,7 +248,7 @@ func (t *rowTable) cell(row, column int) termview.Cell {
 }
 
 // valueText writes a value for people: a bit with no named states is on or off.
-func valueText(p plc.Point, words []uint16) string {
+func valueText(p poll.Point, words []uint16) string {
 	text := p.Value(words)
 	switch {
 	case p.IsFlag() && text == "1":
@@ -260,7 +260,7 @@ func valueText(p plc.Point, words []uint16) string {
 }
 
 // valueCell never lets an old or failed value pass for a current one: it is in brackets, or gone.
-func valueCell(live *plc.Live) termview.Cell {
+func valueCell(live *poll.Live) termview.Cell {
 	cell := termview.Cell{Text: "—"}
 	if live.Writable() {
 		cell.Style = termview.Link
@@ -276,7 +276,7 @@ func valueCell(live *plc.Live) termview.Cell {
 	return cell
 }
 
-func stateCell(live *plc.Live) termview.Cell {
+func stateCell(live *poll.Live) termview.Cell {
 	switch {
 	case live.Err != nil:
 		return termview.Cell{Text: kit.Sentence(live.Err), Style: termview.Bad}

@@ -3,8 +3,8 @@ package registers
 
 import (
 	"context"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"time"
@@ -34,10 +34,10 @@ type memory struct {
 	search  string
 	sorting sorting
 	// undo holds, for each edit, the maps that it changed as they were before.
-	undo     [][]plc.Map
+	undo     [][]poll.Map
 	explored exploration
 	// found is what the last scan found.
-	found []plc.Found
+	found []poll.Found
 }
 
 // view shows the live table of one port, or its grid.
@@ -48,10 +48,10 @@ type view struct {
 	grid *grid
 }
 
-func (v *view) table() *plc.Table { return v.PLC.Table(v.Session()) }
+func (v *view) table() *poll.Table { return v.PLC.Table(v.Session()) }
 
 // shownTable is the one that Read and Poll work on.
-func (v *view) shownTable() *plc.Table {
+func (v *view) shownTable() *poll.Table {
 	if v.exploring {
 		return v.PLC.Grid(v.Session())
 	}
@@ -104,7 +104,7 @@ func (v *view) followAges(ctx context.Context) {
 		ageing := make(chan bool, 1)
 		v.OnUI(func() {
 			v.Refresh()
-			wasRead := func(r plc.Live) bool { return !r.At.IsZero() }
+			wasRead := func(r poll.Live) bool { return !r.At.IsZero() }
 			ageing <- slices.ContainsFunc(v.rows.all, wasRead) || slices.ContainsFunc(v.grid.values, wasRead)
 		})
 		if len(ageing) == 0 || !<-ageing {

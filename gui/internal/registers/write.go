@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"strings"
@@ -21,7 +21,7 @@ const doubleClick = 500 * time.Millisecond
 // writer is the dialog that shows a value as it is and as it will be, writes it once, and shows the read-back.
 type writer struct {
 	*view
-	point  plc.Point
+	point  poll.Point
 	slave  int
 	target session.Target
 
@@ -35,7 +35,7 @@ type writer struct {
 	notBefore time.Time
 }
 
-func statesOf(point plc.Point) (states []kit.Choice) {
+func statesOf(point poll.Point) (states []kit.Choice) {
 	for _, state := range point.StateList() {
 		states = append(states, kit.Choice{Label: state.Name, Value: modbus.Rounded(state.Value)})
 	}
@@ -45,11 +45,11 @@ func statesOf(point plc.Point) (states []kit.Choice) {
 	return states
 }
 
-func withUnit(point plc.Point, words []uint16) string {
+func withUnit(point poll.Point, words []uint16) string {
 	return strings.TrimSpace(valueText(point, words) + " " + point.Unit)
 }
 
-func (v *view) writeValue(live plc.Live) {
+func (v *view) writeValue(live poll.Live) {
 	w := &writer{view: v, point: live.Point, slave: live.SlaveID, target: v.Target(), states: statesOf(live.Point)}
 	switch {
 	case !live.Place.Table.Writable():
@@ -147,7 +147,7 @@ func (w *writer) send() {
 	})
 }
 
-func writeOutcome(point plc.Point, written, after []uint16, readErr error) (string, error) {
+func writeOutcome(point poll.Point, written, after []uint16, readErr error) (string, error) {
 	if readErr != nil {
 		return "", errors.New(kit.Tr("The write was acknowledged, but reading it back failed: %v", readErr))
 	}

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"serialdeck/core/modbus"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
-	"serialdeck/core/share"
-	"serialdeck/core/simulator"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
+	"serialdeck/core/link/share"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strconv"
@@ -35,9 +35,9 @@ func (p *panel) askStart() {
 	}
 	maps := kit.SelectAt(0, append([]string{kit.Tr("every address, all zero")}, p.PLC.Names()...)...)
 	slave, start := kit.NewEntry("1", ""), kit.MainButton(kit.Tr("Start"))
-	chosen := plc.NewMap()
+	chosen := poll.NewMap()
 	maps.OnChanged = func(name string) {
-		if chosen = plc.NewMap(); maps.SelectedIndex() > 0 {
+		if chosen = poll.NewMap(); maps.SelectedIndex() > 0 {
 			chosen, _ = p.PLC.Get(name) // It has just been listed.
 			slave.SetText(strconv.Itoa(chosen.Slave))
 		}

@@ -12,7 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
-	"serialdeck/core/codec"
+	"serialdeck/core/text/codec"
 	"slices"
 	"strconv"
 	"strings"

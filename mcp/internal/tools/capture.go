@@ -9,11 +9,11 @@ import (
 	"io"
 	"os"
 	"serialdeck/core/access"
-	"serialdeck/core/capture"
-	"serialdeck/core/files"
-	"serialdeck/core/logfile"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/console/files"
+	"serialdeck/core/record/capture"
+	"serialdeck/core/record/logfile"
 	"serialdeck/core/session"
-	"serialdeck/core/workspace"
 )
 
 type captureArgs struct {

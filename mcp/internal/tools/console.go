@@ -3,12 +3,12 @@ package tools
 import (
 	"context"
 	"errors"
-	"serialdeck/core/codec"
-	"serialdeck/core/detect"
-	"serialdeck/core/expect"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/console/detect"
+	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
+	"serialdeck/core/text/codec"
+	"serialdeck/core/text/match/expect"
 	"strings"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"serialdeck/core/codec"
-	"serialdeck/core/expect"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
+	"serialdeck/core/text/codec"
+	"serialdeck/core/text/match/expect"
 	"strings"
 	"time"
 

@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"serialdeck/core/codec"
-	"serialdeck/core/detect"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/console/detect"
 	"serialdeck/core/session"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/codec"
+	"serialdeck/core/text/vt"
 	"strings"
 )
 

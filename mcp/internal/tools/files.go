@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"serialdeck/core/files"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/console/files"
+	"serialdeck/core/console/shell"
+	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
-	"serialdeck/core/transfer"
 )
 
 type checkToolsArgs struct {
@@ -19,7 +19,7 @@ type checkToolsArgs struct {
 type transferArgs struct {
 	LocalPath    string            `arg:"local_path,required" range:"1,4096" help:"On SerialDeck's machine."`
 	RemotePath   string            `arg:"remote_path" range:"0,4096" help:"On the board. To send: a file, a folder or, except for XMODEM, nothing."`
-	Protocol     transfer.Protocol `arg:"protocol" default:"zmodem" choices:"xmodem,xmodem-1k,ymodem,zmodem"`
+	Protocol     xyzmodem.Protocol `arg:"protocol" default:"zmodem" choices:"xmodem,xmodem-1k,ymodem,zmodem"`
 	Command      string            `arg:"command" range:"0,4096" help:"Starts the board's side, such as loady. Sent as given."`
 	StartCommand bool              `arg:"start_command" default:"true" help:"False if it is already waiting."`
 	TimeoutMs    int               `arg:"timeout_ms" default:"10000" range:"1,600000" help:"For each answer."`
@@ -105,7 +105,7 @@ func (a transferArgs) report(results []files.Result, remotePath string, err erro
 	}
 	r := results[0]
 	return fields(struct {
-		Protocol   transfer.Protocol `json:"protocol"`
+		Protocol   xyzmodem.Protocol `json:"protocol"`
 		LocalPath  string            `json:"local_path"`
 		RemotePath string            `json:"remote_path"`
 		Bytes      int64             `json:"bytes_transferred"`

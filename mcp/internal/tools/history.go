@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"serialdeck/core/journal"
-	"serialdeck/core/lines"
+	"serialdeck/core/console/shell"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
-	"serialdeck/core/vt"
+	"serialdeck/core/text/vt"
 	"strings"
 )
 

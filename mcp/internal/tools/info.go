@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/audit"
-	"serialdeck/core/lines"
+	"serialdeck/core/record/audit"
+	"serialdeck/core/record/lines"
 	"serialdeck/mcp/internal/jsontext"
 )
 

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"serialdeck/core/codec"
-	"serialdeck/core/modbus"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
+	"serialdeck/core/text/codec"
 	"serialdeck/mcp/internal/args"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
@@ -222,13 +222,13 @@ func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {
 	if missing != nil {
 		return nil, missing
 	}
-	found, err := c.PLC.Scan(ctx, c.client, target, plc.ScanRequest{
+	found, err := c.PLC.Scan(ctx, c.client, target, poll.ScanRequest{
 		From: a.From, To: a.To, BaudRates: a.BaudRates, Parities: a.Parities,
-		Progress: func(done, total int, found []plc.Found) {
+		Progress: func(done, total int, found []poll.Found) {
 			c.progress(ctx, float64(done), float64(total), fmt.Sprintf("%d found", len(found)))
 		},
 	})
 	return fields(struct {
-		Found []plc.Found `json:"found"`
+		Found []poll.Found `json:"found"`
 	}{found}), err
 }

@@ -2,7 +2,7 @@ package tools
 
 import (
 	"context"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"strings"
 )

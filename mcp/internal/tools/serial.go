@@ -3,8 +3,8 @@ package tools
 import (
 	"context"
 	"errors"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"slices"
@@ -178,7 +178,7 @@ type portReport struct {
 	// Task names the task that has the port.
 	Task string `json:"task,omitempty"`
 	// Modbus has the counters of each slave that has been asked.
-	Modbus []plc.Counters `json:"modbus,omitempty"`
+	Modbus []poll.Counters `json:"modbus,omitempty"`
 }
 
 func (c *call) report(p *session.Port) portReport {

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"serialdeck/core/notify"
-	"serialdeck/core/plc"
-	"serialdeck/core/simulator"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
 )
@@ -91,7 +91,7 @@ func (c *call) simulatorPlace(ctx context.Context, a serveArgs) (place simulator
 
 func (c *call) startSimulator(ctx context.Context, a serveArgs) (*simulator.Simulator, error) {
 	place, err := c.simulatorPlace(ctx, a)
-	m := plc.NewMap()
+	m := poll.NewMap()
 	if err == nil && a.Map != "" {
 		m, err = c.PLC.Get(a.Map)
 	}

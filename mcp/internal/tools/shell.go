@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
 	"strings"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"

@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"serialdeck/core/audit"
-	"serialdeck/core/files"
-	"serialdeck/core/frame"
-	"serialdeck/core/plc"
+	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/simulator"
+	"serialdeck/core/console/files"
+	"serialdeck/core/firmware/task"
+	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
-	"serialdeck/core/simulator"
-	"serialdeck/core/task"
 	"serialdeck/mcp/internal/args"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
@@ -27,7 +27,7 @@ const DialectVersion = "0.2.0"
 type Services struct {
 	Hub        *session.Hub
 	Files      *files.Service
-	PLC        *plc.Service
+	PLC        *poll.Service
 	Simulators *simulator.Service
 	Log        *audit.Log
 	Formats    *frame.Library

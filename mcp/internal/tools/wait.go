@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"serialdeck/core/codec"
-	"serialdeck/core/detect"
-	"serialdeck/core/lines"
-	"serialdeck/core/notify"
-	"serialdeck/core/pattern"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/console/detect"
+	"serialdeck/core/console/shell"
+	"serialdeck/core/port"
+	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
-	"serialdeck/core/shell"
-	"serialdeck/core/typing"
-	"serialdeck/core/watch"
+	"serialdeck/core/session/typing"
+	"serialdeck/core/text/codec"
+	"serialdeck/core/text/match/pattern"
+	"serialdeck/core/text/match/watch"
 	"strings"
 )
 
@@ -87,7 +88,7 @@ func compileForLines(name, text string) (*regexp.Regexp, error) {
 
 func (a waitArgs) request(encoding codec.Encoding, ending string) (r session.WatchRequest, err error) {
 	r.Options = watch.Options{Encoding: encoding, Context: a.Context}
-	r.Reset, r.From, r.Timeout = session.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
+	r.Reset, r.From, r.Timeout = port.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
 	for _, text := range a.Patterns {
 		compiled, wholeLine, err := compileWaited(text)
 		if err != nil {

@@ -6,7 +6,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net"
-	"serialdeck/core/caller"
+	"serialdeck/core/access/caller"
 	"strings"
 	"sync"
 )

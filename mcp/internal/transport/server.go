@@ -4,7 +4,7 @@ package transport
 
 import (
 	"context"
-	"serialdeck/core/audit"
+	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 
 	"github.com/mark3labs/mcp-go/server"

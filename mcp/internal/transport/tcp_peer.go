@@ -1,7 +1,7 @@
 package transport
 
 import (
-	"serialdeck/core/notify"
+	"serialdeck/core/base/notify"
 	"time"
 )
 

@@ -2,7 +2,7 @@ package transport
 
 import (
 	"fmt"
-	"serialdeck/core/lines"
+	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"time"
 )

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"serialdeck/core/audit"
+	"serialdeck/core/record/audit"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"

@@ -1,0 +1,321 @@
+package poll
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"serialdeck/core/text/codec"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// What a column can mean, besides the fields of a row and of a map.
+const (
+	ignore      = "ignore"
+	hexAddress  = "address_hex"
+	description = "description"
+	divisor     = "divisor"
+	exponent    = "exponent"
+	// factor is a heading that vendors use both for a scale and for a divisor. It is never a column's final meaning.
+	factor = "factor"
+)
+
+// Meanings lists what a column can be read as.
+var Meanings = []string{
+	ignore, "name", "address", hexAddress, "table", "function", "type", "order", "length", "bits",
+	"scale", divisor, exponent, "offset", "unit", "decimals", "states", "writable", "read_only", "min", "max",
+	"alarm_low", "alarm_high", "poll_ms", "slave", "own_slave",
+	"brand", "hold_start", "write_multiple", "gap_ms", "max_read", "retries",
+}
+
+// headings holds the headings that have each meaning, as wordOf gives them. The first that matches counts.
+var headings = []struct {
+	meaning string
+	pattern *regexp.Regexp
+}{
+	{"slave", whole(`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从站(地址|号)?|站号|设备地址`)},
+	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|signal|parameter|variable|` +
+		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},
+	{description, whole(`(reg|register|parameter)?(description|desc)|meaning|metric|content|item|描述|说明|含义|beschreibung`)},
+	{"function", whole(`(modbus|read)?(function|func|fn)(codes?|s)?|fc|功能码`)},
+	{"table", whole(`table|(register|reg|modbus|object)(type|table|kind|area)|area|寄存器类型`)},
+	{hexAddress, whole(`(modbus|protocol|pdu|start|data)*(register|reg)?(address|addr|adr)?(in)?hex(adecimal)?(address|addr|register)?|地址hex|十六进制地址`)},
+	{"address", whole(`(modbus|modicon|plc|protocol|pdu|wire|start|starting|data|point|dec|decimal|holding|input|logical|[01]based|zerobased|onebased)*` +
+		`((register|reg|coil)(address|addr|adr|number|no|num|nr|offset|start)?|address|addr|adr|adresse)` +
+		`(dec|decimal|[01]based|zerobased|onebased|base[01]|pdu|plc|modicon)*|device|(寄存器|起始)?地址|寄存器`)},
+	{"type", whole(`(data|value|variable)?(type|format)|datentyp|typ|(数据)?类型|数据格式`)},
+	{"order", whole(`(word|byte)?order|endian(ness)?|字节序`)},
+	{"length", whole(`(data)?(length|len|size)(words|registers|regs|bytes)?|words|registers|quantity|qty|count|bytes|` +
+		`(number|no|num)(of)?(registers|regs|words)|wordcount|(数据)?长度|(寄存器)?(数量|个数)`)},
+	{"bits", whole(`bits?|bit(no|number|position|offset|index|field)|位`)},
+	{"scale", whole(`scale|multiplier|multiply|resolution|分辨率`)},
+	{divisor, whole(`divisor|divider|divideby|teiler`)},
+	{factor, whole(`(scale|scaling|conversion)?factor|scaling|gain|coefficient|faktor|sf|系数|倍率|增益`)},
+	{"offset", whole(`offset|偏移量?`)},
+	{"unit", whole(`(measurement|engineering|eng)?units?|uom|unitofmeasure(ment)?|einheit|单位`)},
+	{"decimals", whole(`decimals`)},
+	{"states", whole(`states`)},
+	{"writable", whole(`write?able|access(type|mode|rights?)?|rw|readwrite|rights|permissions?|zugriff|读写(属性)?|权限|属性`)},
+	{"min", whole(`min(imum)?(value)?|最小值`)},
+	{"max", whole(`max(imum)?(value)?|最大值`)},
+	{"brand", whole(`brand|品牌`)},
+}
+
+// suspect matches a heading that is not known, but may change an address, a table or a value.
+var suspect = regexp.MustCompile(`scal|gain|divi|multip|fa[ck]tor|coef|ratio\b|expon|offset|addr|swap|endian|mask|signed|formula|transform|` +
+	`conver|precision|decimal|slave|地址|精度|转换|比例|小数`)
+
+func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
+
+// wordOf drops case, width, blanks and punctuation.
+func wordOf(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, width.Fold.String(text))
+}
+
+// meaningOfHeading is empty for a heading that is not known.
+func meaningOfHeading(heading string) string {
+	const longest = 80
+	if len(heading) > longest {
+		return ""
+	}
+	word := wordOf(heading)
+	for _, known := range headings {
+		if known.pattern.MatchString(word) {
+			return known.meaning
+		}
+	}
+	return meaningNamed(word)
+}
+
+// meaningNamed finds one of Meanings in any spelling, or by the name that results give it.
+func meaningNamed(name string) string {
+	word := wordOf(name)
+	word = cmp.Or(map[string]string{"addr": "address", "bit": "bits", "slaveid": "slave"}[word], word)
+	if i := slices.IndexFunc(Meanings, func(meaning string) bool { return wordOf(meaning) == word }); i >= 0 {
+		return Meanings[i]
+	}
+	return ""
+}
+
+func sameHeading(a, b string) bool {
+	return a == b || wordOf(a) == wordOf(b) && wordOf(a) != ""
+}
+
+func (im *importer) chosenMeaning(heading string) string {
+	if meaning, exact := im.ImportOptions.Columns[heading]; exact {
+		return meaningNamed(meaning)
+	}
+	for chosen, meaning := range im.ImportOptions.Columns {
+		if sameHeading(chosen, heading) {
+			return meaningNamed(meaning)
+		}
+	}
+	return ""
+}
+
+// column returns the first column with a meaning. Its index is negative if there is none.
+func (im *importer) column(meaning string) *Column {
+	for i := range im.Import.Columns {
+		if im.Import.Columns[i].Meaning == meaning {
+			return &im.Import.Columns[i]
+		}
+	}
+	return &Column{index: -1}
+}
+
+func (im *importer) has(meaning string) bool { return im.column(meaning).index >= 0 }
+
+// cells returns a column's cells that are not empty. Titles, which have a single cell, are left out.
+func (im *importer) cells(c *Column) (cells []string) {
+	for _, line := range im.body {
+		isTitle := len(im.Import.Columns) > 1 && strings.Join(line.Cells, "") == line.Cell(c.index)
+		if cell := line.Cell(c.index); !isBlank(cell) && !isTitle && !slices.Equal(line.Cells, im.header.Cells) {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+// isBlank reports whether a cell says that it has nothing to say.
+func isBlank(cell string) bool {
+	return strings.Trim(cell, "-–—/: ") == "" || slices.Contains([]string{"n/a", "na", "none", "null", "无"}, strings.ToLower(cell))
+}
+
+// mostly reports whether more than half of the cells fit.
+func mostly(cells []string, fits func(string) bool) bool {
+	misfits := slices.DeleteFunc(slices.Clone(cells), fits)
+	return 2*len(misfits) < len(cells)
+}
+
+// readHeadings gives each column its meaning, or asks for it.
+func (im *importer) readHeadings() error {
+	for i, heading := range im.header.Cells {
+		c := Column{Heading: heading, index: i}
+		if isRepeated := slices.Contains(im.header.Cells[:i], heading); isRepeated || heading == "" {
+			c.Heading = strings.TrimSpace(fmt.Sprintf("%s (column %d)", heading, i+1))
+		}
+		c.Meaning = im.chosenMeaning(c.Heading)
+		c.chosen = c.Meaning != ""
+		im.Import.Columns = append(im.Import.Columns, c)
+	}
+	if err := im.checkChoices(); err != nil {
+		return err
+	}
+	im.exported = !slices.ContainsFunc(plainColumns, func(name string) bool { return !slices.Contains(im.header.Cells, name) })
+	for i := range im.Import.Columns {
+		c := &im.Import.Columns[i]
+		cells := im.cells(c)
+		c.Sample = cmp.Or(cells...)
+		if c.chosen {
+			continue
+		}
+		for row, cell := range cells { // A copy is folded, since the column may yet turn out to be text.
+			cells[row] = width.Fold.String(cell)
+		}
+		c.Meaning = im.judgeColumn(c, cells)
+	}
+	im.Import.Columns = slices.DeleteFunc(im.Import.Columns, func(c Column) bool { return im.header.Cells[c.index] == "" && c.Sample == "" })
+	im.settleRivals()
+	return nil
+}
+
+// foldWidths reads the ４０００１ of a Chinese or Japanese keyboard as 40001. Text that is only shown stays as typed,
+// and so does a repeated header, which is known by being equal to the first.
+func (im *importer) foldWidths() {
+	for _, c := range im.Import.Columns {
+		if slices.Contains([]string{"name", "unit", "states"}, c.Meaning) {
+			continue
+		}
+		for _, line := range im.body {
+			if c.index < len(line.Cells) && line.Cells[c.index] != im.header.Cell(c.index) {
+				line.Cells[c.index] = width.Fold.String(line.Cells[c.index])
+			}
+		}
+	}
+}
+
+func (im *importer) checkChoices() error {
+	for heading, meaning := range im.ImportOptions.Columns {
+		if meaningNamed(meaning) == "" {
+			return fmt.Errorf("the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
+		}
+		if !slices.ContainsFunc(im.Import.Columns, func(c Column) bool { return sameHeading(c.Heading, heading) }) {
+			return fmt.Errorf("there is no column %.40q; the headings are %.400q", heading, im.header.Cells)
+		}
+	}
+	return nil
+}
+
+// judgeColumn goes by the heading and by what is under it. It returns no meaning if it has asked.
+func (im *importer) judgeColumn(c *Column, cells []string) string {
+	meaning := meaningOfHeading(im.header.Cells[c.index])
+	switch {
+	case im.exported && meaning != "":
+		return meaning
+	case meaning == "type", meaning == "table":
+		return cmp.Or(meaningOfCells(cells), meaning)
+	case meaning == "function" && !mostly(cells, func(cell string) bool { _, ok := parseFunctions(cell); return ok }):
+		return cmp.Or(meaningOfCells(cells), description)
+	case meaning == "bits" && mostly(cells, func(cell string) bool { return cell == "16" || cell == "32" }):
+		im.ask("the column %q may hold bit numbers or sizes; choose bits or ignore for it", c.Heading)
+		return ""
+	case meaning == factor, meaning == "scale":
+		return im.judgeFactor(c, meaning, cells)
+	case meaning != "":
+		return meaning
+	}
+	likely := meaningOfCells(cells)
+	switch {
+	case cells == nil:
+	case likely != "":
+		im.ask("the column %q looks like %s; choose %[2]s or ignore for it", c.Heading, likely)
+		return ""
+	case suspect.MatchString(strings.ToLower(c.Heading)) || arePowersOfTen(cells):
+		im.ask("the column %q may change an address or a value; choose what it means, or ignore", c.Heading)
+		return ""
+	}
+	return ignore
+}
+
+// meaningOfCells recognises words that can be only one thing.
+func meaningOfCells(cells []string) string {
+	isWord := func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) }
+	switch {
+	case mostly(cells, func(cell string) bool { return parseTable(cell) != "" }):
+		return "table"
+	case mostly(cells, func(cell string) bool { _, ok := parseType(cell); return ok }):
+		return "type"
+	case mostly(cells, func(cell string) bool {
+		_, ok := parseFunctions(cell)
+		return ok && isWord(cell) && !isHexNumber(cell)
+	}):
+		return "function"
+	case mostly(cells, func(cell string) bool { return parseOrder(cell) != "" && isWord(cell) }):
+		return "order"
+	case mostly(cells, func(cell string) bool { _, ok := accessWords[wordOf(cell)]; return ok }):
+		return "writable"
+	}
+	return ""
+}
+
+func isHexNumber(cell string) bool { return strings.HasPrefix(strings.ToLower(cell), "0x") }
+
+func arePowersOfTen(cells []string) bool {
+	isPower := func(cell string) bool {
+		x, _ := codec.Number(strings.Replace(cell, ",", ".", 1))
+		return x > 0 && math.Abs(math.Log10(x)-math.Round(math.Log10(x))) < 1e-9
+	}
+	others := slices.DeleteFunc(slices.Clone(cells), isPower)
+	return len(others) == 0 && slices.ContainsFunc(cells, func(cell string) bool { return cell != "1" })
+}
+
+// judgeFactor asks where vendors differ: some multiply by a gain of 10, some divide, and some give a power of ten.
+func (im *importer) judgeFactor(c *Column, meaning string, cells []string) string {
+	var low, high float64 = 1, 1
+	allWhole := true
+	for _, cell := range cells {
+		if x, ok := codec.Number(strings.Replace(cell, ",", ".", 1)); ok {
+			low, high, allWhole = min(low, x), max(high, x), allWhole && x == math.Trunc(x)
+		}
+	}
+	switch isGain := wordOf(c.Heading) == "gain"; {
+	case allWhole && high <= 9 && low >= -9 && (low < -1 || low == 0 || low < 0 && meaning == factor):
+		im.ask("the column %q may hold powers of ten; choose exponent or scale for it", c.Heading)
+	case meaning == factor && (high > 1 || isGain && low < 1):
+		im.ask("some vendors multiply by the column %q, and some divide; choose scale or divisor for it", c.Heading)
+	default:
+		return "scale"
+	}
+	return ""
+}
+
+// settleRivals leaves one column for each meaning. Address columns are settled later, by their numbers.
+func (im *importer) settleRivals() {
+	if !im.has("name") {
+		im.column(description).Meaning = "name"
+	}
+	for i := range im.Import.Columns {
+		c := &im.Import.Columns[i]
+		first := im.column(c.Meaning)
+		switch {
+		case c.Meaning == description:
+			c.Meaning = ignore
+		case first == c || slices.Contains([]string{"", ignore, "address", hexAddress}, c.Meaning):
+		case first.chosen && !c.chosen, c.Meaning == "name" && !c.chosen:
+			c.Meaning = ignore
+		case c.chosen && !first.chosen:
+			first.Meaning = ignore
+		default:
+			im.ask("the columns %q and %q both mean %s; choose ignore for one", first.Heading, c.Heading, c.Meaning)
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package poll
+
+import (
+	"fmt"
+	"os"
+	"serialdeck/core/protocol/modbus"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/encoding/simplifiedchinese"
+)
+
+// reading writes what an import gives: each row as it goes on the wire, or else the reason.
+func reading(raw string, o ImportOptions) string {
+	o.Base = NewMap()
+	im, err := ReadMap([]byte(raw), o)
+	if err == nil {
+		err = im.Err()
+	}
+	if err != nil {
+		return "error: " + err.Error()
+	}
+	points, _ := im.Map.Points()
+	var lines []string
+	for _, p := range points {
+		lines = append(lines, fmt.Sprint(p.Name, "=", p.Where(), " ", p.Summary()))
+	}
+	for _, s := range im.Skipped {
+		if s.Faulty {
+			lines = append(lines, fmt.Sprint("bad row ", s.Row))
+		}
+	}
+	return strings.Join(lines, "; ")
+}
+
+func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
+	for file, want := range map[string]string{
+		"function,addr,type,name\n4,18,float,Apparent power":                   "Apparent power=input:18 f32 ABCD",
+		"Name,Register,Offset,Type\nAmps,30007,6,float":                        "Amps=input:6 f32 ABCD",
+		"name,address,unit\nVolts,40001,0.1V":                                  "Volts=holding:0 u16 ×0.1 V R/W",
+		"Name,Modbus Address,Register type,Type\nT,5,Input Register,s16":       "T=input:5 i16",
+		"name,address,function\nPump,3,FC01":                                   "Pump=coil:3 bit R/W",
+		"# rev 2\nname,address\nMeasurements,\nA,1\n# spare\nB,2\nTotal: 2,\n": "A=holding:1 u16 R/W; B=holding:2 u16 R/W",
+		"name,address\nA,1\nB,2\nA,3":                                          "A=holding:1 u16 R/W; B=holding:2 u16 R/W; bad row 4",
+		"Parameter\tAddress (hex)\tFormat\tR/W\nHz\t2000\tUINT16\tR":           "Hz=holding:8192 u16",
+		"名称,寄存器地址,数据类型,单位,读写\n电压,0x0100,U32,0.1V,只读":                           "电压=holding:256 u32 ABCD ×0.1 V",
+		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":                         "电压（Ａ）=holding:1 i16 ×0.1 R/W",
+		"name,address,bit\nRun,40010,3":                                        "Run=holding:9.3 u16 R/W",
+	} {
+		require.Equal(t, want, reading(file, ImportOptions{}), file)
+	}
+}
+
+func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {
+	for _, c := range []struct {
+		file, question string
+		answer         ImportOptions
+		want           string
+	}{
+		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: Wire}, "PV1=input:33049 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: Modicon}, "PV1=input:3048 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: OneBased}, "PV1=input:33048 u16"},
+		{
+			"name,address,type,gain\nPower,32080,int32,1000", "divide",
+			ImportOptions{Numbering: Wire, Columns: map[string]string{"gain": "divisor"}},
+			"Power=holding:32080 i32 ABCD ×0.001 R/W",
+		},
+		{"name,address,gain\nI,5,１０", "divide", ImportOptions{Columns: map[string]string{"gain": "divisor"}}, "I=holding:5 u16 ×0.1 R/W"},
+		{"name,address,CT ratio\nI,5,40", "CT ratio", ImportOptions{Columns: map[string]string{"CT ratio": "ignore"}}, "I=holding:5 u16 R/W"},
+	} {
+		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, ImportOptions{}))
+		require.Equal(t, c.want, reading(c.file, c.answer))
+	}
+}
+
+func TestAWorkbookAndAnotherEncodingReadLikePlainText(t *testing.T) {
+	const want = "温度=input:0 i16 ×0.001"
+	book := excelize.NewFile()
+	require.NoError(t, book.SetSheetRow("Sheet1", "A1", &[]any{"Cover page"}))
+	_, err := book.NewSheet("Map")
+	require.NoError(t, err)
+	require.NoError(t, book.SetSheetRow("Map", "B3", &[]any{"Name", "Address", "Type", "Scale"}))
+	require.NoError(t, book.SetSheetRow("Map", "B4", &[]any{"温度", 30001, "int16", 0.001}))
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	require.Equal(t, want, reading(file.String(), ImportOptions{}))
+
+	gbk, err := simplifiedchinese.GBK.NewEncoder().String("name,address,type,scale\n温度,30001,int16,0.001")
+	require.NoError(t, err)
+	require.Contains(t, reading(gbk, ImportOptions{}), "choose its encoding")
+	require.Equal(t, want, reading(gbk, ImportOptions{Encoding: "GBK"}))
+}
+
+func TestEveryFieldOfARowSurvivesAnExport(t *testing.T) {
+	sample, err := os.ReadFile("../../../docs/examples/drive.csv")
+	require.NoError(t, err)
+	m := imported(t, string(sample), NewMap())
+	m.Manners = Manners{WriteMultiple: true, GapMs: 20, MaxRead: 8, Retries: 1}
+	m.Rows = append(m.Rows,
+		Row{Name: "Serial", Address: "holding:100", Format: modbus.Format{Type: modbus.String, Order: "ABCD", Length: 4}, Slave: Some(2), PollMs: 5000},
+		Row{Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"}, Decimals: Some(1), AlarmLow: Some(-5.5), AlarmHigh: Some(0.0)})
+	var file strings.Builder
+	require.NoError(t, ExportCSV(&file, m))
+	again := imported(t, file.String(), NewMap())
+	var second strings.Builder
+	require.NoError(t, ExportCSV(&second, again))
+	require.Equal(t, file.String(), second.String())
+	require.Equal(t, m.Manners, again.Manners)
+	require.Equal(t, m.Rows[len(m.Rows)-1].AlarmHigh, again.Rows[len(m.Rows)-1].AlarmHigh)
+}

@@ -1,0 +1,144 @@
+package poll
+
+import (
+	"fmt"
+	"math"
+	"serialdeck/core/protocol/modbus"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Limits bind what may be written to a row. Min and Max are in the row's units.
+type Limits struct {
+	ReadOnly bool              `json:"read_only,omitempty"`
+	Min      Optional[float64] `json:"min,omitzero"`
+	Max      Optional[float64] `json:"max,omitzero"`
+}
+
+// Range writes the allowed values, or nothing if all are.
+func (r Row) Range() string {
+	low, high := modbus.Rounded(r.Min.Value), modbus.Rounded(r.Max.Value)
+	switch {
+	case r.Min.Given && r.Max.Given:
+		return strings.TrimSpace(low + " to " + high + " " + r.Unit)
+	case r.Min.Given:
+		return strings.TrimSpace("at least " + low + " " + r.Unit)
+	case r.Max.Given:
+		return strings.TrimSpace("at most " + high + " " + r.Unit)
+	}
+	return ""
+}
+
+// LimitError refuses a write. Code is the exception that a gateway's client gets for it.
+type LimitError struct {
+	Code   byte
+	reason string
+}
+
+func (e LimitError) Error() string { return "nothing was written: " + e.reason }
+
+func refuse(code byte, format string, args ...any) error {
+	return LimitError{code, fmt.Sprintf(format, args...)}
+}
+
+// permit says why the point's limits forbid a write to its slave, if they do.
+// A request with a mask must be checked again once the rest of its value has been read.
+func (p *Point) permit(r *modbus.Request) error {
+	at, end, touched, whole := p.span(r)
+	if !touched || p.Limits == (Limits{}) {
+		return nil
+	}
+	written, all := p.bitsWritten(r, at)
+	switch {
+	case !written:
+		return nil
+	case p.ReadOnly:
+		return refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
+	case !whole:
+		return refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
+	case r.Values == nil:
+		return refuse(modbus.IllegalValue, "a masked write cannot be checked against the limits of %q", p.Name)
+	case !all:
+		return nil
+	}
+	text, _ := p.Decode(r.Values[at:end])
+	value, err := strconv.ParseFloat(text, 64) // The text is free of the noise that scaling leaves.
+	if err != nil || math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
+		return refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
+	}
+	return nil
+}
+
+// bitsWritten reports whether a request sets any, and all, of the point's bits. The point starts at its value at.
+func (p *Point) bitsWritten(r *modbus.Request, at int) (some, all bool) {
+	own := p.Mask()
+	all = true
+	for i := range p.Size() {
+		mine, set := uint16(0xFFFF), uint16(0)
+		if own != nil {
+			mine = own[i]
+		}
+		if place := at + i; place >= 0 && place < r.Count {
+			if set = 0xFFFF; r.Mask != nil {
+				set = r.Mask[place]
+			}
+		}
+		some, all = some || mine&set != 0, all && mine&^set == 0
+	}
+	return some, all
+}
+
+// guard is a row with limits, on its slave.
+type guard struct {
+	Point
+	slave int
+}
+
+// guards returns the map's rows that have limits, and an error if one of those cannot be placed.
+func (m Map) guards() (guards []guard, err error) {
+	for _, row := range m.Rows {
+		if row.Limits == (Limits{}) {
+			continue
+		}
+		point, fault := m.Resolve(row)
+		if fault != nil {
+			err = fmt.Errorf("the row %q of the map %q is wrong: %w", row.Name, m.Name, fault)
+			continue
+		}
+		if point.Place.Table.Writable() {
+			guards = append(guards, guard{point, row.Slave.Or(m.Slave)})
+		}
+	}
+	return guards, err
+}
+
+// permitAll holds a write to every guard. Slave 0 reaches all slaves behind a gateway, so it counts as a broadcast.
+func permitAll(guards []guard, r modbus.Request) error {
+	r = r.AsTableWrite()
+	for i := range guards {
+		if g := &guards[i]; g.slave == r.Slave || r.Slave == 0 {
+			if err := g.permit(&r); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Loosened names a row of m whose limits the other map drops or widens, if there is one.
+func (m Map) Loosened(other Map) (name string, found bool) {
+	kept, _ := other.guards() // A row that cannot be placed keeps nothing.
+	old, _ := m.guards()
+	for _, was := range old {
+		keeps := func(now guard) bool {
+			sameValue := now.slave == was.slave && now.Place == was.Place && now.Format == was.Format
+			within := now.Min.Or(math.Inf(-1)) >= was.Min.Or(math.Inf(-1)) && now.Max.Or(math.Inf(1)) <= was.Max.Or(math.Inf(1))
+			return sameValue && (now.ReadOnly || !was.ReadOnly && within)
+		}
+		if !slices.ContainsFunc(kept, keeps) {
+			return was.Name, true
+		}
+	}
+	return "", false
+}

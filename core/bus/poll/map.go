@@ -1,0 +1,190 @@
+package poll
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"serialdeck/core/protocol/modbus"
+	"slices"
+	"strings"
+)
+
+// MaxRows bounds a map.
+const MaxRows = 2000
+
+const genericBrand = "Generic"
+
+// Row is one named value. An empty type or order follows from the address and the brand.
+type Row struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	modbus.Format
+	Unit string `json:"unit,omitempty"`
+	// Slave takes the place of the map's.
+	Slave Optional[int] `json:"slave,omitzero"`
+	// Decimals and States change only how the value is shown. States is written as "0=Stop; 1=Run".
+	Decimals Optional[int] `json:"decimals,omitzero"`
+	States   string        `json:"states,omitempty"`
+	// PollMs takes the place of the table's interval.
+	PollMs    int               `json:"poll_ms,omitempty"`
+	AlarmLow  Optional[float64] `json:"alarm_low,omitzero"`
+	AlarmHigh Optional[float64] `json:"alarm_high,omitzero"`
+	Limits
+}
+
+// Manners are what a slave needs of the master.
+type Manners struct {
+	// WriteMultiple writes even one value with function 15 or 16.
+	WriteMultiple bool `json:"write_multiple,omitempty"`
+	// GapMs is the least silence before a request.
+	GapMs int `json:"gap_ms,omitempty"`
+	// MaxRead is the most items in one read. Zero is the standard's limit.
+	MaxRead int `json:"max_read,omitempty"`
+	// Retries is how often an unanswered read is repeated. A write never is.
+	Retries int `json:"retries,omitempty"`
+}
+
+// Map is the values of one slave, or of several if rows name their own.
+type Map struct {
+	// Name is empty for a brand's default group.
+	Name  string `json:"name"`
+	Brand string `json:"brand"`
+	Slave int    `json:"slave"`
+	// HoldStart is the V memory byte at which a Siemens program starts its holding registers.
+	HoldStart int `json:"hold_start,omitempty"`
+	Manners
+	Rows []Row `json:"rows"`
+}
+
+// NewMap returns an empty map with no name.
+func NewMap() Map { return Map{Brand: genericBrand, Slave: 1} }
+
+// Point is a row with everything worked out.
+type Point struct {
+	Row
+	Place Place
+	Manners
+}
+
+// Preset returns a brand's default group.
+func Preset(brand Brand, slave int) Map {
+	m := Map{Brand: brand.Name, Slave: slave}
+	for _, device := range brand.Defaults {
+		m.Rows = append(m.Rows, Row{Name: device, Address: device})
+	}
+	return m
+}
+
+// fieldError blames one field of a row, so that an import can name the column.
+type fieldError struct {
+	field string
+	error
+}
+
+// Resolve works out a row in the map's notation.
+func (m Map) Resolve(r Row) (Point, error) {
+	brand, err := BrandOf(m.Brand)
+	if err != nil {
+		return Point{}, fieldError{"brand", err}
+	}
+	place, implied, err := brand.locate(r.Address, r.Type == modbus.Bit, m.HoldStart)
+	if err != nil {
+		return Point{}, fieldError{"address", err}
+	}
+	if place.Table.HoldsBits() {
+		implied = modbus.Bit
+	}
+	r.Name, r.Type, r.Order = cmp.Or(r.Name, r.Address), cmp.Or(r.Type, implied, modbus.U16), cmp.Or(r.Order, brand.Order)
+	switch {
+	case !slices.Contains(modbus.Types, string(r.Type)):
+		err = fieldError{"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type)}
+	case !slices.Contains(modbus.Orders, string(r.Order)):
+		err = fieldError{"order", fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order)}
+	case place.Table.HoldsBits() != (r.Type == modbus.Bit):
+		err = fieldError{"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type)}
+	case r.Check() != nil:
+		err = fieldError{"type", r.Check()}
+	case place.Address+r.Size() > 1<<16 || place.Address < 0:
+		err = fieldError{"address", fmt.Errorf("%s as %s runs past wire address 65535", r.Address, r.Type)}
+	default:
+		err = r.checkUse()
+	}
+	manners := m.Manners
+	manners.WriteMultiple = manners.WriteMultiple || brand.LacksWriteCoil && place.Table == modbus.Coil
+	return Point{r, place, manners}, err
+}
+
+// checkUse checks the parts of a row that do not say where the value is.
+func (r Row) checkUse() error {
+	crossed := func(low, high Optional[float64]) bool { return low.Given && high.Given && low.Value > high.Value }
+	_, badStates := parseStates(r.States)
+	switch {
+	case badStates != nil:
+		return fieldError{"states", badStates}
+	case crossed(r.Min, r.Max):
+		return fieldError{"min", errors.New("the minimum is above the maximum")}
+	case crossed(r.AlarmLow, r.AlarmHigh):
+		return fieldError{"alarm_low", errors.New("the low alarm is above the high one")}
+	case r.Type == modbus.String && (r.Min.Given || r.Max.Given):
+		return fieldError{"min", errors.New("a string has no minimum or maximum")}
+	}
+	return nil
+}
+
+// Points resolves every row, or says which one is wrong.
+func (m Map) Points() ([]Point, error) {
+	if len(m.Rows) > MaxRows {
+		return nil, fmt.Errorf("a map may have %d rows at most", MaxRows)
+	}
+	if err := modbus.Read(m.Slave, modbus.Holding, 0, 1).CheckForm(); err != nil {
+		return nil, err
+	}
+	points, names := make([]Point, len(m.Rows)), map[string]bool{}
+	for i, row := range m.Rows {
+		var err error
+		if points[i], err = m.Resolve(row); err != nil {
+			return nil, fmt.Errorf("row %q: %w", cmp.Or(row.Name, row.Address), err)
+		}
+		name := strings.ToLower(points[i].Name)
+		if names[name] {
+			return nil, fmt.Errorf("two rows are named %q", points[i].Name)
+		}
+		names[name] = true
+	}
+	return points, nil
+}
+
+// Named returns the row with a name, in any letter case.
+func (m Map) Named(name string) (Row, bool) {
+	i := slices.IndexFunc(m.Rows, func(r Row) bool { return strings.EqualFold(cmp.Or(r.Name, r.Address), strings.TrimSpace(name)) })
+	if i < 0 {
+		return Row{}, false
+	}
+	return m.Rows[i], true
+}
+
+// FreeRowName returns a row's name, with a number if the map has that name already.
+func (m Map) FreeRowName(r Row) string {
+	wanted := cmp.Or(r.Name, r.Address)
+	name := wanted
+	for n := 2; ; n++ {
+		if _, taken := m.Named(name); !taken {
+			return name
+		}
+		name = fmt.Sprintf("%s (%d)", wanted, n)
+	}
+}
+
+// Device resolves a row's name or, failing that, an address.
+func (m Map) Device(name string) (Point, error) {
+	row, ok := m.Named(name)
+	if !ok {
+		row = Row{Address: strings.TrimSpace(name)}
+	}
+	return m.Resolve(row)
+}
+
+// covers reports whether the map has anything to say about a slave.
+func (m Map) covers(slave int) bool {
+	return m.Slave == slave || slices.ContainsFunc(m.Rows, func(r Row) bool { return r.Slave == Some(slave) })
+}

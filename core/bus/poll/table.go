@@ -1,0 +1,327 @@
+package poll
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/session"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// MaxShown bounds the maps in one table.
+	MaxShown    = 64
+	trendLength = 120
+	// freshFor is how long a value counts as current, or three polls if that is longer.
+	freshFor = 3 * time.Second
+)
+
+// Live is a point with what is known of it.
+type Live struct {
+	Point
+	Reading
+	// Trend holds the latest values, oldest first. NaN marks where readings failed.
+	Trend []float64
+	// Current is false for a value that is old, or whose port has closed since.
+	Current bool
+	// SlaveID is the row's own slave, or else the one that its map is shown for.
+	SlaveID int
+	// Map is the place of its map among the table's, and Index its own place in that map.
+	Map, Index int
+	// ChangedAt is when the value last differed from the one before.
+	ChangedAt time.Time
+}
+
+// meaning is all that decides a row's value.
+type meaning struct {
+	slave int
+	Place
+	modbus.Format
+}
+
+func (l *Live) meaning() meaning { return meaning{l.SlaveID, l.Place, l.Format} }
+
+// Table is the maps that one port shows, with live values.
+type Table struct {
+	service  *Service
+	port     *session.Port
+	jobName  string
+	listener listener
+
+	// editing is held through an edit. It comes before mu.
+	editing sync.Mutex
+
+	mu sync.Mutex
+	// maps is never empty. Each has the slave that it is shown for.
+	maps []Map
+	rows []Live
+	// missing holds the maps that it should show, and that could not be read.
+	missing []Use
+	// addedUnder holds the mandates of the maps that assistants have added. Each is polled only while that lasts.
+	addedUnder map[Use]*access.Mandate
+	interval   time.Duration
+	// round is how long polling last took to read what was due.
+	round    time.Duration
+	polling  *access.Job
+	log      *valueLog
+	fault    error
+	logFault error
+}
+
+func newTable(s *Service, p *session.Port, jobName string) *Table {
+	return &Table{service: s, port: p, jobName: jobName, maps: []Map{NewMap()}, addedUnder: map[Use]*access.Mandate{}}
+}
+
+// Map returns the table's first map. Its rows must not be changed.
+func (t *Table) Map() Map { return t.Maps()[0] }
+
+// Maps returns all of them. Their rows must not be changed.
+func (t *Table) Maps() []Map {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.maps)
+}
+
+// SetMap makes the table show one map.
+func (t *Table) SetMap(m Map) error { return t.SetMaps([]Map{m}) }
+
+// SetMaps replaces the maps, or leaves them as they are if one is wrong. Rows that mean the same keep their values.
+func (t *Table) SetMaps(maps []Map) error {
+	return t.edit(func([]Map) []Map { return maps })
+}
+
+// edit changes the maps, with no other change between reading and setting them.
+func (t *Table) edit(change func(shown []Map) []Map) error {
+	t.editing.Lock()
+	defer t.editing.Unlock()
+	maps := change(t.Maps())
+	if len(maps) == 0 {
+		maps = []Map{NewMap()}
+	}
+	if len(maps) > MaxShown {
+		return fmt.Errorf("a port can show %d maps at most", MaxShown)
+	}
+	var rows []Live
+	for n, m := range maps {
+		points, err := m.Points()
+		if err != nil {
+			return err
+		}
+		for i, point := range points {
+			rows = append(rows, Live{Point: point, SlaveID: point.Slave.Or(m.Slave), Map: n, Index: i})
+		}
+	}
+	defer t.service.Changed.Raise()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	known := map[meaning]*Live{}
+	for i := range t.rows {
+		known[t.rows[i].meaning()] = &t.rows[i]
+	}
+	for i := range rows {
+		if old := known[rows[i].meaning()]; old != nil {
+			rows[i].Reading, rows[i].Trend = old.Reading, slices.Clip(old.Trend)
+		}
+	}
+	t.maps, t.rows = slices.Clone(maps), rows
+	t.missing = slices.DeleteFunc(slices.Clone(t.missing), func(use Use) bool {
+		return slices.ContainsFunc(maps, func(m Map) bool { return strings.EqualFold(m.Name, use.Map) })
+	})
+	return nil
+}
+
+// Add shows one more map, unless it is shown for that slave already. It takes the place of an empty one with no name.
+func (t *Table) Add(m Map) (place int, err error) {
+	err = t.edit(func(maps []Map) []Map {
+		maps, place = withMap(maps, m)
+		return maps
+	})
+	return place, err
+}
+
+// withMap adds a map, unless one with its name and slave is there. It takes the place of a blank one.
+func withMap(maps []Map, m Map) (all []Map, place int) {
+	maps = slices.DeleteFunc(maps, func(shown Map) bool { return shown.Name == "" && len(shown.Rows) == 0 })
+	place = slices.IndexFunc(maps, func(shown Map) bool { return shown.Name == m.Name && shown.Slave == m.Slave })
+	if place < 0 {
+		return append(maps, m), len(maps)
+	}
+	return maps, place
+}
+
+// Uses names the saved maps that the table shows.
+func (t *Table) Uses() (uses []Use) {
+	for _, m := range t.Maps() {
+		if m.Name != "" {
+			uses = append(uses, Use{m.Name, m.Slave})
+		}
+	}
+	return append(uses, t.missingUses()...)
+}
+
+func (t *Table) missingUses() []Use {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.missing
+}
+
+// AddFor is Add for an assistant.
+func (t *Table) AddFor(mandate *access.Mandate, m Map) error {
+	use := Use{m.Name, m.Slave}
+	isShown := slices.Contains(t.Uses(), use)
+	t.mu.Lock()
+	if !isShown || t.addedUnder[use] != nil {
+		t.addedUnder[use] = mandate
+	}
+	t.mu.Unlock()
+	_, err := t.Add(m)
+	return err
+}
+
+// rowsToPoll leaves out the maps of assistants that have lost access since they added them.
+func (t *Table) rowsToPoll(rows []Live) []Live {
+	maps, rows := t.Snapshot(rows)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.addedUnder) == 0 {
+		return rows
+	}
+	return slices.DeleteFunc(rows, func(row Live) bool {
+		mandate := t.addedUnder[Use{maps[row.Map].Name, maps[row.Map].Slave}]
+		return mandate != nil && mandate.Err() != nil
+	})
+}
+
+// Show is the reverse of Uses. With an error about a map that is missing, the others are shown.
+func (t *Table) Show(uses []Use) error {
+	maps, missing := t.service.load(uses)
+	err := t.SetMaps(maps)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.missing = slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
+		_, absent := t.service.Get(use.Map)
+		return err == nil && absent == nil
+	})
+	return cmp.Or(err, missing)
+}
+
+// Rows returns the first map, and a snapshot of the rows of all.
+func (t *Table) Rows() (Map, []Live) { return t.Map(), t.AppendRows(nil) }
+
+// AppendRows is Rows for a caller that asks often, and reuses its slice.
+func (t *Table) AppendRows(rows []Live) []Live {
+	_, rows = t.Snapshot(rows)
+	return rows
+}
+
+// Snapshot is AppendRows, with the maps that the rows belong to.
+func (t *Table) Snapshot(rows []Live) ([]Map, []Live) {
+	var port session.Status
+	if t.port != nil {
+		port = t.port.Status()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now, polling := time.Now(), t.polling.Running()
+	for _, row := range t.rows {
+		fresh := freshFor
+		if polling {
+			fresh = max(fresh, 3*row.rate(t.interval), 2*t.round)
+		}
+		row.Current = row.Words != nil && now.Sub(row.At) < fresh && port.State.Live() && row.At.After(port.OpenedAt)
+		rows = append(rows, row)
+	}
+	return slices.Clone(t.maps), rows
+}
+
+// Recent returns up to so many of the latest values, oldest first. The slice must not be changed.
+func (l *Live) Recent(most int) []float64 { return l.Trend[max(len(l.Trend)-most, 0):] }
+
+// rate is how often the row is polled in a table with that interval.
+func (r *Row) rate(interval time.Duration) time.Duration {
+	if r.PollMs > 0 {
+		return notify.Millis(r.PollMs)
+	}
+	return interval
+}
+
+// manners returns the most careful of those that the table's maps have for a slave.
+func (t *Table) manners(slave int) (all Manners) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, m := range t.maps {
+		if m.Manners == (Manners{}) || !m.covers(slave) {
+			continue
+		}
+		all.WriteMultiple = all.WriteMultiple || m.WriteMultiple
+		all.GapMs, all.Retries = max(all.GapMs, m.GapMs), max(all.Retries, m.Retries)
+		all.MaxRead = min(cmp.Or(all.MaxRead, m.MaxRead), cmp.Or(m.MaxRead, all.MaxRead))
+	}
+	return all
+}
+
+// observe applies anybody's transaction to the rows that it touches.
+func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
+	if err != nil && (modbus.Answered(err) || !r.Writes()) {
+		return // A failed read is blamed on rows by noteFailures, once it is known which.
+	}
+	defer t.service.Changed.Raise()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.rows {
+		row := &t.rows[i]
+		if row.SlaveID != r.Slave && !r.Broadcast {
+			continue
+		}
+		switch at, end, touched, whole := row.span(&r); {
+		case !touched, err == nil && reply.At.Before(row.At): // An overheard backlog is older than a poll.
+		case err == nil && whole && !r.Broadcast:
+			row.record(Reading{Words: reply.Values[at:end], At: reply.At, Written: r.Writes()})
+		case r.Writes(): // Written in part, or perhaps: the old value no longer holds.
+			row.record(Reading{At: time.Now(), Err: err})
+		}
+	}
+}
+
+func (l *Live) record(reading Reading) {
+	if reading.Written { // The slave may have clamped or ignored it, so it is no part of the trend.
+		l.Reading = reading
+		return
+	}
+	if l.Words != nil && reading.Words != nil && !slices.Equal(l.Words, reading.Words) {
+		l.ChangedAt = reading.At
+	}
+	l.Reading = reading
+	value := math.NaN()
+	if reading.Words != nil {
+		_, value = l.Decode(reading.Words)
+	}
+	l.Trend = append(l.Trend[max(len(l.Trend)-trendLength+1, 0):], value)
+}
+
+func (t *Table) noteFailures(rows []*Live, readings []Reading) {
+	failed := map[meaning]Reading{}
+	for i, reading := range readings {
+		if reading.Err != nil {
+			failed[rows[i].meaning()] = reading
+		}
+	}
+	if len(failed) == 0 {
+		return
+	}
+	defer t.service.Changed.Raise()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.rows {
+		row := &t.rows[i]
+		if reading, ok := failed[row.meaning()]; ok && !row.At.After(reading.At) {
+			row.record(reading)
+		}
+	}
+}

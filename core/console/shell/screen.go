@@ -1,0 +1,47 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"serialdeck/core/session"
+	"serialdeck/core/text/vt"
+	"slices"
+	"strings"
+)
+
+var (
+	// placing is a sequence that puts the cursor anywhere on the screen, as only full-screen programs often do.
+	placing    = regexp.MustCompile(`\x1b\[[\d;]*[Hf]`)
+	anyPrompt  = regexp.MustCompile(`[#$>%❯] ?$`)
+	errEditing = errors.New("nothing was sent: a full-screen program, such as vi, top or less, has the screen; " +
+		"use it or leave it with serial_screen")
+)
+
+// checkScreen refuses a screen on which a command would be taken for keys. A shell inside tmux is no such screen.
+func checkScreen(ctx context.Context, t session.Target) error {
+	if err := t.CatchUp(ctx); err != nil {
+		return err
+	}
+	screen := t.Screen()
+	if t.Journal.Position() == t.StartPosition() { // The screen is an earlier opening's.
+		return nil
+	}
+	beforeCursor := vt.Text(screen.Grid[screen.Y][:min(screen.X, len(screen.Grid[screen.Y]))])
+	end := t.Journal.Position()
+	tail := t.Journal.TextBefore(end, int(min(end-t.StartPosition(), 8*tailLength)))
+	sinceSent := tail[len(tail)-int(min(end-t.SentAt(), int64(len(tail)))):]
+	isDrawn := screen.Alternate || len(placing.FindAll(tail, 2)) == 2 || placing.Match(sinceSent)
+	isEditor := slices.ContainsFunc(screen.Lines()[screen.Y:], func(row string) bool { return strings.TrimSpace(row) == "~" })
+	isAtPrompt := anyPrompt.MatchString(beforeCursor) || anyPrompt.MatchString(promptRow(t)) && !screen.Alternate
+	if isDrawn && (isEditor || !isAtPrompt) && !awaitsAnswer(t) {
+		return errEditing
+	}
+	return nil
+}
+
+// awaitsAnswer reports whether the port's text ends in a prompt or a question that has a refusal of its own.
+func awaitsAnswer(t session.Target) bool {
+	row := promptRow(t)
+	return loginPrompt.MatchString(row) || question.MatchString(row)
+}

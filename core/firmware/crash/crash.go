@@ -1,0 +1,119 @@
+// Package crash finds the crashes in what a device prints, and places their addresses in the source.
+//
+// Invariants:
+//   - A crash is kept with its lines, so it outlives the scrollback.
+//   - An address that the ELF file does not place is left as it is.
+//   - A crash keeps the places that it was given when it happened. A later build does not change them.
+package crash
+
+import (
+	"cmp"
+	"fmt"
+	"serialdeck/core/firmware/symbols"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Crash is one crash, as far as the device has printed it.
+type Crash struct {
+	Time time.Time
+	// Offset is where its first line is in the journal, and Position where it is in the received text.
+	Offset, Position int64
+	Kind, Cause      string
+	// Frames has the innermost first.
+	Frames []Frame
+	// Faults says in words what the fault registers hold.
+	Faults []Remark
+	// Warnings say why the places may be wrong, or are missing.
+	Warnings []string
+	Lines    []Line
+}
+
+// Frame is one step of the way to a crash. An address with inlined calls gives several.
+type Frame struct {
+	// Address is 0 where the device prints only names.
+	Address uint64
+	// Source is where the address was found: a register's name, "backtrace" or "stack".
+	Source string
+	symbols.Place
+	// Inlined says that the next frame has the same address.
+	Inlined bool
+	// Offset is that of the line that shows it.
+	Offset int64
+}
+
+// Remark is something to say about the line at an offset.
+type Remark struct {
+	Offset int64
+	Text   string
+}
+
+// Line is a received line, without its colours.
+type Line struct {
+	Text   string
+	Offset int64
+}
+
+// fromStack is the source of a word that only may be a return address.
+const fromStack = "stack"
+
+// Where is the frame's place in few words, or else its address.
+func (f Frame) Where() string {
+	switch {
+	case f.Function == "":
+		return fmt.Sprintf("%#08x", f.Address)
+	case f.File == "":
+		return f.Function
+	}
+	return fmt.Sprintf("%s at %s:%d", f.Function, f.File[strings.LastIndexAny(f.File, `/\`)+1:], f.Line)
+}
+
+func (f Frame) String() string {
+	text := f.Where()
+	if f.Inlined {
+		text += " (inlined)"
+	}
+	if f.Function != "" && f.Address != 0 {
+		text = fmt.Sprintf("%#08x %s", f.Address, text)
+	}
+	if f.Source == "" || f.Source == "backtrace" {
+		return text
+	}
+	return f.Source + " " + text
+}
+
+// Summary is the crash in one line.
+func (c Crash) Summary() string {
+	if len(c.Frames) == 0 {
+		return c.Cause
+	}
+	return c.Cause + ", in " + c.Frames[0].Where()
+}
+
+// Details returns the lines that explain the crash.
+func (c Crash) Details() (lines []string) {
+	for _, fault := range c.Faults {
+		lines = append(lines, fault.Text)
+	}
+	for _, frame := range c.Frames {
+		lines = append(lines, frame.String())
+	}
+	return append(lines, c.Warnings...)
+}
+
+// Remarks returns what a log shows under the crash's own lines, in their order.
+func (c Crash) Remarks() []Remark {
+	remarks := []Remark{{c.Offset, fmt.Sprintf("Crash (%s): %s", c.Kind, c.Summary())}}
+	for _, warning := range c.Warnings {
+		remarks = append(remarks, Remark{c.Offset, warning})
+	}
+	remarks = append(remarks, c.Faults...)
+	for _, frame := range c.Frames {
+		if frame.Address != 0 && frame.Function != "" {
+			remarks = append(remarks, Remark{frame.Offset, frame.String()})
+		}
+	}
+	slices.SortStableFunc(remarks, func(a, b Remark) int { return cmp.Compare(a.Offset, b.Offset) })
+	return remarks
+}

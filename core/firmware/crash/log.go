@@ -1,0 +1,177 @@
+package crash
+
+import (
+	"cmp"
+	"context"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/firmware/symbols"
+	"serialdeck/core/session"
+	"serialdeck/core/text/match/pattern"
+	"sort"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// scanRest is how long the background scan lets text gather.
+const scanRest = 100 * time.Millisecond
+
+// List is a port's crashes at one moment. It must not be changed.
+type List struct {
+	Crashes []Crash
+	// Dropped counts those that the list had no room for.
+	Dropped int
+	// Fault says why the ELF file cannot be used.
+	Fault error
+	// Warning says why it may not be what the board runs.
+	Warning string
+}
+
+// log is what a port keeps. Its mutex is held while the journal is scanned and the file is read.
+type log struct {
+	path   atomic.Pointer[string]
+	latest atomic.Pointer[List]
+	// rechosen is raised when the path changes.
+	rechosen notify.Signal
+
+	mu sync.Mutex
+	scanner
+	table *symbols.Table
+	fault error
+	// triedPath and triedAt are of the last attempt to read a file.
+	triedPath string
+	triedAt   time.Time
+	flashedAt time.Time
+	// listed is what the latest list was made from.
+	listed listing
+}
+
+type listing struct {
+	changes        int
+	table          *symbols.Table
+	fault, warning string
+}
+
+// ELF returns the path of the port's ELF file, if it has one.
+func ELF(p *session.Port) string {
+	if path := session.Attached[log](p).path.Load(); path != nil {
+		return *path
+	}
+	return ""
+}
+
+// SetELF chooses the port's ELF file, or none. It does not look at it.
+func SetELF(p *session.Port, path string) {
+	l := session.Attached[log](p)
+	l.path.Store(&path)
+	l.rechosen.Raise()
+}
+
+// ChooseELF is SetELF for a file that has to be usable now.
+func ChooseELF(p *session.Port, path string) error {
+	table, err := symbols.Open(path)
+	if err != nil {
+		return err
+	}
+	l := session.Attached[log](p)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.table, l.fault = table, nil
+	SetELF(p, path)
+	return nil
+}
+
+// Latest returns the list as it was last scanned. It waits for nothing.
+func Latest(p *session.Port) *List {
+	return cmp.Or(session.Attached[log](p).latest.Load(), noCrashes)
+}
+
+var noCrashes = &List{}
+
+// Scan returns the list with all that has arrived, placed by the ELF file as it is now.
+func Scan(ctx context.Context, p *session.Port) *List {
+	l := session.Attached[log](p)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.journal == nil {
+		l.journal, l.sieve = p.Journal, pattern.NewSieve("UTF-8", hints)
+	}
+	l.catchUp(ctx)
+	l.reload(ELF(p))
+	if flashedAt := p.Status().FlashedAt; !flashedAt.Equal(l.flashedAt) {
+		l.flashedAt = flashedAt
+		if l.hashAt.Before(flashedAt) { // It was the old firmware's.
+			l.boardHash = ""
+		}
+	}
+	now := listing{changes: l.changes, table: l.table, warning: l.warning()}
+	if l.fault != nil {
+		now.fault = l.fault.Error()
+	}
+	if now != l.listed {
+		list := &List{Dropped: l.dropped, Fault: l.fault, Warning: now.warning}
+		for _, r := range l.reports {
+			list.Crashes = append(list.Crashes, r.place(l.table, l.flashedAt))
+		}
+		l.listed = now
+		l.latest.Store(list)
+		p.Announce()
+	}
+	return Latest(p)
+}
+
+// Since returns the crashes that began at or after a position in the received text.
+func (l *List) Since(position int64) []Crash {
+	return l.Crashes[sort.Search(len(l.Crashes), func(i int) bool { return l.Crashes[i].Position >= position }):]
+}
+
+// Follow scans a port until ctx ends, so that no crash leaves the scrollback unseen.
+func Follow(ctx context.Context, p *session.Port) {
+	l := session.Attached[log](p)
+	for ctx.Err() == nil {
+		grew, rechosen, changed := p.Journal.Grew.Next(), l.rechosen.Next(), p.Changed()
+		Scan(ctx, p)
+		select {
+		case <-grew:
+		case <-rechosen:
+		case <-changed:
+		case <-l.nextLook():
+		case <-ctx.Done():
+		}
+		_ = notify.Sleep(ctx, scanRest) // The loop's condition notices a cancel.
+	}
+}
+
+// nextLook fires when a scan is due although nothing has arrived.
+func (l *log) nextLook() <-chan time.Time {
+	const fileInterval = 2 * time.Second
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case l.waitsForQuiet():
+		return time.After(quietTime)
+	case l.table != nil || l.fault != nil:
+		return time.After(fileInterval)
+	}
+	return nil
+}
+
+// reload tries a file that could not be used again only after a while.
+func (l *log) reload(path string) {
+	switch {
+	case path == "":
+		l.table, l.fault = nil, nil
+	case l.table != nil && l.table.Path == path && l.table.IsCurrent():
+	case l.fault != nil && l.triedPath == path && time.Since(l.triedAt) < time.Second:
+	default:
+		l.table, l.fault = symbols.Open(path)
+		l.triedPath, l.triedAt = path, time.Now()
+	}
+}
+
+func (l *log) warning() string {
+	if l.table == nil {
+		return ""
+	}
+	return mismatch(l.table, l.boardHash, l.flashedAt)
+}

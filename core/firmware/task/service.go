@@ -1,0 +1,167 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"serialdeck/core/console/files"
+	"serialdeck/core/port"
+	"serialdeck/core/session"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Service knows each port's tasks, and starts them.
+type Service struct {
+	Hub   *session.Hub
+	Files *files.Service
+	// Given are the tasks from the command line. Every port has them.
+	Given []Task
+	// Saved, if set, returns the tasks of all profiles, open or not.
+	Saved func() []Task
+}
+
+// shelf is what a port keeps.
+type shelf struct {
+	mu    sync.Mutex
+	tasks []Task
+	last  *Run
+}
+
+// Own returns the tasks that are saved with a port. The slice must not be changed.
+func Own(p *session.Port) []Task {
+	s := session.Attached[shelf](p)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tasks
+}
+
+// SetOwn is the engineer's.
+func SetOwn(p *session.Port, tasks []Task) {
+	defer p.Announce()
+	s := session.Attached[shelf](p)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tasks = tasks
+}
+
+// Last returns the port's latest run, or nil.
+func Last(p *session.Port) *Run {
+	s := session.Attached[shelf](p)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.last
+}
+
+// For returns the tasks that can run on a port, which may be nil.
+func (s *Service) For(p *session.Port) []Task {
+	if p == nil {
+		return s.Given
+	}
+	return slices.Concat(Own(p), s.Given)
+}
+
+// Find looks a task up by name, in any letter case.
+func (s *Service) Find(p *session.Port, name string) (Task, error) {
+	var names []string
+	for _, t := range s.For(p) {
+		if strings.EqualFold(t.Name, strings.TrimSpace(name)) {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	if names == nil {
+		return Task{}, errors.New("there are no tasks; the engineer adds them in the Firmware panel, or with --task")
+	}
+	return Task{}, fmt.Errorf("there is no task %.40q; there are %s", name, strings.Join(names, ", "))
+}
+
+// buildFiles are those that make, idf.py, PlatformIO and west run from the folder that they are started in.
+var buildFiles = []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "platformio.ini", "west.yml"}
+
+// GuardedFiles lists the build files, the files that the commands name, and those that start a task when they change.
+// An assistant that could replace one could run what it likes.
+func (s *Service) GuardedFiles() (paths []string) {
+	tasks := slices.Clone(s.Given)
+	for _, p := range s.Hub.Roster().Ports {
+		tasks = append(tasks, Own(p)...)
+	}
+	if s.Saved != nil {
+		tasks = append(tasks, s.Saved()...)
+	}
+	for _, t := range tasks {
+		for _, name := range buildFiles {
+			paths = append(paths, filepath.Join(t.Folder, name))
+		}
+		words, _ := t.words()
+		for _, word := range words {
+			program, _ := exec.LookPath(word)
+			paths = append(paths, t.inFolder(word), filepath.Join(t.Folder, word), program)
+		}
+		if path, err := t.ownFile(); err == nil && t.File != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Start runs a task with a file, or with none the task's own. It returns once the port has been lent.
+func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port, t Task, file string) (*Run, error) {
+	path, err := s.fileFor(ctx, c, p, t, file)
+	if err != nil {
+		return nil, err
+	}
+	words, err := t.arguments(portWord(p.Name()), path)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Task: t, done: make(chan struct{}), output: output{port: p}}
+	run.Job, err = c.LendTo(ctx, p, session.Loan{
+		Name: t.Name, Detail: fmt.Sprintf("%q", words), Reset: port.Wirings[t.Reset],
+		Run:      func(ctx context.Context) bool { return run.execute(ctx, words) },
+		Returned: run.finish,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer p.Announce()
+	kept := session.Attached[shelf](p)
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	kept.last = run
+	return run, nil
+}
+
+// portWord gives raw TCP the name that pyserial, and so esptool, knows it by.
+func portWord(name string) string {
+	if address, isTCP := strings.CutPrefix(name, port.RawTCP+"://"); isTCP {
+		return "socket://" + address
+	}
+	return name
+}
+
+func (s *Service) fileFor(ctx context.Context, c *session.Client, p *session.Port, t Task, given string) (path string, err error) {
+	switch {
+	case !t.TakesFile() && given != "":
+		return "", fmt.Errorf("the task %s takes no file, since its command has no {file}; leave file out", t.Name)
+	case !t.TakesFile():
+		return "", nil
+	case given != "":
+		path, err = s.Files.Permit(ctx, c, p.Name(), "flash", given)
+	case t.File == "":
+		return "", fmt.Errorf("the task %s needs a file", t.Name)
+	default:
+		path, err = t.ownFile()
+	}
+	if err != nil {
+		return "", err
+	}
+	file, err := files.OpenRegular(path)
+	if err != nil {
+		return "", err
+	}
+	return path, file.Close()
+}

@@ -1,0 +1,34 @@
+package port
+
+import (
+	"errors"
+	"reflect"
+
+	"go.bug.st/serial"
+)
+
+// libraryHandle reads the descriptor that go.bug.st/serial keeps private.
+// Every test that opens a pty fails if the field moves.
+func libraryHandle(p serial.Port) (uintptr, error) {
+	field := reflect.ValueOf(p).Elem().FieldByName("handle")
+	switch {
+	case field.CanInt():
+		return uintptr(field.Int()), nil
+	case field.CanUint():
+		return uintptr(field.Uint()), nil
+	}
+	return 0, errors.New("this version of go.bug.st/serial has no handle field")
+}
+
+var parities = map[string]serial.Parity{
+	None: serial.NoParity, Odd: serial.OddParity, Even: serial.EvenParity, Mark: serial.MarkParity, Space: serial.SpaceParity,
+}
+
+// libraryMode is the settings as go.bug.st/serial takes them.
+func libraryMode(s Settings) *serial.Mode {
+	stop := serial.OneStopBit
+	if s.StopBits == 2 {
+		stop = serial.TwoStopBits
+	}
+	return &serial.Mode{BaudRate: s.BaudRate, DataBits: s.DataBits, Parity: parities[s.Parity], StopBits: stop}
+}

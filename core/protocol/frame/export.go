@@ -1,0 +1,46 @@
+package frame
+
+import (
+	"context"
+	"encoding/csv"
+	"io"
+	"serialdeck/core/record/lines"
+	"serialdeck/core/text/codec"
+	"strconv"
+)
+
+// Export writes frames as CSV, with a column for each of the first MaxFields names of values.
+func (c *Codec) Export(ctx context.Context, w io.Writer, frames []*Frame) error {
+	header := []string{codec.BOM + "time", "direction", "sender", "ok", "hex", "summary"}
+	columns := map[string]int{}
+	for _, f := range frames {
+		for _, v := range c.Values(f) {
+			if columns[v.Name] == 0 && len(columns) < MaxFields {
+				columns[v.Name], header = len(header), append(header, codec.Cell(v.Name))
+			}
+		}
+	}
+	out := csv.NewWriter(w)
+	err := out.Write(header)
+	for i := 0; i < len(frames) && err == nil; i++ {
+		f, row := frames[i], make([]string, len(header))
+		copy(row, []string{
+			f.Time.Format(lines.TimeLayout), f.Kind.Direction(), codec.Cell(f.Origin), strconv.FormatBool(f.OK),
+			codec.Hex(f.Data), codec.Cell(c.Summary(f)),
+		})
+		for _, v := range c.Values(f) {
+			if column := columns[v.Name]; column > 0 && v.Text != "" {
+				row[column] = codec.Cell(v.Text)
+			} else if column > 0 {
+				row[column] = v.String()
+			}
+		}
+		if err = context.Cause(ctx); err == nil {
+			err = out.Write(row)
+		}
+	}
+	if out.Flush(); err == nil {
+		err = out.Error()
+	}
+	return err
+}

@@ -1,0 +1,200 @@
+// Package frame finds the frames of a protocol in a port's journal, says what they mean, and wraps payloads for sending.
+// One decoder feeds the Frames view, the plot, Modbus sniffing, captures and serial_frames.
+package frame
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/codec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// MaxFrame is the most bytes in a frame. A length field that says more is taken for noise.
+const MaxFrame = 8192
+
+const (
+	longestMarker = 16
+	// usualPause is the silence after which a decoder stops waiting for a doubtful frame.
+	usualPause = 100 * time.Millisecond
+	defaultGap = 20 * time.Millisecond
+)
+
+// The presets.
+const (
+	ModbusRTU   = "modbus-rtu"
+	ModbusASCII = "modbus-ascii"
+	ModbusTCP   = "modbus-tcp"
+	NMEA        = "nmea"
+	UBX         = "ubx"
+	SLIP        = "slip"
+	COBS        = "cobs"
+	Gap         = "gap"
+	Numbers     = "numbers"
+)
+
+// Presets lists them.
+var Presets = []string{ModbusRTU, ModbusASCII, ModbusTCP, NMEA, UBX, SLIP, COBS, Gap, Numbers}
+
+// LengthTypes lists the types that a length field can have.
+var LengthTypes = []string{"u8", "u16le", "u16be"}
+
+// Format describes a protocol: a preset, or markers and a length of its own.
+// SLIP, COBS and Gap only say where a frame ends, so they take a checksum and fields too.
+type Format struct {
+	Name   string `json:"name"`
+	Preset string `json:"preset,omitempty"`
+	// Start and End are hex.
+	Start string `json:"start,omitempty"`
+	End   string `json:"end,omitempty"`
+	Size  int    `json:"size,omitempty"`
+	// A frame's size is the field at LengthAt plus LengthAdd, if LengthType is set.
+	LengthAt   int    `json:"length_at,omitempty"`
+	LengthType string `json:"length_type,omitempty"`
+	LengthAdd  int    `json:"length_add,omitempty"`
+	// The checksum ends the frame, before End, and covers the bytes from ChecksumFrom. Its order is le unless it is be.
+	Checksum      string  `json:"checksum,omitempty"`
+	ChecksumFrom  int     `json:"checksum_from,omitempty"`
+	ChecksumOrder string  `json:"checksum_order,omitempty"`
+	Fields        []Field `json:"fields,omitempty"`
+	// GapMs is the pause that ends a frame of the preset Gap.
+	GapMs int `json:"gap_ms,omitempty"`
+
+	// Prefix and Encoding are for the preset Numbers, and are not stored.
+	Prefix   string         `json:"-"`
+	Encoding codec.Encoding `json:"-"`
+}
+
+// ForModbus returns the preset for a framing.
+func ForModbus(framing modbus.Framing) Format {
+	return Format{Preset: "modbus-" + strings.ToLower(string(framing))}
+}
+
+// IsModbus reports whether the format is one of the Modbus presets.
+func (f Format) IsModbus() bool { return strings.HasPrefix(f.Preset, "modbus-") }
+
+// TakesContent reports whether a checksum and fields can be given.
+func (f Format) TakesContent() bool { return slices.Contains([]string{"", SLIP, COBS, Gap}, f.Preset) }
+
+// Codec is a format that has been checked. It is safe for concurrent use.
+type Codec struct {
+	Format Format
+
+	// fresh makes a decoder's own protocol, since some remember earlier frames.
+	fresh func() protocol
+	// shared is used only for what needs no memory.
+	shared protocol
+	pause  time.Duration
+}
+
+// Compile checks the format. Its errors name the key that is wrong.
+func (f Format) Compile() (*Codec, error) {
+	if err := f.checkPreset(); err != nil {
+		return nil, err
+	}
+	content, err := f.content()
+	if err != nil {
+		return nil, err
+	}
+	c := &Codec{Format: f, pause: usualPause}
+	switch f.Preset {
+	case ModbusRTU, ModbusASCII, ModbusTCP:
+		framing := modbus.Framing(strings.ToUpper(strings.TrimPrefix(f.Preset, "modbus-")))
+		c.fresh = func() protocol { return &modbusBus{splitter: modbus.Splitter{Framing: framing}} }
+	case Numbers:
+		c.fresh = func() protocol { return newNumberLines(f.Prefix, f.Encoding) }
+	case NMEA:
+		c.fresh = always(nmeaSentences{})
+	case UBX:
+		c.fresh = always(newUBX())
+	case SLIP:
+		c.fresh = always(slip{content})
+	case COBS:
+		c.fresh = always(cobs{content})
+	case Gap:
+		c.fresh, c.pause = always(bursts{content}), cmp.Or(notify.Millis(f.GapMs), defaultGap)
+	default:
+		own, err := f.ownProtocol(content)
+		if err != nil {
+			return nil, err
+		}
+		c.fresh = always(own)
+	}
+	c.shared = c.fresh()
+	return c, nil
+}
+
+// MustCompile is Compile for a format that is written in the source.
+func (f Format) MustCompile() *Codec {
+	c, err := f.Compile()
+	if err != nil {
+		panic(err)
+	}
+	return c
+}
+
+func always(p protocol) func() protocol { return func() protocol { return p } }
+
+func (f Format) checkPreset() error {
+	hasBounds := f.Start != "" || f.End != "" || f.Size != 0 || f.LengthType != ""
+	switch {
+	case f.Preset != "" && !slices.Contains(Presets, f.Preset):
+		return fmt.Errorf("preset must be one of %s, not %.40q", strings.Join(Presets, ", "), f.Preset)
+	case f.Preset != "" && hasBounds:
+		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length", f.Preset)
+	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields) > 0):
+		return fmt.Errorf("the preset %s has its own checksum and fields; leave them out", f.Preset)
+	case f.GapMs < 0, f.GapMs != 0 && f.Preset != Gap:
+		return errors.New("gap_ms is a positive time for the preset gap")
+	case f.LengthType == "" && (f.LengthAt != 0 || f.LengthAdd != 0):
+		return errors.New("length_at and length_add need length_type")
+	}
+	return nil
+}
+
+func marker(key, text string) ([]byte, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	data, err := codec.ParseHex(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", key, err)
+	}
+	if len(data) > longestMarker {
+		return nil, fmt.Errorf("%s may have %d bytes at most", key, longestMarker)
+	}
+	return data, nil
+}
+
+// Wrap returns the frame that carries a payload.
+func (c *Codec) Wrap(payload []byte) ([]byte, error) {
+	frame, err := c.shared.wrap(payload)
+	if err == nil && len(frame) > MaxFrame {
+		return nil, fmt.Errorf("the frame would have %d bytes, and the limit is %d", len(frame), MaxFrame)
+	}
+	return frame, err
+}
+
+// WrapTyped is Wrap for what a user has typed: text for the formats that are text, and otherwise hex.
+func (c *Codec) WrapTyped(input string) ([]byte, error) {
+	if c.IsText() {
+		return c.Wrap([]byte(input))
+	}
+	payload, err := codec.ParseHex(input)
+	if err != nil {
+		return nil, err
+	}
+	return c.Wrap(payload)
+}
+
+// IsText reports whether frames are lines of text.
+func (c *Codec) IsText() bool { return c.Format.Preset == NMEA || c.Format.Preset == Numbers }
+
+// HasChecksum reports whether a frame that is OK has passed one.
+func (c *Codec) HasChecksum() bool {
+	return c.Format.Checksum != "" || slices.Contains([]string{ModbusRTU, ModbusASCII, NMEA, UBX}, c.Format.Preset)
+}

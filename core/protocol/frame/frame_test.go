@@ -1,0 +1,341 @@
+package frame
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/text/codec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var longAgo = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+
+func unhex(text string) []byte {
+	data, err := codec.ParseHex(text)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// decodeLive reads after every piece, as a view does, and lets the line go quiet only at the end.
+func decodeLive(c *Codec, pieces ...[]byte) (frames []*Frame, counts Counts) {
+	j := journal.New(1 << 30)
+	d := c.NewDecoder(j, 0)
+	keep := func(f *Frame) { frames = append(frames, new(*f)) }
+	for _, piece := range pieces {
+		j.AppendAt(longAgo, journal.Received, journal.Source{}, piece)
+		d.grewAt, d.settled = time.Now().Add(time.Hour), false
+		d.Read(1<<30, keep)
+		if len(d.received.pending) > MaxFrame*2 {
+			panic("the decoder holds too much")
+		}
+	}
+	d.grewAt = time.Time{}
+	d.Read(1<<30, keep)
+	return frames, d.Counts
+}
+
+func summaries(c *Codec, data []byte) (all []string) {
+	frames, _ := decodeLive(c, data)
+	for _, f := range frames {
+		all = append(all, c.Summary(f))
+	}
+	return all
+}
+
+func preset(name string) *Codec { return Format{Preset: name}.MustCompile() }
+
+func TestTheCatalogueGivesThePublishedCheckValues(t *testing.T) {
+	checks := []uint64{
+		0xDD, 0x31, 0x23, 0x22, 0x1DD, 0x15DD, 0xF4, 0xA1, 0xF7, 0x4B, 0xBC, 0xDF, 0xA1, 0xD0,
+		0x4B37, 0x29B1, 0x31C3, 0x2189, 0x906E, 0xBB3D, 0xB4C8, 0x44C2, 0xFEE8, 0xAEE7, 0xE5CC, 0xD64E, 0x6F91, 0xEA82, 0xC2B7,
+		0xCDE703, 0xCBF43926, 0x0376E6E7, 0xFC891918, 0x340BC6D9, 0x765E7680, 0xE3069283,
+	}
+	require.Len(t, catalogue, len(checks))
+	for i, a := range catalogue {
+		assert.Equal(t, checks[i], a.sum([]byte("123456789")), a.names[0])
+	}
+}
+
+func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
+	for _, c := range []struct{ preset, payload, frame string }{
+		{ModbusRTU, "01 03 00 00 00 0A", "01 03 00 00 00 0A C5 CD"},
+		{UBX, "0A 04", "B5 62 0A 04 00 00 0E 34"},
+		{SLIP, "01 C0 DB", "C0 01 DB DC DB DD C0"},
+		{COBS, "11 22 00 33", "03 11 22 02 33 00"},
+		{COBS, "00", "01 01 00"},
+		{COBS, strings.Repeat("07", 254), "FF" + strings.Repeat("07", 254) + "00"},
+		{NMEA, fmt.Sprintf("%X", "PMTK220,1000"), fmt.Sprintf("%X", "$PMTK220,1000*1F\r\n")},
+	} {
+		frame, err := preset(c.preset).Wrap(unhex(c.payload))
+		require.NoError(t, err)
+		assert.Equal(t, unhex(c.frame), frame, c.preset)
+	}
+}
+
+func TestFramesArePutIntoWords(t *testing.T) {
+	require.Equal(t, []string{
+		"slave 1: read holding 0 ×2", "slave 1: [6 5] from holding 0", "slave 1: write holding 1 = [3]", "slave 1: written",
+		"slave 1: read holding 0 ×2", "bad checksum", "slave 1: read holding 0 ×2", "Modbus exception 02 (illegal data address) from slave 1",
+	}, summaries(preset(ModbusRTU), unhex("010300000002C40B 01030400060005DA31 010600010003980B 010600010003980B"+
+		"010300000002C40B 01030400060005DA32 010300000002C40B 018302C0F1")))
+	require.Equal(t, []string{
+		"GPGGA time=12:35:19.0000 latitude=48.1173 longitude=11.5166667 fix=1 satellites=8 hdop=0.9 altitude=545.4",
+		"GPGGA fix=0 satellites=0 hdop=99.99", "PUBX,00", "GPGLL: bad checksum; it should be 4D",
+	}, summaries(preset(NMEA), []byte("$GPGGA,123519,4807.038,N,01131.000,E,1,08,0.9,545.4,M,46.9,M,,*47\r\n"+
+		"$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\n$GPG$PUBX,00*33\r\n$GPGLL,1*00\r\n")))
+	require.Equal(t, []string{"temp=20 rh=40"}, summaries(preset(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
+
+	own := Format{Start: "7E", Size: 10, Fields: []Field{{"a", 1, "i16be", 0.1}, {"b", 3, "f32le", 0}, {"c", 7, "i24le", 0}}}.MustCompile()
+	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
+}
+
+func TestAReplyIsNeverPairedAcrossADamagedRequest(t *testing.T) {
+	frames, _ := decodeLive(preset(ModbusRTU), unhex("010300000002C40B 010300640002FFFF 01030400060005DA31"))
+	require.Len(t, frames, 3)
+	require.Empty(t, frames[2].Modbus.Values())
+}
+
+func TestAPauseEndsABurst(t *testing.T) {
+	j := journal.New(1 << 20)
+	for i, ms := range []time.Duration{0, 5, 50, 60, 200} {
+		j.AppendAt(longAgo.Add(ms*time.Millisecond), journal.Received, journal.Source{}, []byte{byte(i)})
+	}
+	var got [][]byte
+	require.NoError(t, preset(Gap).NewDecoder(j, 0).ReadAll(t.Context(), func(f *Frame) { got = append(got, f.Data) }))
+	require.Equal(t, [][]byte{{0, 1}, {2, 3}, {4}}, got)
+}
+
+// checkedFormats have a checksum that chance does not fool.
+var checkedFormats = []Format{
+	DemoSensor,
+	{Name: "wide length", Start: "AA 55", End: "0D", LengthAt: 3, LengthType: "u16le", LengthAdd: 10, Checksum: "CRC-32"},
+	{Name: "markers only", Start: "02", End: "03", Checksum: "CRC-32", ChecksumFrom: 1},
+	{Name: "size only", Size: 16, Checksum: "CRC-32"},
+	{Name: "slip", Preset: SLIP, Checksum: "CRC-32"},
+	{Name: "cobs", Preset: COBS, Checksum: "CRC-32"},
+	{Name: "ubx", Preset: UBX},
+	{Name: "nmea", Preset: NMEA},
+	{Name: "rtu", Preset: ModbusRTU},
+	{Name: "ascii", Preset: ModbusASCII},
+}
+
+func randomBytes(r *rand.Rand, n int) []byte {
+	data := make([]byte, n)
+	for i := range data {
+		data[i] = []byte{byte(r.Uint32()), byte(r.Uint32()), 0xAA, 0x55, 2, 3, 0, 0xC0, 0xDB, 0xFF}[r.IntN(10)]
+	}
+	return data
+}
+
+func randomFrame(r *rand.Rand, c *Codec) []byte {
+	payload := randomBytes(r, 12)
+	switch {
+	case c.Format.IsModbus():
+		payload = []byte{byte(1 + r.IntN(3)), byte(3 + r.IntN(2)), byte(r.Uint32()), byte(r.Uint32()), 0, byte(1 + r.IntN(100))}
+	case c.IsText():
+		payload = fmt.Appendf(nil, "GPXYZ,%X", payload)
+	}
+	frame, err := c.Wrap(payload)
+	if err != nil {
+		panic(err)
+	}
+	return frame
+}
+
+func randomPieces(r *rand.Rand, data []byte) (pieces [][]byte) {
+	for len(data) > 0 {
+		n := min(1+r.IntN(1<<r.IntN(8)), len(data))
+		pieces, data = append(pieces, data[:n]), data[n:]
+	}
+	return pieces
+}
+
+func TestEveryGoodFrameIsFoundAfterNoiseAndCutFramesHoweverItIsSplit(t *testing.T) {
+	for _, format := range checkedFormats {
+		c := format.MustCompile()
+		for seed := range uint64(40) {
+			r := rand.New(rand.NewPCG(seed, 16))
+			var data []byte
+			var ends, found []int64
+			for range 30 {
+				junk := [][]byte{nil, nil, randomBytes(r, r.IntN(20)), randomFrame(r, c)[:2+r.IntN(3)]}[r.IntN(4)]
+				if format.Preset == COBS { // Its frames have no start of their own.
+					junk = append(junk, 0)
+				}
+				data = slices.Concat(data, junk, randomFrame(r, c))
+				ends = append(ends, int64(len(data)))
+			}
+			frames, _ := decodeLive(c, randomPieces(r, data)...)
+			for _, f := range frames {
+				if f.OK {
+					found = append(found, f.End)
+				}
+			}
+			require.Equal(t, ends, found, "%s, seed %d", format.Name, seed)
+		}
+	}
+}
+
+func TestAWildLengthNeitherStallsNorGrows(t *testing.T) {
+	c := preset(UBX)
+	good, _ := c.Wrap([]byte{1, 2, 3})
+	corrupt := slices.Clone(good)
+	corrupt[6]++
+	frames, counts := decodeLive(c, unhex("B5 62 01 02 FF 1F"), good, corrupt)
+	require.Len(t, frames, 2)
+	require.Equal(t, Counts{Frames: 2, Bad: 1, Skipped: 6}, counts)
+
+	for _, name := range []string{SLIP, UBX, Numbers, ModbusRTU, NMEA} {
+		frames, _ = decodeLive(preset(name), slices.Repeat([][]byte{bytes.Repeat([]byte("$b"), 500)}, 100)...)
+		require.Empty(t, frames, name)
+	}
+}
+
+func TestTheRightChecksumIsSuggested(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, a := range catalogue {
+		c := Format{Start: "AA 55", End: "0D", Checksum: a.names[0], ChecksumFrom: 2, ChecksumOrder: "be"}.MustCompile()
+		var frames [][]byte
+		for range 5 {
+			frames = append(frames, randomFrame(r, c))
+		}
+		guesses := Suggest(frames, 1)
+		isRight := func(g Guess) bool { return g.Checksum == a.names[0] && g.From == 2 && g.Fits == 5 }
+		require.True(t, slices.ContainsFunc(guesses, isRight), "%s: %v", a.names[0], guesses)
+	}
+	require.Empty(t, Suggest([][]byte{{1, 2, 3}, {1, 2, 3}, {1, 2, 3}}, 0), "one frame proves no single byte")
+}
+
+func TestAWrongFormatOrPayloadNamesItsCause(t *testing.T) {
+	for want, format := range map[string]Format{
+		"nothing says where":  {Start: "AA"},
+		"start: bad hex":      {Start: "AG", Size: 4},
+		"inside the start":    {Start: "AA 55", LengthType: "u8", LengthAt: 1},
+		"size must be from 4": {Start: "AA 55", Size: 3, Checksum: "crc16 modbus"},
+		"CRC-16/MODBUS":       {Size: 4, Checksum: "md5"},
+		"reaches past byte 3": {Size: 4, Fields: []Field{{"a", 3, "u16le", 0}}},
+		"a name of its own":   {Size: 4, Fields: []Field{{"a", 0, "u8", 0}, {"a", 1, "u8", 0}}},
+		"its own checksum":    {Preset: NMEA, Checksum: "sum8"},
+	} {
+		_, err := format.Compile()
+		assert.ErrorContains(t, err, want)
+	}
+	_, err := DemoSensor.MustCompile().Wrap(make([]byte, 256))
+	require.ErrorContains(t, err, "a u8 cannot hold")
+}
+
+func TestSavedFormatsComeBack(t *testing.T) {
+	library, err := OpenLibrary("testdata/v1")
+	require.NoError(t, err)
+	stored, err := library.Get("IMU")
+	require.NoError(t, err)
+	want := DemoSensor
+	want.Name = "imu"
+	require.Equal(t, want, stored)
+
+	dir := t.TempDir()
+	library, _ = OpenLibrary(dir)
+	require.NoError(t, library.Save(t.Context(), stored))
+	require.ErrorContains(t, library.Save(t.Context(), Format{Name: "NMEA", Size: 1}), "not a preset's")
+	library, _ = OpenLibrary(dir)
+	require.Equal(t, stored, library.All()[0])
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add(unhex("AA 55 01 00 2E 3E 01 03 00 00 00 02 C4 0B B5 62 0A 04 00 00 0E 34 C0 00"), uint8(3))
+	f.Add([]byte("$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\nx:1\n:010300000001FB\r\n"), uint8(1))
+	formats := slices.Concat(checkedFormats, []Format{{Preset: Numbers}, {Preset: ModbusTCP}, {Preset: Gap}, {End: "0D 0A", Checksum: "sum8"}})
+	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
+		for _, format := range formats {
+			c := format.MustCompile()
+			frames, _ := decodeLive(c, slices.Collect(slices.Chunk(data, int(size)+1))...)
+			end := int64(0)
+			for _, frame := range frames {
+				require.GreaterOrEqual(t, frame.Offset, end)
+				require.NotEmpty(t, c.Summary(frame))
+				for _, part := range c.Parts(frame) {
+					require.True(t, part.Size == 0 || part.At+part.Size <= len(frame.Data), "%s: %v", format.Name, part)
+				}
+				end = frame.End
+			}
+		}
+	})
+}
+
+func BenchmarkDecode(b *testing.B) {
+	for _, name := range slices.Concat(Presets, []string{DemoSensor.Name}) {
+		for _, megabytes := range []int{5, 50} {
+			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
+				c := DemoSensor.MustCompile()
+				if name != DemoSensor.Name {
+					c = Format{Preset: name, Encoding: "UTF-8"}.MustCompile()
+				}
+				j := trafficFor(c, megabytes<<20)
+				b.SetBytes(j.End())
+				for b.Loop() {
+					d := c.NewDecoder(j, 0)
+					require.NoError(b, d.ReadAll(b.Context(), func(*Frame) {}))
+					require.Greater(b, d.Frames, j.End()/200)
+					require.Zero(b, d.Bad)
+				}
+			})
+		}
+	}
+}
+
+// trafficFor makes frames of a usual size, in reads of about 4 kB. Those of Gap each have a read of their own.
+func trafficFor(c *Codec, size int) *journal.Journal {
+	r := rand.New(rand.NewPCG(1, 2))
+	var block []byte
+	for len(block) < 4096 && (c.Format.Preset != Gap || len(block) < 32) {
+		switch {
+		case c.Format.Preset == Numbers:
+			block = fmt.Appendf(block, "ax:%.3f,ay:%.3f,az:%.3f\r\n", r.Float64(), r.Float64(), r.Float64())
+		case c.Format.IsModbus():
+			request, _ := c.Wrap([]byte{1, 3, 0, 0, 0, 10})
+			reply, _ := c.Wrap(append([]byte{1, 3, 20}, randomBytes(r, 20)...))
+			block = slices.Concat(block, request, reply)
+		default:
+			block = append(block, randomFrame(r, c)...)
+		}
+	}
+	j := journal.New(1 << 30)
+	for at := longAgo; j.End() < int64(size); at = at.Add(50 * time.Millisecond) {
+		j.AppendAt(at, journal.Received, journal.Source{}, block)
+	}
+	return j
+}
+
+func TestAStartMarkerIsEnoughToSuggestTheRest(t *testing.T) {
+	for _, want := range []Format{
+		{Start: "AA 55", LengthAt: 2, LengthType: "u8", LengthAdd: 5},
+		{Start: "AA 55", LengthAt: 3, LengthType: "u16be", LengthAdd: 7},
+		{Start: "AA 55", Size: 40},
+	} {
+		sender, j := want, journal.New(1<<20)
+		sender.Checksum = "CRC-16/MODBUS"
+		for n := range 6 {
+			payload := bytes.Repeat([]byte{byte(0x80 + n)}, cmp.Or(max(want.Size-4, 0), 250+n))
+			if want.LengthType == "u16be" {
+				payload = append(payload, make([]byte, 20)...)
+			}
+			sent, err := sender.MustCompile().Wrap(payload)
+			require.NoError(t, err)
+			j.Append(journal.Received, journal.Source{}, sent)
+		}
+		fitted, guesses, err := Format{Start: "AA 55"}.Fit(j, 0)
+		require.NoError(t, err)
+		require.Equal(t, want, fitted)
+		require.Equal(t, "CRC-16/MODBUS", guesses[0].Checksum)
+	}
+}

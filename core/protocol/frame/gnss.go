@@ -1,0 +1,181 @@
+package frame
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"serialdeck/core/text/codec"
+	"strings"
+
+	"github.com/adrianmo/go-nmea"
+)
+
+// nmeaSentences is NMEA 0183. A sentence with a right checksum is good, whether or not its type is known.
+type nmeaSentences struct{}
+
+func (nmeaSentences) try(data []byte, _ bool) (verdict, int) {
+	const longest, shortest = 1024, 6
+	if data[0] != '$' && data[0] != '!' {
+		return noise, 1
+	}
+	for i := 1; i < min(len(data), longest); i++ {
+		switch b := data[i]; {
+		case b == '\n' && i >= shortest:
+			return judgeSentence(data[:i]), i + 1
+		case b == '$' || b > '~' || b < ' ' && b != '\r':
+			return noise, 1
+		}
+	}
+	if len(data) < longest {
+		return partial, 0
+	}
+	return noise, 1
+}
+
+func judgeSentence(sentence []byte) verdict {
+	body, digits, _ := bytes.Cut(bytes.TrimRight(sentence[1:], "\r"), []byte("*"))
+	var sum [1]byte
+	if len(digits) != 2 {
+		return damaged
+	}
+	if _, err := hex.Decode(sum[:], digits); err != nil || uint64(sum[0]) != xorAll(body) {
+		return damaged
+	}
+	return sound
+}
+
+func (nmeaSentences) accept(*Frame, int) {}
+
+func (nmeaSentences) wrap(payload []byte) ([]byte, error) {
+	start, body := byte('$'), payload
+	if len(body) > 0 && (body[0] == '$' || body[0] == '!') {
+		start, body = body[0], body[1:]
+	}
+	if len(body) == 0 || bytes.ContainsFunc(body, func(r rune) bool { return r < ' ' || r > '~' || r == '*' || r == '$' }) {
+		return nil, errors.New("an NMEA payload is the text between $ and *, as in PMTK220,1000")
+	}
+	return fmt.Appendf(nil, "%c%s*%02X\r\n", start, body, xorAll(body)), nil
+}
+
+func sentenceBody(f *Frame) string {
+	body, _, _ := strings.Cut(strings.TrimSpace(string(f.Data[1:])), "*")
+	return body
+}
+
+func (n nmeaSentences) title(f *Frame) string {
+	body := sentenceBody(f)
+	kind, _, _ := strings.Cut(body, ",")
+	switch {
+	case !f.OK:
+		return fmt.Sprintf("%.12s: bad checksum; it should be %02X", kind, xorAll([]byte(body)))
+	case len(n.values(f)) == 0:
+		return body
+	}
+	return kind
+}
+
+// values leaves out what the sentence leaves empty: a receiver with no fix is not at 0° 0°.
+func (nmeaSentences) values(f *Frame) (values []Value) {
+	sentence, err := nmea.Parse(strings.TrimSpace(string(f.Data)))
+	if err != nil {
+		return nil
+	}
+	cells := strings.Split(sentenceBody(f), ",")
+	add := func(cell int, value Value) {
+		if cell < len(cells) && cells[cell] != "" {
+			value.At, value.Size = len(strings.Join(cells[:cell], ","))+2, len(cells[cell])
+			values = append(values, value)
+		}
+	}
+	number := func(cell int, name string, x float64) { add(cell, Value{Name: name, Number: math.Round(x*1e7) / 1e7}) }
+	text := func(cell int, name, text string) { add(cell, word(name, text, 0, 0)) }
+	switch s := sentence.(type) {
+	case nmea.GGA:
+		text(1, "time", s.Time.String())
+		number(2, "latitude", s.Latitude)
+		number(4, "longitude", s.Longitude)
+		quality, _ := codec.Number(s.FixQuality)
+		number(6, "fix", quality)
+		number(7, "satellites", float64(s.NumSatellites))
+		number(8, "hdop", s.HDOP)
+		number(9, "altitude", s.Altitude)
+	case nmea.RMC:
+		text(1, "time", s.Time.String())
+		text(2, "status", s.Validity)
+		number(3, "latitude", s.Latitude)
+		number(5, "longitude", s.Longitude)
+		number(7, "speed_knots", s.Speed)
+		number(8, "course", s.Course)
+	case nmea.GLL:
+		number(1, "latitude", s.Latitude)
+		number(3, "longitude", s.Longitude)
+	case nmea.VTG:
+		number(1, "course", s.TrueTrack)
+		number(7, "speed_kmh", s.GroundSpeedKPH)
+	case nmea.GSA:
+		number(15, "pdop", s.PDOP)
+		number(16, "hdop", s.HDOP)
+		number(17, "vdop", s.VDOP)
+	case nmea.GSV:
+		number(3, "in_view_"+s.Talker, float64(s.NumberSVsInView))
+	case nmea.HDT:
+		number(1, "heading", s.Heading)
+	}
+	return values
+}
+
+func (nmeaSentences) envelope(f *Frame) []Value {
+	if star := bytes.IndexByte(f.Data, '*'); star >= 0 && star+3 <= len(f.Data) {
+		return []Value{word("checksum", "xor8", star+1, 2)}
+	}
+	return nil
+}
+
+// ubx is u-blox's binary protocol. A payload to send begins with its class and id.
+type ubx struct{ *marked }
+
+func newUBX() ubx {
+	format := Format{Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2}
+	return ubx{format.MustCompile().shared.(*marked)}
+}
+
+func mustFields(fields ...Field) []number {
+	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
+	if err != nil {
+		panic(err)
+	}
+	return c.fields
+}
+
+// ubxPayload is where a payload begins in its frame.
+const ubxPayload = 6
+
+var (
+	ubxNames = map[uint16]string{
+		0x0102: "NAV-POSLLH", 0x0103: "NAV-STATUS", 0x0104: "NAV-DOP", 0x0107: "NAV-PVT", 0x0112: "NAV-VELNED", 0x0121: "NAV-TIMEUTC",
+		0x0135: "NAV-SAT", 0x0213: "RXM-SFRBX", 0x0215: "RXM-RAWX", 0x0500: "ACK-NAK", 0x0501: "ACK-ACK", 0x0600: "CFG-PRT",
+		0x0601: "CFG-MSG", 0x0608: "CFG-RATE", 0x068A: "CFG-VALSET", 0x068B: "CFG-VALGET", 0x0A04: "MON-VER", 0x0A09: "MON-HW",
+	}
+	ubxHeader = mustFields()
+	ubxFields = map[string][]number{
+		"NAV-POSLLH": mustFields(Field{"longitude", ubxPayload + 4, "i32le", 1e-7}, Field{"latitude", ubxPayload + 8, "i32le", 1e-7},
+			Field{"altitude", ubxPayload + 16, "i32le", 1e-3}),
+		"NAV-PVT": mustFields(Field{"fix", ubxPayload + 20, "u8", 0}, Field{"satellites", ubxPayload + 23, "u8", 0},
+			Field{"longitude", ubxPayload + 24, "i32le", 1e-7}, Field{"latitude", ubxPayload + 28, "i32le", 1e-7},
+			Field{"altitude", ubxPayload + 36, "i32le", 1e-3}, Field{"speed_ms", ubxPayload + 60, "i32le", 1e-3}),
+	}
+)
+
+func ubxName(f *Frame) string { return ubxNames[uint16(readUnsigned(f.Data[2:4], true))] }
+
+func (u ubx) title(f *Frame) string { return cmp.Or(u.marked.title(f), ubxName(f), "UBX") }
+
+func (u ubx) values(f *Frame) []Value {
+	if fields := ubxFields[ubxName(f)]; fields != nil {
+		return readAll(fields, u.body(f))
+	}
+	return readAll(ubxHeader, f.Data)
+}

@@ -1,0 +1,110 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"serialdeck/core/console/files"
+	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/lines"
+	"sync"
+)
+
+// Driver opens the names capture:PATH and replay:PATH.
+type Driver struct{}
+
+// List implements port.Driver. Files are not listed.
+func (Driver) List() ([]port.Info, error) { return nil, nil }
+
+// Open implements port.Driver.
+func (Driver) Open(name string, line port.Settings, _ port.Lines) (port.Port, error) {
+	scheme, path, _ := port.RecordingFile(name)
+	file, err := files.OpenRegular(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", name, err)
+	}
+	if scheme != port.Replay {
+		line = port.Settings{}
+	}
+	next, err := newReader(file, line)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), file.Close())
+	}
+	r := &recording{file: file, next: next, closed: make(chan struct{})}
+	if scheme == port.Replay {
+		return &Replay{recording: r, speed: 1}, nil
+	}
+	return r, nil
+}
+
+// recording is a file that is shown all at once. It implements session.Recording.
+type recording struct {
+	file      *os.File
+	next      reader
+	closed    chan struct{}
+	closeOnce sync.Once
+	// caveat says what of the file is not shown.
+	caveat string
+}
+
+// Load implements session.Recording.
+func (r *recording) Load(ctx context.Context, j *journal.Journal) error {
+	const checkEvery = 1024
+	start := j.End()
+	for count := 0; ; count++ {
+		e, err := r.next()
+		if err != nil {
+			r.caveat = describeEnd(err, count)
+			break
+		}
+		if e.addTo(j); count%checkEvery == 0 && ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	if oldest, end := j.Bounds(); oldest > start {
+		for first := range j.Records(oldest, oldest+1) {
+			r.caveat = fmt.Sprintf("The file is larger than the scrollback: only the last %.1f of its %.1f MB are shown, from %s on. "+
+				"To see more, raise scrollback_mb and open it again. %s",
+				float64(end-oldest)/1e6, float64(end-start)/1e6, first.Time.Format(lines.TimeLayout), r.caveat)
+		}
+	}
+	return nil
+}
+
+func describeEnd(err error, records int) string {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Sprintf("The file was cut short. Its %d whole records are shown.", records)
+	case errors.Is(err, io.EOF):
+		return ""
+	}
+	return fmt.Sprintf("The file cannot be read past record %d: %v.", records, err)
+}
+
+// Play implements session.Recording. Load has left nothing.
+func (*recording) Play(context.Context, *journal.Journal) {}
+
+// Limits implements port.Limited.
+func (r *recording) Limits() port.Limits { return port.Limits{DataOnly: "read-only", Note: r.caveat} }
+
+func (r *recording) Read([]byte) (int, error) {
+	<-r.closed
+	return 0, os.ErrClosed
+}
+
+func (r *recording) Close() error {
+	r.closeOnce.Do(func() { close(r.closed) })
+	return r.file.Close()
+}
+
+func (*recording) Write(context.Context, []byte) (int, error) { return 0, errors.ErrUnsupported }
+
+func (*recording) Configure(port.Settings) error { return fmt.Errorf("a file %w", port.ErrNoSettings) }
+func (*recording) SetBreak(bool) error           { return fmt.Errorf("a file %w", port.ErrNoBreak) }
+func (*recording) SetLines(port.Lines) error     { return port.ErrNoModemLines }
+func (*recording) Modem() (port.Modem, error)    { return port.Modem{}, port.ErrNoModemLines }
+func (*recording) Unsent() (int, error)          { return 0, nil }
+func (*recording) DiscardUnsent() error          { return nil }

@@ -1,0 +1,146 @@
+package capture
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"serialdeck/core/access"
+	"serialdeck/core/config"
+	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/record/lines"
+	"strings"
+	"time"
+
+	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
+)
+
+// reader returns a file's next entry, whose data is valid until the next call, or io.EOF.
+type reader func() (entry, error)
+
+const (
+	pcapngMagic = "\x0A\x0D\x0D\x0A"
+	readBuffer  = 64 << 10
+)
+
+// otherKinds are files that are opened by mistake, by their first bytes. A raw log can hold anything else.
+var otherKinds = map[string]string{
+	"\xD4\xC3\xB2\xA1": "a capture in the old pcap format", "\xA1\xB2\xC3\xD4": "a capture in the old pcap format",
+	"\x4D\x3C\xB2\xA1": "a capture in the old pcap format", "PK\x03\x04": "a zip archive or an office document",
+	"\x1F\x8B\x08": "a gzip archive", "\xFD7zXZ": "an xz archive", "7z\xBC\xAF": "a 7z archive", "\x7FELF": "an ELF program",
+	"MZ\x90\x00": "a Windows program", "%PDF-": "a PDF document", "\x89PNG": "a PNG image", "\xFF\xD8\xFF\xE0": "a JPEG image",
+	"\xFF\xD8\xFF\xE1": "a JPEG image", "GIF8": "a GIF image",
+}
+
+// newReader chooses by the file's first bytes. A log with no times of its own is paced by line, if that is set.
+func newReader(file *os.File, line port.Settings) (reader, error) {
+	stat, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	extension := strings.ToLower(filepath.Ext(file.Name()))
+	in := bufio.NewReaderSize(file, readBuffer)
+	head, _ := in.Peek(64) // The first read reports any error.
+	for magic, kind := range otherKinds {
+		if bytes.HasPrefix(head, []byte(magic)) {
+			return nil, fmt.Errorf("it is %s, and not a pcapng capture or a log", kind)
+		}
+	}
+	switch {
+	case bytes.HasPrefix(head, []byte(pcapngMagic)) && (len(head) < 12 || head[8] == 0x4D || head[8] == 0x1A):
+		return packetReader(in)
+	case strings.HasPrefix(extension, ".pcap"):
+		return nil, errors.New("it does not begin as a pcapng capture does")
+	case extension == ".txt" || extension == ".log":
+		in = bufio.NewReaderSize(config.TextReader(in), readBuffer)
+		head, _ = in.Peek(64)
+	}
+	if stampedLine.Match(head) {
+		return stampedReader(in), nil
+	}
+	return rawReader(in, stat.ModTime(), line), nil
+}
+
+func packetReader(in io.Reader) (reader, error) {
+	const firstUserLink, lastUserLink layers.LinkType = 147, 162
+	packets, err := pcapgo.NewNgReader(in, pcapgo.NgReaderOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("its pcapng header is damaged or cut short: %w", err)
+	}
+	link, written := packets.LinkType(), 0
+	if link != exportedPDU && (link < firstUserLink || link > lastUserLink) {
+		return nil, fmt.Errorf("it is a capture of link type %d (%s), and not of a serial port; Wireshark opens it", link, link)
+	}
+	if _, err := fmt.Sscanf(packets.SectionInfo().Application, application+" %d", &written); err == nil && written > version {
+		return nil, fmt.Errorf("it has format %d, from a newer SerialDeck", written)
+	}
+	return func() (entry, error) {
+		data, info, options, err := packets.ZeroCopyReadPacketDataWithOptions()
+		if link == exportedPDU {
+			data = withoutTags(data)
+		}
+		e := entryOf(data, options)
+		e.Time = info.Timestamp
+		return e, err
+	}, nil
+}
+
+// stampedLine matches the start of a line as lines.Line.Stamped writes it.
+var stampedLine = regexp.MustCompile(`^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3} (←|→|•) `)
+
+// stampedReader reads SerialDeck's own text logs. A line with no stamp goes with the one before.
+func stampedReader(in *bufio.Reader) reader {
+	var at time.Time
+	return func() (e entry, err error) {
+		line, err := in.ReadSlice('\n')
+		if len(line) == 0 {
+			return e, err
+		}
+		e.Time, e.Data = at, line
+		const arrowAt = len(lines.TimeLayout) + 1
+		if len(line) < arrowAt+len("← ") || line[arrowAt] != "←"[0] {
+			return e, nil
+		}
+		if e.Time, err = time.ParseInLocation(lines.TimeLayout, string(line[:arrowAt-1]), time.Local); err != nil {
+			e.Time = at
+			return e, nil //nolint:nilerr // It is an ordinary line.
+		}
+		at, e.Data = e.Time, line[arrowAt+len("← "):]
+		switch string(line[arrowAt : arrowAt+len("←")]) {
+		case "•":
+			e.Kind, e.Data = journal.Note, bytes.TrimRight(e.Data, "\r\n")
+		case "→":
+			e.Kind = journal.Sent
+			if name, text, named := bytes.Cut(e.Data, []byte("] ")); named && bytes.HasPrefix(name, []byte("[")) {
+				e.Origin, e.Data = string(name[1:]), text
+			}
+			if e.Origin == access.EngineerName {
+				e.Role = access.Engineer
+			}
+		}
+		return e, nil
+	}
+}
+
+func rawReader(in io.Reader, at time.Time, line port.Settings) reader {
+	buffer := make([]byte, readBuffer)
+	if line.BaudRate > 0 {
+		buffer = buffer[:min(1+line.BaudRate/500, readBuffer)] // About 20 ms.
+	}
+	return func() (entry, error) {
+		n, err := in.Read(buffer)
+		if n == 0 {
+			return entry{}, err
+		}
+		if line.BaudRate > 0 {
+			at = at.Add(line.WireTime(n))
+		}
+		return entry{Record: journal.Record{Time: at, Data: buffer[:n]}}, nil
+	}
+}

@@ -1,0 +1,259 @@
+// Package journal keeps a bounded, timestamped record of one port's traffic.
+//
+// Bytes are addressed in two ways, and neither ever restarts. An offset counts
+// every byte of every kind. A position counts received text only, so readers of
+// the device's output see a plain byte stream. Stored bytes never change, so
+// readers get them without a copy and hold no lock while they work.
+package journal
+
+import (
+	"iter"
+	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+)
+
+// Kind says what a record is.
+type Kind uint8
+
+// The kinds of record.
+const (
+	Received Kind = iota // Text or data from the device.
+	Sent                 // A whole message to the device.
+	Keys                 // Single key presses; the device's echo shows them.
+	FrameIn              // A protocol reply, which belongs to its request.
+	FrameOut             // A protocol request.
+	Note                 // The app's own words. They never touched the wire.
+)
+
+// Direction is "rx", "tx" or "note".
+func (k Kind) Direction() string {
+	return [...]string{"rx", "tx", "tx", "rx", "tx", "note"}[k]
+}
+
+// Source says who caused a record and, for a frame, what it means.
+type Source struct {
+	Origin, Meaning string
+	// Role is the sender's. It means nothing without an Origin.
+	Role access.Role
+}
+
+// Record is a run of bytes of one kind. Data must not be changed.
+type Record struct {
+	Offset int64
+	Time   time.Time
+	Kind   Kind
+	Source
+	Data []byte
+	// Position is that of received text. For other kinds it counts from the start of the message.
+	Position int64
+}
+
+// Skip returns the record without its first n bytes.
+func (r Record) Skip(n int64) Record {
+	r.Offset, r.Position, r.Data = r.Offset+n, r.Position+n, r.Data[n:]
+	return r
+}
+
+// End is the offset after the record.
+func (r Record) End() int64 { return r.Offset + int64(len(r.Data)) }
+
+// Journal is safe for concurrent use.
+type Journal struct {
+	// Grew is raised after every append, and every change of the bookmarks.
+	Grew notify.Signal
+
+	mu       sync.Mutex
+	segments []*segment // Never empty.
+	sealed   int        // Memory held by all but the last segment.
+	limit    int
+	// bookmarks is in order. What has been handed out of it never changes.
+	bookmarks []int64
+}
+
+// New returns a journal that holds about limit bytes, bookkeeping included.
+func New(limit int) *Journal {
+	return &Journal{limit: limit, segments: []*segment{newSegment(0, 0)}}
+}
+
+// SetLimit changes the bound, and evicts at once if it shrank.
+func (j *Journal) SetLimit(limit int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.limit = limit
+	j.evict()
+}
+
+// Snapshot returns what is held now, for reading only. Nothing is evicted from it, and no bytes are copied.
+func (j *Journal) Snapshot() *Journal {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	segments := slices.Clone(j.segments)
+	segments[len(segments)-1] = new(*j.last())
+	return &Journal{segments: segments, bookmarks: j.bookmarks}
+}
+
+// Drop evicts all that is held.
+func (j *Journal) Drop() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.segments, j.sealed = []*segment{newSegment(j.last().end(), j.last().endPosition())}, 0
+}
+
+// Append records data as of now.
+func (j *Journal) Append(kind Kind, source Source, data []byte) {
+	j.AppendAt(time.Now(), kind, source, data)
+}
+
+// AppendAt records data that passed at the given time.
+func (j *Journal) AppendAt(at time.Time, kind Kind, source Source, data []byte) {
+	if len(data) == 0 {
+		return
+	}
+	j.mu.Lock()
+	for len(data) > 0 {
+		last := j.last()
+		// Only received text may be cut anywhere; a frame or message stays whole if it can.
+		if last.room() == 0 || kind != Received && last.room() < min(len(data), segmentBytes) {
+			j.sealed += last.memory()
+			last = newSegment(last.end(), last.endPosition())
+			j.segments = append(j.segments, last)
+			j.evict()
+		}
+		n := min(len(data), last.room())
+		last.add(at, kind, source, data[:n])
+		data = data[n:]
+	}
+	j.mu.Unlock()
+	j.Grew.Raise()
+}
+
+func (j *Journal) last() *segment { return j.segments[len(j.segments)-1] }
+
+func (j *Journal) evict() {
+	for j.sealed > j.limit && len(j.segments) > 1 {
+		j.sealed -= j.segments[0].memory()
+		j.segments[0] = nil
+		j.segments = j.segments[1:]
+	}
+}
+
+// Bounds returns the oldest offset still held and the offset after the newest.
+func (j *Journal) Bounds() (start, end int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.segments[0].offset, j.last().end()
+}
+
+// End is the offset after the newest byte.
+func (j *Journal) End() int64 {
+	_, end := j.Bounds()
+	return end
+}
+
+// Position is the count of text bytes ever received.
+func (j *Journal) Position() int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.last().endPosition()
+}
+
+// find copies the first segment that satisfies reaches, or else the last.
+func (j *Journal) find(reaches func(*segment) bool) segment {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	i := sort.Search(len(j.segments)-1, func(i int) bool { return reaches(j.segments[i]) })
+	return *j.segments[i]
+}
+
+// Records yields what is held between two offsets, cut to fit. If the first
+// record starts after from, the difference was evicted.
+func (j *Journal) Records(from, to int64) iter.Seq[Record] { return j.records(from, to, false) }
+
+// Runs is Records with neighbouring received text joined. A run has the time of its first byte.
+func (j *Journal) Runs(from, to int64) iter.Seq[Record] { return j.records(from, to, true) }
+
+func (j *Journal) records(from, to int64, join bool) iter.Seq[Record] {
+	return func(yield func(Record) bool) {
+		for next := from; next < to; {
+			s := j.find(func(s *segment) bool { return s.end() > next })
+			if s.end() <= next {
+				return
+			}
+			for i := s.entryAt(next); i < len(s.entries); i++ {
+				r := s.record(i)
+				if r.Offset >= to {
+					return
+				}
+				if join && r.Kind == Received {
+					r.Data, i = s.run(i)
+				}
+				r.Data = r.Data[:min(r.End(), to)-r.Offset]
+				if !yield(r.Skip(max(next-r.Offset, 0))) {
+					return
+				}
+			}
+			next = s.end()
+		}
+	}
+}
+
+// Text returns the next run of received text at or after position, and the
+// position where it starts. A later start means that the difference was evicted.
+func (j *Journal) Text(position int64) (data []byte, start int64) {
+	s, start := j.findText(position)
+	return s.text(start), start
+}
+
+// TimedText is Text for bytes that arrived together, with their time.
+func (j *Journal) TimedText(position int64) (data []byte, start int64, at time.Time) {
+	s, start := j.findText(position)
+	if start >= s.endPosition() {
+		return nil, start, at
+	}
+	r := s.record(s.entryOfText(start))
+	return r.Data[start-r.Position:], start, r.Time
+}
+
+func (j *Journal) findText(position int64) (s segment, start int64) {
+	s = j.find(func(s *segment) bool { return s.endPosition() > max(position, j.segments[0].position) })
+	return s, max(position, s.position)
+}
+
+// OffsetAt is the offset of the received text at a position, or the end of the journal if that has not arrived.
+func (j *Journal) OffsetAt(position int64) int64 {
+	s, start := j.findText(position)
+	if start >= s.endPosition() {
+		return s.end()
+	}
+	r := s.record(s.entryOfText(start))
+	return r.Offset + start - r.Position
+}
+
+// PositionAt is the position of the first received text at or after an offset.
+func (j *Journal) PositionAt(offset int64) int64 {
+	end := j.Position()
+	for r := range j.Records(offset, j.End()) {
+		if r.Kind == Received {
+			return r.Position
+		}
+	}
+	return end
+}
+
+// TextBefore returns up to n bytes of the received text that ends at position.
+func (j *Journal) TextBefore(position int64, n int) []byte {
+	var text []byte
+	for next := max(position-int64(n), 0); next < position; {
+		data, start := j.Text(next)
+		if len(data) == 0 || start >= position {
+			break
+		}
+		text = append(text, data[:min(int64(len(data)), position-start)]...)
+		next = start + int64(len(data))
+	}
+	return text
+}

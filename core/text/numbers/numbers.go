@@ -1,0 +1,210 @@
+// Package numbers finds the values in a line of text, in the forms that the Arduino, Mu, Thonny and Teleplot plotters take.
+package numbers
+
+import (
+	"math"
+	"serialdeck/core/text/vt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MaxValues is the most values that one line gives.
+const MaxValues = 64
+
+// Value is a number with a name. It is NaN where the device printed nan, inf or ovf.
+type Value struct {
+	Name   string
+	Number float64
+}
+
+// Parser reads lines in order, since a line of headings names the columns below it.
+type Parser struct {
+	// Prefix, if set, is text that comes before the values. Lines without it have none.
+	Prefix string
+
+	// previous is the line before, if that had no values.
+	previous string
+	headings []string
+	values   []Value
+}
+
+// Parse returns a line's values. They are valid until the next call.
+func (p *Parser) Parse(line string) []Value {
+	if strings.IndexByte(line, '\x1b') >= 0 {
+		line = vt.PlainRow("", []byte(line))
+	}
+	_, line, found := strings.Cut(line, p.Prefix)
+	if !found {
+		return nil
+	}
+	line = strings.TrimSpace(line)
+	for _, read := range [...]func(*Parser, string) bool{(*Parser).teleplot, (*Parser).columns, (*Parser).labelled, (*Parser).sentence} {
+		if p.values = p.values[:0]; read(p, line) {
+			p.previous = ""
+			return p.values
+		}
+	}
+	p.previous = line
+	return nil
+}
+
+// Gives reports whether a line has a value for one of the names, or is a row of bare numbers.
+func Gives(line, prefix string, names []string) bool {
+	parser := Parser{Prefix: prefix}
+	return slices.ContainsFunc(parser.Parse(line), func(v Value) bool { return v.Name == columnNames[0] || slices.Contains(names, v.Name) })
+}
+
+// add numbers a name that the line has used already.
+func (p *Parser) add(name string, number float64) {
+	if len(p.values) == MaxValues {
+		return
+	}
+	unique := name
+	for n := 2; slices.ContainsFunc(p.values, func(v Value) bool { return v.Name == unique }); n++ {
+		unique = name + " #" + strconv.Itoa(n)
+	}
+	p.values = append(p.values, Value{unique, number})
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+func skipDigits(text string, i int) int {
+	for i < len(text) && isDigit(text[i]) {
+		i++
+	}
+	return i
+}
+
+// leadingNumber reads the decimal number at the start of text. Its length is 0 if there is none.
+func leadingNumber(text string) (number float64, length int) {
+	start := 0
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		start = 1
+	}
+	end := skipDigits(text, start)
+	if end < len(text) && text[end] == '.' && (end > start || skipDigits(text, end+1) > end+1) {
+		end = skipDigits(text, end+1)
+	}
+	if end == start {
+		return leadingFailure(text, start)
+	}
+	if end+1 < len(text) && (text[end] == 'e' || text[end] == 'E') {
+		digits := end + 1
+		if text[digits] == '-' || text[digits] == '+' {
+			digits++
+		}
+		if after := skipDigits(text, digits); after > digits {
+			end = after
+		}
+	}
+	number, err := strconv.ParseFloat(text[:end], 64)
+	if err != nil {
+		return math.NaN(), end
+	}
+	return number, end
+}
+
+// leadingFailure reads the words that stand where a sensor had no number.
+func leadingFailure(text string, start int) (number float64, length int) {
+	end := start + len("nan")
+	if end > len(text) || end < len(text) && !isSeparator(text[end]) {
+		return 0, 0
+	}
+	for _, word := range [...]string{"nan", "inf", "ovf"} {
+		if strings.EqualFold(text[start:end], word) {
+			return math.NaN(), end
+		}
+	}
+	return 0, 0
+}
+
+func isSeparator(c byte) bool { return c == ' ' || c == ',' || c == '\t' || c == ';' || c == '|' }
+
+var columnNames = func() (names [MaxValues]string) {
+	for i := range names {
+		names[i] = "#" + strconv.Itoa(i+1)
+	}
+	return names
+}()
+
+// columns reads a line that is only numbers, such as 1,2,3 or Mu's (1, 2, 3).
+func (p *Parser) columns(line string) bool {
+	if last := len(line) - 1; last > 0 && (line[0] == '(' && line[last] == ')' || line[0] == '[' && line[last] == ']') {
+		line = strings.TrimSpace(line[1:last])
+	}
+	for line != "" && len(p.values) < MaxValues {
+		number, length := leadingNumber(line)
+		if length == 0 && line[0] == ',' { // An empty column keeps its place.
+			number = math.NaN()
+		} else if length == 0 || length < len(line) && !isSeparator(line[length]) {
+			return false
+		}
+		p.values = append(p.values, Value{columnNames[len(p.values)], number})
+		line = afterSeparator(line[length:])
+	}
+	p.applyHeadings()
+	return len(p.values) > 0
+}
+
+func afterSeparator(text string) string {
+	text = strings.TrimLeft(text, " \t")
+	if text != "" && isSeparator(text[0]) {
+		text = strings.TrimLeft(text[1:], " \t")
+	}
+	return text
+}
+
+// applyHeadings takes a line such as time,ax,ay right above the numbers for their names.
+func (p *Parser) applyHeadings() {
+	if strings.ContainsAny(p.previous, ",\t;") {
+		cells := strings.FieldsFunc(p.previous, func(r rune) bool { return r == ',' || r == '\t' || r == ';' })
+		for i := range cells {
+			cells[i] = strings.Trim(cells[i], ` :"`)
+		}
+		isProse := func(cell string) bool {
+			return !hasLetter(cell) || strings.Contains(strings.ReplaceAll(cell, " (", ""), " ")
+		}
+		distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
+		if len(cells) == len(p.values) && distinct == len(cells) && !slices.ContainsFunc(cells, isProse) {
+			p.headings = cells
+		}
+	}
+	if len(p.headings) == len(p.values) {
+		for i := range p.values {
+			p.values[i].Name = p.headings[i]
+		}
+	}
+}
+
+// teleplot reads >name:value, with Teleplot's optional time stamps, further points, §unit and |flags.
+func (p *Parser) teleplot(line string) bool {
+	line, marked := strings.CutPrefix(line, ">")
+	if !marked {
+		return false
+	}
+	line, flags, _ := strings.Cut(line, "|")
+	line, _, _ = strings.Cut(line, "§")
+	name, points, _ := strings.Cut(line, ":")
+	name, _, _ = strings.Cut(strings.TrimSpace(name), ",") // What follows the comma names a chart.
+	if flagList := strings.Split(flags, ","); name == "" || slices.Contains(flagList, "t") || slices.Contains(flagList, "3D") {
+		return true // It is text or a shape.
+	}
+	for point := range strings.SplitSeq(strings.TrimSuffix(points, ";"), ";") {
+		var parts []float64
+		for part := range strings.SplitSeq(point, ":") {
+			part = strings.TrimSpace(part)
+			number, length := leadingNumber(part)
+			if length == 0 || length < len(part) || len(p.values) >= MaxValues-1 {
+				return len(p.values) > 0
+			}
+			parts = append(parts, number)
+		}
+		if strings.Contains(flags, "xy") && len(parts) > 1 {
+			p.values = append(p.values, Value{name + ".x", parts[0]}, Value{name + ".y", parts[1]})
+		} else {
+			p.values = append(p.values, Value{name, parts[len(parts)-1]})
+		}
+	}
+	return true
+}
