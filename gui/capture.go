@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -21,7 +21,7 @@ var replaySpeeds = []float64{0.1, 0.5, 1, 2, 10, 100}
 // askRecording opens a file as a port with a scheme.
 func (w *Window) askRecording(title, scheme string) {
 	w.host.AskPath(title, kit.Tr("Open"), kit.FileToRead, "", func(path string) {
-		w.open(scheme+":"+path, port.Settings{}, w.message.report)
+		w.open(scheme+":"+path, uart.Settings{}, w.message.report)
 	})
 }
 

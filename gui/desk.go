@@ -119,8 +119,8 @@ func (d *deskKeeper) restore() {
 	})
 }
 
-func (d *deskKeeper) adoptPorts(desk workspace.Desk, prepared []*session.Port) []*kit.Port {
-	ports := make([]*kit.Port, len(prepared))
+func (d *deskKeeper) adoptPorts(desk workspace.Desk, prepared []*session.Port) []*kit.Listed {
+	ports := make([]*kit.Listed, len(prepared))
 	for i, p := range prepared {
 		if p == nil {
 			continue
@@ -134,7 +134,7 @@ func (d *deskKeeper) adoptPorts(desk workspace.Desk, prepared []*session.Port) [
 	return ports
 }
 
-func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Port) {
+func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Listed) {
 	grid := &d.panes
 	desk.Columns = slices.DeleteFunc(desk.Columns, func(column []workspace.Pane) bool { return len(column) == 0 })
 	if len(desk.Columns) == 0 {

@@ -58,7 +58,7 @@ func (f *logForm) read() (workspace.Logging, error) {
 }
 
 // toggleLogging stops a port's log, or asks how to start one.
-func (w *Window) toggleLogging(p *kit.Port) {
+func (w *Window) toggleLogging(p *kit.Listed) {
 	if job := w.logJob(p); job != nil {
 		w.stopJob(job)
 		return
@@ -77,7 +77,7 @@ func (w *Window) toggleLogging(p *kit.Port) {
 	}
 }
 
-func (w *Window) startLog(p *kit.Port, logging workspace.Logging, from int64, started func(*access.Job)) {
+func (w *Window) startLog(p *kit.Listed, logging workspace.Logging, from int64, started func(*access.Job)) {
 	var job *access.Job
 	failed := func(err error) { w.host.OnUI(func() { w.message.report(err) }) }
 	w.host.DoThen(nil, func(ctx context.Context) (err error) {

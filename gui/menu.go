@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
@@ -94,7 +95,7 @@ func (w *Window) clipboardItem(label string, key fyne.KeyName, c kit.Command, sh
 func (w *Window) fileMenu() *fyne.Menu {
 	recent := &fyne.MenuItem{Label: kit.Tr("Recent ports"), ChildMenu: fyne.NewMenu(""), Disabled: len(w.desk.recent) == 0}
 	for _, name := range w.desk.recent {
-		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() { w.open(name, port.Settings{}, w.message.report) }))
+		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() { w.open(name, uart.Settings{}, w.message.report) }))
 	}
 	quit := keyed(kit.Tr("Quit"), fyne.KeyQ, w.quit)
 	quit.IsQuit = true
@@ -136,7 +137,7 @@ func (w *Window) onLine(work func(context.Context, session.Target) error) func()
 
 func (w *Window) portMenu() *fyne.Menu {
 	me := w.host.Me
-	reset := func(wiring port.Wiring) func() {
+	reset := func(wiring uart.Wiring) func() {
 		return w.onLine(func(ctx context.Context, t session.Target) error { return me.Reset(ctx, t, wiring) })
 	}
 	return fyne.NewMenu(kit.Tr("Port"),
@@ -153,7 +154,7 @@ func (w *Window) portMenu() *fyne.Menu {
 		item(kit.Tr("Send a break"), w.onLine(func(ctx context.Context, t session.Target) error {
 			return me.SetControl(ctx, t, session.Control{Break: breakLength})
 		})),
-		item(kit.Tr("Reset an Arduino"), reset(port.Arduino)), item(kit.Tr("Reset an ESP32"), reset(port.ESP32)),
+		item(kit.Tr("Reset an Arduino"), reset(uart.Arduino)), item(kit.Tr("Reset an ESP32"), reset(uart.ESP32)),
 		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
 		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
 		item(kit.Tr("Lend the port to a flasher"), w.onLine(func(ctx context.Context, t session.Target) error { return me.Lend(ctx, t.Port) })),
@@ -163,7 +164,7 @@ func (w *Window) portMenu() *fyne.Menu {
 }
 
 // portItems is the menu of a row in the port list.
-func (w *Window) portItems(p *kit.Port) []*fyne.MenuItem {
+func (w *Window) portItems(p *kit.Listed) []*fyne.MenuItem {
 	toggle := kit.Tr("Disconnect")
 	if p.Status().State == session.Closed {
 		toggle = kit.Tr("Connect")

@@ -13,7 +13,7 @@ import (
 )
 
 // followNews tells of a crash or a trigger's notice, whatever view is shown.
-func (w *Window) followNews(p *kit.Port) {
+func (w *Window) followNews(p *kit.Listed) {
 	l, list, notice := listingOf(p), crash.Latest(p.Port), trigger.LastNotice(p.Port)
 	inLog := w.panes.showingAs(p, console.Log{}.Name()) != nil
 	total := len(list.Crashes) + list.Dropped

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -20,7 +21,7 @@ type lineForm struct {
 	rows    []kit.Row
 }
 
-func newLineForm(line port.Settings) *lineForm {
+func newLineForm(line uart.Settings) *lineForm {
 	f := &lineForm{baud: kit.NewEntry("", "")}
 	f.baud.OfferChoices(f.baud, kit.Bauds, func() {})
 	f.rows = []kit.Row{kit.Labelled(kit.Tr("Speed"), f.baud)}
@@ -32,7 +33,7 @@ func newLineForm(line port.Settings) *lineForm {
 	return f
 }
 
-func (f *lineForm) show(line port.Settings) {
+func (f *lineForm) show(line uart.Settings) {
 	values := config.Values{Profile: config.Profile{Line: line}}
 	f.baud.SetText(config.Must("baud_rate").Text(values))
 	for i, key := range kit.LineKeys() {
@@ -40,20 +41,20 @@ func (f *lineForm) show(line port.Settings) {
 	}
 }
 
-func (f *lineForm) read() (port.Settings, error) {
+func (f *lineForm) read() (uart.Settings, error) {
 	var values config.Values
 	if config.Must("baud_rate").Set(&values, f.baud.Text) != nil {
-		return port.Settings{}, errors.New(kit.Tr("The speed must be a whole number from 1 to %d.", port.MaxBaud))
+		return uart.Settings{}, errors.New(kit.Tr("The speed must be a whole number from 1 to %d.", uart.MaxBaud))
 	}
 	for i, key := range kit.LineKeys() {
 		if err := config.Must(key.Name).Set(&values, key.Choices[f.selects[i].SelectedIndex()].Value); err != nil {
-			return port.Settings{}, err
+			return uart.Settings{}, err
 		}
 	}
 	return values.Line, nil
 }
 
-func (w *Window) showLineDialog(p *kit.Port) {
+func (w *Window) showLineDialog(p *kit.Listed) {
 	form, apply := newLineForm(p.Status().Profile.Line), kit.MainButton(kit.Tr("Apply"))
 	box := w.host.ShowDialog(kit.Tr("Line settings of %s", p.Title()), kit.Form(form.rows...), apply)
 	box.Focus(form.baud)
@@ -72,7 +73,7 @@ func (w *Window) showLineDialog(p *kit.Port) {
 }
 
 // setLine applies settings to an open port, and keeps them for the next connect of any other.
-func (w *Window) setLine(ctx context.Context, p *session.Port, line port.Settings) (err error) {
+func (w *Window) setLine(ctx context.Context, p *session.Port, line uart.Settings) (err error) {
 	if target := p.Target(); target.Check() == nil {
 		return w.host.Me.Configure(ctx, target, line, 0)
 	}
@@ -105,7 +106,7 @@ func (w *Window) portChoices() (choices []kit.Choice) {
 // freePort suggests a USB adapter that is not open. A built-in port is rarely the one that is wanted.
 func (w *Window) freePort() string {
 	for _, info := range w.sample.listed {
-		inUse := slices.ContainsFunc(w.ports, func(p *kit.Port) bool { return p.Name() == info.Name && p.Status().State != session.Closed })
+		inUse := slices.ContainsFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == info.Name && p.Status().State != session.Closed })
 		if info.VID != "" && !inUse {
 			return info.Name
 		}
@@ -114,14 +115,14 @@ func (w *Window) freePort() string {
 }
 
 // knownLine returns the line settings that go with a name, or zero ones: the listed port's, or those last used with its adapter.
-func (w *Window) knownLine(name string) port.Settings {
-	if i := slices.IndexFunc(w.ports, func(p *kit.Port) bool { return p.Name() == name }); i >= 0 {
+func (w *Window) knownLine(name string) uart.Settings {
+	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == name }); i >= 0 {
 		return w.ports[i].Status().Profile.Line
 	}
 	if i := slices.IndexFunc(w.sample.listed, func(info port.Info) bool { return info.Name == name }); i >= 0 {
 		return w.Hub.Remembered(w.sample.listed[i])
 	}
-	return port.Settings{}
+	return uart.Settings{}
 }
 
 func (w *Window) showOpenDialog() {
@@ -131,7 +132,7 @@ func (w *Window) showOpenDialog() {
 	suggested, _ := form.read()
 	name.OnChanged = func(text string) {
 		known := w.knownLine(strings.TrimSpace(text))
-		if shown, _ := form.read(); shown == suggested && known != (port.Settings{}) { // What the user has chosen stays.
+		if shown, _ := form.read(); shown == suggested && known != (uart.Settings{}) { // What the user has chosen stays.
 			suggested = known
 			form.show(known)
 		}
@@ -163,7 +164,7 @@ func (w *Window) showOpenDialog() {
 
 // open connects to a port and brings it into view. Zero fields of line are the ones known for it.
 // done runs first, with the outcome.
-func (w *Window) open(name string, line port.Settings, done func(error)) (abandon func()) {
+func (w *Window) open(name string, line uart.Settings, done func(error)) (abandon func()) {
 	w.offerDemoFor(name)
 	ctx, abandon := context.WithCancel(w.host.Lifetime())
 	var p *session.Port

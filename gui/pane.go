@@ -1,7 +1,8 @@
 package gui
 
 import (
-	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 
@@ -15,7 +16,7 @@ import (
 // pane shows one view of one port, or nothing yet.
 type pane struct {
 	w     *Window
-	port  *kit.Port
+	port  *kit.Listed
 	view  string
 	scope *kit.Scope
 	box   *fyne.Container
@@ -25,7 +26,7 @@ type pane struct {
 
 func newPane(w *Window) *pane { return &pane{w: w, box: container.NewStack()} }
 
-func (p *pane) show(shown *kit.Port, view string) {
+func (p *pane) show(shown *kit.Listed, view string) {
 	view = viewNamed(view).Name()
 	if shown != p.port || view != p.view {
 		p.port, p.view = shown, view
@@ -159,7 +160,7 @@ func (p *pane) portChoices() (items []*fyne.MenuItem) {
 	return append(items, fyne.NewMenuItem(kit.Tr("Open…"), p.w.showOpenDialog))
 }
 
-func (p *pane) freeView(of *kit.Port) string {
+func (p *pane) freeView(of *kit.Listed) string {
 	if of == p.port {
 		return p.view
 	}
@@ -183,8 +184,8 @@ func (p *pane) welcome() fyne.CanvasObject {
 	centred := func(text string, bold bool) *widget.Label {
 		return widget.NewLabelWithStyle(text, fyne.TextAlignCenter, fyne.TextStyle{Bold: bold})
 	}
-	demo := func(label, name string) *kit.Button {
-		return kit.NewButton(label, theme.MediaPlayIcon(), p.act(func() { p.w.open(name, port.Settings{}, p.w.message.report) }))
+	demoButton := func(label, name string) *kit.Button {
+		return kit.NewButton(label, theme.MediaPlayIcon(), p.act(func() { p.w.open(name, uart.Settings{}, p.w.message.report) }))
 	}
 	open := kit.NewButton(kit.Tr("Open a port…"), theme.ContentAddIcon(), p.act(p.w.showOpenDialog))
 	open.Importance = widget.HighImportance
@@ -198,14 +199,14 @@ func (p *pane) welcome() fyne.CanvasObject {
 		centred(kit.Tr("No port is shown here"), true),
 		container.NewCenter(container.NewHBox(open, listed)),
 		centred(kit.Tr("No hardware at hand? Try a simulated device."), false),
-		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo console"), demo.ConsolePort), demo(kit.Tr("Demo PLC"), demo.PLCPort))),
-		container.NewCenter(container.NewHBox(demo(kit.Tr("Demo Modbus bus"), demo.BusPort), demo(kit.Tr("Demo sensor"), demo.SensorPort))),
+		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo console"), demo.ConsolePort), demoButton(kit.Tr("Demo PLC"), demo.PLCPort))),
+		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo Modbus bus"), demo.BusPort), demoButton(kit.Tr("Demo sensor"), demo.SensorPort))),
 		container.NewCenter(closePane),
 	))
 }
 
 // lineText is the settings or, for a connection that has none, its kind.
-func lineText(p *kit.Port, line port.Settings) string {
+func lineText(p *kit.Listed, line uart.Settings) string {
 	text := line.String()
 	if kind := p.Target().Limits().DataOnly; kind != "" {
 		text = kit.Words(kind)

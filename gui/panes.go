@@ -72,14 +72,14 @@ func (g *paneGrid) arrange() {
 	g.box.Refresh()
 }
 
-func (g *paneGrid) showing(p *kit.Port) *pane {
+func (g *paneGrid) showing(p *kit.Listed) *pane {
 	if g.focused.port == p {
 		return g.focused
 	}
 	return g.find(func(other *pane) bool { return other.port == p })
 }
 
-func (g *paneGrid) showingAs(p *kit.Port, view string) *pane {
+func (g *paneGrid) showingAs(p *kit.Listed, view string) *pane {
 	return g.find(func(other *pane) bool { return other.port == p && other.view == view })
 }
 
@@ -108,7 +108,7 @@ func (g *paneGrid) focus(p *pane) {
 }
 
 // reveal goes to the pane that shows a port, or else shows it in the one in focus.
-func (g *paneGrid) reveal(p *kit.Port) {
+func (g *paneGrid) reveal(p *kit.Listed) {
 	shown := g.showing(p)
 	if shown == nil {
 		shown = g.focused
@@ -118,7 +118,7 @@ func (g *paneGrid) reveal(p *kit.Port) {
 }
 
 // choose shows a view of a port in a pane. A pane that has that already gets what this one had.
-func (g *paneGrid) choose(in *pane, p *kit.Port, view string) {
+func (g *paneGrid) choose(in *pane, p *kit.Listed, view string) {
 	if other := g.showingAs(p, view); other != nil && other != in {
 		other.show(in.port, in.view)
 	}
@@ -168,7 +168,7 @@ func (g *paneGrid) split(below bool) {
 	g.focus(added)
 }
 
-func (g *paneGrid) unseenPort() *kit.Port {
+func (g *paneGrid) unseenPort() *kit.Listed {
 	for _, p := range g.w.ports {
 		if g.showing(p) == nil {
 			return p

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/kit"
@@ -100,9 +100,9 @@ func (s *section[K]) show(keys []K, row func(K) fyne.CanvasObject) {
 }
 
 func (w *Window) portList() fyne.CanvasObject {
-	ports, saved, running := newSection[*kit.Port](kit.Tr("PORTS")), newSection[string](kit.Tr("SAVED")), newSection[*access.Job](kit.Tr("RUNNING"))
+	ports, saved, running := newSection[*kit.Listed](kit.Tr("PORTS")), newSection[string](kit.Tr("SAVED")), newSection[*access.Job](kit.Tr("RUNNING"))
 	w.scope.Mirror(func() {
-		ports.show(w.ports, func(p *kit.Port) fyne.CanvasObject {
+		ports.show(w.ports, func(p *kit.Listed) fyne.CanvasObject {
 			return newListRow(nil, "", func() { w.panes.reveal(p) }, func() []*fyne.MenuItem { return w.portItems(p) })
 		})
 		for i, p := range w.ports {
@@ -122,7 +122,7 @@ func (w *Window) portList() fyne.CanvasObject {
 }
 
 // shortTitle keeps the end of a long path, which is the part that tells ports apart.
-func shortTitle(p *kit.Port, most int) string {
+func shortTitle(p *kit.Listed, most int) string {
 	title := []rune(p.Title())
 	if len(title) <= most {
 		return string(title)
@@ -133,7 +133,7 @@ func shortTitle(p *kit.Port, most int) string {
 	return "…" + string(title[len(title)-most+1:])
 }
 
-func (w *Window) showPortRow(row *listRow, p *kit.Port) {
+func (w *Window) showPortRow(row *listRow, p *kit.Listed) {
 	if icon := stateIcons[p.Status().State]; row.icon.Resource != icon {
 		row.icon.SetResource(icon)
 	}
@@ -155,7 +155,7 @@ func (w *Window) showPortRow(row *listRow, p *kit.Port) {
 }
 
 func (w *Window) profileRow(name string) fyne.CanvasObject {
-	open := func() { w.openProfile(name, port.Settings{}) }
+	open := func() { w.openProfile(name, uart.Settings{}) }
 	return newListRow(theme.DocumentIcon(), name, open, func() []*fyne.MenuItem {
 		return []*fyne.MenuItem{fyne.NewMenuItem(kit.Tr("Open"), open), fyne.NewMenuItem(kit.Tr("Delete…"), func() { w.deleteProfile(name) })}
 	})
@@ -164,7 +164,7 @@ func (w *Window) profileRow(name string) fyne.CanvasObject {
 // whereAndWhose gives a job's port, and its owner unless that is the user.
 func (w *Window) whereAndWhose(job *access.Job) string {
 	where := job.Place.Name()
-	if i := slices.IndexFunc(w.ports, func(p *kit.Port) bool { return p.Name() == where }); i >= 0 {
+	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == where }); i >= 0 {
 		where = shortTitle(w.ports[i], 18)
 	}
 	if job.Owner.Role() == access.Engineer {
@@ -196,7 +196,7 @@ func (w *Window) stopJob(job *access.Job) {
 }
 
 // logJob returns the job that logs a port, or nil.
-func (w *Window) logJob(p *kit.Port) *access.Job {
+func (w *Window) logJob(p *kit.Listed) *access.Job {
 	jobs := w.jobsOn(p)
 	isLog := func(job *access.Job) bool {
 		return job.Owner.Role() == access.Engineer && (job.Name == workspace.LogJob || job.Name == workspace.CaptureJob)

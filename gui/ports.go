@@ -45,14 +45,14 @@ type listing struct {
 	notifiedAt       time.Time
 }
 
-func listingOf(p *kit.Port) *listing { return kit.State[listing](p) }
+func listingOf(p *kit.Listed) *listing { return kit.State[listing](p) }
 
 // entryFor returns the list's entry for a port, and makes one if there is none.
-func (w *Window) entryFor(p *session.Port) *kit.Port {
-	if i := slices.IndexFunc(w.ports, func(entry *kit.Port) bool { return entry.Port == p }); i >= 0 {
+func (w *Window) entryFor(p *session.Port) *kit.Listed {
+	if i := slices.IndexFunc(w.ports, func(entry *kit.Listed) bool { return entry.Port == p }); i >= 0 {
 		return w.ports[i]
 	}
-	entry := kit.NewPort(p, workspace.Port{Setup: workspace.Setup{Device: workspace.Device{Name: p.Name()}}})
+	entry := kit.NewListed(p, workspace.ListedPort{Setup: workspace.Setup{Device: workspace.Device{Name: p.Name()}}})
 	listingOf(entry).viewInSettings = console.ViewFor(p.Status().View)
 	entry.Stored.View = listingOf(entry).viewInSettings
 	if p.Name() == demo.PLCPort || p.Name() == demo.BusPort || strings.HasPrefix(p.Name(), port.Modbus+"://") {
@@ -68,7 +68,7 @@ func (w *Window) entryFor(p *session.Port) *kit.Port {
 // followPorts keeps the list in step with the hub. A port that an assistant opens comes into view only in an idle pane.
 func (w *Window) followPorts() {
 	tracked := w.Hub.Roster().Ports
-	w.ports = slices.DeleteFunc(w.ports, func(p *kit.Port) bool { return !slices.Contains(tracked, p.Port) })
+	w.ports = slices.DeleteFunc(w.ports, func(p *kit.Listed) bool { return !slices.Contains(tracked, p.Port) })
 	for _, p := range tracked {
 		if !p.Status().OpenedAt.IsZero() {
 			w.entryFor(p)
@@ -87,7 +87,7 @@ func (w *Window) followPorts() {
 	}
 }
 
-func (w *Window) followConnection(p *kit.Port) {
+func (w *Window) followConnection(p *kit.Listed) {
 	l, status := listingOf(p), p.Status()
 	switch connected := status.State != session.Closed; {
 	case connected && !l.connected:
@@ -102,7 +102,7 @@ func (w *Window) followConnection(p *kit.Port) {
 	}
 }
 
-func (w *Window) justConnected(p *kit.Port, status session.Status) {
+func (w *Window) justConnected(p *kit.Listed, status session.Status) {
 	p.Stored.Device = workspace.Device{Name: status.Name, Identity: status.Identity()}
 	byEngineer := status.OpenedBy.Has(access.Engineer)
 	if byEngineer {
@@ -123,14 +123,14 @@ func (w *Window) justConnected(p *kit.Port, status session.Status) {
 	w.startProfileLog(p, listingOf(p).closedAt)
 }
 
-func (w *Window) startProfileLog(p *kit.Port, from int64) {
+func (w *Window) startProfileLog(p *kit.Listed, from int64) {
 	if profile, err := w.Profiles.Get(p.Stored.Profile); err == nil && profile.Logging.Path != "" {
 		w.startLog(p, profile.Logging, from, func(job *access.Job) { listingOf(p).autoLog = job })
 	}
 }
 
 // followViewKeys switches the view when an assistant changes hex_mode.
-func (w *Window) followViewKeys(p *kit.Port) {
+func (w *Window) followViewKeys(p *kit.Listed) {
 	l, wanted := listingOf(p), console.ViewFor(p.Status().View)
 	if l.switching > 0 || wanted == l.viewInSettings {
 		return
@@ -145,7 +145,7 @@ func (w *Window) followViewKeys(p *kit.Port) {
 }
 
 // noteView makes a view the port's own, and its settings agree.
-func (w *Window) noteView(p *kit.Port, view string) {
+func (w *Window) noteView(p *kit.Listed, view string) {
 	p.Stored.View = view
 	l := listingOf(p)
 	if !console.Shows(view) || view == l.viewInSettings {
@@ -168,7 +168,7 @@ func (w *Window) noteView(p *kit.Port, view string) {
 }
 
 // connect opens a listed port that is closed.
-func (w *Window) connect(p *kit.Port) {
+func (w *Window) connect(p *kit.Listed) {
 	setup, opened := p.Stored.Setup, p.Port
 	listingOf(p).connecting = true
 	w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) (err error) {
@@ -189,7 +189,7 @@ func (w *Window) connect(p *kit.Port) {
 	w.refresh()
 }
 
-func (w *Window) askWhichTwin(p *kit.Port, twins workspace.TwinsError) {
+func (w *Window) askWhichTwin(p *kit.Listed, twins workspace.TwinsError) {
 	choice := kit.SelectAt(max(slices.Index(twins.Candidates, twins.Was), 0), twins.Candidates...)
 	text := kit.Paragraph(kit.Tr("The adapter that was %s cannot be told apart from others like it.", twins.Was))
 	w.host.Confirm(kit.Tr("Which port is meant?"), container.NewVBox(text, choice), kit.Tr("Connect"), func() {
@@ -199,7 +199,7 @@ func (w *Window) askWhichTwin(p *kit.Port, twins workspace.TwinsError) {
 }
 
 // jobsOn lists the jobs of a port, or with nil all jobs.
-func (w *Window) jobsOn(p *kit.Port) []*access.Job {
+func (w *Window) jobsOn(p *kit.Listed) []*access.Job {
 	return slices.DeleteFunc(w.Hub.Jobs(), func(job *access.Job) bool { return p != nil && job.Place.Name() != p.Name() })
 }
 
@@ -218,7 +218,7 @@ func (w *Window) confirmIfBusy(jobs []*access.Job, title, verb string, act func(
 }
 
 // toggleConnection also abandons a connect that is under way.
-func (w *Window) toggleConnection(p *kit.Port) {
+func (w *Window) toggleConnection(p *kit.Listed) {
 	if p.Status().State == session.Closed && !listingOf(p).connecting {
 		w.connect(p)
 		return
@@ -230,7 +230,7 @@ func (w *Window) toggleConnection(p *kit.Port) {
 }
 
 // remove takes a port off the list. It asks if that loses anything.
-func (w *Window) remove(p *kit.Port) {
+func (w *Window) remove(p *kit.Listed) {
 	forget := func() { w.do(func(ctx context.Context) error { return w.host.Me.Forget(ctx, p.Port) }) }
 	firmware := workspace.FirmwareOf(p.Port)
 	if p.Journal.End() == 0 && len(p.Stored.History)+len(firmware.Tasks)+len(firmware.Triggers) == 0 {

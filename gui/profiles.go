@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
@@ -17,26 +17,26 @@ import (
 )
 
 // setupOf returns how a port is used now.
-func (w *Window) setupOf(p *kit.Port) workspace.Setup {
+func (w *Window) setupOf(p *kit.Listed) workspace.Setup {
 	setup := p.Stored.Capture(w.Hub, p.Port)
 	setup.Maps = w.PLC.Table(p.Port).Uses()
 	return setup
 }
 
 // adopt lists a prepared port with what was stored for it.
-func (w *Window) adopt(prepared *session.Port, stored workspace.Port) *kit.Port {
+func (w *Window) adopt(prepared *session.Port, stored workspace.ListedPort) *kit.Listed {
 	p := w.entryFor(prepared)
 	p.Stored = stored
 	p.Stored.View = viewNamed(stored.View).Name()
 	listingOf(p).viewInSettings = console.ViewFor(prepared.Status().View)
 	if stored.Maps != nil {
-		w.message.report(w.PLC.Table(prepared).Show(stored.Maps))
+		w.message.report(w.PLC.Table(prepared).ShowSaved(stored.Maps))
 	}
 	return p
 }
 
 // openProfile connects with a profile's settings. It asks before it changes a port that is open.
-func (w *Window) openProfile(name string, line port.Settings) {
+func (w *Window) openProfile(name string, line uart.Settings) {
 	profile, err := w.Profiles.Get(name)
 	if err != nil {
 		w.message.report(err)
@@ -45,11 +45,11 @@ func (w *Window) openProfile(name string, line port.Settings) {
 	if name == w.Profile && w.ProfilePort != "" {
 		profile.Device = workspace.Device{Name: w.ProfilePort}
 	}
-	if i := slices.IndexFunc(w.ports, func(p *kit.Port) bool { return p.Stored.Profile == profile.Name && listingOf(p).connected }); i >= 0 {
+	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Stored.Profile == profile.Name && listingOf(p).connected }); i >= 0 {
 		w.panes.reveal(w.ports[i])
 		return
 	}
-	inUse := slices.IndexFunc(w.ports, func(p *kit.Port) bool { return listingOf(p).connected && profile.Device.Is(p.Status().Info) })
+	inUse := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return listingOf(p).connected && profile.Device.Is(p.Status().Info) })
 	if inUse < 0 {
 		w.applyProfile(profile, line)
 		return
@@ -58,7 +58,7 @@ func (w *Window) openProfile(name string, line port.Settings) {
 	w.host.Confirm(kit.Tr("Apply the profile %s?", profile.Name), text, kit.Tr("Apply"), func() { w.applyProfile(profile, line) })
 }
 
-func (w *Window) applyProfile(profile workspace.Profile, line port.Settings) {
+func (w *Window) applyProfile(profile workspace.Profile, line uart.Settings) {
 	w.offerDemoFor(profile.Device.Name)
 	var prepared *session.Port
 	w.host.DoThen(nil, func(ctx context.Context) (err error) {
@@ -74,7 +74,7 @@ func (w *Window) applyProfile(profile workspace.Profile, line port.Settings) {
 		if prepared == nil {
 			return
 		}
-		p := w.adopt(prepared, workspace.Port{Setup: profile.Setup, Profile: profile.Name, History: w.entryFor(prepared).Stored.History})
+		p := w.adopt(prepared, workspace.ListedPort{Setup: profile.Setup, Profile: profile.Name, History: w.entryFor(prepared).Stored.History})
 		w.panes.reveal(p)
 		w.panes.choose(w.panes.focused, p, p.Stored.View)
 		if err == nil { // A setting that could not be read may be the speed.
@@ -83,7 +83,7 @@ func (w *Window) applyProfile(profile workspace.Profile, line port.Settings) {
 	})
 }
 
-func (w *Window) showProfileDialog(p *kit.Port) {
+func (w *Window) showProfileDialog(p *kit.Listed) {
 	old, _ := w.Profiles.Get(p.Stored.Profile)
 	name, save := kit.NewEntry(old.Name, kit.Tr("Such as gateway or esp32 dev")), kit.MainButton(kit.Tr("Save"))
 	atStart := kit.NewCheck(kit.Tr("Connect again at start (this resets some boards)"), nil)
@@ -116,7 +116,7 @@ func (w *Window) showProfileDialog(p *kit.Port) {
 	}
 }
 
-func (w *Window) saveProfile(p *kit.Port, profile workspace.Profile, box *kit.Dialog) {
+func (w *Window) saveProfile(p *kit.Listed, profile workspace.Profile, box *kit.Dialog) {
 	w.host.DoThen(kit.SettingsLane, func(ctx context.Context) error { return w.Profiles.Save(ctx, profile) }, func(err error) {
 		if box.Refuses(err) {
 			return

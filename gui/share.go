@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-func (w *Window) showShareDialog(p *kit.Port) {
+func (w *Window) showShareDialog(p *kit.Listed) {
 	schemes := []string{port.RFC2217, port.RawTCP, port.Modbus}
 	protocol := kit.SelectAt(0, kit.Tr("RFC 2217, with speed, DTR and RTS"), kit.Tr("Raw TCP, data only"), kit.Tr("Modbus TCP gateway"))
 	address, start := kit.NewEntry("127.0.0.1:4000", ""), kit.MainButton(kit.Tr("Share"))

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/kit"
@@ -38,7 +39,7 @@ func (s sample) of(p *session.Port) readings { return s.readings[p] }
 type readings struct {
 	received, sent        int64
 	receiveRate, sendRate int64
-	modem                 port.Modem
+	modem                 uart.Modem
 	hasModem              bool
 	waiting               files.Waiting
 	// silent turns true when it is time for advice about a port that says nothing.
@@ -88,7 +89,7 @@ func counter(name string, total, rate int64) string {
 	return name + " " + kit.ByteSize(total)
 }
 
-func (w *Window) portSummary(p *kit.Port) string {
+func (w *Window) portSummary(p *kit.Listed) string {
 	if p == nil {
 		return ""
 	}
@@ -107,7 +108,7 @@ func (w *Window) portSummary(p *kit.Port) string {
 	return strings.Join(parts, "  ·  ")
 }
 
-func inputsOn(m port.Modem) string {
+func inputsOn(m uart.Modem) string {
 	var names []string
 	for i, on := range []bool{m.CTS, m.DSR, m.DCD, m.RI} {
 		if on {
@@ -118,7 +119,7 @@ func inputsOn(m port.Modem) string {
 }
 
 // turnSummary says who holds a port and who waits for it.
-func turnSummary(p *kit.Port) string {
+func turnSummary(p *kit.Listed) string {
 	switch queue := p.Queue(); {
 	case len(queue) == 0:
 		return ""
@@ -132,7 +133,7 @@ func turnSummary(p *kit.Port) string {
 }
 
 // showHandOver asks what becomes of the text on the device's line. Left there, it would join the next command.
-func (w *Window) showHandOver(p *kit.Port) {
+func (w *Window) showHandOver(p *kit.Listed) {
 	const eraseLine = "\x15"
 	target, erase, keep := p.Target(), kit.MainButton(kit.Tr("Erase the line")), kit.NewButton(kit.Tr("Leave it"), nil, nil)
 	text := kit.Paragraph(kit.Tr("Text that is still on the line becomes part of the next command. Erasing sends Ctrl-U. In an editor, leave it."))
@@ -153,13 +154,13 @@ func (w *Window) showHandOver(p *kit.Port) {
 
 // begunLine shows that assistants are kept off a port by a line of the user's, and offers to let them on.
 func (w *Window) begunLine() fyne.CanvasObject {
-	var begun *kit.Port
+	var begun *kit.Listed
 	label := widget.NewLabel("")
 	label.Importance = widget.WarningImportance
 	box := container.NewHBox(label, kit.NewButton(kit.Tr("Hand over"), nil, func() { w.showHandOver(begun) }))
 	w.scope.Mirror(func() {
 		begun = nil
-		for _, p := range append([]*kit.Port{w.panes.focused.port}, w.ports...) {
+		for _, p := range append([]*kit.Listed{w.panes.focused.port}, w.ports...) {
 			if begun == nil && p != nil && p.HalfTyped() && assistant.Present(w.host) {
 				begun = p
 				kit.SetLabel(label, kit.Tr("Line begun on %s", shortTitle(p, 12)))
@@ -171,7 +172,7 @@ func (w *Window) begunLine() fyne.CanvasObject {
 }
 
 // controlLine is a box for DTR or RTS of the port in focus.
-func (w *Window) controlLine(label, key string, level func(port.Lines) bool) fyne.CanvasObject {
+func (w *Window) controlLine(label, key string, level func(uart.Lines) bool) fyne.CanvasObject {
 	check := kit.NewCheck(label, func(on bool) {
 		if !w.host.Mirroring {
 			w.panes.focused.scope.SetKey(key, fmt.Sprint(on))
@@ -201,8 +202,8 @@ func (w *Window) statusBar() fyne.CanvasObject {
 		}
 	})
 	lines := container.NewHBox(
-		w.controlLine("DTR", "dtr", func(l port.Lines) bool { return l.DTR }),
-		w.controlLine("RTS", "rts", func(l port.Lines) bool { return l.RTS }))
+		w.controlLine("DTR", "dtr", func(l uart.Lines) bool { return l.DTR }),
+		w.controlLine("RTS", "rts", func(l uart.Lines) bool { return l.RTS }))
 	right := container.NewHBox(w.begunLine(), assistant.Controls(w.scope, func() bool { return w.side.shows(panel) }), servers)
 	return container.NewVBox(widget.NewSeparator(), kit.OneRow(kit.Stretch(kit.Measured(lines), summary, kit.Measured(right)), hiddenRuler()))
 }

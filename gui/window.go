@@ -18,20 +18,23 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/console/files"
 	"serialdeck/core/firmware/task"
-	"serialdeck/core/port"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
-	_ "serialdeck/gui/locale" // Must be initialised before Fyne.
+
+	_ "serialdeck/gui/locale"
 	"serialdeck/gui/termview"
 	"sync/atomic"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 )
+
+// Must be initialised before Fyne.
 
 // Server is an MCP listener as the window sees it.
 type Server = kit.Server
@@ -62,7 +65,7 @@ type Options struct {
 	// Port, if set, is opened at once with Line. So is the saved profile that Profile names.
 	Port    string
 	Profile string
-	Line    port.Settings
+	Line    uart.Settings
 	// ProfilePort, if set, is the port to open Profile on.
 	ProfilePort string
 	// Faults are problems met at start, for the user to see.
@@ -78,7 +81,7 @@ type Window struct {
 	// scope holds the shell's own widgets.
 	scope *kit.Scope
 
-	ports   []*kit.Port
+	ports   []*kit.Listed
 	panes   paneGrid
 	side    sidePanel
 	message messageBox
@@ -96,7 +99,7 @@ type Window struct {
 	// viewsAreStale says that a refresh has passed them over, because the window was minimised.
 	viewsAreStale bool
 	// detecting holds the ports whose speed is being looked for.
-	detecting map[*kit.Port]bool
+	detecting map[*kit.Listed]bool
 }
 
 // New builds the window. dispatch runs work on the Fyne thread, and must drop it once that has ended.
@@ -117,7 +120,7 @@ func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Wi
 	if o.Tasks == nil {
 		o.Tasks = &task.Service{Hub: o.Hub, Files: o.Files}
 	}
-	w := &Window{detecting: map[*kit.Port]bool{}, Options: o, app: app, frame: window}
+	w := &Window{detecting: map[*kit.Listed]bool{}, Options: o, app: app, frame: window}
 	w.shown.Store(new([]*session.Port))
 	w.host = &kit.Host{
 		Services: kit.Services{
@@ -259,7 +262,7 @@ func (s viewShell) Report(err error)      { s.w.message.report(err) }
 func (s viewShell) Inform(text string)    { s.w.message.inform(text) }
 func (s viewShell) ShowPanel(name string) { s.w.side.show(name) }
 
-func (s viewShell) ShowLine(p *kit.Port, offset int64) {
+func (s viewShell) ShowLine(p *kit.Listed, offset int64) {
 	s.w.panes.choose(cmp.Or(s.w.panes.showingAs(p, console.Log{}.Name()), s.w.panes.focused), p, console.Log{}.Name())
 	if !console.Reveal(p, offset) {
 		s.Inform(kit.Tr("That is no longer in the log."))
@@ -267,7 +270,7 @@ func (s viewShell) ShowLine(p *kit.Port, offset int64) {
 	s.w.refresh()
 }
 
-func (s viewShell) CommitFields(p *kit.Port) error {
+func (s viewShell) CommitFields(p *kit.Listed) error {
 	s.w.message.hide() // It was about an earlier click.
 	for _, scope := range s.w.scopes() {
 		if scope.Port != p && scope.Port != nil {

@@ -4,6 +4,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/audit"
 	"serialdeck/core/rig"
 	"serialdeck/gui/internal/console"
@@ -50,7 +51,7 @@ func (h *harness) until(what string, done func() bool) {
 func (h *harness) connect(name string) *console.Input {
 	h.t.Helper()
 	done := false
-	h.open(name, port.Settings{}, func(err error) {
+	h.open(name, uart.Settings{}, func(err error) {
 		require.NoError(h.t, err)
 		done = true
 	})

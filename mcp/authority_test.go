@@ -13,6 +13,7 @@ import (
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
@@ -110,7 +111,7 @@ func TestNoToolKeyOrTransportGetsAroundTheEngineer(t *testing.T) {
 	f.Boards.Plug(demo.Board{Info: port.Info{Name: "other"}, Firmware: demo.Console}, demo.Board{Info: port.Info{Name: "plc"}, Firmware: demo.NewPLC().Run})
 	target := f.Open("plc")
 	f.Set("modbus_timeout_ms", "5000")
-	task.SetOwn(target.Port, []task.Task{{Name: "flash", Command: "true"}})
+	task.SetOnPort(target.Port, []task.Task{{Name: "flash", Command: "true"}})
 	status, values, all := target.Status(), f.Values(nil), attempts(local)
 	for _, state := range []struct {
 		mode    access.Mode
@@ -139,7 +140,7 @@ func TestNoToolKeyOrTransportGetsAroundTheEngineer(t *testing.T) {
 	}
 	require.Equal(t, status, target.Status())
 	require.Equal(t, values, f.Values(nil))
-	require.Equal(t, []port.Lines{{}}, f.Boards.Device("plc").Lines())
+	require.Equal(t, []uart.Lines{{}}, f.Boards.Device("plc").Lines())
 	require.Len(t, f.Roster().Ports, 1)
 	for r := range target.Journal.Records(0, target.Journal.End()) {
 		if r.Kind.Direction() == "tx" {
@@ -208,7 +209,7 @@ func TestLendingAndResettingKeepTheScrollback(t *testing.T) {
 	c := f.client()
 	rig.Deliver(device, target, "before\n")
 	c.Call("serial_lend", `{"action":"release"}`)
-	flasher, err := port.System{}.Open(device.Name, port.Default, port.Lines{})
+	flasher, err := port.System{}.Open(device.Name, uart.Default, uart.Lines{})
 	require.NoError(t, err)
 	require.Contains(t, c.Try("serial_lend", `{"action":"reclaim"}`).Result.Content[0].Text, "busy")
 	require.NoError(t, flasher.Close())
@@ -216,8 +217,8 @@ func TestLendingAndResettingKeepTheScrollback(t *testing.T) {
 	require.Contains(t, c.Call("serial_history", `{}`), "before")
 
 	f.Boards.OfferDemo()
-	require.NoError(t, f.Engineer.Reset(t.Context(), f.Open(demo.ConsolePort), port.ESP32))
-	require.Equal(t, []port.Lines{{}, {RTS: true}, {}, {}}, f.Boards.Device(demo.ConsolePort).Lines())
+	require.NoError(t, f.Engineer.Reset(t.Context(), f.Open(demo.ConsolePort), uart.ESP32))
+	require.Equal(t, []uart.Lines{{}, {RTS: true}, {}, {}}, f.Boards.Device(demo.ConsolePort).Lines())
 }
 
 func TestOtherMachinesNeedATokenOrAnExplicitWaiver(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
@@ -17,8 +17,8 @@ import (
 )
 
 // limited is a map whose one row allows 0 to 120.
-var limited = poll.Map{Name: "drive", Brand: "Generic", Slave: 1, Rows: []poll.Row{
-	{Name: "Speed", Address: "9", Limits: poll.Limits{Min: poll.Some(0.0), Max: poll.Some(120.0)}},
+var limited = regmap.Map{Name: "drive", Brand: "Generic", Slave: 1, Rows: []regmap.Row{
+	{Name: "Speed", Address: "9", Limits: regmap.Limits{Min: regmap.Some(0.0), Max: regmap.Some(120.0)}},
 }}
 
 // Every tool is in attempts, or TestNoToolKeyOrTransportGetsAroundTheEngineer fails.

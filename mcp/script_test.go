@@ -184,7 +184,7 @@ func TestAWaitMentionsACrash(t *testing.T) {
 func TestAScriptDoesNotPassByLookingAway(t *testing.T) {
 	f := start(t)
 	_, target := f.OpenPty()
-	task.SetOwn(target.Port, []task.Task{{Name: "flash", Command: "false"}})
+	task.SetOnPort(target.Port, []task.Task{{Name: "flash", Command: "false"}})
 	r := runScript(mcptest.Connect(t, f.tcp, "agent"), `def test_flash(): serial_flash(task="flash")
 def test_kept(): check(serial_flash(task="flash")["exit_code"] == 1)
 def Test_wait(): serial_wait(patterns=["never"], timeout_ms=1)

@@ -10,7 +10,7 @@ import (
 	"os"
 	"runtime"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"
@@ -57,7 +57,7 @@ func TestManyClientsSurviveUnplugs(t *testing.T) {
 			continue
 		}
 		table := s.PLC.Table(board.port)
-		require.NoError(t, table.SetMap(poll.Map{Brand: "Generic", Slave: 1, Rows: []poll.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}}}))
+		require.NoError(t, table.SetMap(regmap.Map{Brand: "Generic", Slave: 1, Rows: []regmap.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}}}))
 		table.Poll(0)
 	}
 	for caller := range soakCallers {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
 	"testing"
@@ -79,7 +80,7 @@ func TestRowsAreReadAndWrittenByNameInTheirUnits(t *testing.T) {
 	require.Regexp(t, `(?s)7 registers.*"Setpoint".*"value": "30.5",\s+"unit": "°C"`, c.Call("plc_read", `{"map":"demo"}`))
 	require.Contains(t, c.Call("plc_read", `{"brand":"Mitsubishi","devices":"D1"}`), `"value": "305"`, "an address is never scaled unasked")
 
-	require.NoError(t, f.PLC.Table(target.Port).SetMap(poll.Map{Name: "press", Brand: "Siemens", Slave: 5, Rows: []poll.Row{{Name: "VW2", Address: "VW2"}}}))
+	require.NoError(t, f.PLC.Table(target.Port).SetMap(regmap.Map{Name: "press", Brand: "Siemens", Slave: 5, Rows: []regmap.Row{{Name: "VW2", Address: "VW2"}}}))
 	c.Fails("plc_write", `{"device":"VW2","value":1}`, -32602, "both a row")
 
 	f.Set("modbus_timeout_ms", "100")

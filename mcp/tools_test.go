@@ -7,6 +7,7 @@ import (
 	"os"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
@@ -79,7 +80,7 @@ func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 	}
 	modem, err := f.Roster().Active.Target().Modem(t.Context())
 	require.NoError(t, err)
-	require.Equal(t, port.Modem{DSR: true, DCD: true}, modem)
+	require.Equal(t, uart.Modem{DSR: true, DCD: true}, modem)
 }
 
 func TestTheSpecifiedKeysHaveTheirDefaults(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/config"
-	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"strconv"
 	"strings"
@@ -122,7 +122,7 @@ for i in range(1000):
     assert port.read_until(b"OK\r\n").endswith(b"OK\r\n")
 print(time.monotonic() - began)`
 	seconds := func(program string, args ...string) float64 {
-		device, line := rig.NewPty(b), port.Settings{BaudRate: 115200}.Or(config.Defaults().Line)
+		device, line := rig.NewPty(b), uart.Settings{BaudRate: 115200}.Or(config.Defaults().Line)
 		device.Serve(func(wire io.ReadWriter) {
 			for in := bufio.NewScanner(wire); in.Scan(); {
 				rig.Pace(wire, line, time.Now().Add(line.WireTime(len(in.Text())+1)), []byte("+CSQ: 21,0\r\nOK\r\n"))

@@ -13,6 +13,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strconv"
@@ -72,7 +73,7 @@ type options struct {
 	port, profile, profilePort     string
 	tasks                          []task.Task
 	elf                            string
-	line                           port.Settings
+	line                           uart.Settings
 	demo, headless                 bool
 	noAuth, version                bool
 	tcp, bind, configDir, tokenArg string

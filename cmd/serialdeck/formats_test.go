@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/audit"
@@ -29,7 +29,7 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	require.Equal(t, "\x01\x03\x00\x00\x00\x0A\xC5\xCD", string(request))
 	require.NoError(t, store.Update(t.Context(), func(*config.Saved) {}))
 
-	library, err := poll.OpenLibrary(dir)
+	library, err := regmap.OpenLibrary(dir)
 	require.NoError(t, err)
 	m, err := library.Get("boiler")
 	require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 	"serialdeck/core/automate/trigger"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/console/files"
 	"serialdeck/core/firmware/crash"
@@ -23,6 +24,7 @@ import (
 	"serialdeck/core/port/demo"
 	"serialdeck/core/port/network"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/audit"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
@@ -83,7 +85,7 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 	d.startHub(ctx, localFiles)
 	defer d.hub.Close()
 	defer d.awaitTasks(ctx)
-	maps, mapsFault := poll.OpenLibrary(o.configDir)
+	maps, mapsFault := regmap.OpenLibrary(o.configDir)
 	formats, formatsFault := frame.OpenLibrary(o.configDir)
 	d.faults = errors.Join(d.faults, mapsFault, formatsFault, d.profilesFault)
 	plcs := poll.NewService(d.hub, maps)
@@ -166,7 +168,7 @@ func (d *deck) applyFlags() error {
 }
 
 // lineFor is --baud, with the rest of the settings that a port's adapter was last used with.
-func (d *deck) lineFor(name string) port.Settings {
+func (d *deck) lineFor(name string) uart.Settings {
 	if name == "" {
 		return d.line
 	}
@@ -204,7 +206,7 @@ func (d *deck) openProfile(ctx context.Context) error {
 	engineer := d.hub.Engineer()
 	p, err := profile.Prepare(ctx, d.hub, engineer)
 	if err == nil && profile.Maps != nil {
-		if missing := d.server.PLC.Table(p).Show(profile.Maps); missing != nil {
+		if missing := d.server.PLC.Table(p).ShowSaved(profile.Maps); missing != nil {
 			warn(missing)
 		}
 	}

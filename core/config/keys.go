@@ -6,7 +6,7 @@ package config
 import (
 	"fmt"
 	"reflect"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/text/codec"
 	"strings"
 )
@@ -39,8 +39,8 @@ type App struct {
 // Profile holds the settings that each port has for itself.
 type Profile struct {
 	// Line is wanted. An open port keeps its applied settings until it is reopened.
-	Line                       port.Settings
-	Lines                      port.Lines
+	Line                       uart.Settings
+	Lines                      uart.Lines
 	RS485                      bool
 	LineEnding                 string
 	AutoLineEnding             bool
@@ -110,11 +110,11 @@ const AutoReplyKey = "auto_reply_enabled"
 
 // Keys is the table of all settings.
 var Keys = []Key{
-	{"baud_rate", OnOpen, "115200", "Line speed in bits a second.", between(1, port.MaxBaud), func(v *Values) any { return &v.Line.BaudRate }},
+	{"baud_rate", OnOpen, "115200", "Line speed in bits a second.", between(1, uart.MaxBaud), func(v *Values) any { return &v.Line.BaudRate }},
 	{"data_bits", OnOpen, "8", "Bits in a character.", between(5, 8), func(v *Values) any { return &v.Line.DataBits }},
 	{"stop_bits", OnOpen, "1", "Stop bits after a character.", between(1, 2), func(v *Values) any { return &v.Line.StopBits }},
-	{"parity", OnOpen, port.None, "Parity bit.", oneOf(port.None, port.Odd, port.Even, port.Mark, port.Space), func(v *Values) any { return &v.Line.Parity }},
-	{"flow_control", OnOpen, port.None, "Software is XON/XOFF, Hardware is RTS/CTS.", oneOf(port.None, port.Software, port.Hardware), func(v *Values) any { return &v.Line.FlowControl }},
+	{"parity", OnOpen, uart.None, "Parity bit.", oneOf(uart.None, uart.Odd, uart.Even, uart.Mark, uart.Space), func(v *Values) any { return &v.Line.Parity }},
+	{"flow_control", OnOpen, uart.None, "Software is XON/XOFF, Hardware is RTS/CTS.", oneOf(uart.None, uart.Software, uart.Hardware), func(v *Values) any { return &v.Line.FlowControl }},
 	{"dtr", PerPort, "false", "Level of the DTR output.", flag, func(v *Values) any { return &v.Lines.DTR }},
 	{"rts", PerPort, "false", "Level of the RTS output, unless RTS/CTS flow control drives it.", flag, func(v *Values) any { return &v.Lines.RTS }},
 	{"rs485", PerPort, "false", "Let the driver switch a two-wire RS-485 transceiver with RTS. Most USB adapters do not need it.", flag, func(v *Values) any { return &v.RS485 }},

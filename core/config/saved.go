@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/text/codec"
 
 	"github.com/snksoft/crc"
@@ -14,7 +14,7 @@ import (
 // Saved is what config.json holds besides the keys.
 type Saved struct {
 	// Devices holds the line settings last used with each USB adapter.
-	Devices map[string]port.Settings `json:"devices,omitempty"`
+	Devices map[string]uart.Settings `json:"devices,omitempty"`
 	// Servers holds the address, or "off", chosen in the window for each server.
 	Servers    map[string]string `json:"servers,omitempty"`
 	Quick      []QuickCommand    `json:"quick_commands,omitempty"`

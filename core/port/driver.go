@@ -5,18 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"strings"
 )
 
 // ContextOpener is a Driver whose opening can be cancelled. Open prefers it.
 type ContextOpener interface {
-	OpenContext(ctx context.Context, name string, s Settings, l Lines) (Port, error)
+	OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error)
 }
 
 // Open opens a port with any driver, and returns when ctx ends.
 // A device that opens after that, as a Bluetooth port may, is closed again.
-func Open(ctx context.Context, d Driver, name string, s Settings, l Lines) (Port, error) {
+func Open(ctx context.Context, d Driver, name string, s uart.Settings, l uart.Lines) (Device, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -24,7 +25,7 @@ func Open(ctx context.Context, d Driver, name string, s Settings, l Lines) (Port
 		return opener.OpenContext(ctx, name, s, l)
 	}
 	type outcome struct {
-		port Port
+		port Device
 		err  error
 	}
 	opened := make(chan outcome)
@@ -64,12 +65,12 @@ func (r Router) List() ([]Info, error) {
 }
 
 // Open implements Driver.
-func (r Router) Open(name string, s Settings, l Lines) (Port, error) {
+func (r Router) Open(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	return r.OpenContext(context.Background(), name, s, l)
 }
 
 // OpenContext implements ContextOpener.
-func (r Router) OpenContext(ctx context.Context, name string, s Settings, l Lines) (Port, error) {
+func (r Router) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error) {
 	scheme, rest, _ := strings.Cut(name, ":")
 	if driver := r.Schemes[strings.ToLower(scheme)]; driver != nil && scheme != name {
 		return Open(ctx, driver, name, s, l)

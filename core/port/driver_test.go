@@ -3,6 +3,7 @@ package port
 import (
 	"context"
 	"errors"
+	"serialdeck/core/protocol/uart"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,7 +13,9 @@ type namedDriver string
 
 func (d namedDriver) List() ([]Info, error) { return []Info{{Name: string(d)}}, nil }
 
-func (d namedDriver) Open(string, Settings, Lines) (Port, error) { return nil, errors.New(string(d)) }
+func (d namedDriver) Open(string, uart.Settings, uart.Lines) (Device, error) {
+	return nil, errors.New(string(d))
+}
 
 func TestTheSchemeChoosesTheDriver(t *testing.T) {
 	router := Router{System: namedDriver("system"), Schemes: map[string]Driver{"demo": namedDriver("demo")}}
@@ -20,18 +23,18 @@ func TestTheSchemeChoosesTheDriver(t *testing.T) {
 		"demo:plc": "demo", "demo": "system", "COM3": "system", "/dev/serial/by-path/pci-0000:00:14.0": "system",
 		"ftp://host": `"ftp" is not a kind of port`,
 	} {
-		_, err := Open(t.Context(), router, name, Default, Lines{})
+		_, err := Open(t.Context(), router, name, uart.Default, uart.Lines{})
 		require.ErrorContains(t, err, want, name)
 	}
 }
 
 type stuckDriver struct {
 	Driver
-	Port
+	Device
 	entered, answer, closed chan struct{}
 }
 
-func (d stuckDriver) Open(string, Settings, Lines) (Port, error) {
+func (d stuckDriver) Open(string, uart.Settings, uart.Lines) (Device, error) {
 	close(d.entered)
 	<-d.answer
 	return d, nil
@@ -49,7 +52,7 @@ func TestADeviceThatOpensTooLateIsClosedAgain(t *testing.T) {
 		<-driver.entered
 		cancel()
 	}()
-	_, err := Open(ctx, driver, "rfcomm0", Default, Lines{})
+	_, err := Open(ctx, driver, "rfcomm0", uart.Default, uart.Lines{})
 	require.ErrorIs(t, err, context.Canceled)
 	close(driver.answer)
 	<-driver.closed

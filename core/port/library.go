@@ -3,6 +3,7 @@ package port
 import (
 	"errors"
 	"reflect"
+	"serialdeck/core/protocol/uart"
 
 	"go.bug.st/serial"
 )
@@ -21,11 +22,11 @@ func libraryHandle(p serial.Port) (uintptr, error) {
 }
 
 var parities = map[string]serial.Parity{
-	None: serial.NoParity, Odd: serial.OddParity, Even: serial.EvenParity, Mark: serial.MarkParity, Space: serial.SpaceParity,
+	uart.None: serial.NoParity, uart.Odd: serial.OddParity, uart.Even: serial.EvenParity, uart.Mark: serial.MarkParity, uart.Space: serial.SpaceParity,
 }
 
 // libraryMode is the settings as go.bug.st/serial takes them.
-func libraryMode(s Settings) *serial.Mode {
+func libraryMode(s uart.Settings) *serial.Mode {
 	stop := serial.OneStopBit
 	if s.StopBits == 2 {
 		stop = serial.TwoStopBits

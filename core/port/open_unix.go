@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"serialdeck/core/protocol/uart"
 
 	"go.bug.st/serial"
 	"golang.org/x/sys/unix"
@@ -14,7 +15,7 @@ import (
 
 // Open opens any path. It takes the lock on a descriptor of its own before the
 // library sets the mode, so a port that another program holds is left untouched.
-func (System) Open(name string, s Settings, l Lines) (Port, error) {
+func (System) Open(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -26,7 +27,7 @@ func (System) Open(name string, s Settings, l Lines) (Port, error) {
 	return p, nil
 }
 
-func (p *unixPort) open(name string, s Settings, l Lines) error {
+func (p *unixPort) open(name string, s uart.Settings, l uart.Lines) error {
 	stat, err := os.Stat(name)
 	if err != nil {
 		return err

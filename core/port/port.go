@@ -6,10 +6,11 @@ package port
 import (
 	"context"
 	"errors"
+	"serialdeck/core/protocol/uart"
 )
 
-// Port is an open serial device. One goroutine may read while another writes.
-type Port interface {
+// Device is an open serial device. One goroutine may read while another writes.
+type Device interface {
 	// Read blocks until bytes arrive, the device goes away or Close is called.
 	Read(p []byte) (int, error)
 	// Write hands p to the driver. A short count always comes with an error.
@@ -18,11 +19,11 @@ type Port interface {
 	Unsent() (int, error)
 	// DiscardUnsent drops those bytes.
 	DiscardUnsent() error
-	Configure(Settings) error
+	Configure(uart.Settings) error
 	// SetLines changes DTR and RTS together, as reset circuits expect.
-	SetLines(Lines) error
+	SetLines(uart.Lines) error
 	SetBreak(on bool) error
-	Modem() (Modem, error)
+	Modem() (uart.Modem, error)
 	Close() error
 }
 
@@ -37,13 +38,13 @@ type Limits struct {
 	Note string
 }
 
-// RS485Port is a Port whose driver can switch a two-wire transceiver with RTS while it sends.
-type RS485Port interface{ SetRS485(on bool) error }
+// RS485Device is a Port whose driver can switch a two-wire transceiver with RTS while it sends.
+type RS485Device interface{ SetRS485(on bool) error }
 
 // SetRS485 turns direction control on or off. Turning it off succeeds on a port that has none.
-func SetRS485(p Port, on bool) error {
+func SetRS485(p Device, on bool) error {
 	err := ErrNoRS485
-	if capable, ok := p.(RS485Port); ok {
+	if capable, ok := p.(RS485Device); ok {
 		err = capable.SetRS485(on)
 	}
 	if !on && errors.Is(err, ErrNoRS485) {
@@ -55,7 +56,7 @@ func SetRS485(p Port, on bool) error {
 // Driver is a source of ports: the operating system, or simulated devices.
 type Driver interface {
 	List() ([]Info, error)
-	Open(name string, s Settings, l Lines) (Port, error)
+	Open(name string, s uart.Settings, l uart.Lines) (Device, error)
 }
 
 // System is the operating system's Driver.

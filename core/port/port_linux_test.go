@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"testing"
 	"time"
@@ -12,10 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func open(t *testing.T, s port.Settings) (*rig.Pty, port.Port) {
+func open(t *testing.T, s uart.Settings) (*rig.Pty, port.Device) {
 	t.Helper()
 	device := rig.NewPty(t)
-	p, err := port.System{}.Open(device.Name, s, port.Lines{})
+	p, err := port.System{}.Open(device.Name, s, uart.Lines{})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = p.Close() })
 	return device, p
@@ -31,7 +32,7 @@ func termios(t *testing.T, device *rig.Pty) (modes *unix.Termios) {
 }
 
 func TestEveryByteValuePassesBothWays(t *testing.T) {
-	device, p := open(t, port.Default)
+	device, p := open(t, uart.Default)
 	all := make([]byte, 256)
 	for i := range all {
 		all[i] = byte(i)
@@ -50,20 +51,20 @@ func TestEveryByteValuePassesBothWays(t *testing.T) {
 }
 
 func TestSettingsReachTheDriver(t *testing.T) {
-	device, p := open(t, port.Settings{BaudRate: 74880, DataBits: 7, StopBits: 2, Parity: port.Even, FlowControl: port.Hardware})
+	device, p := open(t, uart.Settings{BaudRate: 74880, DataBits: 7, StopBits: 2, Parity: uart.Even, FlowControl: uart.Hardware})
 	modes := termios(t, device)
 	require.EqualValues(t, 74880, modes.Ospeed)
 	require.EqualValues(t, unix.CRTSCTS|unix.CSTOPB, modes.Cflag&(unix.CRTSCTS|unix.CSTOPB))
-	require.NoError(t, p.Configure(port.Default))
+	require.NoError(t, p.Configure(uart.Default))
 	modes = termios(t, device)
 	require.EqualValues(t, 115200, modes.Ospeed)
 	require.Zero(t, modes.Cflag&unix.CRTSCTS)
-	require.ErrorIs(t, p.SetLines(port.Lines{DTR: true}), port.ErrNoModemLines)
+	require.ErrorIs(t, p.SetLines(uart.Lines{DTR: true}), port.ErrNoModemLines)
 }
 
 func TestXOFFStallsAWriteThatCanBeCancelled(t *testing.T) {
-	settings := port.Default
-	settings.FlowControl = port.Software
+	settings := uart.Default
+	settings.FlowControl = uart.Software
 	device, p := open(t, settings)
 	device.Say("\x13x")
 	_, err := p.Read(make([]byte, 1))
@@ -80,12 +81,12 @@ func TestXOFFStallsAWriteThatCanBeCancelled(t *testing.T) {
 }
 
 func TestAnUnplugAndOurOwnCloseAreToldApart(t *testing.T) {
-	device, p := open(t, port.Default)
+	device, p := open(t, uart.Default)
 	require.NoError(t, device.Close())
 	_, err := p.Read(make([]byte, 1))
 	require.ErrorIs(t, err, port.ErrGone)
 
-	_, p = open(t, port.Default)
+	_, p = open(t, uart.Default)
 	read := rig.Async(func() (int, error) { return p.Read(make([]byte, 1)) })
 	require.NoError(t, p.Close())
 	_, err = read()
@@ -95,19 +96,19 @@ func TestAnUnplugAndOurOwnCloseAreToldApart(t *testing.T) {
 }
 
 func TestOpenNamesTheCause(t *testing.T) {
-	device, p := open(t, port.Default)
-	slow := port.Default
+	device, p := open(t, uart.Default)
+	slow := uart.Default
 	slow.BaudRate = 300
 	for name, cause := range map[string]error{
 		t.TempDir() + "/missing": port.ErrNotFound, t.TempDir(): port.ErrNotSerial, os.DevNull: port.ErrNotSerial, device.Name: port.ErrBusy,
 	} {
-		_, err := port.System{}.Open(name, slow, port.Lines{})
+		_, err := port.System{}.Open(name, slow, uart.Lines{})
 		require.ErrorIs(t, err, cause)
 		require.ErrorContains(t, err, name)
 	}
 	require.EqualValues(t, 115200, termios(t, device).Ospeed, "a refused open leaves the holder's settings alone")
 	require.NoError(t, p.Close())
-	again, err := port.System{}.Open(device.Name, slow, port.Lines{})
+	again, err := port.System{}.Open(device.Name, slow, uart.Lines{})
 	require.NoError(t, err, "a closed port is free at once")
 	require.NoError(t, again.Close())
 }

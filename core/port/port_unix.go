@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"serialdeck/core/protocol/uart"
 	"sync"
 
 	"go.bug.st/serial"
@@ -82,7 +83,7 @@ func (p *unixPort) DiscardUnsent() error {
 	return p.control(flushOutput)
 }
 
-func (p *unixPort) Configure(s Settings) error {
+func (p *unixPort) Configure(s uart.Settings) error {
 	if err := s.Check(); err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (p *unixPort) Configure(s Settings) error {
 	if err != nil {
 		return fmt.Errorf("the driver refuses %s: %w", s, err)
 	}
-	if p.handshaking = s.FlowControl == Hardware; p.handshaking {
+	if p.handshaking = s.FlowControl == uart.Hardware; p.handshaking {
 		return p.raiseRTS()
 	}
 	return nil
@@ -116,9 +117,9 @@ func setFlow(fd int, flow string) error {
 	t.Cflag &^= unix.CRTSCTS
 	t.Iflag &^= unix.IXON | unix.IXOFF | unix.IXANY
 	switch flow {
-	case Hardware:
+	case uart.Hardware:
 		t.Cflag |= unix.CRTSCTS
-	case Software:
+	case uart.Software:
 		t.Iflag |= unix.IXON | unix.IXOFF
 		t.Cc[unix.VSTART], t.Cc[unix.VSTOP] = 0x11, 0x13
 	}
@@ -126,22 +127,22 @@ func setFlow(fd int, flow string) error {
 }
 
 // verify reads the mode back, since tcsetattr succeeds when a driver drops part of it.
-func verify(fd int, s Settings) error {
+func verify(fd int, s uart.Settings) error {
 	t, err := unix.IoctlGetTermios(fd, getTermios)
 	if err != nil {
 		return err
 	}
-	if s.FlowControl == Hardware && t.Cflag&unix.CRTSCTS == 0 {
+	if s.FlowControl == uart.Hardware && t.Cflag&unix.CRTSCTS == 0 {
 		return errors.New("it has no RTS/CTS flow control")
 	}
 	if _, err := modemBits(fd); errors.Is(err, ErrNoModemLines) {
 		return nil // A pty has no wire, so the character format means nothing.
 	}
 	size := map[int]uint64{5: unix.CS5, 6: unix.CS6, 7: unix.CS7, 8: unix.CS8}[s.DataBits]
-	if (t.Cflag&stickParity != 0) != (s.Parity == Mark || s.Parity == Space) {
+	if (t.Cflag&stickParity != 0) != (s.Parity == uart.Mark || s.Parity == uart.Space) {
 		return errors.New("it has no mark or space parity")
 	}
-	if uint64(t.Cflag&unix.CSIZE) != size || (t.Cflag&unix.PARENB != 0) != (s.Parity != None) {
+	if uint64(t.Cflag&unix.CSIZE) != size || (t.Cflag&unix.PARENB != 0) != (s.Parity != uart.None) {
 		return errors.New("it does not support this character format")
 	}
 	return nil
@@ -155,7 +156,7 @@ func modemBits(fd int) (int, error) {
 	return bits, markGone(err)
 }
 
-func (p *unixPort) SetLines(l Lines) error {
+func (p *unixPort) SetLines(l uart.Lines) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.control(func(fd int) error {
@@ -196,13 +197,13 @@ func (p *unixPort) SetBreak(on bool) error {
 	return p.control(func(fd int) error { return unix.IoctlSetInt(fd, request, 0) })
 }
 
-func (p *unixPort) Modem() (Modem, error) {
+func (p *unixPort) Modem() (uart.Modem, error) {
 	var bits int
 	err := p.control(func(fd int) (err error) {
 		bits, err = modemBits(fd)
 		return err
 	})
-	return Modem{
+	return uart.Modem{
 		CTS: bits&unix.TIOCM_CTS != 0, DSR: bits&unix.TIOCM_DSR != 0,
 		DCD: bits&unix.TIOCM_CD != 0, RI: bits&unix.TIOCM_RI != 0,
 	}, err

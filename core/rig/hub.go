@@ -5,11 +5,13 @@ import (
 	"os"
 	"runtime"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/port/network"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
@@ -34,7 +36,7 @@ type unlisted struct{ port.System }
 func (unlisted) List() ([]port.Info, error) { return nil, nil }
 
 // Open finds nothing where there are no ptys, since a test's COM3 may be a real port there.
-func (u unlisted) Open(name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (u unlisted) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("cannot open %s: %w", name, port.ErrNotFound)
 	}
@@ -55,7 +57,7 @@ func NewBench(t testing.TB) *Bench {
 	localFiles := &files.Service{Roots: roots}
 	hub := session.New(session.Options{Config: store, Driver: driver, Attended: true, Files: localFiles})
 	t.Cleanup(hub.Close)
-	maps, err := poll.OpenLibrary(store.Dir())
+	maps, err := regmap.OpenLibrary(store.Dir())
 	require.NoError(t, err)
 	plcs := poll.NewService(hub, maps)
 	t.Cleanup(plcs.Close)

@@ -3,12 +3,13 @@ package rig
 import (
 	"bufio"
 	"context"
+	"serialdeck/core/protocol/uart"
+
 	_ "embed"
 	"io"
 	"os"
 	"os/exec"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"strconv"
 	"testing"
@@ -69,7 +70,7 @@ func (p *Pty) Flash(firmware demo.Firmware) {
 }
 
 // Pace writes data no faster than a line with these settings carries it, starting at from.
-func Pace(w io.Writer, s port.Settings, from time.Time, data []byte) {
+func Pace(w io.Writer, s uart.Settings, from time.Time, data []byte) {
 	burst := max(s.BaudRate/10/1000, 1) // About a millisecond's worth, as from a USB adapter.
 	for sent := 0; sent < len(data); sent += burst {
 		end := min(sent+burst, len(data))

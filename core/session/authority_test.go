@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"testing"
@@ -97,7 +98,7 @@ type gatedDriver struct {
 	waiting, proceed chan struct{}
 }
 
-func (d gatedDriver) OpenContext(ctx context.Context, name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d gatedDriver) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	if name == "slow" {
 		d.waiting <- struct{}{}
 		if err := notify.Wait(ctx, d.proceed); err != nil {
@@ -127,7 +128,7 @@ func TestAPauseDuringAReopenLeavesAnAssistantsAutoSendOff(t *testing.T) {
 	hub, _, driver, p := gatedHub(t)
 	setAs(t, hub.Join("test", ""), p, "auto_send_payload", "x", config.AutoSendKey, "true")
 	reopened := rig.Async(func() (*session.Port, error) {
-		return hub.Engineer().Open(t.Context(), session.OpenRequest{Name: "slow", Line: port.Settings{BaudRate: 9600}})
+		return hub.Engineer().Open(t.Context(), session.OpenRequest{Name: "slow", Line: uart.Settings{BaudRate: 9600}})
 	})
 	<-driver.waiting
 	require.NoError(t, hub.SetAccess(t.Context(), access.Full, true))
@@ -156,7 +157,7 @@ func TestASlowReconnectDelaysNoOtherPortAndCanBeClosed(t *testing.T) {
 func TestNothingChangesTheLineDuringLongWork(t *testing.T) {
 	b := rig.NewBench(t)
 	b.Boards.Plug(adapter("usb0", "A", "1"))
-	target, ctx, faster := b.Open("usb0"), t.Context(), port.Settings{BaudRate: 230400}
+	target, ctx, faster := b.Open("usb0"), t.Context(), uart.Settings{BaudRate: 230400}
 	err := b.AI.Exclusive(ctx, target, "a scan", access.Intent{}, func(context.Context, *session.Wire) error {
 		_, reopening := b.Engineer.Open(ctx, session.OpenRequest{Name: "usb0", Line: faster})
 		for _, err := range []error{
@@ -169,7 +170,7 @@ func TestNothingChangesTheLineDuringLongWork(t *testing.T) {
 		return nil
 	})
 	require.NoError(t, err)
-	require.Equal(t, port.Default, b.Boards.Device("usb0").Settings())
+	require.Equal(t, uart.Default, b.Boards.Device("usb0").Settings())
 	require.NoError(t, b.Engineer.Configure(ctx, target, faster, 0))
 }
 

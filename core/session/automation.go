@@ -37,7 +37,7 @@ func (o automatedOpening) TakeTurn(ctx context.Context) (release func(), err err
 	return o.opening.arbiter.TakeTurn(ctx)
 }
 
-// Offer drops an assistant's message while the engineer has a line begun: after a wait it would be stale.
+// TrySend drops an assistant's message while the engineer has a line begun: after a wait it would be stale.
 func (o automatedOpening) Offer(ctx context.Context, data []byte) (tried bool, err error) {
 	release, err := o.opening.arbiter.TakeLine(ctx)
 	if err != nil {
@@ -55,9 +55,9 @@ func (o automatedOpening) Offer(ctx context.Context, data []byte) (tried bool, e
 	return true, err
 }
 
-// Offer is for a job that answers the device. It takes no turn, since the question may be holding up a command.
+// TrySend is for a job that answers the device. It takes no turn, since the question may be holding up a command.
 // It sends nothing while jobs must stay off the line, and reports whether it tried.
-func (t Target) Offer(job context.Context, data []byte) (tried bool, err error) {
+func (t Target) TrySend(job context.Context, data []byte) (tried bool, err error) {
 	ctx, cancel := notify.Either(job, t.opening.ctx)
 	defer cancel()
 	if _, err := access.Granted(ctx); err != nil {

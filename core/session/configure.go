@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"time"
 )
 
 // Configure applies the non-zero line settings to an open port, between two messages.
 // During a transfer or a scan it is refused.
-func (c *Client) Configure(ctx context.Context, t Target, line port.Settings, writeTimeout time.Duration) error {
-	if err := line.Or(port.Default).Check(); err != nil {
+func (c *Client) Configure(ctx context.Context, t Target, line uart.Settings, writeTimeout time.Duration) error {
+	if err := line.Or(uart.Default).Check(); err != nil {
 		return BadArgument(err)
 	}
 	ctx, done, err := c.begin(ctx, t, access.Intent{Action: "change the line settings", Describe: func(context.Context) string {
@@ -44,7 +45,7 @@ func (c *Client) Configure(ctx context.Context, t Target, line port.Settings, wr
 }
 
 // changeLine changes the device's settings, or leaves it with the old ones.
-func (c *Client) changeLine(ctx context.Context, t Target, line port.Settings) error {
+func (c *Client) changeLine(ctx context.Context, t Target, line uart.Settings) error {
 	releaseLine, err := t.opening.arbiter.TakeSettings(ctx)
 	if err != nil {
 		return err
@@ -54,7 +55,7 @@ func (c *Client) changeLine(ctx context.Context, t Target, line port.Settings) e
 }
 
 // applyLine is changeLine for a caller that has the line, or has the port to itself.
-func (c *Client) applyLine(ctx context.Context, t Target, line port.Settings) error {
+func (c *Client) applyLine(ctx context.Context, t Target, line uart.Settings) error {
 	if err := t.control.acquire(ctx); err != nil {
 		return err
 	}
@@ -64,10 +65,10 @@ func (c *Client) applyLine(ctx context.Context, t Target, line port.Settings) er
 	if next == was.Applied {
 		return nil
 	}
-	if next.FlowControl == port.Hardware && was.Profile.RS485 {
+	if next.FlowControl == uart.Hardware && was.Profile.RS485 {
 		return errRTSTwice
 	}
-	if next.FlowControl != port.None && was.Profile.ListenOnly {
+	if next.FlowControl != uart.None && was.Profile.ListenOnly {
 		return errListenWithFlowControl
 	}
 	defer t.noteLimits()
@@ -75,7 +76,7 @@ func (c *Client) applyLine(ctx context.Context, t Target, line port.Settings) er
 		return errors.Join(err, t.report(t.opening.device.Configure(was.Applied)))
 	}
 	c.noteChange(t, next)
-	if was.Applied.FlowControl == port.Hardware && next.FlowControl != port.Hardware { // RTS is ours again.
+	if was.Applied.FlowControl == uart.Hardware && next.FlowControl != uart.Hardware { // RTS is ours again.
 		if err := t.driveLines(was.Profile.Lines); !errors.Is(err, port.ErrNoModemLines) {
 			return err
 		}
@@ -84,7 +85,7 @@ func (c *Client) applyLine(ctx context.Context, t Target, line port.Settings) er
 }
 
 // noteChange records that the device has other settings now.
-func (c *Client) noteChange(t Target, next port.Settings) {
+func (c *Client) noteChange(t Target, next uart.Settings) {
 	was := t.Status().Applied
 	t.update(func(s *Status) { s.Applied = next })
 	c.touch(t.Port, ChangedSettings)
@@ -96,12 +97,12 @@ func (c *Client) noteChange(t Target, next port.Settings) {
 	t.Note("Changed to %s (%s); what is above arrived at %d", next, c.Title(), was.BaudRate)
 }
 
-func (t Target) driveLines(lines port.Lines) error {
+func (t Target) driveLines(lines uart.Lines) error {
 	s := t.Status()
 	if s.Profile.ListenOnly && lines != s.Profile.Lines { // RTS may turn a transceiver on.
-		return s.Mute()
+		return s.CheckCanTransmit()
 	}
-	if s.Applied.FlowControl == port.Hardware && lines.RTS != s.Profile.Lines.RTS {
+	if s.Applied.FlowControl == uart.Hardware && lines.RTS != s.Profile.Lines.RTS {
 		return errors.New("RTS is driven by RTS/CTS flow control; turn that off to set it by hand")
 	}
 	if s.Profile.RS485 && lines.RTS != s.Profile.Lines.RTS {
@@ -118,7 +119,7 @@ func (t Target) driveLines(lines port.Lines) error {
 var errRTSTwice = errors.New("RS-485 direction control and RTS/CTS flow control both need RTS; turn one off")
 
 func (t Target) setRS485(on bool) error {
-	if on && t.Status().Applied.FlowControl == port.Hardware {
+	if on && t.Status().Applied.FlowControl == uart.Hardware {
 		return errRTSTwice
 	}
 	return port.SetRS485(t.opening.device, on)

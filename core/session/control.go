@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"time"
 )
 
@@ -37,7 +37,7 @@ func (c *Client) beginControl(ctx context.Context, t Target, intent access.Inten
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := cmp.Or(t.Status().Mute(), c.mayDriveLines(t)); err != nil {
+	if err := cmp.Or(t.Status().CheckCanTransmit(), c.mayDriveLines(t)); err != nil {
 		done()
 		return nil, nil, err
 	}
@@ -106,7 +106,7 @@ func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) 
 }
 
 // Reset pulses the lines and puts them back. The port stays open, so the boot log is kept from its first byte.
-func (c *Client) Reset(ctx context.Context, t Target, wiring port.Wiring) error {
+func (c *Client) Reset(ctx context.Context, t Target, wiring uart.Wiring) error {
 	ctx, done, err := c.beginControl(ctx, t, access.Intent{Action: "reset the board"})
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (c *Client) Reset(ctx context.Context, t Target, wiring port.Wiring) error 
 }
 
 // pulse is Reset for a caller that has been admitted.
-func (c *Client) pulse(ctx context.Context, t Target, wiring port.Wiring) (err error) {
+func (c *Client) pulse(ctx context.Context, t Target, wiring uart.Wiring) (err error) {
 	const step = 100 * time.Millisecond
 	if err := t.control.acquire(ctx); err != nil {
 		return err

@@ -76,7 +76,7 @@ func (t Target) clear(ctx context.Context, data []byte) (cleared, error) {
 // checkSender says why nothing at all may be sent by a role.
 func (t Target) checkSender(role access.Role) error {
 	status := t.Status()
-	if err := status.Mute(); err != nil || role == access.Engineer || t.hub.Saved == nil {
+	if err := status.CheckCanTransmit(); err != nil || role == access.Engineer || t.hub.Saved == nil {
 		return err
 	}
 	return t.hub.Saved.Unreadable(status.Info)

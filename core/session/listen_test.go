@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/config"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"testing"
@@ -21,8 +21,8 @@ func TestAnAssistantCannotStirAListeningPort(t *testing.T) {
 	target := b.Open(alias)
 	b.Set("listen_only", "true")
 
-	_, reopened := b.AI.Open(ctx, session.OpenRequest{Name: alias, Line: port.Settings{BaudRate: 9600}})
-	handshake := b.AI.Configure(ctx, target, port.Settings{FlowControl: port.Hardware}, 0)
+	_, reopened := b.AI.Open(ctx, session.OpenRequest{Name: alias, Line: uart.Settings{BaudRate: 9600}})
+	handshake := b.AI.Configure(ctx, target, uart.Settings{FlowControl: uart.Hardware}, 0)
 	for _, err := range []error{reopened, handshake, b.AI.Reconnect(ctx, target.Port, true)} {
 		require.ErrorContains(t, err, "listen only")
 	}
@@ -32,7 +32,7 @@ func TestAnAssistantCannotStirAListeningPort(t *testing.T) {
 	p, err := b.AI.Open(ctx, session.OpenRequest{Name: device.Name})
 	require.NoError(t, err)
 	_, err = b.AI.Send(ctx, p.Target(), session.SendRequest{Data: []byte("x")})
-	require.ErrorIs(t, err, session.ErrMute, "under the device's other name")
+	require.ErrorIs(t, err, session.ErrCannotTransmit, "under the device's other name")
 }
 
 func TestAnAssistantCannotTakeThePortFromTheEngineersTransfer(t *testing.T) {

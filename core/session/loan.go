@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"time"
 )
 
@@ -27,7 +27,7 @@ type Loan struct {
 	// Run is the task. It reports whether it succeeded.
 	Run func(context.Context) (succeeded bool)
 	// Reset, if set, follows a task that succeeded.
-	Reset port.Wiring
+	Reset uart.Wiring
 	// Returned is told the journal offset at which the new boot log starts, and why the port is not back if it is not.
 	Returned func(offset int64, err error)
 }
@@ -78,7 +78,7 @@ func (p *Port) mayLend() error {
 	if s.State == Closed {
 		return t.Check()
 	}
-	if err := cmp.Or(s.busyWithTask(), s.Mute()); err != nil || t.opening == nil {
+	if err := cmp.Or(s.busyWithTask(), s.CheckCanTransmit()); err != nil || t.opening == nil {
 		return err
 	}
 	return t.opening.arbiter.CheckChange()

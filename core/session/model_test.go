@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"strings"
 	"sync"
@@ -88,10 +89,10 @@ func (w *wire) Close() error {
 	return nil
 }
 
-func (*wire) Configure(port.Settings) error { return nil }
-func (*wire) SetLines(port.Lines) error     { return nil }
+func (*wire) Configure(uart.Settings) error { return nil }
+func (*wire) SetLines(uart.Lines) error     { return nil }
 func (*wire) SetBreak(bool) error           { return nil }
-func (*wire) Modem() (port.Modem, error)    { return port.Modem{}, nil }
+func (*wire) Modem() (uart.Modem, error)    { return uart.Modem{}, nil }
 
 // model is the driver, and all that the test knows.
 type model struct {
@@ -112,7 +113,7 @@ type model struct {
 
 func (*model) List() ([]port.Info, error) { return nil, nil }
 
-func (m *model) Open(string, port.Settings, port.Lines) (port.Port, error) {
+func (m *model) Open(string, uart.Settings, uart.Lines) (port.Device, error) {
 	time.Sleep(3 * time.Millisecond)
 	w := &wire{model: m, prompts: time.Tick(37 * time.Millisecond)}
 	w.ctx, w.end = context.WithCancelCause(context.Background())
@@ -153,7 +154,7 @@ func (m *model) set(ctx context.Context, c *session.Client, pairs ...string) {
 }
 
 func (m *model) reopen(ctx context.Context, c *session.Client, random *rand.Rand) {
-	_, _ = c.Open(ctx, session.OpenRequest{Name: "board", Line: port.Settings{BaudRate: 9600 << random.IntN(3)}})
+	_, _ = c.Open(ctx, session.OpenRequest{Name: "board", Line: uart.Settings{BaudRate: 9600 << random.IntN(3)}})
 }
 
 func (m *model) assistantActs(ctx context.Context, c *session.Client, random *rand.Rand) {

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"time"
 )
@@ -19,7 +20,7 @@ type OpenRequest struct {
 	Name string
 	// Line holds the settings asked for. A port that is open keeps the others. For one that is not, they come from
 	// Default, and else from the stored config.
-	Line, Default port.Settings
+	Line, Default uart.Settings
 	// Replace closes the client's last port once the new one is open, unless another client works on it.
 	Replace      bool
 	WriteTimeout time.Duration
@@ -39,7 +40,7 @@ func (r OpenRequest) intent(c *Client) access.Intent {
 // An assistant's port becomes the active one. The engineer's does if there is none.
 func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	h := c.hub
-	if err := request.Line.Or(port.Default).Check(); err != nil {
+	if err := request.Line.Or(uart.Default).Check(); err != nil {
 		return nil, BadArgument(err)
 	}
 	ctx, done, err := c.admit(ctx, request.Name, request.intent(c))
@@ -145,12 +146,12 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	info := port.Describe(listed, request.Name)
 	mustListen := was.State == Closed && !was.listenChosen && c.hub.Saved != nil && c.hub.Saved.ListensOnly(info)
 	if mustListen {
-		profile.ListenOnly, profile.Lines = true, port.Lines{}
+		profile.ListenOnly, profile.Lines = true, uart.Lines{}
 	}
 	line := request.Line.Or(profile.Line)
-	if request.Default != (port.Settings{}) && was.State == Closed {
+	if request.Default != (uart.Settings{}) && was.State == Closed {
 		line = request.Line.Or(request.Default)
-	} else if request.Default != (port.Settings{}) {
+	} else if request.Default != (uart.Settings{}) {
 		line = request.Line.Or(was.Applied)
 	}
 	adopt := func(s *Status) {
@@ -162,7 +163,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		s.kept = s.kept || c.hub.Attended && c.principal.AtTheWindow()
 		s.WriteTimeout = cmp.Or(request.WriteTimeout, s.WriteTimeout, defaultWriteTimeout)
 	}
-	if profile.ListenOnly && line.FlowControl != port.None {
+	if profile.ListenOnly && line.FlowControl != uart.None {
 		return errListenWithFlowControl
 	}
 	if t := p.Target(); t.Check() == nil {
@@ -186,7 +187,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		return err
 	}
 	c.hub.remember(ctx, p)
-	if was.State == Closed && p.Status().Mute() == nil {
+	if was.State == Closed && p.Status().CheckCanTransmit() == nil {
 		c.adoptAutomations(ctx, p, request)
 	}
 	return nil
@@ -206,8 +207,8 @@ func (c *Client) adoptAutomations(ctx context.Context, p *Port, request OpenRequ
 type attempt struct {
 	info   port.Info
 	listed []port.Info
-	line   port.Settings
-	lines  port.Lines
+	line   uart.Settings
+	lines  uart.Lines
 	rs485  bool
 }
 
@@ -256,8 +257,8 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 	return nil
 }
 
-func (c *Client) openDevice(ctx context.Context, a attempt) (port.Port, error) {
-	if a.rs485 && a.line.FlowControl == port.Hardware {
+func (c *Client) openDevice(ctx context.Context, a attempt) (port.Device, error) {
+	if a.rs485 && a.line.FlowControl == uart.Hardware {
 		return nil, errRTSTwice
 	}
 	ctx, err := c.mayDial(ctx, a.info.Name)
@@ -305,7 +306,7 @@ func (h *Hub) remember(ctx context.Context, p *Port) {
 }
 
 // Remembered returns the line settings last used with an adapter, or zero ones.
-func (h *Hub) Remembered(info port.Info) port.Settings {
+func (h *Hub) Remembered(info port.Info) uart.Settings {
 	wholeAdapter := info
 	wholeAdapter.Channel = ""
 	for _, identity := range []string{info.Identity(), wholeAdapter.Identity()} {
@@ -313,5 +314,5 @@ func (h *Hub) Remembered(info port.Info) port.Settings {
 			return settings
 		}
 	}
-	return port.Settings{}
+	return uart.Settings{}
 }

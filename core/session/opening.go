@@ -12,7 +12,7 @@ import (
 
 // opening is one stretch of time for which a device is open.
 type opening struct {
-	device  port.Port
+	device  port.Device
 	arbiter *arbiter.Arbiter
 	// start is the journal position at which it began.
 	start int64
@@ -39,7 +39,7 @@ func (e lostError) Unwrap() []error { return []error{ErrNotConnected, e.cause} }
 func (p *Port) lost(cause error) error { return lostError{p.Name(), cause} }
 
 // attach makes device the port's opening and starts its goroutines.
-func (p *Port) attach(device port.Port, change func(*Status)) {
+func (p *Port) attach(device port.Device, change func(*Status)) {
 	o := &opening{device: device, arbiter: arbiter.New(&p.hub.Changed), start: p.Journal.Position(), released: make(chan struct{})}
 	o.ctx, o.end = context.WithCancelCause(p.hub.ctx)
 	p.secrets.Abandon()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"time"
 )
@@ -17,15 +18,15 @@ const leaseWait = 10 * time.Second
 // Peer returns a client for a program that has connected to a share.
 func (h *Hub) Peer(name string) *Client { return h.clientFor(access.NewPrincipal(access.Peer, name)) }
 
-// MarkOffered keeps assistants from closing the port until unmark is called.
-func (p *Port) MarkOffered() (unmark func()) {
-	p.offers.Add(1)
-	return func() { p.offers.Add(-1) }
+// MarkShared keeps assistants from closing the port until unmark is called.
+func (p *Port) MarkShared() (unmark func()) {
+	p.shares.Add(1)
+	return func() { p.shares.Add(-1) }
 }
 
 // mayClose refuses an assistant that would end the engineer's share, or listen-only.
 func (c *Client) mayClose(p *Port) error {
-	if c.Role() == access.Assistant && p.offers.Load() > 0 {
+	if c.Role() == access.Assistant && p.shares.Load() > 0 {
 		return fmt.Errorf("refused: the engineer is sharing %s with other programs, so only they can close it", p.Name())
 	}
 	return cmp.Or(c.mayRelease(p), c.mayInterrupt(p))
@@ -82,8 +83,8 @@ type Lease struct {
 	// ends undoes what taking the lease did.
 	ends []func()
 
-	line                     port.Settings
-	lines                    port.Lines
+	line                     uart.Settings
+	lines                    uart.Lines
 	changedLines, sendsBreak bool
 }
 
@@ -125,7 +126,7 @@ func (l *Lease) Write(data []byte) error {
 }
 
 // Configure changes the line settings until End.
-func (l *Lease) Configure(line port.Settings) error {
+func (l *Lease) Configure(line uart.Settings) error {
 	release, err := l.target.opening.arbiter.TakeLine(l.ctx)
 	if err != nil {
 		return err
@@ -135,14 +136,14 @@ func (l *Lease) Configure(line port.Settings) error {
 }
 
 // SetLines changes DTR and RTS until End.
-func (l *Lease) SetLines(lines port.Lines) error {
+func (l *Lease) SetLines(lines uart.Lines) error {
 	l.changedLines = true
 	return l.target.setLines(l.ctx, Control{DTR: &lines.DTR, RTS: &lines.RTS})
 }
 
 // SetBreak begins or ends a break.
 func (l *Lease) SetBreak(on bool) error {
-	if err := l.target.Status().Mute(); err != nil && on {
+	if err := l.target.Status().CheckCanTransmit(); err != nil && on {
 		return err
 	}
 	l.sendsBreak = on

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/screen"
 	"serialdeck/core/session/typing"
@@ -36,7 +37,7 @@ type Status struct {
 	port.Info
 	State State
 	// Applied is what the open device uses. Profile.Line is what is wanted.
-	Applied   port.Settings
+	Applied   uart.Settings
 	Profile   config.Profile
 	View      config.View
 	LastError string
@@ -50,8 +51,8 @@ type Status struct {
 	FlashedAt time.Time
 	// Private is the engineer's switch for private typing.
 	Private bool
-	// Shared is the offsets of the selection that the engineer has shared.
-	Shared [2]int64
+	// Selection is the offsets of the selection that the engineer has shared.
+	Selection [2]int64
 
 	canonical string
 	// taken is set if the port was last lost to another program.
@@ -89,7 +90,7 @@ type Port struct {
 	received, sent atomic.Int64
 	sentAt         atomic.Int64 // The journal position at the last message.
 	lastLine       atomic.Pointer[sentLine]
-	offers         atomic.Int32
+	shares         atomic.Int32
 
 	mu      sync.Mutex
 	status  Status
@@ -166,8 +167,10 @@ func (p *Port) Note(format string, args ...any) {
 	p.Journal.Append(journal.Note, journal.Source{}, fmt.Appendf(nil, format, args...))
 }
 
-// Share marks the part of the traffic that serial_history returns as the selection.
-func (p *Port) Share(from, to int64) { p.update(func(s *Status) { s.Shared = [2]int64{from, to} }) }
+// SetSelection marks the part of the traffic that serial_history returns as the selection.
+func (p *Port) SetSelection(from, to int64) {
+	p.update(func(s *Status) { s.Selection = [2]int64{from, to} })
+}
 
 // lock is a mutex that a context can give up on.
 type lock chan struct{}

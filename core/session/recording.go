@@ -22,8 +22,8 @@ type FileGuard interface {
 	Permit(ctx context.Context, c *Client, portName, action, path string) (string, error)
 }
 
-// ErrMute is what everything that would transmit gets on a port that only listens, or shows a file.
-var ErrMute = errors.New("nothing was sent")
+// ErrCannotTransmit is what everything that would transmit gets on a port that only listens, or shows a file.
+var ErrCannotTransmit = errors.New("nothing was sent")
 
 var errListenWithFlowControl = errors.New("flow control sends XON or raises RTS by itself, so such a port cannot listen only; turn one off")
 
@@ -33,13 +33,13 @@ func (s Status) IsRecording() bool {
 	return is
 }
 
-// Mute returns why the port transmits nothing, or nil if it does.
-func (s Status) Mute() error {
+// CheckCanTransmit returns why the port transmits nothing, or nil if it does.
+func (s Status) CheckCanTransmit() error {
 	switch {
 	case s.IsRecording():
-		return fmt.Errorf("%w: this port shows a file, and is read-only", ErrMute)
+		return fmt.Errorf("%w: this port shows a file, and is read-only", ErrCannotTransmit)
 	case s.Profile.ListenOnly:
-		return fmt.Errorf("%w: the engineer has set %s to listen only", ErrMute, s.Name)
+		return fmt.Errorf("%w: the engineer has set %s to listen only", ErrCannotTransmit, s.Name)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"serialdeck/core/text/match/expect"
@@ -110,7 +111,7 @@ func TestQueuedWorkNeverReachesAReopenedPort(t *testing.T) {
 	result := hang(t, b, device, target)
 	queued := rig.Async(func() (int, error) { return send(t.Context(), b.AI, target, "stale") })
 	rig.Eventually(t, "the send is queued", func() bool { return len(target.Queue()) == 2 })
-	_, err := b.Engineer.Open(t.Context(), session.OpenRequest{Name: device.Name, Line: port.Settings{BaudRate: 9600}})
+	_, err := b.Engineer.Open(t.Context(), session.OpenRequest{Name: device.Name, Line: uart.Settings{BaudRate: 9600}})
 	require.NoError(t, err)
 	_, err = result()
 	require.ErrorIs(t, err, session.ErrNotConnected)
@@ -159,10 +160,10 @@ func TestTheSameSettingsSelectWithoutReopening(t *testing.T) {
 	b.Boards.OfferDemo()
 	b.Open(demo.ConsolePort)
 	board := b.Boards.Device(demo.ConsolePort)
-	_, err := b.AI.Open(t.Context(), session.OpenRequest{Name: demo.ConsolePort, Line: port.Default, Replace: true})
+	_, err := b.AI.Open(t.Context(), session.OpenRequest{Name: demo.ConsolePort, Line: uart.Default, Replace: true})
 	require.NoError(t, err)
 	require.Same(t, board, b.Boards.Device(demo.ConsolePort))
-	require.Equal(t, []port.Lines{{}}, board.Lines(), "DTR and RTS are never asserted unless asked for")
+	require.Equal(t, []uart.Lines{{}}, board.Lines(), "DTR and RTS are never asserted unless asked for")
 }
 
 func TestOnlyAnAIRetargetsTheAI(t *testing.T) {

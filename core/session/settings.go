@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/lines"
 )
 
@@ -108,11 +109,11 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	if err := key.Set(&next, text); err != nil || next == was {
 		return err
 	}
-	if s := p.Status(); next.ListenOnly && !was.ListenOnly && s.State != Closed && s.Applied.FlowControl != port.None {
+	if s := p.Status(); next.ListenOnly && !was.ListenOnly && s.State != Closed && s.Applied.FlowControl != uart.None {
 		return errListenWithFlowControl
 	}
 	if was.ListenOnly && next.Lines != was.Lines && c.Role() == access.Assistant { // The next opening would apply them.
-		return p.Status().Mute()
+		return p.Status().CheckCanTransmit()
 	}
 	c.touch(p, ChangedSettings)
 	var caveat error
@@ -138,7 +139,7 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 		p.automations.Stop()
 	}
 	if next.AutoSend && !was.AutoSend || next.AutoReply && !was.AutoReply {
-		if err := p.Status().Mute(); err != nil && isOpen {
+		if err := p.Status().CheckCanTransmit(); err != nil && isOpen {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 )
 
 // Target is a port and the opening of it that a request was submitted to.
@@ -39,9 +40,9 @@ func (t Target) Check() error {
 }
 
 // Modem reads the status inputs. A USB driver may take milliseconds to answer.
-func (t Target) Modem(ctx context.Context) (port.Modem, error) {
+func (t Target) Modem(ctx context.Context) (uart.Modem, error) {
 	if err := errors.Join(t.Check(), ctx.Err()); err != nil {
-		return port.Modem{}, err
+		return uart.Modem{}, err
 	}
 	return t.opening.device.Modem()
 }
@@ -52,7 +53,7 @@ func (t Target) report(err error) error {
 		t.opening.end(t.lost(err))
 		return t.Check()
 	}
-	if errors.Is(err, port.ErrNoSettings) || errors.Is(err, port.ErrNoBreak) || errors.Is(err, ErrMute) { // The port is as good as it was.
+	if errors.Is(err, port.ErrNoSettings) || errors.Is(err, port.ErrNoBreak) || errors.Is(err, ErrCannotTransmit) { // The port is as good as it was.
 		return err
 	}
 	state, message := Open, ""

@@ -85,7 +85,7 @@ func (t Target) transmit(ctx context.Context, data cleared) (sent int, err error
 // writeToDriver is for whoever has the driver.
 func (t Target) writeToDriver(ctx context.Context, chunk cleared) (int, error) {
 	s := t.Status()
-	if err := s.Mute(); err != nil { // It may have been set during a long write.
+	if err := s.CheckCanTransmit(); err != nil { // It may have been set during a long write.
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, s.WriteTimeout+s.Applied.WireTime(driverBuffer+writeChunk), errStalled)

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/text/match/echo"
 	"serialdeck/core/text/match/watch"
 	"strings"
@@ -19,7 +19,7 @@ type WatchRequest struct {
 	watch.Options
 	// Send is written first. Reset, in its place, resets the board first.
 	Send  []byte
-	Reset port.Wiring
+	Reset uart.Wiring
 	// Echo holds lines that were sent before the watch. Nothing matches in their echo.
 	Echo []string
 	// Habit is what the device had shown before the first of those.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"time"
 )
@@ -20,7 +20,7 @@ type Wire struct {
 	target Target
 	inbox  inbox
 	// trial is the settings that the protocol has changed the device to, if it has.
-	trial port.Settings
+	trial uart.Settings
 }
 
 // Exclusive takes the turn and runs long work, such as a transfer, with the line to itself.
@@ -88,7 +88,7 @@ func (c *Client) Transact(ctx context.Context, t Target, purpose string, intent 
 func (w *Wire) settle(ctx context.Context) error {
 	t := w.target
 	_, err := t.drain(context.WithoutCancel(ctx))
-	if w.trial != (port.Settings{}) && t.Check() == nil {
+	if w.trial != (uart.Settings{}) && t.Check() == nil {
 		return t.report(t.opening.device.Configure(t.Status().Applied))
 	}
 	if errors.Is(err, errStalled) {
@@ -149,10 +149,10 @@ func (w *Wire) Send(ctx context.Context, data []byte) error {
 func (w *Wire) LastByte() time.Time { return w.target.opening.arbiter.LastByte() }
 
 // Settings are what the device is using.
-func (w *Wire) Settings() port.Settings { return cmp.Or(w.trial, w.target.Status().Applied) }
+func (w *Wire) Settings() uart.Settings { return cmp.Or(w.trial, w.target.Status().Applied) }
 
 // Configure changes them for as long as the protocol has the line.
-func (w *Wire) Configure(s port.Settings) error {
+func (w *Wire) Configure(s uart.Settings) error {
 	was := w.Settings()
 	w.trial = s
 	err := w.target.opening.device.Configure(s)
@@ -165,7 +165,7 @@ func (w *Wire) Configure(s port.Settings) error {
 // Keep makes the settings that the protocol has changed to the port's own.
 func (w *Wire) Keep(ctx context.Context) {
 	line := w.Settings()
-	w.trial = port.Settings{}
+	w.trial = uart.Settings{}
 	if line == w.target.Status().Applied {
 		return
 	}
@@ -179,7 +179,7 @@ func (w *Wire) Target() Target { return w.target }
 
 // RecordSent shows a frame that is being sent, and its meaning, in the traffic.
 func (w *Wire) RecordSent(frame []byte, meaning string) {
-	if w.target.Status().Mute() == nil {
+	if w.target.Status().CheckCanTransmit() == nil {
 		w.target.Journal.Append(journal.FrameOut, w.client.source(meaning), frame)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Desk is the window as it was left.
 type Desk struct {
-	Ports []Port `json:"ports,omitempty"`
+	Ports []ListedPort `json:"ports,omitempty"`
 	// Columns holds the panes, from left to right and from top to bottom.
 	Columns [][]Pane `json:"panes,omitempty"`
 	// Dividers holds the place of the line between the columns, and then of the one within each.
@@ -18,8 +18,8 @@ type Desk struct {
 	Recent []string `json:"recent,omitempty"`
 }
 
-// Port is one entry of the port list.
-type Port struct {
+// ListedPort is one entry of the port list.
+type ListedPort struct {
 	Setup
 	// Profile names the profile that it was opened from or saved as.
 	Profile string `json:"profile,omitempty"`
@@ -29,7 +29,7 @@ type Port struct {
 
 // Pane is one view of one port.
 type Pane struct {
-	// Port is an index into the desk's ports, or -1.
+	// ListedPort is an index into the desk's ports, or -1.
 	Port    int    `json:"port"`
 	View    string `json:"view"`
 	Focused bool   `json:"focused,omitempty"`

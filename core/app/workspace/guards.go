@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
@@ -19,7 +19,7 @@ func (p *Profiles) of(info port.Info) []Profile {
 }
 
 // MapsOf implements poll.Profiles.
-func (p *Profiles) MapsOf(info port.Info) (uses []poll.Use) {
+func (p *Profiles) MapsOf(info port.Info) (uses []regmap.Use) {
 	for _, profile := range p.of(info) {
 		uses = append(uses, profile.Maps...)
 	}
@@ -29,7 +29,7 @@ func (p *Profiles) MapsOf(info port.Info) (uses []poll.Use) {
 // NamesMap implements poll.Profiles.
 func (p *Profiles) NamesMap(name string) bool {
 	return slices.ContainsFunc(p.All(), func(profile Profile) bool {
-		return slices.ContainsFunc(profile.Maps, func(use poll.Use) bool { return strings.EqualFold(use.Map, name) })
+		return slices.ContainsFunc(profile.Maps, func(use regmap.Use) bool { return strings.EqualFold(use.Map, name) })
 	})
 }
 

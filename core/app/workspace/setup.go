@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"serialdeck/core/automate/trigger"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/firmware/crash"
 	"serialdeck/core/firmware/task"
@@ -79,7 +79,7 @@ type Setup struct {
 	Find      Find `json:"find,omitzero"`
 	Plot      Plot `json:"plot,omitzero"`
 	// Maps are the register maps that it shows.
-	Maps []poll.Use `json:"maps,omitempty"`
+	Maps []regmap.Use `json:"maps,omitempty"`
 	Firmware
 	// Task names the one that the flash key runs.
 	Task string `json:"chosen_task,omitempty"`
@@ -93,10 +93,12 @@ type Firmware struct {
 }
 
 // FirmwareOf returns what a port has now.
-func FirmwareOf(p *session.Port) Firmware { return Firmware{task.Own(p), crash.ELF(p), trigger.Of(p)} }
+func FirmwareOf(p *session.Port) Firmware {
+	return Firmware{task.OnPort(p), crash.ELF(p), trigger.Of(p)}
+}
 
 func (f Firmware) apply(p *session.Port) error {
-	task.SetOwn(p, f.Tasks)
+	task.SetOnPort(p, f.Tasks)
 	crash.SetELF(p, f.ELF)
 	return trigger.Set(p, f.Triggers)
 }

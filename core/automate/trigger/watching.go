@@ -197,7 +197,7 @@ func (w *watching) reply(ctx context.Context, r *row) {
 	data, err := r.reply(profile)
 	tried := false
 	if err == nil && len(data) > 0 {
-		tried, err = w.target.Offer(ctx, data)
+		tried, err = w.target.TrySend(ctx, data)
 	}
 	if err != nil && time.Since(r.notedAt) > noticeRest {
 		r.notedAt = time.Now()

@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
-	"serialdeck/core/port"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"strconv"
 	"strings"
@@ -53,7 +53,7 @@ func BenchmarkBarePolling(b *testing.B) {
 const requestSize, replySize, frameGap = 8, 21, 1750 * time.Microsecond
 
 func answerPaced(line io.Writer, request modbus.Message, _ int) {
-	rig.Pace(line, port.Default, time.Now().Add(port.Default.WireTime(requestSize)+frameGap), ownAddresses(request))
+	rig.Pace(line, uart.Default, time.Now().Add(uart.Default.WireTime(requestSize)+frameGap), ownAddresses(request))
 }
 
 // reportShareOfWire repeats step for five seconds.
@@ -64,7 +64,7 @@ func (b *bus) reportShareOfWire(bench *testing.B, step func()) {
 	}
 	rate := float64(b.requests.Load()-before) / time.Since(began).Seconds()
 	bench.ReportMetric(rate, "transactions/s")
-	bench.ReportMetric(100*rate*(port.Default.WireTime(requestSize+replySize)+2*frameGap).Seconds(), "%-of-wire")
+	bench.ReportMetric(100*rate*(uart.Default.WireTime(requestSize+replySize)+2*frameGap).Seconds(), "%-of-wire")
 }
 
 // BenchmarkModbusTCP reads ten registers at a time. Each master asks libmodbus's server, and libmodbus's master asks each server.
@@ -94,7 +94,7 @@ func BenchmarkModbusTCP(b *testing.B) {
 		return rate
 	}
 	bench := rig.NewBench(b)
-	ours, err := new(simulator.Service).Start(b.Context(), bench.Engineer, simulator.Place{Listen: "127.0.0.1:0"}, poll.NewMap(), simulator.Change{Slave: 1})
+	ours, err := new(simulator.Service).Start(b.Context(), bench.Engineer, simulator.Place{Listen: "127.0.0.1:0"}, regmap.NewMap(), simulator.Change{Slave: 1})
 	require.NoError(b, err)
 	for b.Loop() {
 		b.ReportMetric(ask("libmodbus", serve("libmodbus")), "libmodbus/s")

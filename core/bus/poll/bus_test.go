@@ -7,9 +7,10 @@ import (
 	"io"
 	"os/exec"
 	"serialdeck/core/bus/poll"
-	"serialdeck/core/port"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"slices"
@@ -248,14 +249,14 @@ func TestAScanThatIsCutOffLeavesThePortsOwnSettings(t *testing.T) {
 	}})
 	require.ErrorContains(t, err, "lent")
 	require.NoError(t, b.Engineer.Reconnect(t.Context(), b.target.Port, false))
-	require.Equal(t, port.Default, b.target.Status().Applied)
+	require.Equal(t, uart.Default, b.target.Status().Applied)
 }
 
 func TestAnEditReachesEveryTableOfThatMap(t *testing.T) {
 	b := newBus(t, func(io.Writer, modbus.Message, int) {})
-	m := poll.Map{Name: "line", Brand: "Generic", Slave: 4}
+	m := regmap.Map{Name: "line", Brand: "Generic", Slave: 4}
 	require.NoError(t, b.PLC.Table(nil).SetMap(m))
-	m.Slave, m.Rows = 7, []poll.Row{{Name: "added", Address: "1"}}
+	m.Slave, m.Rows = 7, []regmap.Row{{Name: "added", Address: "1"}}
 	require.NoError(t, b.PLC.Table(b.target.Port).SetMap(m))
 	b.PLC.ShareRows(m)
 	require.Equal(t, m, b.PLC.Table(b.target.Port).Map())
@@ -278,7 +279,7 @@ func TestACancelledRequestStillTakesItsReply(t *testing.T) {
 }
 
 func TestTheLongestReplyAt9600Baud(t *testing.T) {
-	slow := port.Settings{BaudRate: 9600}.Or(port.Default)
+	slow := uart.Settings{BaudRate: 9600}.Or(uart.Default)
 	b := newBus(t, func(line io.Writer, request modbus.Message, _ int) {
 		rig.Pace(line, slow, time.Now().Add(50*time.Millisecond), ownAddresses(request))
 	})
@@ -300,10 +301,10 @@ func TestTypingIsRefusedWhileModbusHasTheLine(t *testing.T) {
 	require.ErrorIs(t, err, session.ErrNotConnected)
 }
 
-func generic(addresses ...string) poll.Map {
-	m := poll.Map{Brand: "Generic", Slave: 1}
+func generic(addresses ...string) regmap.Map {
+	m := regmap.Map{Brand: "Generic", Slave: 1}
 	for _, address := range addresses {
-		m.Rows = append(m.Rows, poll.Row{Address: address})
+		m.Rows = append(m.Rows, regmap.Row{Address: address})
 	}
 	return m
 }

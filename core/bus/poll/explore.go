@@ -3,39 +3,19 @@ package poll
 import (
 	"context"
 	"errors"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"slices"
-	"strconv"
 )
-
-// Range is a run of addresses in one table of a slave.
-type Range struct {
-	Slave          int
-	Table          modbus.Table
-	Address, Count int
-}
-
-// Map returns a map with a row for each value in the range. Its rows are named by their addresses.
-func (r Range) Map(format modbus.Format) Map {
-	if r.Table.HoldsBits() {
-		format = modbus.Format{}
-	}
-	m := Map{Brand: genericBrand, Slave: r.Slave}
-	for address := r.Address; address+format.Size() <= min(r.Address+r.Count, 1<<16); address += format.Size() {
-		place := Place{r.Table, address}
-		m.Rows = append(m.Rows, Row{Name: string(r.Table) + " " + strconv.Itoa(address), Address: place.String(), Format: format})
-	}
-	return m
-}
 
 // RangeScan says where to look for readable addresses.
 type RangeScan struct {
-	Range
+	regmap.Range
 	// Step is the distance between tries. A run that is shorter may be missed.
 	Step int
 	// Progress is called with the address that has been reached, and the runs found so far.
-	Progress func(address int, found []Range)
+	Progress func(address int, found []regmap.Range)
 }
 
 // explorer is one scan for readable addresses.
@@ -49,7 +29,7 @@ type explorer struct {
 }
 
 // FindRanges returns the runs of addresses that a slave lets a master read. Others can use the bus between its requests.
-func (s *Service) FindRanges(ctx context.Context, c *session.Client, t session.Target, scan RangeScan) (found []Range, err error) {
+func (s *Service) FindRanges(ctx context.Context, c *session.Client, t session.Target, scan RangeScan) (found []regmap.Range, err error) {
 	e := explorer{RangeScan: scan, ask: func(r modbus.Request) error {
 		_, err := s.Do(ctx, c, t, r)
 		return err
@@ -68,15 +48,15 @@ func (s *Service) FindRanges(ctx context.Context, c *session.Client, t session.T
 
 // FindRangesInPair is FindRanges for both tables of registers, or of bits. A slave may lack one of the two.
 // progress gets the share that is done, and a new list each time.
-func (s *Service) FindRangesInPair(ctx context.Context, c *session.Client, t session.Target, scan RangeScan, progress func(float64, []Range)) error {
+func (s *Service) FindRangesInPair(ctx context.Context, c *session.Client, t session.Target, scan RangeScan, progress func(float64, []regmap.Range)) error {
 	pair := []modbus.Table{modbus.Holding, modbus.Input}
 	if scan.Table.HoldsBits() {
 		pair = []modbus.Table{modbus.Coil, modbus.Discrete}
 	}
-	var all []Range
+	var all []regmap.Range
 	for n, table := range pair {
 		scan.Table = table
-		scan.Progress = func(address int, found []Range) {
+		scan.Progress = func(address int, found []regmap.Range) {
 			progress((float64(n)+float64(address-scan.Address)/float64(scan.Count))/2, slices.Concat(all, found))
 		}
 		found, err := s.FindRanges(ctx, c, t, scan)
@@ -124,7 +104,7 @@ func (e *explorer) try(address, lowest int) (first, unit int) {
 }
 
 // grow finds both ends of the run that holds first.
-func (e *explorer) grow(first, unit, lowest int) Range {
+func (e *explorer) grow(first, unit, lowest int) regmap.Range {
 	end := first + unit
 	for first-unit >= lowest && e.readable(first-unit, unit) {
 		first -= unit
@@ -136,5 +116,5 @@ func (e *explorer) grow(first, unit, lowest int) Range {
 			size /= 2
 		}
 	}
-	return Range{e.Slave, e.Table, first, end - first}
+	return regmap.Range{e.Slave, e.Table, first, end - first}
 }

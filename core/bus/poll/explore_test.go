@@ -3,6 +3,7 @@ package poll_test
 import (
 	"io"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/rig"
@@ -16,10 +17,10 @@ func TestAnUnknownMeterTellsItsRangesAndItsName(t *testing.T) {
 	b.Boards.OfferDemo()
 	target := b.Open(demo.BusPort)
 	b.Set("modbus_timeout_ms", "5000")
-	var found []poll.Range
-	scan := poll.RangeScan{Range: poll.Range{Slave: 2, Table: modbus.Holding, Count: 200}, Step: 10}
-	require.NoError(t, b.PLC.FindRangesInPair(t.Context(), b.Engineer, target, scan, func(_ float64, all []poll.Range) { found = all }))
-	require.Equal(t, []poll.Range{
+	var found []regmap.Range
+	scan := poll.RangeScan{Range: regmap.Range{Slave: 2, Table: modbus.Holding, Count: 200}, Step: 10}
+	require.NoError(t, b.PLC.FindRangesInPair(t.Context(), b.Engineer, target, scan, func(_ float64, all []regmap.Range) { found = all }))
+	require.Equal(t, []regmap.Range{
 		{Slave: 2, Table: modbus.Holding, Address: 100, Count: 4},
 		{Slave: 2, Table: modbus.Input, Count: 20},
 		{Slave: 2, Table: modbus.Input, Address: 70, Count: 4},
@@ -36,7 +37,7 @@ func TestAWrongByteCountIsNamed(t *testing.T) {
 }
 
 func TestAnOmronBitIsWrittenWithFunction15(t *testing.T) {
-	point, err := poll.Map{Brand: "Omron"}.Device("W1.02")
+	point, err := regmap.Map{Brand: "Omron"}.Device("W1.02")
 	require.NoError(t, err)
 	request, err := point.WriteRequest(1, "1")
 	require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/modbus"
@@ -15,9 +16,9 @@ import (
 // guardsOf returns the rows whose limits bind writes on a port: those of the maps that are shown for its device,
 // or saved in a profile of it. A map that is shown for another slave still guards its own.
 // The error says why there may be more.
-func (s *Service) guardsOf(p *session.Port) (guards []guard, unknown error) {
-	var maps []Map
-	var uses []Use
+func (s *Service) guardsOf(p *session.Port) (guards []regmap.Guard, unknown error) {
+	var maps []regmap.Map
+	var uses []regmap.Use
 	for _, other := range s.hub.Roster().Ports {
 		if other == p || port.Canonical(other.Name()) == port.Canonical(p.Name()) {
 			maps, uses = append(maps, s.Table(other).Maps()...), append(uses, s.Table(other).missingUses()...)
@@ -28,10 +29,10 @@ func (s *Service) guardsOf(p *session.Port) (guards []guard, unknown error) {
 	}
 	saved, unknown := s.load(uses)
 	for _, m := range slices.Concat(maps, saved) {
-		found, fault := m.guards()
+		found, fault := m.Guards()
 		guards, unknown = append(guards, found...), cmp.Or(unknown, fault)
 		if own, err := s.Get(m.Name); err == nil && own.Slave != m.Slave {
-			found, _ = own.guards() // Its rows are the same.
+			found, _ = own.Guards() // Its rows are the same.
 			guards = append(guards, found...)
 		}
 	}
@@ -44,14 +45,14 @@ func (s *Service) permit(p *session.Port, role access.Role, r modbus.Request) er
 	if unknown != nil && role != access.Engineer {
 		return s.unknownLimits(unknown)
 	}
-	return permitAll(guards, r)
+	return regmap.PermitAll(guards, r)
 }
 
 func (s *Service) unknownLimits(cause error) error {
 	if fault := s.Fault(); fault != nil {
 		cause = fault
 	}
-	return refuse(modbus.IllegalAddress, "this device's limits cannot be read, so only the engineer can write (%v)", cause)
+	return regmap.Refuse(modbus.IllegalAddress, "this device's limits cannot be read, so only the engineer can write (%v)", cause)
 }
 
 type ownRequestKey struct{}

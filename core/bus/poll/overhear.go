@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/record/journal"
@@ -24,7 +25,7 @@ type listener struct {
 	framing modbus.Framing
 	decoder *frame.Decoder
 	// met holds the ranges that have been given rows, so that a row that the user removes stays away.
-	met map[Range]bool
+	met map[regmap.Range]bool
 }
 
 // HeardFraming is that of the port's frame format if that is Modbus, and otherwise its own master's.
@@ -39,7 +40,7 @@ func HeardFraming(p *session.Port) modbus.Framing {
 // Overhears reports whether a port is used to sniff: it cannot transmit, or its frame format is Modbus.
 func Overhears(p *session.Port) bool {
 	s := p.Status()
-	return s.Mute() != nil || frame.Format{Preset: s.Profile.FrameFormat}.IsModbus()
+	return s.CheckCanTransmit() != nil || frame.Format{Preset: s.Profile.FrameFormat}.IsModbus()
 }
 
 // Overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx lasts.
@@ -55,7 +56,7 @@ func (t *Table) Overhear(ctx context.Context) {
 			continue
 		}
 		if framing := HeardFraming(t.port); framing != l.framing {
-			l.framing, l.met = framing, map[Range]bool{}
+			l.framing, l.met = framing, map[regmap.Range]bool{}
 			l.decoder = frame.ForModbus(framing).MustCompile().NewDecoder(t.port.Journal, 0)
 		}
 		isRecording := t.port.Status().IsRecording()
@@ -76,7 +77,7 @@ func (t *Table) hear(f *frame.Frame) {
 	if values == nil {
 		return
 	}
-	if heard := (Range{request.Slave, request.Function.Table(), request.Address, request.Count}); !t.listener.met[heard] {
+	if heard := (regmap.Range{request.Slave, request.Function.Table(), request.Address, request.Count}); !t.listener.met[heard] {
 		t.listener.met[heard] = true
 		t.addRowsFor(heard)
 	}
@@ -84,15 +85,15 @@ func (t *Table) hear(f *frame.Frame) {
 }
 
 // addRowsFor gives rows to the addresses that have none, as far as there is room.
-func (t *Table) addRowsFor(heard Range) {
+func (t *Table) addRowsFor(heard regmap.Range) {
 	rows := t.AppendRows(nil)
 	covered := map[int]bool{}
 	for _, row := range rows {
-		for address := row.Place.Address; row.SlaveID == heard.Slave && row.Place.Table == heard.Table && address < row.end(); address++ {
+		for address := row.Place.Address; row.SlaveID == heard.Slave && row.Place.Table == heard.Table && address < row.End(); address++ {
 			covered[address] = true
 		}
 	}
-	var fresh []Row
+	var fresh []regmap.Row
 	for i, row := range heard.Map(modbus.Format{}).Rows {
 		if !covered[heard.Address+i] {
 			fresh = append(fresh, row)
@@ -102,8 +103,8 @@ func (t *Table) addRowsFor(heard Range) {
 		return
 	}
 	// A table that is full stays as it is. The Frames view still has everything.
-	_ = t.edit(func(maps []Map) []Map {
-		maps, place := withMap(maps, Map{Brand: genericBrand, Slave: heard.Slave})
+	_ = t.edit(func(maps []regmap.Map) []regmap.Map {
+		maps, place := withMap(maps, regmap.Map{Brand: regmap.GenericBrand, Slave: heard.Slave})
 		maps[place].Rows = slices.Concat(maps[place].Rows, fresh)
 		return maps
 	})

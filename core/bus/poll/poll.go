@@ -129,7 +129,7 @@ func (p *poller) readWhatIsDue(ctx context.Context) (next time.Time, fault error
 		due := rows
 		if !isSilent {
 			due = slices.DeleteFunc(slices.Clone(rows), func(row *Live) bool {
-				rate := row.rate(p.usual)
+				rate := row.Rate(p.usual)
 				if !now.Before(was[rate]) {
 					p.due[rate] = now.Add(rate)
 				}

@@ -3,6 +3,7 @@ package poll
 import (
 	"cmp"
 	"context"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"slices"
@@ -20,7 +21,7 @@ type Reading struct {
 }
 
 // Read reads points with as few requests as their addresses allow. slave is for those that have none of their own.
-func (s *Service) Read(ctx context.Context, c *session.Client, t session.Target, slave int, points []Point) ([]Reading, error) {
+func (s *Service) Read(ctx context.Context, c *session.Client, t session.Target, slave int, points []regmap.Point) ([]Reading, error) {
 	rows := make([]Live, len(points))
 	for i, point := range points {
 		rows[i] = Live{Point: point, SlaveID: point.Slave.Or(slave), Index: i}
@@ -142,7 +143,7 @@ func (p *pass) groups() (groups [][]int) {
 	maxRead := p.Table(p.target.Port).manners(p.rows[0].SlaveID).MaxRead
 	for _, i := range order {
 		row := p.rows[i]
-		count := max(span.Count, row.end()-span.Address)
+		count := max(span.Count, row.End()-span.Address)
 		fits := count == span.Count || count <= min(span.Function.Limit(), cmp.Or(row.MaxRead, maxRead, count))
 		if row.Place.Table == span.Function.Table() && row.Place.Address <= span.Address+span.Count && fits {
 			span.Count, groups[len(groups)-1] = count, append(groups[len(groups)-1], i)
@@ -156,7 +157,7 @@ func (p *pass) groups() (groups [][]int) {
 func (p *pass) requestFor(group []int) modbus.Request {
 	first, end := p.rows[group[0]], 0
 	for _, i := range group {
-		end = max(end, p.rows[i].end())
+		end = max(end, p.rows[i].End())
 	}
 	return modbus.Read(first.SlaveID, first.Place.Table, first.Place.Address, end-first.Place.Address)
 }
@@ -168,7 +169,7 @@ func (p *pass) dead() bool {
 }
 
 // ask makes a read, and repeats it as often as the map allows.
-func (p *pass) ask(ctx context.Context, request modbus.Request, manners Manners) (reply modbus.Reply, err error) {
+func (p *pass) ask(ctx context.Context, request modbus.Request, manners regmap.Manners) (reply modbus.Reply, err error) {
 	if p.dead() {
 		return reply, p.lastErr
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"time"
 )
@@ -27,7 +27,7 @@ type ScanRequest struct {
 	Progress func(done, total int, found []Found)
 }
 
-func (r ScanRequest) settings(own port.Settings) (all []port.Settings, err error) {
+func (r ScanRequest) settings(own uart.Settings) (all []uart.Settings, err error) {
 	const most = 48
 	if r.From < 0 || r.To > modbus.LastAnySlave || r.From > r.To {
 		return nil, fmt.Errorf("from and to must be slave ids, in that order, not %d and %d", r.From, r.To)
@@ -63,7 +63,7 @@ func (r ScanRequest) describe() string {
 // Scan asks each slave for holding register 0; an exception is an answer too.
 // It keeps the port throughout, and restores its settings however it ends.
 func (s *Service) Scan(ctx context.Context, c *session.Client, t session.Target, r ScanRequest) (found []Found, err error) {
-	if _, err := r.settings(port.Default); err != nil {
+	if _, err := r.settings(uart.Default); err != nil {
 		return nil, session.BadArgument(err)
 	}
 	if t.Port == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/session"
@@ -13,22 +14,16 @@ import (
 	"sync"
 )
 
-// Use is a saved map as a port shows it: for a slave that need not be the map's own.
-type Use struct {
-	Map   string `json:"map"`
-	Slave int    `json:"slave"`
-}
-
 // Profiles knows the maps that the engineer has saved with a device.
 type Profiles interface {
-	MapsOf(port.Info) []Use
+	MapsOf(port.Info) []regmap.Use
 	// NamesMap reports whether any profile uses a map.
 	NamesMap(name string) bool
 }
 
 // Service runs Modbus on the hub's ports, for the window and the tools alike.
 type Service struct {
-	*Library
+	*regmap.Library
 	// Changed is raised when a table's maps or readings change.
 	Changed notify.Signal
 	// Profiles may be nil. Set it before the service is used.
@@ -50,7 +45,7 @@ type bus struct {
 }
 
 // NewService returns a service. Close ends it.
-func NewService(hub *session.Hub, library *Library) *Service {
+func NewService(hub *session.Hub, library *regmap.Library) *Service {
 	s := &Service{Library: library, hub: hub, engineer: hub.Engineer(), buses: map[*session.Port]*bus{}}
 	hub.SetGuard(s)
 	return s
@@ -102,18 +97,18 @@ func (s *Service) drop(p *session.Port) {
 }
 
 // startingMap is empty, since a map that was made for another device would give wrong values, and wrong writes.
-func (s *Service) startingMap(p *session.Port) Map {
+func (s *Service) startingMap(p *session.Port) regmap.Map {
 	if p == nil || p.Name() != demo.PLCPort {
-		return NewMap()
+		return regmap.NewMap()
 	}
-	demo, _ := s.Get(DemoMap) // It is built in.
+	demo, _ := s.Get(regmap.DemoMap) // It is built in.
 	return demo
 }
 
 // ShareRows gives every table that shows this map its new rows, so that none can save an
 // old copy over them. Each keeps its own slave: one map may serve several machines.
-func (s *Service) ShareRows(m Map) {
-	s.eachTable(func(shown []Map) []Map {
+func (s *Service) ShareRows(m regmap.Map) {
+	s.eachTable(func(shown []regmap.Map) []regmap.Map {
 		for i := range shown {
 			if m.Name != "" && strings.EqualFold(shown[i].Name, m.Name) {
 				m.Slave = shown[i].Slave
@@ -125,7 +120,7 @@ func (s *Service) ShareRows(m Map) {
 }
 
 // Adopt saves a map for a client. Replacing one needs the engineer's yes, and may not loosen its limits.
-func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
+func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) error {
 	intent := access.Intent{Action: "save a register map", Detail: fmt.Sprintf("%s: %d rows for slave %d", m.Name, len(m.Rows), m.Slave)}
 	s.Reload() // Another instance may have saved one of that name.
 	old, missing := s.Get(m.Name)
@@ -141,7 +136,7 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
 	}
 	err := c.Permit(ctx, "", intent)
 	if err == nil {
-		err = s.replace(ctx, old, m)
+		err = s.Replace(ctx, old, m)
 	}
 	if err != nil && missing == nil {
 		return fmt.Errorf("the map %q exists and was not replaced: %w; choose another name", old.Name, err)
@@ -155,7 +150,7 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m Map) error {
 // isExpected reports whether a profile or a table names a map.
 func (s *Service) isExpected(name string) bool {
 	for _, p := range s.hub.Roster().Ports {
-		if slices.ContainsFunc(s.Table(p).missingUses(), func(use Use) bool { return strings.EqualFold(use.Map, name) }) {
+		if slices.ContainsFunc(s.Table(p).missingUses(), func(use regmap.Use) bool { return strings.EqualFold(use.Map, name) }) {
 			return true
 		}
 	}
@@ -164,12 +159,12 @@ func (s *Service) isExpected(name string) bool {
 
 // Withdraw takes a map out of every table.
 func (s *Service) Withdraw(name string) {
-	s.eachTable(func(shown []Map) []Map {
-		return slices.DeleteFunc(shown, func(m Map) bool { return strings.EqualFold(m.Name, name) })
+	s.eachTable(func(shown []regmap.Map) []regmap.Map {
+		return slices.DeleteFunc(shown, func(m regmap.Map) bool { return strings.EqualFold(m.Name, name) })
 	})
 }
 
-func (s *Service) eachTable(change func(shown []Map) []Map) {
+func (s *Service) eachTable(change func(shown []regmap.Map) []regmap.Map) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, b := range s.buses {
@@ -178,7 +173,7 @@ func (s *Service) eachTable(change func(shown []Map) []Map) {
 }
 
 // load returns the saved maps for their slaves, and an error for the first that is missing.
-func (s *Service) load(uses []Use) (maps []Map, err error) {
+func (s *Service) load(uses []regmap.Use) (maps []regmap.Map, err error) {
 	for _, use := range uses {
 		m, missing := s.Get(use.Map)
 		if missing == nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/access"
-	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"slices"
@@ -24,7 +24,7 @@ const (
 
 // Live is a point with what is known of it.
 type Live struct {
-	Point
+	regmap.Point
 	Reading
 	// Trend holds the latest values, oldest first. NaN marks where readings failed.
 	Trend []float64
@@ -41,7 +41,7 @@ type Live struct {
 // meaning is all that decides a row's value.
 type meaning struct {
 	slave int
-	Place
+	regmap.Place
 	modbus.Format
 }
 
@@ -59,12 +59,12 @@ type Table struct {
 
 	mu sync.Mutex
 	// maps is never empty. Each has the slave that it is shown for.
-	maps []Map
+	maps []regmap.Map
 	rows []Live
 	// missing holds the maps that it should show, and that could not be read.
-	missing []Use
+	missing []regmap.Use
 	// addedUnder holds the mandates of the maps that assistants have added. Each is polled only while that lasts.
-	addedUnder map[Use]*access.Mandate
+	addedUnder map[regmap.Use]*access.Mandate
 	interval   time.Duration
 	// round is how long polling last took to read what was due.
 	round    time.Duration
@@ -75,34 +75,34 @@ type Table struct {
 }
 
 func newTable(s *Service, p *session.Port, jobName string) *Table {
-	return &Table{service: s, port: p, jobName: jobName, maps: []Map{NewMap()}, addedUnder: map[Use]*access.Mandate{}}
+	return &Table{service: s, port: p, jobName: jobName, maps: []regmap.Map{regmap.NewMap()}, addedUnder: map[regmap.Use]*access.Mandate{}}
 }
 
 // Map returns the table's first map. Its rows must not be changed.
-func (t *Table) Map() Map { return t.Maps()[0] }
+func (t *Table) Map() regmap.Map { return t.Maps()[0] }
 
 // Maps returns all of them. Their rows must not be changed.
-func (t *Table) Maps() []Map {
+func (t *Table) Maps() []regmap.Map {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.maps)
 }
 
 // SetMap makes the table show one map.
-func (t *Table) SetMap(m Map) error { return t.SetMaps([]Map{m}) }
+func (t *Table) SetMap(m regmap.Map) error { return t.SetMaps([]regmap.Map{m}) }
 
 // SetMaps replaces the maps, or leaves them as they are if one is wrong. Rows that mean the same keep their values.
-func (t *Table) SetMaps(maps []Map) error {
-	return t.edit(func([]Map) []Map { return maps })
+func (t *Table) SetMaps(maps []regmap.Map) error {
+	return t.edit(func([]regmap.Map) []regmap.Map { return maps })
 }
 
 // edit changes the maps, with no other change between reading and setting them.
-func (t *Table) edit(change func(shown []Map) []Map) error {
+func (t *Table) edit(change func(shown []regmap.Map) []regmap.Map) error {
 	t.editing.Lock()
 	defer t.editing.Unlock()
 	maps := change(t.Maps())
 	if len(maps) == 0 {
-		maps = []Map{NewMap()}
+		maps = []regmap.Map{regmap.NewMap()}
 	}
 	if len(maps) > MaxShown {
 		return fmt.Errorf("a port can show %d maps at most", MaxShown)
@@ -130,15 +130,15 @@ func (t *Table) edit(change func(shown []Map) []Map) error {
 		}
 	}
 	t.maps, t.rows = slices.Clone(maps), rows
-	t.missing = slices.DeleteFunc(slices.Clone(t.missing), func(use Use) bool {
-		return slices.ContainsFunc(maps, func(m Map) bool { return strings.EqualFold(m.Name, use.Map) })
+	t.missing = slices.DeleteFunc(slices.Clone(t.missing), func(use regmap.Use) bool {
+		return slices.ContainsFunc(maps, func(m regmap.Map) bool { return strings.EqualFold(m.Name, use.Map) })
 	})
 	return nil
 }
 
 // Add shows one more map, unless it is shown for that slave already. It takes the place of an empty one with no name.
-func (t *Table) Add(m Map) (place int, err error) {
-	err = t.edit(func(maps []Map) []Map {
+func (t *Table) Add(m regmap.Map) (place int, err error) {
+	err = t.edit(func(maps []regmap.Map) []regmap.Map {
 		maps, place = withMap(maps, m)
 		return maps
 	})
@@ -146,9 +146,9 @@ func (t *Table) Add(m Map) (place int, err error) {
 }
 
 // withMap adds a map, unless one with its name and slave is there. It takes the place of a blank one.
-func withMap(maps []Map, m Map) (all []Map, place int) {
-	maps = slices.DeleteFunc(maps, func(shown Map) bool { return shown.Name == "" && len(shown.Rows) == 0 })
-	place = slices.IndexFunc(maps, func(shown Map) bool { return shown.Name == m.Name && shown.Slave == m.Slave })
+func withMap(maps []regmap.Map, m regmap.Map) (all []regmap.Map, place int) {
+	maps = slices.DeleteFunc(maps, func(shown regmap.Map) bool { return shown.Name == "" && len(shown.Rows) == 0 })
+	place = slices.IndexFunc(maps, func(shown regmap.Map) bool { return shown.Name == m.Name && shown.Slave == m.Slave })
 	if place < 0 {
 		return append(maps, m), len(maps)
 	}
@@ -156,24 +156,24 @@ func withMap(maps []Map, m Map) (all []Map, place int) {
 }
 
 // Uses names the saved maps that the table shows.
-func (t *Table) Uses() (uses []Use) {
+func (t *Table) Uses() (uses []regmap.Use) {
 	for _, m := range t.Maps() {
 		if m.Name != "" {
-			uses = append(uses, Use{m.Name, m.Slave})
+			uses = append(uses, regmap.Use{m.Name, m.Slave})
 		}
 	}
 	return append(uses, t.missingUses()...)
 }
 
-func (t *Table) missingUses() []Use {
+func (t *Table) missingUses() []regmap.Use {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.missing
 }
 
 // AddFor is Add for an assistant.
-func (t *Table) AddFor(mandate *access.Mandate, m Map) error {
-	use := Use{m.Name, m.Slave}
+func (t *Table) AddFor(mandate *access.Mandate, m regmap.Map) error {
+	use := regmap.Use{m.Name, m.Slave}
 	isShown := slices.Contains(t.Uses(), use)
 	t.mu.Lock()
 	if !isShown || t.addedUnder[use] != nil {
@@ -193,18 +193,18 @@ func (t *Table) rowsToPoll(rows []Live) []Live {
 		return rows
 	}
 	return slices.DeleteFunc(rows, func(row Live) bool {
-		mandate := t.addedUnder[Use{maps[row.Map].Name, maps[row.Map].Slave}]
+		mandate := t.addedUnder[regmap.Use{maps[row.Map].Name, maps[row.Map].Slave}]
 		return mandate != nil && mandate.Err() != nil
 	})
 }
 
-// Show is the reverse of Uses. With an error about a map that is missing, the others are shown.
-func (t *Table) Show(uses []Use) error {
+// ShowSaved is the reverse of Uses. With an error about a map that is missing, the others are shown.
+func (t *Table) ShowSaved(uses []regmap.Use) error {
 	maps, missing := t.service.load(uses)
 	err := t.SetMaps(maps)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.missing = slices.DeleteFunc(slices.Clone(uses), func(use Use) bool {
+	t.missing = slices.DeleteFunc(slices.Clone(uses), func(use regmap.Use) bool {
 		_, absent := t.service.Get(use.Map)
 		return err == nil && absent == nil
 	})
@@ -212,7 +212,7 @@ func (t *Table) Show(uses []Use) error {
 }
 
 // Rows returns the first map, and a snapshot of the rows of all.
-func (t *Table) Rows() (Map, []Live) { return t.Map(), t.AppendRows(nil) }
+func (t *Table) Rows() (regmap.Map, []Live) { return t.Map(), t.AppendRows(nil) }
 
 // AppendRows is Rows for a caller that asks often, and reuses its slice.
 func (t *Table) AppendRows(rows []Live) []Live {
@@ -221,7 +221,7 @@ func (t *Table) AppendRows(rows []Live) []Live {
 }
 
 // Snapshot is AppendRows, with the maps that the rows belong to.
-func (t *Table) Snapshot(rows []Live) ([]Map, []Live) {
+func (t *Table) Snapshot(rows []Live) ([]regmap.Map, []Live) {
 	var port session.Status
 	if t.port != nil {
 		port = t.port.Status()
@@ -232,7 +232,7 @@ func (t *Table) Snapshot(rows []Live) ([]Map, []Live) {
 	for _, row := range t.rows {
 		fresh := freshFor
 		if polling {
-			fresh = max(fresh, 3*row.rate(t.interval), 2*t.round)
+			fresh = max(fresh, 3*row.Rate(t.interval), 2*t.round)
 		}
 		row.Current = row.Words != nil && now.Sub(row.At) < fresh && port.State.Live() && row.At.After(port.OpenedAt)
 		rows = append(rows, row)
@@ -243,20 +243,12 @@ func (t *Table) Snapshot(rows []Live) ([]Map, []Live) {
 // Recent returns up to so many of the latest values, oldest first. The slice must not be changed.
 func (l *Live) Recent(most int) []float64 { return l.Trend[max(len(l.Trend)-most, 0):] }
 
-// rate is how often the row is polled in a table with that interval.
-func (r *Row) rate(interval time.Duration) time.Duration {
-	if r.PollMs > 0 {
-		return notify.Millis(r.PollMs)
-	}
-	return interval
-}
-
 // manners returns the most careful of those that the table's maps have for a slave.
-func (t *Table) manners(slave int) (all Manners) {
+func (t *Table) manners(slave int) (all regmap.Manners) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, m := range t.maps {
-		if m.Manners == (Manners{}) || !m.covers(slave) {
+		if m.Manners == (regmap.Manners{}) || !m.Covers(slave) {
 			continue
 		}
 		all.WriteMultiple = all.WriteMultiple || m.WriteMultiple
@@ -279,7 +271,7 @@ func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
 		if row.SlaveID != r.Slave && !r.Broadcast {
 			continue
 		}
-		switch at, end, touched, whole := row.span(&r); {
+		switch at, end, touched, whole := row.Span(&r); {
 		case !touched, err == nil && reply.At.Before(row.At): // An overheard backlog is older than a poll.
 		case err == nil && whole && !r.Broadcast:
 			row.record(Reading{Words: reply.Values[at:end], At: reply.At, Written: r.Writes()})

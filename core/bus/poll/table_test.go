@@ -9,9 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"strings"
 	"sync"
@@ -85,7 +87,7 @@ func TestLoggedTextNeverBecomesAFormula(t *testing.T) {
 	b := newBus(t, func(line io.Writer, _ modbus.Message, _ int) { _, _ = line.Write(frame(1, 3, 2, 0xFF, 0xFE)) })
 	table, path := b.PLC.Table(b.target.Port), filepath.Join(t.TempDir(), "log.csv")
 	m := generic()
-	m.Rows = []poll.Row{{Name: "=cmd()", Address: "5", Unit: "@x", Format: modbus.Format{Type: "i16"}}}
+	m.Rows = []regmap.Row{{Name: "=cmd()", Address: "5", Unit: "@x", Format: modbus.Format{Type: "i16"}}}
 	require.NoError(t, table.SetMap(m))
 	file, err := os.Create(path)
 	require.NoError(t, err)
@@ -108,7 +110,7 @@ func TestAScanFindsSlavesAndRestoresTheSettings(t *testing.T) {
 	b := rig.NewBench(t)
 	b.Boards.Plug(demo.Board{Info: port.Info{Name: "bus"}, Firmware: func(line *demo.End) {
 		for request, _, err := demo.NextRequest(line); err == nil; request, _, err = demo.NextRequest(line) {
-			if s := b.Boards.Device("bus").Settings(); s.BaudRate == 19200 && s.Parity == port.Even && request.Slave == 3 {
+			if s := b.Boards.Device("bus").Settings(); s.BaudRate == 19200 && s.Parity == uart.Even && request.Slave == 3 {
 				_, _ = line.Write(frame(3, 0x83, 2))
 			}
 		}
@@ -116,16 +118,16 @@ func TestAScanFindsSlavesAndRestoresTheSettings(t *testing.T) {
 	target := b.Open("bus")
 	b.Set("modbus_timeout_ms", "60")
 	ctx, cancel := context.WithCancel(t.Context())
-	request := poll.ScanRequest{From: 2, To: 4, BaudRates: []int{9600, 19200}, Parities: []string{port.None, port.Even}, Progress: func(int, int, []poll.Found) {}}
+	request := poll.ScanRequest{From: 2, To: 4, BaudRates: []int{9600, 19200}, Parities: []string{uart.None, uart.Even}, Progress: func(int, int, []poll.Found) {}}
 	found, err := b.PLC.Scan(ctx, b.AI, target, request)
 	require.NoError(t, err)
-	require.Equal(t, []poll.Found{{Slave: 3, BaudRate: 19200, Parity: port.Even}}, found)
-	require.Equal(t, port.Default, b.Boards.Device("bus").Settings())
+	require.Equal(t, []poll.Found{{Slave: 3, BaudRate: 19200, Parity: uart.Even}}, found)
+	require.Equal(t, uart.Default, b.Boards.Device("bus").Settings())
 
 	request.Progress = func(int, int, []poll.Found) { cancel() }
 	_, err = b.PLC.Scan(ctx, b.AI, target, request)
 	require.ErrorIs(t, err, context.Canceled)
-	require.Equal(t, port.Default, b.Boards.Device("bus").Settings())
+	require.Equal(t, uart.Default, b.Boards.Device("bus").Settings())
 }
 
 func TestTenThousandTransactionsBesidePolling(t *testing.T) {
@@ -178,7 +180,7 @@ func TestTheValueLogFollowsTheTableAndANewPortStartsEmpty(t *testing.T) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "values.csv"))
 	require.NoError(t, err)
 	require.NoError(t, table.LogEvery(file, 10*time.Millisecond))
-	m.Rows = []poll.Row{{Name: "Volts", Address: "500", Format: modbus.Format{Scale: 0.1}}, {Address: "7"}}
+	m.Rows = []regmap.Row{{Name: "Volts", Address: "500", Format: modbus.Format{Scale: 0.1}}, {Address: "7"}}
 	require.NoError(t, table.SetMap(m))
 	rig.Eventually(t, "the log follows", func() bool {
 		text, _ := os.ReadFile(file.Name())

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"strings"
@@ -29,7 +30,7 @@ type transaction struct {
 	client  *session.Client
 	target  session.Target
 	request modbus.Request
-	guards  []guard
+	guards  []regmap.Guard
 	gapMs   int
 	polling bool
 }
@@ -37,18 +38,18 @@ type transaction struct {
 // Do runs one transaction in a turn of its own, and shows the result in the port's table.
 // A write is held to the limits of the port's maps. One with a mask reads the other bits within the same turn.
 func (s *Service) Do(ctx context.Context, c *session.Client, t session.Target, r modbus.Request) (modbus.Reply, error) {
-	return s.DoWith(ctx, c, t, r, Map{})
+	return s.DoWith(ctx, c, t, r, regmap.Map{})
 }
 
 // DoWith is Do for a request that was made from a map, whose limits and manners then count too.
-func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Target, r modbus.Request, m Map) (modbus.Reply, error) {
+func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Target, r modbus.Request, m regmap.Map) (modbus.Reply, error) {
 	if t.Port != nil && !r.Exact && (m.WriteMultiple || s.Table(t.Port).manners(r.Slave).WriteMultiple) {
 		r.Function = r.Function.Multiple()
 	}
 	x := transaction{Service: s, client: c, target: t, request: r, gapMs: m.GapMs}
 	if t.Port != nil && r.Writes() {
 		x.guards, _ = s.guardsOf(t.Port) // run meets any fault.
-		own, _ := m.guards()
+		own, _ := m.Guards()
 		x.guards = append(x.guards, own...)
 	}
 	reply, err := x.run(ctx)
@@ -67,10 +68,10 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 	if err := r.CheckFor(BusOptions(x.target.Port)); err != nil {
 		return reply, session.BadArgument(err)
 	}
-	if err := permitAll(x.guards, r); err != nil {
+	if err := regmap.PermitAll(x.guards, r); err != nil {
 		return reply, session.BadArgument(err)
 	}
-	if err := x.target.Status().Mute(); err != nil {
+	if err := x.target.Status().CheckCanTransmit(); err != nil {
 		return reply, err
 	}
 	intent := access.Intent{Observes: true}
@@ -109,14 +110,14 @@ func (x transaction) readBack() modbus.Request {
 // merge completes a write of some bits, and holds the whole value to the limits of the rows that those bits are in.
 func (x transaction) merge(held []uint16) (modbus.Request, error) {
 	merged := x.request.Merge(held)
-	var affected []guard
+	var affected []regmap.Guard
 	for _, g := range x.guards {
-		at, _, touched, _ := g.span(&x.request)
-		if written, _ := g.bitsWritten(&x.request, at); touched && written {
+		at, _, touched, _ := g.Span(&x.request)
+		if written, _ := g.BitsWritten(&x.request, at); touched && written {
 			affected = append(affected, g)
 		}
 	}
-	return merged, session.BadArgument(permitAll(affected, merged))
+	return merged, session.BadArgument(regmap.PermitAll(affected, merged))
 }
 
 // exchange needs the turn, so that results apply in the order in which they happened.
@@ -148,7 +149,7 @@ func (x transaction) describeWrite(ctx context.Context) string {
 	var text strings.Builder
 	_, rows := x.Table(x.target.Port).Rows()
 	for _, row := range rows {
-		switch at, end, touched, whole := row.span(&r); {
+		switch at, end, touched, whole := row.Span(&r); {
 		case row.SlaveID != r.Slave || !touched:
 		case !whole:
 			fmt.Fprintf(&text, "%s (%s): only part of it is written\n", row.Name, row.Address)

@@ -2,7 +2,7 @@ package simulator
 
 import (
 	"fmt"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/modbus/slave"
 	"slices"
@@ -34,7 +34,7 @@ type Behaviour struct {
 // Value is one row of a simulated slave.
 type Value struct {
 	Slave int
-	poll.Point
+	regmap.Point
 	Words []uint16
 	// Motion is empty for a value that stands still.
 	Motion string
@@ -47,16 +47,16 @@ type device struct {
 	id     int
 	memory slave.Memory
 	// names is the map that gives its rows their names. points has those rows, and any address that was set or written.
-	names     poll.Map
-	points    []poll.Point
+	names     regmap.Map
+	points    []regmap.Point
 	motions   []motion
-	written   map[poll.Place]time.Time
+	written   map[regmap.Place]time.Time
 	behaviour Behaviour
 }
 
 // newDevices returns the slaves of a map: the map's own under an id, and those that rows name.
 // A map with no rows gives a slave that has every address.
-func newDevices(m poll.Map, id int) (devices []*device, err error) {
+func newDevices(m regmap.Map, id int) (devices []*device, err error) {
 	m.Slave = id
 	points, err := m.Points()
 	if err != nil {
@@ -66,7 +66,7 @@ func newDevices(m poll.Map, id int) (devices []*device, err error) {
 		if i := slices.IndexFunc(devices, func(d *device) bool { return d.id == id }); i >= 0 {
 			return devices[i]
 		}
-		d := &device{id: id, names: m, written: map[poll.Place]time.Time{}, behaviour: Behaviour{Fault: NoFault, Code: modbus.DeviceFailure}}
+		d := &device{id: id, names: m, written: map[regmap.Place]time.Time{}, behaviour: Behaviour{Fault: NoFault, Code: modbus.DeviceFailure}}
 		d.memory = slave.Memory{Name: m.Name, OnlyMultiple: m.WriteMultiple}
 		devices = append(devices, d)
 		return d
@@ -82,12 +82,12 @@ func newDevices(m poll.Map, id int) (devices []*device, err error) {
 	return devices, nil
 }
 
-func (d *device) cells(p poll.Point) []uint16 {
+func (d *device) cells(p regmap.Point) []uint16 {
 	return d.memory.Cells(p.Place.Table, p.Place.Address, p.Size())
 }
 
 // find resolves a row's name or an address.
-func (d *device) find(name string) (poll.Point, error) {
+func (d *device) find(name string) (regmap.Point, error) {
 	point, err := d.names.Device(name)
 	if err == nil && (d.cells(point) == nil || point.Slave.Or(d.id) != d.id) {
 		err = fmt.Errorf("the simulated slave %d does not have %.40q", d.id, name)
@@ -96,7 +96,7 @@ func (d *device) find(name string) (poll.Point, error) {
 }
 
 // store leaves the bits outside a bit field as they are.
-func (d *device) store(p poll.Point, words []uint16) {
+func (d *device) store(p regmap.Point, words []uint16) {
 	cells := d.cells(p)
 	if mask := p.Mask(); mask != nil {
 		words = modbus.Request{Values: words, Mask: mask}.Merge(cells).Values
@@ -111,19 +111,19 @@ func (d *device) move() {
 	}
 }
 
-func covers(p poll.Point, place poll.Place) bool {
+func covers(p regmap.Point, place regmap.Place) bool {
 	return p.Place.Table == place.Table && place.Address >= p.Place.Address && place.Address < p.Place.Address+p.Size()
 }
 
 // list adds an address that no row covers to those that are shown.
-func (d *device) list(p poll.Point) {
-	if len(d.points) < poll.MaxRows && !slices.ContainsFunc(d.points, func(other poll.Point) bool { return covers(other, p.Place) }) {
+func (d *device) list(p regmap.Point) {
+	if len(d.points) < regmap.MaxRows && !slices.ContainsFunc(d.points, func(other regmap.Point) bool { return covers(other, p.Place) }) {
 		d.points = append(d.points, p)
 	}
 }
 
 // prepare checks a value, a state's name or a motion, and returns what sets it. A row's limits bind masters, not this.
-func (d *device) prepare(point poll.Point, text string) (set func(), err error) {
+func (d *device) prepare(point regmap.Point, text string) (set func(), err error) {
 	moving, isMotion, err := parseMotion(point, text)
 	var words []uint16
 	if !isMotion {
@@ -161,9 +161,9 @@ func (d *device) answer(asked modbus.Message) slave.Response {
 func (d *device) noteWrite(r modbus.Request) {
 	now := time.Now()
 	for i := range r.Count {
-		place := poll.Place{Table: r.Function.Table(), Address: r.Address + i}
+		place := regmap.Place{Table: r.Function.Table(), Address: r.Address + i}
 		if _, known := d.written[place]; !known {
-			point, _ := d.names.Resolve(poll.Row{Address: place.String()})
+			point, _ := d.names.Resolve(regmap.Row{Address: place.String()})
 			d.list(point)
 		}
 		d.written[place] = now
@@ -171,7 +171,7 @@ func (d *device) noteWrite(r modbus.Request) {
 	}
 }
 
-func (d *device) value(p poll.Point) Value {
+func (d *device) value(p regmap.Point) Value {
 	v := Value{Slave: d.id, Point: p, Words: slices.Clone(d.cells(p)), WrittenAt: d.written[p.Place]}
 	if i := slices.IndexFunc(d.motions, func(m motion) bool { return m.point.Place == p.Place && m.point.Format == p.Format }); i >= 0 {
 		v.Motion = d.motions[i].String()

@@ -3,7 +3,7 @@ package simulator
 import (
 	"fmt"
 	"math"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -20,7 +20,7 @@ const (
 
 // motion moves a value between two others, over and over.
 type motion struct {
-	point             poll.Point
+	point             regmap.Point
 	shape             string
 	from, to, seconds float64
 	began             time.Time
@@ -31,7 +31,7 @@ func (m motion) String() string {
 }
 
 // parseMotion reads "ramp 0 100 10" or "sine 20 30 60". isMotion is false for other text.
-func parseMotion(point poll.Point, text string) (m motion, isMotion bool, err error) {
+func parseMotion(point regmap.Point, text string) (m motion, isMotion bool, err error) {
 	words := strings.Fields(strings.ToLower(text))
 	if len(words) == 0 || !slices.Contains([]string{Ramp, Sine}, words[0]) || point.Type == modbus.String {
 		return m, false, nil

@@ -7,6 +7,7 @@ import (
 	"net"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/link/share"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/modbus"
@@ -80,7 +81,7 @@ func (s *Service) Find(at Place) (*Simulator, error) {
 
 // Start simulates a map's slaves, as a job of the client's. If a simulator is running at the place, they join it.
 // first names the id for the map's own slave, and what it starts with. A map with no rows has every address.
-func (s *Service) Start(ctx context.Context, c *session.Client, at Place, m poll.Map, first Change) (*Simulator, error) {
+func (s *Service) Start(ctx context.Context, c *session.Client, at Place, m regmap.Map, first Change) (*Simulator, error) {
 	sim, err := s.prepare(at, m, first)
 	if err != nil {
 		return nil, err
@@ -106,7 +107,7 @@ func (s *Service) Start(ctx context.Context, c *session.Client, at Place, m poll
 	return sim, nil
 }
 
-func (s *Service) prepare(at Place, m poll.Map, first Change) (*Simulator, error) {
+func (s *Service) prepare(at Place, m regmap.Map, first Change) (*Simulator, error) {
 	sim := &Simulator{changed: &s.Changed, overTCP: at.Listen != "", devices: map[int]*device{}}
 	options := modbus.Options{Framing: modbus.TCP}
 	if !sim.overTCP {

@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/rig"
 	"syscall"
@@ -70,7 +70,7 @@ func BenchmarkZModem(b *testing.B) {
 // BenchmarkZModemPaced reports the share of a 921600 baud line that carries the file, from its first byte to rz's confirmation.
 func BenchmarkZModemPaced(b *testing.B) {
 	l := &link{Bench: rig.NewBench(b), t: b, here: b.TempDir()}
-	wire, board, cable := port.Settings{BaudRate: 921600}.Or(port.Default), rig.Shell(b, b.TempDir(), "dash"), rig.NewPty(b)
+	wire, board, cable := uart.Settings{BaudRate: 921600}.Or(uart.Default), rig.Shell(b, b.TempDir(), "dash"), rig.NewPty(b)
 	far := board.OpenHost()
 	go func() { _, _ = io.Copy(cable, far) }() // It ends when the ptys close.
 	cable.Serve(func(line io.ReadWriter) {

@@ -14,7 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
@@ -199,7 +199,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 	intent := access.Intent{Action: "transfer a file", IsRaw: true, Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command)}
 	ctx, progress := s.begin(ctx, c, t.Port)
 	err = c.Exclusive(ctx, t, purpose, intent, func(ctx context.Context, wire *session.Wire) error {
-		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == port.Software && r.Protocol != xyzmodem.ZModem {
+		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == uart.Software && r.Protocol != xyzmodem.ZModem {
 			return fmt.Errorf("%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", r.Protocol, line)
 		}
 		wire.TakeUnread(!r.Start)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -31,16 +32,16 @@ type shelf struct {
 	last  *Run
 }
 
-// Own returns the tasks that are saved with a port. The slice must not be changed.
-func Own(p *session.Port) []Task {
+// OnPort returns the tasks that are saved with a port. The slice must not be changed.
+func OnPort(p *session.Port) []Task {
 	s := session.Attached[shelf](p)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.tasks
 }
 
-// SetOwn is the engineer's.
-func SetOwn(p *session.Port, tasks []Task) {
+// SetOnPort is the engineer's.
+func SetOnPort(p *session.Port, tasks []Task) {
 	defer p.Announce()
 	s := session.Attached[shelf](p)
 	s.mu.Lock()
@@ -61,7 +62,7 @@ func (s *Service) For(p *session.Port) []Task {
 	if p == nil {
 		return s.Given
 	}
-	return slices.Concat(Own(p), s.Given)
+	return slices.Concat(OnPort(p), s.Given)
 }
 
 // Find looks a task up by name, in any letter case.
@@ -87,7 +88,7 @@ var buildFiles = []string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt
 func (s *Service) GuardedFiles() (paths []string) {
 	tasks := slices.Clone(s.Given)
 	for _, p := range s.Hub.Roster().Ports {
-		tasks = append(tasks, Own(p)...)
+		tasks = append(tasks, OnPort(p)...)
 	}
 	if s.Saved != nil {
 		tasks = append(tasks, s.Saved()...)
@@ -120,7 +121,7 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 	}
 	run := &Run{Task: t, done: make(chan struct{}), output: output{port: p}}
 	run.Job, err = c.LendTo(ctx, p, session.Loan{
-		Name: t.Name, Detail: fmt.Sprintf("%q", words), Reset: port.Wirings[t.Reset],
+		Name: t.Name, Detail: fmt.Sprintf("%q", words), Reset: uart.Wirings[t.Reset],
 		Run:      func(ctx context.Context) bool { return run.execute(ctx, words) },
 		Returned: run.finish,
 	})

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"strings"
 
 	"github.com/mattn/go-shellwords"
@@ -61,7 +61,7 @@ func (t Task) Check() error {
 	if t.Name == "" {
 		return errors.New("a task needs a name")
 	}
-	if t.Reset != "" && port.Wirings[t.Reset] == nil {
+	if t.Reset != "" && uart.Wirings[t.Reset] == nil {
 		return fmt.Errorf("the reset %q is neither arduino nor esp32", t.Reset)
 	}
 	_, err := t.words()

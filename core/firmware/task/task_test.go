@@ -134,7 +134,7 @@ func TestAFileNameStaysOneWord(t *testing.T) {
 func TestAnAssistantCannotReplaceWhatATaskRuns(t *testing.T) {
 	f := newFixture(t)
 	f.Attended = false
-	task.SetOwn(f.port, []task.Task{{Name: "flash", Command: "sh flash.sh {file}", Folder: f.dir, File: "app.bin"}})
+	task.SetOnPort(f.port, []task.Task{{Name: "flash", Command: "sh flash.sh {file}", Folder: f.dir, File: "app.bin"}})
 	for name, allowed := range map[string]bool{"flash.sh": false, "app.bin": false, "other.bin": true} {
 		_, err := f.Files.PermitNew(t.Context(), f.AI, "", f.write(name, "x"), true)
 		require.Equal(t, allowed, err == nil, "%s: %v", name, err)
@@ -142,7 +142,7 @@ func TestAnAssistantCannotReplaceWhatATaskRuns(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(f.dir, "app.bin")))
 	_, err := f.Files.PermitNew(t.Context(), f.AI, "", filepath.Join(f.dir, "app.bin"), true)
 	require.Error(t, err, "nor make it while it is missing")
-	_, err = f.tasks.Start(t.Context(), f.AI, f.port, task.Own(f.port)[0], "/etc/passwd")
+	_, err = f.tasks.Start(t.Context(), f.AI, f.port, task.OnPort(f.port)[0], "/etc/passwd")
 	require.ErrorContains(t, err, "outside the folders")
 }
 

@@ -2,8 +2,8 @@ package share
 
 import (
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
 	"serialdeck/core/protocol/telnet"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"sync/atomic"
 	"time"
@@ -194,7 +194,7 @@ func (s *comPortServer) finishPair() error {
 		return nil
 	}
 	s.pairDue = time.Time{}
-	_, err := s.change("DTR or RTS", func(l *session.Lease) error { return l.SetLines(port.Lines{DTR: true, RTS: true}) })
+	_, err := s.change("DTR or RTS", func(l *session.Lease) error { return l.SetLines(uart.Lines{DTR: true, RTS: true}) })
 	return err
 }
 

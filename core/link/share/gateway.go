@@ -6,6 +6,7 @@ import (
 	"net"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/modbus/slave"
 	"serialdeck/core/session"
@@ -70,7 +71,7 @@ func (s *share) forward(ctx context.Context, client *session.Client, asked modbu
 	request.Broadcast = request.Slave == 0 && request.Writes() && poll.BusOptions(s.port).Framing != modbus.TCP
 	request.Exact = true
 	reply, err := s.Modbus.Do(ctx, client, s.port.Target(), request)
-	switch limit, isLimited := errors.AsType[poll.LimitError](err); {
+	switch limit, isLimited := errors.AsType[regmap.LimitError](err); {
 	case isLimited:
 		s.port.Note("Refused %s (%s): %v", request, client.Name(), err)
 		return refuse(limit.Code)

@@ -53,7 +53,7 @@ func Start(ctx context.Context, hub *session.Hub, c *session.Client, p *session.
 	}
 	o.Address.HostPort = socket.Addr().String()
 	s := &share{Options: o, hub: hub, port: p}
-	forget, unmark := hub.NoteListener(socket.Addr()), p.MarkOffered()
+	forget, unmark := hub.NoteListener(socket.Addr()), p.MarkShared()
 	finish := func() {
 		_ = socket.Close() // It may be closed already.
 		forget()

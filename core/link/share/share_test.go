@@ -14,6 +14,7 @@ import (
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/telnet"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
@@ -233,12 +234,12 @@ func TestPyserialDrivesTheLinesAndItsSettingsArePutBack(t *testing.T) {
 	target := b.Open("loop")
 	leave, device := drive(t, start(t, b, target, port.RFC2217, false), "lines"), b.Boards.Device("loop")
 	require.Equal(t, "9600 8E1", device.Settings().String())
-	require.Equal(t, []port.Lines{{}, {DTR: true}, {DTR: true, RTS: true}, {RTS: true}}, device.Lines())
+	require.Equal(t, []uart.Lines{{}, {DTR: true}, {DTR: true, RTS: true}, {RTS: true}}, device.Lines())
 	awaitNote(t, target, `Changed to 9600 8E1 \(peer `)
 	leave()
 	awaitNote(t, target, "Left: peer")
-	require.Equal(t, port.Default, device.Settings())
-	require.Equal(t, port.Lines{}, device.Lines()[4])
+	require.Equal(t, uart.Default, device.Settings())
+	require.Equal(t, uart.Lines{}, device.Lines()[4])
 }
 
 func TestPyserialOpensAPortWithNoLinesAndAnUnplugPutsItsSettingsBack(t *testing.T) {
@@ -250,26 +251,26 @@ func TestPyserialOpensAPortWithNoLinesAndAnUnplugPutsItsSettingsBack(t *testing.
 	awaitNote(t, target, "which this port does not have")
 	device.Unplug()
 	awaitNote(t, target, "Dropped peer .* was lost")
-	require.Equal(t, port.Default, target.Status().Applied)
+	require.Equal(t, uart.Default, target.Status().Applied)
 }
 
 // lineLog is a port that records each state of DTR and RTS.
 type lineLog struct {
-	port.Port
-	states chan port.Lines
+	port.Device
+	states chan uart.Lines
 }
 
-func (l lineLog) SetLines(lines port.Lines) error {
+func (l lineLog) SetLines(lines uart.Lines) error {
 	l.states <- lines
-	return l.Port.SetLines(lines)
+	return l.Device.SetLines(lines)
 }
 
 type loggingDriver struct {
 	port.Driver
-	states chan port.Lines
+	states chan uart.Lines
 }
 
-func (d loggingDriver) Open(name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d loggingDriver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	opened, err := d.Driver.Open(name, s, l)
 	return lineLog{opened, d.states}, err
 }
@@ -289,13 +290,13 @@ line.close()
 
 func TestAnESP32sResetNeverHasBothLinesUpAtItsEnd(t *testing.T) {
 	rig.NeedsLinux(t)
-	b, states := rig.NewBench(t), make(chan port.Lines, 16)
+	b, states := rig.NewBench(t), make(chan uart.Lines, 16)
 	b.Driver = loggingDriver{b.Driver, states}
 	b.Boards.Plug(demo.Board{Info: port.Info{Name: "esp"}, Firmware: demo.Console})
 	address := start(t, b, b.Open("esp"), port.RFC2217, false)
 	out, err := exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", esptoolReset, address.String()).CombinedOutput()
 	require.NoError(t, err, "%s", out)
-	for _, want := range []port.Lines{{DTR: true}, {DTR: true, RTS: true}, {RTS: true}, {DTR: true}, {}} {
+	for _, want := range []uart.Lines{{DTR: true}, {DTR: true, RTS: true}, {RTS: true}, {DTR: true}, {}} {
 		require.Equal(t, want, <-states)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"sync"
 )
@@ -21,14 +22,14 @@ type Device struct {
 	onClose func()
 
 	mu       sync.Mutex
-	settings port.Settings
-	history  []port.Lines
+	settings uart.Settings
+	history  []uart.Lines
 }
 
 // Start runs firmware until the device is closed.
-func Start(firmware Firmware, s port.Settings, l port.Lines) *Device {
+func Start(firmware Firmware, s uart.Settings, l uart.Lines) *Device {
 	host, board := Cable()
-	d := &Device{line: host, stopped: make(chan struct{}), settings: s, history: []port.Lines{l}, onClose: func() {}}
+	d := &Device{line: host, stopped: make(chan struct{}), settings: s, history: []uart.Lines{l}, onClose: func() {}}
 	go func() {
 		defer close(d.stopped)
 		firmware(board)
@@ -63,7 +64,7 @@ func (d *Device) DiscardUnsent() error { return nil }
 func (d *Device) SetBreak(bool) error { return nil }
 
 // Configure accepts any valid settings.
-func (d *Device) Configure(s port.Settings) error {
+func (d *Device) Configure(s uart.Settings) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err := s.Check(); err != nil {
@@ -74,14 +75,14 @@ func (d *Device) Configure(s port.Settings) error {
 }
 
 // Settings returns what the host has set.
-func (d *Device) Settings() port.Settings {
+func (d *Device) Settings() uart.Settings {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return d.settings
 }
 
 // SetLines drives the looped-back inputs.
-func (d *Device) SetLines(l port.Lines) error {
+func (d *Device) SetLines(l uart.Lines) error {
 	const remembered = 64
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -90,17 +91,17 @@ func (d *Device) SetLines(l port.Lines) error {
 }
 
 // Lines returns the recent states of DTR and RTS, oldest first.
-func (d *Device) Lines() []port.Lines {
+func (d *Device) Lines() []uart.Lines {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.Clone(d.history)
 }
 
 // Modem reads the looped-back inputs.
-func (d *Device) Modem() (port.Modem, error) {
+func (d *Device) Modem() (uart.Modem, error) {
 	history := d.Lines()
 	l := history[len(history)-1]
-	return port.Modem{CTS: l.RTS, DSR: l.DTR, DCD: l.DTR}, nil
+	return uart.Modem{CTS: l.RTS, DSR: l.DTR, DCD: l.DTR}, nil
 }
 
 // Close stops the firmware.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"sync"
 )
@@ -63,14 +64,14 @@ func (d *Driver) List() (ports []port.Info, err error) {
 }
 
 // Open starts a board's firmware, or opens a real port.
-func (d *Driver) Open(name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d *Driver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	if device, err := d.start(name, s, l); !errors.Is(err, port.ErrNotFound) || d.Real == nil {
 		return device, err
 	}
 	return d.Real.Open(name, s, l)
 }
 
-func (d *Driver) start(name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d *Driver) start(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	i := slices.IndexFunc(d.boards, func(b Board) bool { return b.Name == name })

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/telnet"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"strings"
 	"time"
@@ -84,7 +85,7 @@ func (p *telnetPort) answersTo(messages []telnet.Message) (answers []telnet.Mess
 	return answers
 }
 
-func (p *telnetPort) setUp(l port.Lines) error {
+func (p *telnetPort) setUp(l uart.Lines) error {
 	const allBits = 0xFF
 	mask := telnet.Message{Code: telnet.SetModemMask, Value: allBits}
 	if err := p.send(append(mask.Bytes(), telnet.Subnegotiation(telnet.ModemState, nil)...)); err != nil {
@@ -97,7 +98,7 @@ func (p *telnetPort) setUp(l port.Lines) error {
 	return err
 }
 
-func (p *telnetPort) Configure(s port.Settings) error {
+func (p *telnetPort) Configure(s uart.Settings) error {
 	if !p.comPort {
 		return p.rawPort.Configure(s)
 	}
@@ -120,9 +121,9 @@ func (p *telnetPort) Configure(s port.Settings) error {
 }
 
 // askForLines reports whether the server has contradicted the request.
-func (p *telnetPort) askForLines(l port.Lines) (refused bool, err error) {
+func (p *telnetPort) askForLines(l uart.Lines) (refused bool, err error) {
 	wanted := []telnet.Message{telnet.Switch(telnet.AskDTR, l.DTR), telnet.Switch(telnet.AskRTS, l.RTS)}
-	if flow := p.answersTo([]telnet.Message{{Code: telnet.SetControl}}); len(flow) > 0 && flow[0].ApplyTo(p.opened).FlowControl == port.Hardware {
+	if flow := p.answersTo([]telnet.Message{{Code: telnet.SetControl}}); len(flow) > 0 && flow[0].ApplyTo(p.opened).FlowControl == uart.Hardware {
 		wanted = wanted[:1] // RTS belongs to the handshake.
 	}
 	if !l.RTS { // A server changes one line at a time, and RTS without DTR resets an ESP32.
@@ -132,7 +133,7 @@ func (p *telnetPort) askForLines(l port.Lines) (refused bool, err error) {
 	return slices.ContainsFunc(answers, func(answer telnet.Message) bool { return !slices.Contains(wanted, answer) }), err
 }
 
-func (p *telnetPort) SetLines(l port.Lines) error {
+func (p *telnetPort) SetLines(l uart.Lines) error {
 	if !p.comPort {
 		return p.rawPort.SetLines(l)
 	}
@@ -163,10 +164,10 @@ func (p *telnetPort) DiscardUnsent() error {
 	return p.send(telnet.Message{Code: telnet.Purge, Value: telnet.PurgeSending}.Bytes())
 }
 
-func (p *telnetPort) Modem() (port.Modem, error) {
+func (p *telnetPort) Modem() (uart.Modem, error) {
 	state := p.answersTo([]telnet.Message{{Code: telnet.ModemState}})
 	if len(state) == 0 {
-		return port.Modem{}, port.ErrNoModemLines
+		return uart.Modem{}, port.ErrNoModemLines
 	}
 	return telnet.ModemOf(state[0].Value), nil
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,12 +42,12 @@ type Driver struct {
 func (Driver) List() ([]port.Info, error) { return nil, nil }
 
 // Open implements port.Driver.
-func (d Driver) Open(name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d Driver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	return d.OpenContext(context.Background(), name, s, l)
 }
 
 // OpenContext implements port.ContextOpener.
-func (d Driver) OpenContext(ctx context.Context, name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d Driver) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	p, err := d.open(ctx, name, s, l)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", name, err)
@@ -54,7 +55,7 @@ func (d Driver) OpenContext(ctx context.Context, name string, s port.Settings, l
 	return p, nil
 }
 
-func (d Driver) open(ctx context.Context, name string, s port.Settings, l port.Lines) (port.Port, error) {
+func (d Driver) open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	address, err := port.ParseAddress(name)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"serialdeck/core/port"
 	"serialdeck/core/port/network"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/rig"
 	"strings"
 	"syscall"
@@ -26,7 +27,7 @@ func TestFailuresToConnectAreToldApart(t *testing.T) {
 		network.ErrRefused:     os.NewSyscallError("connect", syscall.ECONNREFUSED),
 	} {
 		driver := network.Driver{Dial: func(context.Context, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: failure} }}
-		_, err := driver.Open("tcp://lab.example:1", port.Default, port.Lines{})
+		_, err := driver.Open("tcp://lab.example:1", uart.Default, uart.Lines{})
 		require.ErrorIs(t, err, want)
 	}
 
@@ -40,10 +41,10 @@ func TestFailuresToConnectAreToldApart(t *testing.T) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}}
-	_, err := hangs.OpenContext(ctx, "RFC2217://[FE80:0::1]:023/", port.Default, port.Lines{})
+	_, err := hangs.OpenContext(ctx, "RFC2217://[FE80:0::1]:023/", uart.Default, uart.Lines{})
 	require.ErrorIs(t, err, context.Canceled)
 	for _, name := range []string{"tcp://host", "tcp://host:99999", "tcp://a b:1"} {
-		_, err = hangs.Open(name, port.Default, port.Lines{})
+		_, err = hangs.Open(name, uart.Default, uart.Lines{})
 		require.ErrorContains(t, err, "is not HOST:PORT")
 	}
 }
@@ -64,7 +65,7 @@ func TestSettingsLinesAndEveryByteReachPyserialsServer(t *testing.T) {
 	rig.Start(t, server)
 	reports := bufio.NewScanner(out)
 	require.True(t, reports.Scan())
-	p, err := network.Driver{}.Open("rfc2217://localhost:"+reports.Text(), port.Default, port.Lines{})
+	p, err := network.Driver{}.Open("rfc2217://localhost:"+reports.Text(), uart.Default, uart.Lines{})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, p.Close()) }()
 	awaitReport := func(words string) {
@@ -73,9 +74,9 @@ func TestSettingsLinesAndEveryByteReachPyserialsServer(t *testing.T) {
 		}
 	}
 
-	require.NoError(t, p.Configure(port.Settings{BaudRate: 65535, DataBits: 7, StopBits: 2, Parity: port.Mark, FlowControl: port.Software}))
+	require.NoError(t, p.Configure(uart.Settings{BaudRate: 65535, DataBits: 7, StopBits: 2, Parity: uart.Mark, FlowControl: uart.Software}))
 	awaitReport("65535 7 M 2 xonxoff=True")
-	for _, lines := range []port.Lines{{DTR: true}, {RTS: true}} {
+	for _, lines := range []uart.Lines{{DTR: true}, {RTS: true}} {
 		require.NoError(t, p.SetLines(lines))
 		rig.Eventually(t, "the lines are looped back", func() bool {
 			modem, _ := p.Modem()
@@ -99,13 +100,13 @@ func TestSettingsLinesAndEveryByteReachPyserialsServer(t *testing.T) {
 }
 
 // scripted opens a port whose server says this, a byte at a time.
-func scripted(t *testing.T, says string) (port.Port, net.Conn) {
+func scripted(t *testing.T, says string) (port.Device, net.Conn) {
 	t.Helper()
 	socket, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer func() { _ = socket.Close() }()
-	opened := rig.Async(func() (port.Port, error) {
-		return network.Driver{}.Open("rfc2217://"+socket.Addr().String(), port.Default, port.Lines{})
+	opened := rig.Async(func() (port.Device, error) {
+		return network.Driver{}.Open("rfc2217://"+socket.Addr().String(), uart.Default, uart.Lines{})
 	})
 	server, err := socket.Accept()
 	require.NoError(t, err)
@@ -126,8 +127,8 @@ func TestAPlainTelnetServerGivesAConsoleAndPretendsNothing(t *testing.T) {
 	_, err := p.Write(t.Context(), []byte("x\r\n\xff\r"))
 	require.NoError(t, err)
 	readExactly(t, server, []byte("\xff\xfd\x00\xff\xfd\x03x\r\n\xff\xff\r\x00"))
-	require.ErrorIs(t, p.Configure(port.Settings{BaudRate: 9600}.Or(port.Default)), port.ErrNoSettings)
-	require.ErrorIs(t, p.SetLines(port.Lines{DTR: true}), port.ErrNoModemLines)
+	require.ErrorIs(t, p.Configure(uart.Settings{BaudRate: 9600}.Or(uart.Default)), port.ErrNoSettings)
+	require.ErrorIs(t, p.SetLines(uart.Lines{DTR: true}), port.ErrNoModemLines)
 	require.ErrorIs(t, p.SetBreak(true), port.ErrNoBreak)
 
 	require.NoError(t, server.Close())

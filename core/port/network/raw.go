@@ -8,13 +8,14 @@ import (
 	"net"
 	"os"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 )
 
 // rawPort is a connection that carries data and nothing else.
 type rawPort struct {
 	conn net.Conn
 	// opened is what the user takes the far line to be. It only serves to work out times.
-	opened port.Settings
+	opened uart.Settings
 	// kind names the connection in a refusal.
 	kind string
 }
@@ -51,18 +52,18 @@ func (p *rawPort) Unsent() (int, error) { return 0, nil }
 
 func (p *rawPort) DiscardUnsent() error { return nil }
 
-func (p *rawPort) Configure(s port.Settings) error {
+func (p *rawPort) Configure(s uart.Settings) error {
 	if s == p.opened {
 		return nil
 	}
 	return fmt.Errorf("nothing was changed: %s %w; set them on the server, or use RFC 2217", p.kind, port.ErrNoSettings)
 }
 
-func (p *rawPort) SetLines(port.Lines) error { return port.ErrNoModemLines }
+func (p *rawPort) SetLines(uart.Lines) error { return port.ErrNoModemLines }
 
 func (p *rawPort) SetBreak(bool) error { return fmt.Errorf("%s %w", p.kind, port.ErrNoBreak) }
 
-func (p *rawPort) Modem() (port.Modem, error) { return port.Modem{}, port.ErrNoModemLines }
+func (p *rawPort) Modem() (uart.Modem, error) { return uart.Modem{}, port.ErrNoModemLines }
 
 // Limits implements port.Limited.
 func (p *rawPort) Limits() port.Limits {

@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/telnet"
+	"serialdeck/core/protocol/uart"
 	"sync"
 )
 
@@ -46,7 +47,7 @@ type telnetPort struct {
 	mute map[request]bool
 }
 
-func negotiate(ctx context.Context, raw rawPort, l port.Lines) (port.Port, error) {
+func negotiate(ctx context.Context, raw rawPort, l uart.Lines) (port.Device, error) {
 	raw.kind = "plain telnet"
 	p := &telnetPort{
 		rawPort: raw, received: make(chan []byte, backlog), writing: make(chan struct{}, 1),
@@ -66,7 +67,7 @@ func negotiate(ctx context.Context, raw rawPort, l port.Lines) (port.Port, error
 
 // start makes its offers first, and its requests only of a server that speaks telnet in full.
 // ESP-Link knows only WILL, and passes any other command on to its UART.
-func (p *telnetPort) start(l port.Lines) error {
+func (p *telnetPort) start(l uart.Lines) error {
 	for _, option := range []telnet.Option{telnet.Binary, telnet.Echo, telnet.NoGoAhead, telnet.ComPort} {
 		p.options.AllowTheirs(option)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strconv"
@@ -99,7 +100,7 @@ func readAll(fields []number, body []byte) []Value {
 
 // content is a frame's checksum and fields, whatever says where the frame ends.
 type content struct {
-	check  checksum
+	check  check
 	fields []number
 	// trailer is the length of the end marker, if that is part of the frame's data.
 	trailer int
@@ -114,8 +115,8 @@ func (f Format) content() (c content, err error) {
 	case len(f.Fields) > MaxFields:
 		return c, fmt.Errorf("a format may have %d fields at most", MaxFields)
 	case f.Checksum != "":
-		c.check = checksum{from: f.ChecksumFrom, bigEndian: f.ChecksumOrder == "be"}
-		if c.check.algorithm, err = findAlgorithm(f.Checksum); err != nil {
+		c.check = check{from: f.ChecksumFrom, bigEndian: f.ChecksumOrder == "be"}
+		if c.check.Algorithm, err = checksum.Find(f.Checksum); err != nil {
 			return c, err
 		}
 	}
@@ -140,13 +141,13 @@ func (c content) judge(frame []byte) verdict {
 }
 
 // body is the frame without its checksum and end marker.
-func (c content) body(f *Frame) []byte { return f.Data[:max(len(f.Data)-c.trailer-c.check.size, 0)] }
+func (c content) body(f *Frame) []byte { return f.Data[:max(len(f.Data)-c.trailer-c.check.Size, 0)] }
 
 func (c content) values(f *Frame) []Value { return readAll(c.fields, c.body(f)) }
 
 func (c content) title(f *Frame) string {
 	body := c.body(f)
-	if f.OK || c.check.size == 0 {
+	if f.OK || c.check.Size == 0 {
 		return ""
 	}
 	right, err := c.check.appendTo(slices.Clip(body))
@@ -158,8 +159,8 @@ func (c content) title(f *Frame) string {
 
 func (c content) envelope(f *Frame) (parts []Value) {
 	at := len(c.body(f))
-	if c.check.size > 0 && at > 0 {
-		parts = append(parts, word("checksum", c.check.names[0], at, c.check.size))
+	if c.check.Size > 0 && at > 0 {
+		parts = append(parts, word("checksum", c.check.Names[0], at, c.check.Size))
 	}
 	if c.trailer > 0 {
 		parts = append(parts, word("end", "marker", len(f.Data)-c.trailer, c.trailer))

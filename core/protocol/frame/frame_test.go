@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math/rand/v2"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -53,18 +54,6 @@ func summaries(c *Codec, data []byte) (all []string) {
 }
 
 func preset(name string) *Codec { return Format{Preset: name}.MustCompile() }
-
-func TestTheCatalogueGivesThePublishedCheckValues(t *testing.T) {
-	checks := []uint64{
-		0xDD, 0x31, 0x23, 0x22, 0x1DD, 0x15DD, 0xF4, 0xA1, 0xF7, 0x4B, 0xBC, 0xDF, 0xA1, 0xD0,
-		0x4B37, 0x29B1, 0x31C3, 0x2189, 0x906E, 0xBB3D, 0xB4C8, 0x44C2, 0xFEE8, 0xAEE7, 0xE5CC, 0xD64E, 0x6F91, 0xEA82, 0xC2B7,
-		0xCDE703, 0xCBF43926, 0x0376E6E7, 0xFC891918, 0x340BC6D9, 0x765E7680, 0xE3069283,
-	}
-	require.Len(t, catalogue, len(checks))
-	for i, a := range catalogue {
-		assert.Equal(t, checks[i], a.sum([]byte("123456789")), a.names[0])
-	}
-}
 
 func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 	for _, c := range []struct{ preset, payload, frame string }{
@@ -203,15 +192,15 @@ func TestAWildLengthNeitherStallsNorGrows(t *testing.T) {
 
 func TestTheRightChecksumIsSuggested(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for _, a := range catalogue {
-		c := Format{Start: "AA 55", End: "0D", Checksum: a.names[0], ChecksumFrom: 2, ChecksumOrder: "be"}.MustCompile()
+	for _, a := range checksum.Catalogue {
+		c := Format{Start: "AA 55", End: "0D", Checksum: a.Names[0], ChecksumFrom: 2, ChecksumOrder: "be"}.MustCompile()
 		var frames [][]byte
 		for range 5 {
 			frames = append(frames, randomFrame(r, c))
 		}
 		guesses := Suggest(frames, 1)
-		isRight := func(g Guess) bool { return g.Checksum == a.names[0] && g.From == 2 && g.Fits == 5 }
-		require.True(t, slices.ContainsFunc(guesses, isRight), "%s: %v", a.names[0], guesses)
+		isRight := func(g Guess) bool { return g.Checksum == a.Names[0] && g.From == 2 && g.Fits == 5 }
+		require.True(t, slices.ContainsFunc(guesses, isRight), "%s: %v", a.Names[0], guesses)
 	}
 	require.Empty(t, Suggest([][]byte{{1, 2, 3}, {1, 2, 3}, {1, 2, 3}}, 0), "one frame proves no single byte")
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
 	"strings"
 
@@ -41,7 +42,7 @@ func judgeSentence(sentence []byte) verdict {
 	if len(digits) != 2 {
 		return damaged
 	}
-	if _, err := hex.Decode(sum[:], digits); err != nil || uint64(sum[0]) != xorAll(body) {
+	if _, err := hex.Decode(sum[:], digits); err != nil || uint64(sum[0]) != checksum.XOR(body) {
 		return damaged
 	}
 	return sound
@@ -57,7 +58,7 @@ func (nmeaSentences) wrap(payload []byte) ([]byte, error) {
 	if len(body) == 0 || bytes.ContainsFunc(body, func(r rune) bool { return r < ' ' || r > '~' || r == '*' || r == '$' }) {
 		return nil, errors.New("an NMEA payload is the text between $ and *, as in PMTK220,1000")
 	}
-	return fmt.Appendf(nil, "%c%s*%02X\r\n", start, body, xorAll(body)), nil
+	return fmt.Appendf(nil, "%c%s*%02X\r\n", start, body, checksum.XOR(body)), nil
 }
 
 func sentenceBody(f *Frame) string {
@@ -70,7 +71,7 @@ func (n nmeaSentences) title(f *Frame) string {
 	kind, _, _ := strings.Cut(body, ",")
 	switch {
 	case !f.OK:
-		return fmt.Sprintf("%.12s: bad checksum; it should be %02X", kind, xorAll([]byte(body)))
+		return fmt.Sprintf("%.12s: bad checksum; it should be %02X", kind, checksum.XOR([]byte(body)))
 	case len(n.values(f)) == 0:
 		return body
 	}

@@ -33,7 +33,7 @@ func (f Format) ownProtocol(c content) (protocol, error) {
 			return nil, fmt.Errorf("length_%w", err)
 		}
 	}
-	m.least = max(len(start), m.length.end(), c.check.from) + c.check.size + len(end)
+	m.least = max(len(start), m.length.end(), c.check.from) + c.check.Size + len(end)
 	if err := m.validate(); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (m *marked) validate() error {
 		return fmt.Errorf("size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1), MaxFrame)
 	}
 	for _, field := range m.fields {
-		if room := m.size - m.check.size - len(m.end); m.size > 0 && field.end() > room {
+		if room := m.size - m.check.Size - len(m.end); m.size > 0 && field.end() > room {
 			return fmt.Errorf("field %.40q reaches past byte %d, where the payload ends", field.Name, room-1)
 		}
 	}
@@ -113,7 +113,7 @@ func (m *marked) tryEnds(data []byte, quiet bool) (verdict, int) {
 			break
 		}
 		n := next + i + len(m.end)
-		if payload := data[len(m.start) : n-len(m.end)]; m.check.size == 0 && (len(payload) == 0 || bytes.Contains(payload, m.start)) {
+		if payload := data[len(m.start) : n-len(m.end)]; m.check.Size == 0 && (len(payload) == 0 || bytes.Contains(payload, m.start)) {
 			return noise, 1
 		}
 		if m.judge(data[:n]) == sound {
@@ -147,7 +147,7 @@ func (*marked) accept(*Frame, int) {}
 // wrap takes any bytes between the start marker and the length field from the front of the payload.
 func (m *marked) wrap(payload []byte) ([]byte, error) {
 	frame := slices.Clone(m.start)
-	size := len(m.start) + m.length.size + len(payload) + m.check.size + len(m.end)
+	size := len(m.start) + m.length.size + len(payload) + m.check.Size + len(m.end)
 	if m.size > 0 && size != m.size {
 		return nil, fmt.Errorf("the payload must have %d bytes for this format, not %d", len(payload)+m.size-size, len(payload))
 	}
@@ -163,7 +163,7 @@ func (m *marked) wrap(payload []byte) ([]byte, error) {
 		payload = payload[header:]
 	}
 	frame, err := m.check.appendTo(append(frame, payload...))
-	endsByMarker := m.end != nil && m.size == 0 && m.length.size == 0 && m.check.size == 0
+	endsByMarker := m.end != nil && m.size == 0 && m.length.size == 0 && m.check.Size == 0
 	if err == nil && endsByMarker && bytes.Contains(frame[len(m.start):], m.end) {
 		return nil, errEndsEarly
 	}

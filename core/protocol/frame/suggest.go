@@ -3,6 +3,7 @@ package frame
 import (
 	"fmt"
 	"math"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/record/journal"
 	"slices"
 )
@@ -36,20 +37,20 @@ func Suggest(frames [][]byte, endLength int) (guesses []Guess) {
 			samples = append(samples, body)
 		}
 	}
-	for _, a := range slices.Backward(catalogue) { // Of those that fit equally, the wider says more.
+	for _, a := range slices.Backward(checksum.Catalogue) { // Of those that fit equally, the wider says more.
 		orders := []string{"le", "be"}
-		if a.size == 1 {
+		if a.Size == 1 {
 			orders = []string{""}
 		}
 		for from := range latestStart + 1 {
 			for _, order := range orders {
-				guess := Guess{Checksum: a.names[0], From: from, Order: order, Tried: len(samples)}
+				guess := Guess{Checksum: a.Names[0], From: from, Order: order, Tried: len(samples)}
 				for _, sample := range samples {
-					if (checksum{a, from, order == "be"}).holds(sample) {
+					if (check{a, from, order == "be"}).holds(sample) {
 						guess.Fits++
 					}
 				}
-				if 2*guess.Fits > guess.Tried && 8*a.size*guess.Fits >= enoughBits {
+				if 2*guess.Fits > guess.Tried && 8*a.Size*guess.Fits >= enoughBits {
 					guesses = append(guesses, guess)
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"time"
 )
 
@@ -144,7 +144,7 @@ func (l *listener) result(err error) (Reply, error) {
 }
 
 // Silence is the pause that must come before a frame.
-func (f Framing) Silence(s port.Settings) time.Duration {
+func (f Framing) Silence(s uart.Settings) time.Duration {
 	if f == TCP {
 		return 0
 	}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -123,7 +123,7 @@ func (l *modelLine) LastByte() time.Time {
 	return l.lastByte
 }
 
-func (*modelLine) Settings() port.Settings       { return port.Default }
+func (*modelLine) Settings() uart.Settings       { return uart.Default }
 func (*modelLine) RecordSent([]byte, string)     {}
 func (*modelLine) RecordReceived([]byte, string) {}
 func (*modelLine) Note(string)                   {}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 	"time"
 )
@@ -31,7 +31,7 @@ type Line interface {
 	// Receive returns no bytes and no error at the deadline.
 	Receive(ctx context.Context, deadline time.Time) ([]byte, error)
 	LastByte() time.Time
-	Settings() port.Settings
+	Settings() uart.Settings
 	RecordSent(frame []byte, meaning string)
 	RecordReceived(frame []byte, meaning string)
 	Note(text string)
@@ -77,7 +77,7 @@ type transaction struct {
 // Once a request has gone out, the wait for its reply is not cut short by ctx.
 // With an Exception, the reply is the one that carried it.
 func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (reply Reply, err error) {
-	if s := line.Settings(); o.Framing == RTU && (s.DataBits != 8 || s.FlowControl == port.Software) {
+	if s := line.Settings(); o.Framing == RTU && (s.DataBits != 8 || s.FlowControl == uart.Software) {
 		return Reply{}, fmt.Errorf("RTU frames need 8 data bits and no XON/XOFF, and the port has %s; "+
 			"change that, or set modbus_framing to ASCII", s)
 	}

@@ -2,7 +2,7 @@ package telnet
 
 import (
 	"encoding/binary"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"slices"
 )
 
@@ -100,12 +100,12 @@ func Switch(group int, on bool) Message {
 
 // The values of SetParity and of flow control count from 1 in these lists.
 var (
-	parities = []string{port.None, port.Odd, port.Even, port.Mark, port.Space}
-	flows    = []string{port.None, port.Software, port.Hardware}
+	parities = []string{uart.None, uart.Odd, uart.Even, uart.Mark, uart.Space}
+	flows    = []string{uart.None, uart.Software, uart.Hardware}
 )
 
 // MessagesFor returns the messages that set a line.
-func MessagesFor(s port.Settings) []Message {
+func MessagesFor(s uart.Settings) []Message {
 	return []Message{
 		{SetBaudRate, s.BaudRate},
 		{SetDataBits, s.DataBits},
@@ -116,7 +116,7 @@ func MessagesFor(s port.Settings) []Message {
 }
 
 // ApplyTo returns the settings with the one that the message sets. A value that means nothing gives settings that fail Check.
-func (m Message) ApplyTo(s port.Settings) port.Settings {
+func (m Message) ApplyTo(s uart.Settings) uart.Settings {
 	named := func(names []string) string {
 		if m.Value < 1 || m.Value > len(names) {
 			return "?"
@@ -147,12 +147,12 @@ const (
 )
 
 // ModemOf reads the value of ModemState.
-func ModemOf(value int) port.Modem {
-	return port.Modem{CTS: value&ctsBit != 0, DSR: value&dsrBit != 0, RI: value&ringBit != 0, DCD: value&carrierBit != 0}
+func ModemOf(value int) uart.Modem {
+	return uart.Modem{CTS: value&ctsBit != 0, DSR: value&dsrBit != 0, RI: value&ringBit != 0, DCD: value&carrierBit != 0}
 }
 
 // ModemValue is the value of ModemState. Its low bits say what has changed since the last one.
-func ModemValue(m port.Modem, last int) (value int) {
+func ModemValue(m uart.Modem, last int) (value int) {
 	for bit, on := range map[int]bool{ctsBit: m.CTS, dsrBit: m.DSR, ringBit: m.RI, carrierBit: m.DCD} {
 		if on {
 			value |= bit

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/rig"
@@ -62,7 +63,7 @@ func written(t testing.TB, name string, content []byte) string {
 
 // load also returns what the port says about the file.
 func load(t testing.TB, path string, limit int) (j *journal.Journal, note string, err error) {
-	device, err := capture.Driver{}.Open("capture:"+path, port.Default, port.Lines{})
+	device, err := capture.Driver{}.Open("capture:"+path, uart.Default, uart.Lines{})
 	if err != nil {
 		return nil, "", err
 	}
@@ -141,7 +142,7 @@ func TestAReplayPausesAndHurries(t *testing.T) {
 	rig.Eventually(t, "it ends", func() bool { return replay.State().Ended })
 	require.Equal(t, rig.Received(sample()), rig.Received(target.Journal))
 	_, err := b.Engineer.Send(t.Context(), target, session.SendRequest{Data: []byte("x")})
-	require.ErrorIs(t, err, session.ErrMute)
+	require.ErrorIs(t, err, session.ErrCannotTransmit)
 }
 
 func TestAContinuousCaptureRotatesAndKeepsNoSecret(t *testing.T) {

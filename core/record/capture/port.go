@@ -8,6 +8,7 @@ import (
 	"os"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"sync"
@@ -20,14 +21,14 @@ type Driver struct{}
 func (Driver) List() ([]port.Info, error) { return nil, nil }
 
 // Open implements port.Driver.
-func (Driver) Open(name string, line port.Settings, _ port.Lines) (port.Port, error) {
+func (Driver) Open(name string, line uart.Settings, _ uart.Lines) (port.Device, error) {
 	scheme, path, _ := port.RecordingFile(name)
 	file, err := files.OpenRegular(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", name, err)
 	}
 	if scheme != port.Replay {
-		line = port.Settings{}
+		line = uart.Settings{}
 	}
 	next, err := newReader(file, line)
 	if err != nil {
@@ -102,9 +103,9 @@ func (r *recording) Close() error {
 
 func (*recording) Write(context.Context, []byte) (int, error) { return 0, errors.ErrUnsupported }
 
-func (*recording) Configure(port.Settings) error { return fmt.Errorf("a file %w", port.ErrNoSettings) }
+func (*recording) Configure(uart.Settings) error { return fmt.Errorf("a file %w", port.ErrNoSettings) }
 func (*recording) SetBreak(bool) error           { return fmt.Errorf("a file %w", port.ErrNoBreak) }
-func (*recording) SetLines(port.Lines) error     { return port.ErrNoModemLines }
-func (*recording) Modem() (port.Modem, error)    { return port.Modem{}, port.ErrNoModemLines }
+func (*recording) SetLines(uart.Lines) error     { return port.ErrNoModemLines }
+func (*recording) Modem() (uart.Modem, error)    { return uart.Modem{}, port.ErrNoModemLines }
 func (*recording) Unsent() (int, error)          { return 0, nil }
 func (*recording) DiscardUnsent() error          { return nil }

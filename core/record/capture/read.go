@@ -11,7 +11,7 @@ import (
 	"regexp"
 	"serialdeck/core/access"
 	"serialdeck/core/config"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"strings"
@@ -39,7 +39,7 @@ var otherKinds = map[string]string{
 }
 
 // newReader chooses by the file's first bytes. A log with no times of its own is paced by line, if that is set.
-func newReader(file *os.File, line port.Settings) (reader, error) {
+func newReader(file *os.File, line uart.Settings) (reader, error) {
 	stat, err := file.Stat()
 	if err != nil {
 		return nil, err
@@ -128,7 +128,7 @@ func stampedReader(in *bufio.Reader) reader {
 	}
 }
 
-func rawReader(in io.Reader, at time.Time, line port.Settings) reader {
+func rawReader(in io.Reader, at time.Time, line uart.Settings) reader {
 	buffer := make([]byte, readBuffer)
 	if line.BaudRate > 0 {
 		buffer = buffer[:min(1+line.BaudRate/500, readBuffer)] // About 20 ms.

@@ -34,7 +34,7 @@ type memory struct {
 	stopSends context.CancelFunc
 }
 
-func memoryOf(p *kit.Port) *memory {
+func memoryOf(p *kit.Listed) *memory {
 	m := kit.State[memory](p)
 	if m.log == nil {
 		m.log = &termview.Log{Journal: p.Journal, Translate: kit.Words}
@@ -164,7 +164,7 @@ func (c *console) shareSelection(log *termview.Log) {
 		c.Report(errors.New(kit.Tr("Select some lines in the Log or Hex view first.")))
 		return
 	}
-	c.Port.Share(from, to)
+	c.Port.SetSelection(from, to)
 	c.Port.Note("The selection is shared: an AI reads it with serial_history and selection=true")
 }
 

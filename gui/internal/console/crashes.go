@@ -19,7 +19,7 @@ func (c *console) followCrashes() {
 }
 
 // Reveal scrolls a port's log to the line at an offset. It reports whether the log still has that.
-func Reveal(p *kit.Port, offset int64) bool {
+func Reveal(p *kit.Listed, offset int64) bool {
 	log := memoryOf(p).log
 	oldest, _ := p.Journal.Bounds()
 	held := offset >= max(oldest, log.Options().Floor)

@@ -96,7 +96,7 @@ func (in *Input) submit() {
 	values, target := c.Values(), c.Target()
 	data, err := c.encode(in.Text)
 	if err == nil {
-		err = cmp.Or(target.Check(), c.Status().Mute())
+		err = cmp.Or(target.Check(), c.Status().CheckCanTransmit())
 	}
 	if err != nil {
 		c.Report(err)
@@ -122,7 +122,7 @@ const (
 	asFrame
 )
 
-func sendFormatOf(p *kit.Port) sendFormat {
+func sendFormatOf(p *kit.Listed) sendFormat {
 	switch {
 	case p.Stored.SendFrame:
 		return asFrame
@@ -148,7 +148,7 @@ func (c *console) inputHint() string {
 	switch status, format := c.Status(), sendFormatOf(c.Port); {
 	case status.IsRecording():
 		return kit.Tr("A file is read-only")
-	case status.Mute() != nil:
+	case status.CheckCanTransmit() != nil:
 		return kit.Tr("Listening only")
 	case format == asFrame && status.Profile.FrameFormat == "":
 		return kit.Tr("Choose a format in the Frames view first")
@@ -215,7 +215,7 @@ func (c *console) inputBar() fyne.CanvasObject {
 			in.SetText(c.draft)
 		}
 		kit.SetEnabled(ending, sendFormatOf(c.Port) == asText)
-		kit.SetEnabled(sendButton, c.Status().State.Live() && c.Status().Mute() == nil)
+		kit.SetEnabled(sendButton, c.Status().State.Live() && c.Status().CheckCanTransmit() == nil)
 	})
 	return kit.Stretch(nil, kit.AtLeast(80, in), container.NewHBox(format, ending, private, sendButton))
 }

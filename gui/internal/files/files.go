@@ -46,10 +46,10 @@ type choices struct {
 	waiting files.Waiting
 }
 
-func choicesOf(p *kit.Port) *choices { return kit.State[choices](p) }
+func choicesOf(p *kit.Listed) *choices { return kit.State[choices](p) }
 
 // Add puts a file on a port's list to send.
-func Add(p *kit.Port, path string) {
+func Add(p *kit.Listed, path string) {
 	if c := choicesOf(p); !slices.Contains(c.added, path) {
 		c.added = append(c.added, path)
 	}

@@ -16,7 +16,7 @@ func taskMenu(s *kit.Scope) []*fyne.MenuItem {
 		templates = append(templates, fyne.NewMenuItem(t.Name+"…", func() { editTask(s, t, "") }))
 	}
 	t, _ := chosenTask(s)
-	isOwn := slices.Contains(task.Own(s.Port.Port), t)
+	isOwn := slices.Contains(task.OnPort(s.Port.Port), t)
 	return append(templates, fyne.NewMenuItemSeparator(),
 		kit.MenuItem(kit.Tr("Edit…"), isOwn, func() { editTask(s, t, t.Name) }),
 		kit.MenuItem(kit.Tr("Delete…"), isOwn, func() {
@@ -26,14 +26,14 @@ func taskMenu(s *kit.Scope) []*fyne.MenuItem {
 
 // replaceTask puts tasks in the place of the one with a name, or else at the end.
 func replaceTask(s *kit.Scope, name string, with ...task.Task) {
-	tasks := slices.Clone(task.Own(s.Port.Port))
+	tasks := slices.Clone(task.OnPort(s.Port.Port))
 	if i := slices.IndexFunc(tasks, func(t task.Task) bool { return t.Name == name }); i >= 0 {
 		setWatching(s, tasks[i], false) // It would go on with the old command.
 		tasks = slices.Replace(tasks, i, i+1, with...)
 	} else {
 		tasks = append(tasks, with...)
 	}
-	task.SetOwn(s.Port.Port, tasks)
+	task.SetOnPort(s.Port.Port, tasks)
 	s.SaveFirmware(s.Port)
 }
 

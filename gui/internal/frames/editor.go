@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
@@ -25,7 +26,7 @@ const previewBytes = 16 << 10
 var (
 	framings    = []string{"", frame.SLIP, frame.COBS, frame.Gap}
 	lengthTypes = append([]string{""}, frame.LengthTypes...)
-	checksums   = append([]string{""}, frame.Checksums()...)
+	checksums   = append([]string{""}, checksum.Names()...)
 	orders      = []string{"le", "be"}
 )
 
@@ -100,7 +101,7 @@ func (e *editor) makeControls(f frame.Format) {
 	e.lengthAt, e.lengthAdd, e.from = entry(numberText(f.LengthAt), "0"), entry(numberText(f.LengthAdd), "0"), entry(numberText(f.ChecksumFrom), "0")
 	e.framing = selector(slices.Index(framings, f.Preset), kit.Tr("Markers and length"), "SLIP", "COBS", kit.Tr("A pause ends a frame"))
 	e.lengthType = selector(slices.Index(lengthTypes, f.LengthType), append([]string{kit.Tr("None")}, lengthTypes[1:]...)...)
-	e.checksum = selector(slices.Index(checksums, frame.UsualName(f.Checksum)), append([]string{kit.Tr("None")}, checksums[1:]...)...)
+	e.checksum = selector(slices.Index(checksums, checksum.UsualName(f.Checksum)), append([]string{kit.Tr("None")}, checksums[1:]...)...)
 	e.order = selector(slices.Index(orders, f.ChecksumOrder), orders...)
 }
 

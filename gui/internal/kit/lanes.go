@@ -147,10 +147,10 @@ func (w *Worker) AwaitLane(ctx context.Context, lane any) error {
 }
 
 // portSettings is the lane for one port's changes. A change that waits for the line holds up no other port.
-type portSettings struct{ *Port }
+type portSettings struct{ *Listed }
 
 // SettingsLaneOf returns the lane for a port's settings, or for the app's if p is nil.
-func SettingsLaneOf(p *Port) any {
+func SettingsLaneOf(p *Listed) any {
 	if p == nil {
 		return SettingsLane
 	}

@@ -1,6 +1,6 @@
 package kit
 
-import "serialdeck/core/port"
+import "serialdeck/core/protocol/uart"
 
 // Bauds lists the usual speeds.
 func Bauds() []Choice {
@@ -10,7 +10,7 @@ func Bauds() []Choice {
 
 // Parities lists the usual values of the key "parity".
 func Parities() []Choice {
-	return []Choice{{Tr("None"), port.None}, {Tr("Even"), port.Even}, {Tr("Odd"), port.Odd}}
+	return []Choice{{Tr("None"), uart.None}, {Tr("Even"), uart.Even}, {Tr("Odd"), uart.Odd}}
 }
 
 // LineKey is one of the line settings that are chosen from a list.
@@ -23,9 +23,9 @@ type LineKey struct {
 func LineKeys() []LineKey {
 	return []LineKey{
 		{Tr("Data bits"), "data_bits", Choices("5", "6", "7", "8")},
-		{Tr("Parity"), "parity", append(Parities(), Choice{Tr("Mark"), port.Mark}, Choice{Tr("Space"), port.Space})},
+		{Tr("Parity"), "parity", append(Parities(), Choice{Tr("Mark"), uart.Mark}, Choice{Tr("Space"), uart.Space})},
 		{Tr("Stop bits"), "stop_bits", Choices("1", "2")},
-		{Tr("Flow control"), "flow_control", []Choice{{Tr("None"), port.None}, {"XON/XOFF", port.Software}, {"RTS/CTS", port.Hardware}}},
+		{Tr("Flow control"), "flow_control", []Choice{{Tr("None"), uart.None}, {"XON/XOFF", uart.Software}, {"RTS/CTS", uart.Hardware}}},
 	}
 }
 

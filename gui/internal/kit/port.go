@@ -14,22 +14,22 @@ import (
 
 const maxHistory = 200
 
-// Port is a port with all that the window knows of it. None of this follows the user to another port.
-type Port struct {
+// Listed is a port with all that the window knows of it. None of this follows the user to another port.
+type Listed struct {
 	*session.Port
 	// Stored is what a restart brings back.
-	Stored workspace.Port
+	Stored workspace.ListedPort
 	// states holds what each view keeps while it is out of sight.
 	states map[reflect.Type]any
 }
 
-// NewPort returns the window's side of a port.
-func NewPort(p *session.Port, stored workspace.Port) *Port {
-	return &Port{Port: p, Stored: stored, states: map[reflect.Type]any{}}
+// NewListed returns the window's side of a port.
+func NewListed(p *session.Port, stored workspace.ListedPort) *Listed {
+	return &Listed{Port: p, Stored: stored, states: map[reflect.Type]any{}}
 }
 
 // State returns the port's one value of type T, which starts as zero. Views use it for what is not stored.
-func State[T any](p *Port) *T {
+func State[T any](p *Listed) *T {
 	kind := reflect.TypeFor[T]()
 	if p.states[kind] == nil {
 		p.states[kind] = new(T)
@@ -38,7 +38,7 @@ func State[T any](p *Port) *T {
 }
 
 // Title is the profile's name, or else the device's.
-func (p *Port) Title() string {
+func (p *Listed) Title() string {
 	if p.Stored.Profile != "" {
 		return p.Stored.Profile
 	}
@@ -60,7 +60,7 @@ func (p *Port) Title() string {
 }
 
 // Remember adds a sent line to the history.
-func (p *Port) Remember(text string) {
+func (p *Listed) Remember(text string) {
 	const longest = 4096
 	if text == "" || len(text) > longest {
 		return
@@ -81,7 +81,7 @@ type Lists struct {
 func (s *Scope) Lists() Lists { return s.ListsOf(s.Port) }
 
 // ListsOf returns those that apply to a port, which may be nil.
-func (h *Host) ListsOf(p *Port) Lists {
+func (h *Host) ListsOf(p *Listed) Lists {
 	if p != nil && p.Stored.Profile != "" {
 		if profile, err := h.Profiles.Get(p.Stored.Profile); err == nil {
 			return Lists{profile.Quick, profile.Highlights, profile.Name}
@@ -113,7 +113,7 @@ func (h *Host) SaveLists(profileName string, change func(*Lists)) {
 }
 
 // SaveFirmware puts a port's tasks, triggers and ELF file into its profile, if it has one.
-func (h *Host) SaveFirmware(p *Port) {
+func (h *Host) SaveFirmware(p *Listed) {
 	name := p.Stored.Profile
 	h.Do(SettingsLane, func(ctx context.Context) error {
 		if name == "" {

@@ -62,10 +62,10 @@ type Shell interface {
 	Report(err error)
 	Inform(text string)
 	// CommitFields makes what the fields of a port show count, and says why if one cannot.
-	CommitFields(*Port) error
+	CommitFields(*Listed) error
 	ShowPanel(name string)
 	// ShowLine brings the line at an offset into view, in the port's log.
-	ShowLine(p *Port, offset int64)
+	ShowLine(p *Listed, offset int64)
 	Palette() *termview.Palette
 }
 
@@ -104,7 +104,7 @@ const (
 type Scope struct {
 	*Host
 	// Port is nil where no port is shown.
-	Port *Port
+	Port *Listed
 	// OnFocus is called when one of the view's widgets gets the keyboard.
 	OnFocus func()
 
@@ -120,7 +120,7 @@ type Scope struct {
 }
 
 // NewScope returns a scope. Close it when its widgets are dropped.
-func (h *Host) NewScope(p *Port) *Scope {
+func (h *Host) NewScope(p *Listed) *Scope {
 	s := &Scope{Host: h, Port: p, OnFocus: func() {}, commands: map[Command]func(){}, unsettled: map[string]int{}}
 	s.ctx, s.end = context.WithCancel(h.ctx)
 	return s

@@ -138,7 +138,7 @@ func (v *view) followSource() {
 }
 
 // newFeed returns nil for a source with no format.
-func newFeed(p *kit.Port, s source) *series.Feed {
+func newFeed(p *kit.Listed, s source) *series.Feed {
 	codec, err := s.format.Compile()
 	switch {
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/gui/internal/kit"
 	"slices"
 
@@ -12,27 +13,27 @@ import (
 
 const undoDepth = 100
 
-func (v *view) currentMap() poll.Map {
+func (v *view) currentMap() regmap.Map {
 	maps := v.table().Maps()
 	return maps[min(v.current, len(maps)-1)]
 }
 
 // arrangeMaps changes which maps the port shows, and for which slaves. No saved map changes.
-func (v *view) arrangeMaps(arrange func([]poll.Map) []poll.Map) error {
+func (v *view) arrangeMaps(arrange func([]regmap.Map) []regmap.Map) error {
 	defer v.Refresh()
 	return v.table().SetMaps(arrange(v.table().Maps()))
 }
 
 // change applies an edit to copies of the shown maps, and saves those that differ.
 // A map gets a name at its first edit, so that no work is lost.
-func (v *view) change(edit func(maps []poll.Map)) error {
+func (v *view) change(edit func(maps []regmap.Map)) error {
 	before := v.table().Maps()
 	after := slices.Clone(before)
 	for i := range after {
 		after[i].Rows = slices.Clone(after[i].Rows)
 	}
 	edit(after)
-	var were, changed []poll.Map
+	var were, changed []regmap.Map
 	for i := range after {
 		if reflect.DeepEqual(before[i], after[i]) {
 			continue
@@ -52,12 +53,12 @@ func (v *view) change(edit func(maps []poll.Map)) error {
 }
 
 // changeCurrent is change for the map that is chosen.
-func (v *view) changeCurrent(edit func(*poll.Map)) error {
-	return v.change(func(maps []poll.Map) { edit(&maps[min(v.current, len(maps)-1)]) })
+func (v *view) changeCurrent(edit func(*regmap.Map)) error {
+	return v.change(func(maps []regmap.Map) { edit(&maps[min(v.current, len(maps)-1)]) })
 }
 
 // store shows maps wherever they are in use, and saves them. A saved map keeps its own slave.
-func (v *view) store(maps []poll.Map) {
+func (v *view) store(maps []regmap.Map) {
 	for _, m := range maps {
 		v.PLC.ShareRows(m)
 		v.Do(kit.SettingsLane, func(ctx context.Context) error {
@@ -79,13 +80,13 @@ func (v *view) undoEdit() {
 
 // changeChosen edits the chosen rows, a map at a time. indexes are in order.
 // The rows of a map that is shown for two slaves are the same rows.
-func (t *rowTable) changeChosen(chosen []poll.Live, edit func(m *poll.Map, indexes []int)) error {
-	return t.change(func(maps []poll.Map) {
+func (t *rowTable) changeChosen(chosen []poll.Live, edit func(m *regmap.Map, indexes []int)) error {
+	return t.change(func(maps []regmap.Map) {
 		indexes := map[int][]int{}
 		for _, row := range chosen {
 			first := row.Map
 			if name := maps[row.Map].Name; name != "" {
-				first = slices.IndexFunc(maps, func(m poll.Map) bool { return m.Name == name })
+				first = slices.IndexFunc(maps, func(m regmap.Map) bool { return m.Name == name })
 			}
 			if first < len(maps) && row.Index < len(maps[first].Rows) {
 				indexes[first] = append(indexes[first], row.Index)
@@ -116,7 +117,7 @@ func (t *rowTable) rowMenu() []*fyne.MenuItem {
 
 func (t *rowTable) removeChosen() {
 	chosen := t.chosen()
-	err := t.changeChosen(chosen, func(m *poll.Map, indexes []int) {
+	err := t.changeChosen(chosen, func(m *regmap.Map, indexes []int) {
 		for _, i := range slices.Backward(indexes) {
 			m.Rows = slices.Delete(m.Rows, i, i+1)
 		}
@@ -128,7 +129,7 @@ func (t *rowTable) removeChosen() {
 
 func (t *rowTable) duplicateChosen() {
 	var copies []int
-	t.Report(t.changeChosen(t.chosen(), func(m *poll.Map, indexes []int) {
+	t.Report(t.changeChosen(t.chosen(), func(m *regmap.Map, indexes []int) {
 		copies = nil
 		for n, i := range indexes {
 			row := m.Rows[i]
@@ -142,7 +143,7 @@ func (t *rowTable) duplicateChosen() {
 
 func (t *rowTable) moveChosen(step int) {
 	var moved []int
-	t.Report(t.changeChosen(t.chosen(), func(m *poll.Map, indexes []int) {
+	t.Report(t.changeChosen(t.chosen(), func(m *regmap.Map, indexes []int) {
 		moved = indexes
 		if indexes[0]+step < 0 || indexes[len(indexes)-1]+step >= len(m.Rows) {
 			return
@@ -159,7 +160,7 @@ func (t *rowTable) moveChosen(step int) {
 }
 
 // appendRows adds rows to a map, under names that it does not have yet.
-func appendRows(m *poll.Map, rows ...poll.Row) {
+func appendRows(m *regmap.Map, rows ...regmap.Row) {
 	for _, row := range rows {
 		row.Name = m.FreeRowName(row)
 		m.Rows = append(m.Rows, row)

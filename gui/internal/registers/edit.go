@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -16,14 +17,14 @@ import (
 // rowEditor is the dialog for a new row, or for the chosen ones.
 type rowEditor struct {
 	*rowTable
-	form[poll.Row]
+	form[regmap.Row]
 	dialog *kit.Dialog
 	// edited is empty for a new row.
 	edited []poll.Live
-	within poll.Map
+	within regmap.Map
 	// sample is what the slave held at sampled, for the preview of the orders.
 	sample  []uint16
-	sampled poll.Place
+	sampled regmap.Place
 }
 
 func (t *rowTable) addRow() { t.showEditor(kit.Tr("Add a row"), nil) }
@@ -44,7 +45,7 @@ func withAutomatic(values []string) []kit.Choice {
 
 func (t *rowTable) showEditor(title string, edited []poll.Live) {
 	e := &rowEditor{rowTable: t, edited: edited, within: t.currentMap()}
-	e.fields, e.values = poll.RowFields, []poll.Row{{}}
+	e.fields, e.values = regmap.RowFields, []regmap.Row{{}}
 	if edited != nil {
 		e.within, e.sample, e.sampled, e.values = t.maps[edited[0].Map], edited[0].Words, edited[0].Place, nil
 	}
@@ -63,7 +64,7 @@ func (t *rowTable) showEditor(title string, edited []poll.Live) {
 
 func (e *rowEditor) formRows() (left, right []kit.Row) {
 	if len(e.edited) < 2 {
-		brand, _ := poll.BrandOf(e.within.Brand)
+		brand, _ := regmap.BrandOf(e.within.Brand)
 		left = []kit.Row{e.entry("name", kit.Tr("Name"), kit.Tr("What the value means")), e.entry("address", kit.Tr("Address"), brand.Example)}
 	}
 	left = append(left,
@@ -84,10 +85,10 @@ func (e *rowEditor) formRows() (left, right []kit.Row) {
 }
 
 // point returns the first row as it would be saved.
-func (e *rowEditor) point() (poll.Point, error) {
+func (e *rowEditor) point() (regmap.Point, error) {
 	row := e.values[0]
 	if err := e.apply(&row); err != nil {
-		return poll.Point{}, err
+		return regmap.Point{}, err
 	}
 	return e.within.Resolve(row)
 }
@@ -116,7 +117,7 @@ func (e *rowEditor) describe() (string, error) {
 	return text, nil
 }
 
-func placeText(p poll.Point) string { return fmt.Sprintf("%s (0x%04X)", p.Where(), p.Place.Address) }
+func placeText(p regmap.Point) string { return fmt.Sprintf("%s (0x%04X)", p.Where(), p.Place.Address) }
 
 func (e *rowEditor) readSample() {
 	point, err := e.point()
@@ -137,10 +138,10 @@ func (e *rowEditor) save() {
 		return
 	}
 	if e.edited == nil {
-		row := poll.Row{}
+		row := regmap.Row{}
 		_ = e.apply(&row) // point has checked it.
 		row.Name = point.Name
-		err = e.changeCurrent(func(m *poll.Map) { m.Rows = append(m.Rows, row) })
+		err = e.changeCurrent(func(m *regmap.Map) { m.Rows = append(m.Rows, row) })
 	} else {
 		err = e.saveEdited()
 	}
@@ -159,7 +160,7 @@ func (e *rowEditor) saveEdited() error {
 			return errors.New(kit.Tr("The map was changed meanwhile. Choose the rows again."))
 		}
 	}
-	return e.changeChosen(e.edited, func(m *poll.Map, indexes []int) {
+	return e.changeChosen(e.edited, func(m *regmap.Map, indexes []int) {
 		for _, i := range indexes {
 			_ = e.apply(&m.Rows[i]) // point has checked it.
 		}
@@ -167,10 +168,10 @@ func (e *rowEditor) saveEdited() error {
 }
 
 // pointReader returns a function that reads a point on the port as it is open now.
-func (v *view) pointReader(point poll.Point, slave int) func(context.Context) ([]uint16, error) {
+func (v *view) pointReader(point regmap.Point, slave int) func(context.Context) ([]uint16, error) {
 	target := v.Target()
 	return func(ctx context.Context) ([]uint16, error) {
-		readings, err := v.PLC.Read(ctx, v.Me, target, slave, []poll.Point{point})
+		readings, err := v.PLC.Read(ctx, v.Me, target, slave, []regmap.Point{point})
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +179,7 @@ func (v *view) pointReader(point poll.Point, slave int) func(context.Context) ([
 	}
 }
 
-func (v *view) readPoint(point poll.Point, slave int, then func([]uint16, error)) {
+func (v *view) readPoint(point regmap.Point, slave int, then func([]uint16, error)) {
 	var words []uint16
 	read := v.pointReader(point, slave)
 	v.UsePort(nil, func(ctx context.Context) (err error) {
@@ -190,16 +191,16 @@ func (v *view) readPoint(point poll.Point, slave int, then func([]uint16, error)
 // addRange adds a row for each of some neighbouring values.
 func (t *rowTable) addRange() {
 	within := t.currentMap()
-	brand, _ := poll.BrandOf(within.Brand)
-	f := form[poll.Row]{fields: poll.RowFields, values: []poll.Row{{}}}
+	brand, _ := regmap.BrandOf(within.Brand)
+	f := form[regmap.Row]{fields: regmap.RowFields, values: []regmap.Row{{}}}
 	first, count, add := f.entry("address", kit.Tr("First address"), brand.Example), kit.NewEntry("10", ""), kit.MainButton(kit.Tr("Add"))
 	box := t.ShowDialog(kit.Tr("Add a range"), kit.Form(first, kit.Labelled(kit.Tr("Rows"), count),
 		f.choice("type", kit.Tr("Type"), withAutomatic(modbus.Types)...),
 		f.choice("order", kit.Tr("Byte order"), withAutomatic(modbus.Orders)...)), add)
 	box.Focus(focusable(first))
 	add.OnTapped = func() {
-		var row poll.Row
-		rows, err := kit.WholeNumber(count.Text, 1, poll.MaxRows)
+		var row regmap.Row
+		rows, err := kit.WholeNumber(count.Text, 1, regmap.MaxRows)
 		if box.Refuses(errors.Join(err, f.apply(&row))) {
 			return
 		}
@@ -207,8 +208,8 @@ func (t *rowTable) addRange() {
 		if box.Refuses(err) {
 			return
 		}
-		all := poll.Range{Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size()}.Map(point.Format)
-		if !box.Refuses(t.changeCurrent(func(m *poll.Map) { appendRows(m, all.Rows...) })) {
+		all := regmap.Range{Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size()}.Map(point.Format)
+		if !box.Refuses(t.changeCurrent(func(m *regmap.Map) { appendRows(m, all.Rows...) })) {
 			box.Hide()
 		}
 	}

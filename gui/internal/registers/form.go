@@ -2,7 +2,7 @@ package registers
 
 import (
 	"fmt"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"
@@ -12,7 +12,7 @@ import (
 
 // form edits the fields of one or more rows, or of a map. Only a field that the user has changed is applied.
 type form[T any] struct {
-	fields []poll.Field[T]
+	fields []regmap.Field[T]
 	values []T
 	inputs []input[T]
 	// onChanged may be set once the form is built.
@@ -20,14 +20,14 @@ type form[T any] struct {
 }
 
 type input[T any] struct {
-	poll.Field[T]
+	regmap.Field[T]
 	label, first string
 	text         func() string
 }
 
 // shared returns a field, and its text if all the values have the same.
-func (f *form[T]) shared(name string) (field poll.Field[T], text string, same bool) {
-	field, _ = poll.FieldNamed(f.fields, name)
+func (f *form[T]) shared(name string) (field regmap.Field[T], text string, same bool) {
+	field, _ = regmap.FieldNamed(f.fields, name)
 	text = field.Get(f.values[0])
 	if slices.ContainsFunc(f.values, func(value T) bool { return field.Get(value) != text }) {
 		return field, "", false

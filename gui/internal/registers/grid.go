@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/vt"
 	"serialdeck/gui/internal/kit"
@@ -46,7 +47,7 @@ func notations() []notation {
 
 // exploration is what the grid shows.
 type exploration struct {
-	poll.Range
+	regmap.Range
 	notation int
 }
 
@@ -86,7 +87,7 @@ func (g *grid) hint() string {
 // apply gives the port's grid the range, and reads it.
 func (g *grid) apply() error {
 	if g.explored.Count == 0 {
-		g.explored.Range = poll.Range{Slave: g.currentMap().Slave, Table: modbus.Holding, Count: 100}
+		g.explored.Range = regmap.Range{Slave: g.currentMap().Slave, Table: modbus.Holding, Count: 100}
 	}
 	err := g.PLC.Grid(g.Session()).SetMap(g.explored.Map(notations()[g.explored.notation].format))
 	if err == nil && g.Status().State.Live() {
@@ -134,7 +135,7 @@ func (g *grid) bar() fyne.CanvasObject {
 	g.Mirror(func() { kit.SetEnabled(as, !at.Table.HoldsBits()) })
 	return container.NewHScroll(container.NewHBox(number(kit.Tr("Slave"), &at.Slave, g.slaveID),
 		choice(tableLabels(), func() int { return max(slices.Index(tables, at.Table), 0) }, func(i int) { at.Table = tables[i] }),
-		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, poll.MaxRows)),
+		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, regmap.MaxRows)),
 		as, g.Button(kit.Tr("Find ranges…"), nil, g.findRanges)))
 }
 
@@ -211,14 +212,14 @@ func (g *grid) makeRow(value poll.Live) {
 		g.Inform(kit.Tr("%s is in the table already.", value.Name))
 		return
 	}
-	place := slices.IndexFunc(g.table().Maps(), func(m poll.Map) bool { return m.Slave == value.SlaveID })
+	place := slices.IndexFunc(g.table().Maps(), func(m regmap.Map) bool { return m.Slave == value.SlaveID })
 	if place >= 0 {
 		g.current = place
 	} else if err := g.showEmpty(value.SlaveID); err != nil {
 		g.Report(err)
 		return
 	}
-	err := g.changeCurrent(func(m *poll.Map) { appendRows(m, value.Row) })
+	err := g.changeCurrent(func(m *regmap.Map) { appendRows(m, value.Row) })
 	if g.Report(err); err == nil {
 		g.Inform(kit.Tr("%s is now a row of the map %s.", value.Name, g.currentMap().Name))
 	}
@@ -226,7 +227,7 @@ func (g *grid) makeRow(value poll.Live) {
 
 // findRanges looks for the addresses that the slave lets a master read.
 func (g *grid) findRanges() {
-	var found []poll.Range
+	var found []regmap.Range
 	from, to, step := kit.NewEntry("0", ""), kit.NewEntry("9999", ""), kit.NewEntry("10", "")
 	results := &termview.Table{
 		Columns: []termview.Column{{Title: kit.Tr("Readable (click to show)"), Width: 50}}, Empty: kit.Tr("Nothing yet"),
@@ -241,7 +242,7 @@ func (g *grid) findRanges() {
 	search.dialog.Say(kit.Tr("It only reads, in both tables of registers or of bits. A range shorter than the step may be missed."), nil)
 	results.OnCell = func(row, _ int) {
 		g.explored.Range = found[row]
-		g.explored.Count = min(g.explored.Count, poll.MaxRows)
+		g.explored.Count = min(g.explored.Count, regmap.MaxRows)
 		search.dialog.Hide()
 		g.Report(g.apply())
 	}
@@ -249,7 +250,7 @@ func (g *grid) findRanges() {
 		scan, err := rangeScan(g.explored.Range, from.Text, to.Text, step.Text)
 		target := g.Target()
 		return func(ctx context.Context) error {
-			return g.PLC.FindRangesInPair(ctx, g.Me, target, scan, func(share float64, all []poll.Range) {
+			return g.PLC.FindRangesInPair(ctx, g.Me, target, scan, func(share float64, all []regmap.Range) {
 				g.OnUI(func() {
 					found, results.Rows = all, len(all)
 					search.progress.Set(share)
@@ -261,7 +262,7 @@ func (g *grid) findRanges() {
 	search.outcome = func() string { return kit.Tr("Ranges found: %d", len(found)) }
 }
 
-func rangeScan(in poll.Range, from, to, step string) (scan poll.RangeScan, err error) {
+func rangeScan(in regmap.Range, from, to, step string) (scan poll.RangeScan, err error) {
 	scan.Range = in
 	if scan.Address, err = kit.WholeNumber(from, 0, 0xFFFF); err != nil {
 		return scan, err

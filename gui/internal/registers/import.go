@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regimport"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
 	"serialdeck/gui/internal/kit"
@@ -25,8 +26,8 @@ import (
 type importer struct {
 	*view
 	raw     []byte
-	options poll.ImportOptions
-	result  poll.Import
+	options regimport.Options
+	result  regimport.Import
 	fault   error
 	// readings counts the readings that were started. Only the last one is shown.
 	readings int
@@ -86,7 +87,7 @@ func loadFile(path string) ([]byte, error) {
 }
 
 func (v *view) previewImport(raw []byte, name string) {
-	im := &importer{view: v, raw: raw, options: poll.ImportOptions{Base: poll.NewMap(), Columns: map[string]string{}}}
+	im := &importer{view: v, raw: raw, options: regimport.Options{Base: regmap.NewMap(), Columns: map[string]string{}}}
 	im.options.Base.Slave = v.slaveInView()
 	if len(v.currentMap().Rows) > 0 {
 		im.options.Base.Slave = v.freeSlave(1)
@@ -135,15 +136,15 @@ func (im *importer) choices() fyne.CanvasObject {
 		o.Sheet, o.Columns = name, map[string]string{}
 		im.read()
 	}
-	brands := append([]string{o.Base.Brand}, slices.DeleteFunc(poll.BrandNames(), func(name string) bool { return name == o.Base.Brand })...)
+	brands := append([]string{o.Base.Brand}, slices.DeleteFunc(regmap.BrandNames(), func(name string) bool { return name == o.Base.Brand })...)
 	return container.NewGridWithColumns(3,
 		kit.Form(kit.Labelled(kit.Tr("Name"), im.name), kit.Labelled(kit.Tr("Slave"), im.slave),
 			choice(kit.Tr("Addresses as in"), func(name string) { o.Base.Brand = name }, kit.Choices(brands...)...)),
 		kit.Form(
-			choice(kit.Tr("Numbering"), func(n string) { o.Numbering = poll.Numbering(n) }, asFile,
-				kit.Choice{Label: kit.Tr("wire: the first is 0"), Value: string(poll.Wire)},
-				kit.Choice{Label: kit.Tr("one-based: the first is 1"), Value: string(poll.OneBased)},
-				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(poll.Modicon)}),
+			choice(kit.Tr("Numbering"), func(n string) { o.Numbering = regimport.Numbering(n) }, asFile,
+				kit.Choice{Label: kit.Tr("wire: the first is 0"), Value: string(regimport.Wire)},
+				kit.Choice{Label: kit.Tr("one-based: the first is 1"), Value: string(regimport.OneBased)},
+				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(regimport.Modicon)}),
 			choice(kit.Tr("Table"), func(table string) { o.Table = modbus.Table(table) }, tableChoices...),
 			choice(kit.Tr("Byte order"), func(order string) { o.Order = modbus.Order(order) }, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
 		kit.Form(choice(kit.Tr("Encoding"), func(name string) { o.Encoding = name }, kit.Choices(sheet.Encodings...)...),
@@ -161,11 +162,11 @@ func (im *importer) columnCell(row, column int) termview.Cell {
 	}
 }
 
-func (im *importer) chooseMeaning(column poll.Column) {
+func (im *importer) chooseMeaning(column regimport.Column) {
 	buttons := container.NewGridWithColumns(5)
 	about := kit.Clipped(kit.Tr("Its first cell: %.60s", column.Sample))
 	var box *kit.Dialog
-	for _, meaning := range poll.Meanings {
+	for _, meaning := range regimport.Meanings {
 		button := kit.NewButton(meaning, nil, func() {
 			box.Hide()
 			im.options.Columns[column.Heading] = meaning
@@ -181,12 +182,12 @@ func (im *importer) chooseMeaning(column poll.Column) {
 
 // read reads the file afresh with the choices that were made.
 func (im *importer) read() {
-	options, result := im.options.Clone(), poll.Import{}
+	options, result := im.options.Clone(), regimport.Import{}
 	im.readings++
 	im.fault = errors.New(kit.Tr("reading…"))
 	reading := im.readings
 	im.DoThen(im, func(context.Context) (err error) {
-		result, err = poll.ReadMap(im.raw, options)
+		result, err = regimport.Read(im.raw, options)
 		return err
 	}, func(err error) {
 		if reading == im.readings {
@@ -197,7 +198,7 @@ func (im *importer) read() {
 }
 
 // wanted returns the map as it would be saved, or why it cannot be.
-func (im *importer) wanted() (m poll.Map, err error) {
+func (im *importer) wanted() (m regmap.Map, err error) {
 	m = im.result.Map
 	m.Name = strings.TrimSpace(im.name.Text)
 	if strings.TrimSpace(im.slave.Text) != "" {
@@ -234,7 +235,7 @@ func (im *importer) showResult() {
 }
 
 // previewLines lists the rows that cannot be read, then those of the map, and then titles and comments.
-func previewLines(result poll.Import, m poll.Map) (lines [][]termview.Cell) {
+func previewLines(result regimport.Import, m regmap.Map) (lines [][]termview.Cell) {
 	var harmless [][]termview.Cell
 	for _, skipped := range result.Skipped {
 		line := []termview.Cell{{Text: strconv.Itoa(skipped.Row)}, {Text: kit.Tr("left out")}, {Text: kit.Words(skipped.Reason)}}
@@ -263,5 +264,5 @@ func (im *importer) save() {
 		return
 	}
 	im.dialog.Hide()
-	im.store([]poll.Map{m})
+	im.store([]regmap.Map{m})
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"
@@ -14,7 +14,7 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-func mapTitle(m poll.Map) string {
+func mapTitle(m regmap.Map) string {
 	if m.Name == "" && len(m.Rows) == 0 {
 		return kit.Tr("new")
 	}
@@ -35,9 +35,9 @@ func (v *view) mapMenu() (items []*fyne.MenuItem) {
 	for _, name := range v.PLC.Names() {
 		saved = append(saved, fyne.NewMenuItem(name, func() { v.showSaved(name) }))
 	}
-	for _, name := range poll.BrandNames() {
-		if brand, _ := poll.BrandOf(name); name != poll.NewMap().Brand {
-			presets = append(presets, fyne.NewMenuItem(name+" "+brand.Model, func() { v.Report(v.show(poll.Preset(brand, current.Slave))) }))
+	for _, name := range regmap.BrandNames() {
+		if brand, _ := regmap.BrandOf(name); name != regmap.NewMap().Brand {
+			presets = append(presets, fyne.NewMenuItem(name+" "+brand.Model, func() { v.Report(v.show(regmap.Preset(brand, current.Slave))) }))
 		}
 	}
 	return append(items, fyne.NewMenuItemSeparator(),
@@ -51,7 +51,7 @@ func (v *view) mapMenu() (items []*fyne.MenuItem) {
 }
 
 // show adds a map to the table, and makes it the chosen one.
-func (v *view) show(m poll.Map) error {
+func (v *view) show(m regmap.Map) error {
 	defer v.Refresh()
 	place, err := v.table().Add(m)
 	if err == nil {
@@ -61,14 +61,14 @@ func (v *view) show(m poll.Map) error {
 }
 
 func (v *view) showEmpty(slave int) error {
-	m := poll.NewMap()
+	m := regmap.NewMap()
 	m.Slave = slave
 	return v.show(m)
 }
 
 // freeSlave returns the first id from one on that no map with rows is shown for.
 func (v *view) freeSlave(from int) int {
-	for slices.ContainsFunc(v.table().Maps(), func(m poll.Map) bool { return m.Slave == from && len(m.Rows) > 0 }) {
+	for slices.ContainsFunc(v.table().Maps(), func(m regmap.Map) bool { return m.Slave == from && len(m.Rows) > 0 }) {
 		from++
 	}
 	return from
@@ -81,16 +81,16 @@ func (v *view) showSaved(name string) {
 		v.Report(err)
 		return
 	}
-	if current := v.currentMap(); len(current.Rows) == 0 && current.Slave != poll.NewMap().Slave {
+	if current := v.currentMap(); len(current.Rows) == 0 && current.Slave != regmap.NewMap().Slave {
 		m.Slave = current.Slave
-	} else if slices.Contains(v.table().Uses(), poll.Use{Map: m.Name, Slave: m.Slave}) {
+	} else if slices.Contains(v.table().Uses(), regmap.Use{Map: m.Name, Slave: m.Slave}) {
 		m.Slave = v.freeSlave(m.Slave)
 	}
 	v.Report(v.show(m))
 }
 
 func (v *view) hideMap() {
-	v.Report(v.arrangeMaps(func(maps []poll.Map) []poll.Map { return slices.Delete(maps, v.current, v.current+1) }))
+	v.Report(v.arrangeMaps(func(maps []regmap.Map) []regmap.Map { return slices.Delete(maps, v.current, v.current+1) }))
 }
 
 func (v *view) editMap() {
@@ -98,11 +98,11 @@ func (v *view) editMap() {
 	if saved, err := v.PLC.Get(shown.Name); err == nil {
 		shown.Slave = saved.Slave
 	}
-	f := form[poll.Map]{fields: poll.MapFields, values: []poll.Map{shown}}
+	f := form[regmap.Map]{fields: regmap.MapFields, values: []regmap.Map{shown}}
 	save := kit.MainButton(kit.Tr("Save"))
 	box := v.ShowDialog(kit.Tr("Settings of the map %.30s", mapTitle(shown)), kit.Form(
 		f.entry("slave", kit.Tr("Its usual slave"), ""),
-		f.choice("brand", kit.Tr("Addresses as in"), kit.Choices(poll.BrandNames()...)...),
+		f.choice("brand", kit.Tr("Addresses as in"), kit.Choices(regmap.BrandNames()...)...),
 		f.flag("write_multiple", kit.Tr("Write one value with"), kit.Tr("function 5 or 6"), kit.Tr("function 15 or 16")),
 		f.entry("gap_ms", kit.Tr("Gap between requests (ms)"), "0"),
 		f.entry("max_read", kit.Tr("Largest read"), kit.Tr("125 registers or 2000 bits")),
@@ -111,7 +111,7 @@ func (v *view) editMap() {
 	box.Say(kit.Tr("A write is never repeated."), nil)
 	save.OnTapped = func() {
 		edited := shown
-		if box.Refuses(f.apply(&edited)) || box.Refuses(v.changeCurrent(func(m *poll.Map) { _ = f.apply(m) })) { // It has just been applied once.
+		if box.Refuses(f.apply(&edited)) || box.Refuses(v.changeCurrent(func(m *regmap.Map) { _ = f.apply(m) })) { // It has just been applied once.
 			return
 		}
 		if edited.Name = v.currentMap().Name; edited.Slave != shown.Slave {
@@ -136,7 +136,7 @@ func (v *view) saveMapAs() {
 	box.Say(kit.Tr("Later changes are saved by themselves."), nil)
 	save.OnTapped = func() {
 		wanted := strings.TrimSpace(name.Text)
-		if !box.Refuses(v.checkNewName(wanted)) && !box.Refuses(v.changeCurrent(func(m *poll.Map) { m.Name = wanted })) {
+		if !box.Refuses(v.checkNewName(wanted)) && !box.Refuses(v.changeCurrent(func(m *regmap.Map) { m.Name = wanted })) {
 			box.Hide()
 		}
 	}
@@ -146,7 +146,7 @@ func (v *view) saveMapAs() {
 
 func (v *view) exportMap() {
 	current := v.currentMap()
-	v.SaveFile(kit.Tr("Export CSV"), "register-map.csv", func(_ context.Context, out io.Writer) error { return poll.ExportCSV(out, current) })
+	v.SaveFile(kit.Tr("Export CSV"), "register-map.csv", func(_ context.Context, out io.Writer) error { return regmap.ExportCSV(out, current) })
 }
 
 func (v *view) deleteMap() {

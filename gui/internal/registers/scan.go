@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
@@ -119,6 +120,6 @@ func (f *scanForm) use(slave poll.Found) {
 		v.SetKey("parity", slave.Parity)
 	}
 	f.dialog.Hide()
-	v.explored.Range = poll.Range{Slave: slave.Slave, Table: modbus.Holding, Count: 100}
+	v.explored.Range = regmap.Range{Slave: slave.Slave, Table: modbus.Holding, Count: 100}
 	v.explore(true)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
@@ -43,7 +44,7 @@ type rowTable struct {
 	surface     *termview.View
 	searchEntry *kit.Entry
 
-	maps []poll.Map
+	maps []regmap.Map
 	all  []poll.Live
 	// order holds the places in all of the rows that are listed. It changes only when the maps, the search or the
 	// sorting do, so that a row never moves away under the pointer.
@@ -93,7 +94,7 @@ func (t *rowTable) bar() fyne.CanvasObject {
 		if err != nil {
 			return err
 		}
-		return t.arrangeMaps(func(maps []poll.Map) []poll.Map {
+		return t.arrangeMaps(func(maps []regmap.Map) []regmap.Map {
 			maps[t.current].Slave = id
 			return maps
 		})
@@ -139,7 +140,7 @@ func (t *rowTable) follow() {
 	was := t.maps
 	t.maps, t.all = t.table().Snapshot(t.all[:0])
 	t.current = min(t.current, len(t.maps)-1)
-	same := func(a, b poll.Map) bool { return a.Slave == b.Slave && slices.Equal(a.Rows, b.Rows) }
+	same := func(a, b regmap.Map) bool { return a.Slave == b.Slave && slices.Equal(a.Rows, b.Rows) }
 	if !slices.EqualFunc(was, t.maps, same) {
 		t.arrange()
 	}
@@ -231,7 +232,7 @@ func (t *rowTable) cell(row, column int) termview.Cell {
 	case slaveColumn:
 		return termview.Cell{Text: strconv.Itoa(live.SlaveID)}
 	case addressColumn:
-		if t.maps[live.Map].Brand != poll.NewMap().Brand && live.Address != live.Place.String() {
+		if t.maps[live.Map].Brand != regmap.NewMap().Brand && live.Address != live.Place.String() {
 			return termview.Cell{Text: live.Address + " " + live.Where(), Style: termview.Faint}
 		}
 		return termview.Cell{Text: live.Where(), Style: termview.Faint}
@@ -248,7 +249,7 @@ func (t *rowTable) cell(row, column int) termview.Cell {
 }
 
 // valueText writes a value for people: a bit with no named states is on or off.
-func valueText(p poll.Point, words []uint16) string {
+func valueText(p regmap.Point, words []uint16) string {
 	text := p.Value(words)
 	switch {
 	case p.IsFlag() && text == "1":

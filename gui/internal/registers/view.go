@@ -5,6 +5,7 @@ import (
 	"context"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"time"
@@ -34,7 +35,7 @@ type memory struct {
 	search  string
 	sorting sorting
 	// undo holds, for each edit, the maps that it changed as they were before.
-	undo     [][]poll.Map
+	undo     [][]regmap.Map
 	explored exploration
 	// found is what the last scan found.
 	found []poll.Found
@@ -87,7 +88,7 @@ func (v *view) note() string {
 	switch {
 	case !v.Status().State.Live():
 		return kit.Tr("Connect to read the values.")
-	case v.Status().Mute() != nil:
+	case v.Status().CheckCanTransmit() != nil:
 		return kit.Tr("The values are overheard; nothing is sent.")
 	case activity.Fault != nil:
 		return kit.Sentence(activity.Fault)
@@ -166,7 +167,7 @@ func (v *view) pollBar() fyne.CanvasObject {
 		if activity.Polling {
 			kit.SetSelected(every, slices.Index(pollIntervals, activity.Interval))
 		}
-		canAsk := v.Status().State.Live() && v.Status().Mute() == nil
+		canAsk := v.Status().State.Live() && v.Status().CheckCanTransmit() == nil
 		kit.SetEnabled(read, canAsk)
 		kit.SetEnabled(poll, canAsk || poll.Checked)
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
@@ -21,7 +22,7 @@ const doubleClick = 500 * time.Millisecond
 // writer is the dialog that shows a value as it is and as it will be, writes it once, and shows the read-back.
 type writer struct {
 	*view
-	point  poll.Point
+	point  regmap.Point
 	slave  int
 	target session.Target
 
@@ -35,7 +36,7 @@ type writer struct {
 	notBefore time.Time
 }
 
-func statesOf(point poll.Point) (states []kit.Choice) {
+func statesOf(point regmap.Point) (states []kit.Choice) {
 	for _, state := range point.StateList() {
 		states = append(states, kit.Choice{Label: state.Name, Value: modbus.Rounded(state.Value)})
 	}
@@ -45,7 +46,7 @@ func statesOf(point poll.Point) (states []kit.Choice) {
 	return states
 }
 
-func withUnit(point poll.Point, words []uint16) string {
+func withUnit(point regmap.Point, words []uint16) string {
 	return strings.TrimSpace(valueText(point, words) + " " + point.Unit)
 }
 
@@ -147,7 +148,7 @@ func (w *writer) send() {
 	})
 }
 
-func writeOutcome(point poll.Point, written, after []uint16, readErr error) (string, error) {
+func writeOutcome(point regmap.Point, written, after []uint16, readErr error) (string, error) {
 	if readErr != nil {
 		return "", errors.New(kit.Tr("The write was acknowledged, but reading it back failed: %v", readErr))
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
 	"serialdeck/core/link/share"
 	"serialdeck/core/protocol/modbus"
@@ -35,9 +35,9 @@ func (p *panel) askStart() {
 	}
 	maps := kit.SelectAt(0, append([]string{kit.Tr("every address, all zero")}, p.PLC.Names()...)...)
 	slave, start := kit.NewEntry("1", ""), kit.MainButton(kit.Tr("Start"))
-	chosen := poll.NewMap()
+	chosen := regmap.NewMap()
 	maps.OnChanged = func(name string) {
-		if chosen = poll.NewMap(); maps.SelectedIndex() > 0 {
+		if chosen = regmap.NewMap(); maps.SelectedIndex() > 0 {
 			chosen, _ = p.PLC.Get(name) // It has just been listed.
 			slave.SetText(strconv.Itoa(chosen.Slave))
 		}

@@ -76,7 +76,7 @@ func (a historyArgs) query(t session.Target) (q lines.Query, lost int64, err err
 		oldest, _ := t.Journal.Bounds()
 		q.From, lost = *a.FromOffset, max(oldest-*a.FromOffset, 0)
 	}
-	if shared := t.Status().Shared; a.Selection {
+	if shared := t.Status().Selection; a.Selection {
 		if shared[0] == shared[1] {
 			return q, 0, errors.New("the engineer has shared no selection; they select lines and choose Share with AI")
 		}

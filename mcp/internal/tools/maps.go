@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regimport"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/console/files"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
@@ -17,22 +18,22 @@ import (
 )
 
 type mapArgs struct {
-	Action    string            `arg:"action,required" choices:"list,get,import"`
-	Name      string            `arg:"name" range:"0,200"`
-	LocalPath string            `arg:"local_path" range:"0,4096" help:"A CSV or xlsx file."`
-	CSV       string            `arg:"csv" help:"Its text instead. Headings: name,address,table,type,order,scale,offset,unit,writable,min,max,bits,states."`
-	Numbering poll.Numbering    `arg:"numbering" choices:"wire,one-based,modicon" help:"The first holding register is 0, 1 or 40001."`
-	Columns   map[string]string `arg:"columns" most:"256" help:"Heading → a row field, divisor or ignore."`
-	Slave     *int              `arg:"slave_id" range:"0,255"`
-	Table     modbus.Table      `arg:"table" choices:"holding,input,coil,discrete" help:"For rows that name none."`
-	Order     modbus.Order      `arg:"order" choices:"ABCD,CDAB,BADC,DCBA"`
-	Brand     string            `arg:"brand"`
-	Encoding  string            `arg:"encoding"`
-	Sheet     string            `arg:"sheet"`
-	Preview   bool              `arg:"preview" help:"Save nothing."`
-	Show      bool              `arg:"show" help:"Add it to the port's Registers view."`
-	From      int               `arg:"from_row" range:"0,2000"`
-	Count     int               `arg:"count" range:"1,2000" help:"Rows to return; by default 3 kB of them."`
+	Action    string              `arg:"action,required" choices:"list,get,import"`
+	Name      string              `arg:"name" range:"0,200"`
+	LocalPath string              `arg:"local_path" range:"0,4096" help:"A CSV or xlsx file."`
+	CSV       string              `arg:"csv" help:"Its text instead. Headings: name,address,table,type,order,scale,offset,unit,writable,min,max,bits,states."`
+	Numbering regimport.Numbering `arg:"numbering" choices:"wire,one-based,modicon" help:"The first holding register is 0, 1 or 40001."`
+	Columns   map[string]string   `arg:"columns" most:"256" help:"Heading → a row field, divisor or ignore."`
+	Slave     *int                `arg:"slave_id" range:"0,255"`
+	Table     modbus.Table        `arg:"table" choices:"holding,input,coil,discrete" help:"For rows that name none."`
+	Order     modbus.Order        `arg:"order" choices:"ABCD,CDAB,BADC,DCBA"`
+	Brand     string              `arg:"brand"`
+	Encoding  string              `arg:"encoding"`
+	Sheet     string              `arg:"sheet"`
+	Preview   bool                `arg:"preview" help:"Save nothing."`
+	Show      bool                `arg:"show" help:"Add it to the port's Registers view."`
+	From      int                 `arg:"from_row" range:"0,2000"`
+	Count     int                 `arg:"count" range:"1,2000" help:"Rows to return; by default 3 kB of them."`
 	portArg
 }
 
@@ -60,21 +61,21 @@ func (a mapArgs) check() error {
 }
 
 type rowReport struct {
-	Name     string                 `json:"name"`
-	Slave    int                    `json:"slave"`
-	Table    modbus.Table           `json:"table"`
-	Addr     int                    `json:"addr"`
-	Type     modbus.Type            `json:"type"`
-	Order    modbus.Order           `json:"order"`
-	Scale    float64                `json:"scale"`
-	Offset   float64                `json:"offset"`
-	Unit     string                 `json:"unit"`
-	Writable bool                   `json:"writable"`
-	Min      poll.Optional[float64] `json:"min,omitzero"`
-	Max      poll.Optional[float64] `json:"max,omitzero"`
-	Length   int                    `json:"length,omitempty"`
-	Bits     string                 `json:"bits,omitempty"`
-	States   string                 `json:"states,omitempty"`
+	Name     string                   `json:"name"`
+	Slave    int                      `json:"slave"`
+	Table    modbus.Table             `json:"table"`
+	Addr     int                      `json:"addr"`
+	Type     modbus.Type              `json:"type"`
+	Order    modbus.Order             `json:"order"`
+	Scale    float64                  `json:"scale"`
+	Offset   float64                  `json:"offset"`
+	Unit     string                   `json:"unit"`
+	Writable bool                     `json:"writable"`
+	Min      regmap.Optional[float64] `json:"min,omitzero"`
+	Max      regmap.Optional[float64] `json:"max,omitzero"`
+	Length   int                      `json:"length,omitempty"`
+	Bits     string                   `json:"bits,omitempty"`
+	States   string                   `json:"states,omitempty"`
 }
 
 type mapReport struct {
@@ -87,22 +88,22 @@ type mapReport struct {
 
 type importReport struct {
 	mapReport
-	Saved        bool           `json:"saved"`
-	TotalSkipped int            `json:"total_skipped"`
-	Skipped      []poll.Skipped `json:"skipped"`
-	Unused       []string       `json:"unused"`
+	Saved        bool                `json:"saved"`
+	TotalSkipped int                 `json:"total_skipped"`
+	Skipped      []regimport.Skipped `json:"skipped"`
+	Unused       []string            `json:"unused"`
 }
 
-func summarise(m poll.Map) mapReport {
+func summarise(m regmap.Map) mapReport {
 	return mapReport{Name: m.Name, Brand: m.Brand, Slave: m.Slave, TotalRows: len(m.Rows)}
 }
 
 // report gives the rows that were asked for, or as many as fit into room bytes, and a note if there are more.
-func (a mapArgs) report(m poll.Map, room int) (report mapReport, note string, err error) {
+func (a mapArgs) report(m regmap.Map, room int) (report mapReport, note string, err error) {
 	points, err := m.Points()
 	report = summarise(m)
 	report.Rows = []rowReport{}
-	bits, _ := poll.FieldNamed(poll.RowFields, "bits")
+	bits, _ := regmap.FieldNamed(regmap.RowFields, "bits")
 	for _, p := range points[min(a.From, len(points)):] {
 		row := rowReport{
 			p.Name, p.Slave.Or(m.Slave), p.Place.Table, p.Place.Address, p.Type, p.Order, cmp.Or(p.Scale, 1), p.Offset, p.Unit,
@@ -136,7 +137,7 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 	var list struct {
 		Maps []mapReport `json:"maps"`
 		// Shown is what the port's Registers view has.
-		Shown []poll.Use `json:"shown,omitempty"`
+		Shown []regmap.Use `json:"shown,omitempty"`
 	}
 	for _, name := range c.PLC.Names() {
 		if m, err := c.PLC.Get(name); err == nil {
@@ -152,7 +153,7 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 	return fields(list), nil
 }
 
-func (c *call) showMap(ctx context.Context, a mapArgs, m poll.Map) error {
+func (c *call) showMap(ctx context.Context, a mapArgs, m regmap.Map) error {
 	target, err := c.client.Resolve(ctx, a.Port)
 	if err != nil {
 		return err
@@ -180,8 +181,8 @@ func (c *call) readFile(ctx context.Context, path string) ([]byte, error) {
 	return sheet.Load(file)
 }
 
-func (a mapArgs) read(ctx context.Context, c *call) (im poll.Import, err error) {
-	brand, err := poll.BrandOf(cmp.Or(a.Brand, poll.NewMap().Brand))
+func (a mapArgs) read(ctx context.Context, c *call) (im regimport.Import, err error) {
+	brand, err := regmap.BrandOf(cmp.Or(a.Brand, regmap.NewMap().Brand))
 	raw := []byte(a.CSV)
 	if err == nil && a.LocalPath != "" {
 		raw, err = c.readFile(ctx, a.LocalPath)
@@ -190,8 +191,8 @@ func (a mapArgs) read(ctx context.Context, c *call) (im poll.Import, err error) 
 		return im, err
 	}
 	fileName := strings.TrimSuffix(filepath.Base(a.LocalPath), filepath.Ext(a.LocalPath))
-	base := poll.Map{Name: cmp.Or(strings.TrimSpace(a.Name), fileName), Brand: brand.Name, Slave: 1}
-	im, err = poll.ReadMap(raw, poll.ImportOptions{
+	base := regmap.Map{Name: cmp.Or(strings.TrimSpace(a.Name), fileName), Brand: brand.Name, Slave: 1}
+	im, err = regimport.Read(raw, regimport.Options{
 		Base: base, Numbering: a.Numbering, Columns: a.Columns, Table: a.Table, Order: a.Order, Encoding: a.Encoding, Sheet: a.Sheet,
 	})
 	im.Map.Slave = valueOr(a.Slave, im.Map.Slave)

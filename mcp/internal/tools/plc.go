@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/args"
@@ -48,12 +49,12 @@ func plcTools() []Tool {
 
 // chooseMap picks what devices are looked up in: the map asked for, else the
 // brand's notation, else, for names that are not addresses, the panel's table.
-func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (poll.Map, error) {
-	brand, err := poll.BrandOf(valueOr(a.Brand, "Siemens"))
+func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (regmap.Map, error) {
+	brand, err := regmap.BrandOf(valueOr(a.Brand, "Siemens"))
 	if err != nil {
-		return poll.Map{}, session.BadArgument(err)
+		return regmap.Map{}, session.BadArgument(err)
 	}
-	m := poll.Preset(brand, 1)
+	m := regmap.Preset(brand, 1)
 	if a.Map != "" {
 		m, err = c.PLC.Get(a.Map)
 	} else if m, err = chooseAmong(a, m, c.PLC.Table(p).Maps(), devices); err != nil {
@@ -62,8 +63,8 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (poll.Map
 	if err == nil && a.Brand != nil && *a.Brand != m.Brand {
 		err = fmt.Errorf("%q is for %s, but brand is %s", m.Name, m.Brand, *a.Brand)
 	}
-	shown := slices.DeleteFunc(c.PLC.Table(p).Maps(), func(other poll.Map) bool { return other.Name != m.Name })
-	if a.Map != "" && a.Slave == nil && len(shown) > 0 && !slices.ContainsFunc(shown, func(other poll.Map) bool { return other.Slave == m.Slave }) {
+	shown := slices.DeleteFunc(c.PLC.Table(p).Maps(), func(other regmap.Map) bool { return other.Name != m.Name })
+	if a.Map != "" && a.Slave == nil && len(shown) > 0 && !slices.ContainsFunc(shown, func(other regmap.Map) bool { return other.Slave == m.Slave }) {
 		err = cmp.Or(err, fmt.Errorf("%q is saved for slave %d, but the window shows it for slave %d; give slave_id", m.Name, m.Slave, shown[0].Slave))
 	}
 	m.Slave = valueOr(a.Slave, m.Slave)
@@ -71,11 +72,11 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (poll.Map
 }
 
 // chooseAmong never guesses between the maps that a port shows: two slaves often have rows of one name.
-func chooseAmong(a plcArgs, plain poll.Map, shown []poll.Map, devices []string) (poll.Map, error) {
-	shown = slices.DeleteFunc(shown, func(m poll.Map) bool {
+func chooseAmong(a plcArgs, plain regmap.Map, shown []regmap.Map, devices []string) (regmap.Map, error) {
+	shown = slices.DeleteFunc(shown, func(m regmap.Map) bool {
 		return m.Name == "" || !slices.ContainsFunc(devices, func(device string) bool { _, named := m.Named(device); return named })
 	})
-	if forSlave := slices.DeleteFunc(slices.Clone(shown), func(m poll.Map) bool { return a.Slave == nil || m.Slave != *a.Slave }); len(forSlave) > 0 {
+	if forSlave := slices.DeleteFunc(slices.Clone(shown), func(m regmap.Map) bool { return a.Slave == nil || m.Slave != *a.Slave }); len(forSlave) > 0 {
 		shown = forSlave
 	}
 	switch len(shown) {
@@ -89,7 +90,7 @@ func chooseAmong(a plcArgs, plain poll.Map, shown []poll.Map, devices []string) 
 }
 
 // checkBus keeps a map's frames from going to a console only because that is the active port.
-func (c *call) checkBus(a plcArgs, t session.Target, m poll.Map) error {
+func (c *call) checkBus(a plcArgs, t session.Target, m regmap.Map) error {
 	if a.Port != "" || m.Name == "" || t.Port == nil {
 		return nil
 	}
@@ -97,7 +98,7 @@ func (c *call) checkBus(a plcArgs, t session.Target, m poll.Map) error {
 		return nil
 	}
 	for _, other := range c.Hub.Roster().Ports {
-		showsIt := slices.ContainsFunc(c.PLC.Table(other).Maps(), func(shown poll.Map) bool { return shown.Name == m.Name })
+		showsIt := slices.ContainsFunc(c.PLC.Table(other).Maps(), func(shown regmap.Map) bool { return shown.Name == m.Name })
 		if showsIt && other != t.Port && other.Status().State.Live() {
 			return fmt.Errorf("nothing was sent: the map %q is shown on %s, but the active port is %s, where no slave has answered; give port",
 				m.Name, other.Name(), t.Name())
@@ -107,7 +108,7 @@ func (c *call) checkBus(a plcArgs, t session.Target, m poll.Map) error {
 }
 
 // checkSlaves refuses a slave_id that a row's own contradicts.
-func (a plcArgs) checkSlaves(points ...poll.Point) error {
+func (a plcArgs) checkSlaves(points ...regmap.Point) error {
 	for _, p := range points {
 		if a.Slave != nil && p.Slave.Or(*a.Slave) != *a.Slave {
 			return badArgument("slave_id", fmt.Errorf("the row %q is on slave %d, not %d; leave slave_id out", p.Name, p.Slave.Value, *a.Slave))
@@ -117,7 +118,7 @@ func (a plcArgs) checkSlaves(points ...poll.Point) error {
 }
 
 // chooseMeaning never guesses between an address and a row of the same name that is somewhere else, or scaled.
-func chooseMeaning(a plcArgs, plain, panel poll.Map, devices []string) (_ poll.Map, doubt error) {
+func chooseMeaning(a plcArgs, plain, panel regmap.Map, devices []string) (_ regmap.Map, doubt error) {
 	for _, device := range devices {
 		if _, named := panel.Named(device); !named {
 			continue
@@ -184,11 +185,11 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 		Values map[string]json.RawMessage `json:"values"`
 		Rows   []plcValue                 `json:"rows"`
 	}{values, rows})
-	brand, _ := poll.BrandOf(m.Brand) // The points were resolved with it.
+	brand, _ := regmap.BrandOf(m.Brand) // The points were resolved with it.
 	return text(fmt.Sprintf("%s PLC (%s) slave %d - %d registers:\n%s", brand.Name, brand.Model, m.Slave, len(rows), jsontext.Pretty(rows))), nil
 }
 
-func pointsOf(m poll.Map, devices []string) (points []poll.Point, err error) {
+func pointsOf(m regmap.Map, devices []string) (points []regmap.Point, err error) {
 	if len(devices) == 0 {
 		if points, err = m.Points(); err == nil && len(points) == 0 {
 			err = fmt.Errorf("%q has no rows", m.Name)
@@ -216,7 +217,7 @@ func plcWrite(ctx context.Context, c *call, a plcWriteArgs) (*result, error) {
 	}
 	point, err := m.Device(a.Device)
 	if a.Address != nil {
-		point, err = m.Resolve(poll.Row{Address: poll.Place{Table: modbus.Holding, Address: *a.Address}.String()})
+		point, err = m.Resolve(regmap.Row{Address: regmap.Place{Table: modbus.Holding, Address: *a.Address}.String()})
 	}
 	if err != nil {
 		return nil, badArgument("device", err)

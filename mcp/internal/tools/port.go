@@ -3,7 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/jsontext"
 )
@@ -78,7 +78,7 @@ func listPorts(_ context.Context, c *call, _ none) (*result, error) {
 }
 
 func connect(ctx context.Context, c *call, a connectArgs) (*result, error) {
-	p, err := c.client.Open(ctx, session.OpenRequest{Name: a.Port, Line: port.Settings(a.lineArgs), Replace: true})
+	p, err := c.client.Open(ctx, session.OpenRequest{Name: a.Port, Line: uart.Settings(a.lineArgs), Replace: true})
 	if err != nil {
 		return nil, err
 	}

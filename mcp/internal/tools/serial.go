@@ -6,6 +6,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -159,9 +160,9 @@ func (a controlArgs) check() error {
 }
 
 // lineOf takes this family's lower-case names.
-func lineOf(baud, dataBits, stopBits int, parity, flow string) port.Settings {
+func lineOf(baud, dataBits, stopBits int, parity, flow string) uart.Settings {
 	capital := func(word string) string { return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):] }
-	return port.Settings{BaudRate: baud, DataBits: dataBits, StopBits: stopBits, Parity: capital(parity), FlowControl: capital(flow)}
+	return uart.Settings{BaudRate: baud, DataBits: dataBits, StopBits: stopBits, Parity: capital(parity), FlowControl: capital(flow)}
 }
 
 const available = "available"
@@ -171,7 +172,7 @@ type portReport struct {
 	State     session.State `json:"state"`
 	Active    bool          `json:"active"`
 	LastError *string       `json:"last_error"`
-	*port.Settings
+	*uart.Settings
 	TimeoutMs int64 `json:"timeout_ms,omitempty"`
 	// Note says which settings may have no effect on a network port.
 	Note string `json:"note,omitempty"`
@@ -230,7 +231,7 @@ func serialOpen(ctx context.Context, c *call, a serialOpenArgs) (*result, error)
 	line := lineOf(valueOr(a.BaudRate, 0), valueOr(a.DataBits, 0), valueOr(a.StopBits, 0),
 		valueOr(a.Parity, ""), valueOr(a.FlowControl, ""))
 	p, err := c.client.Open(ctx, session.OpenRequest{
-		Name: a.Port, Line: line, Default: port.Default, WriteTimeout: notify.Millis(valueOr(a.TimeoutMs, 0)),
+		Name: a.Port, Line: line, Default: uart.Default, WriteTimeout: notify.Millis(valueOr(a.TimeoutMs, 0)),
 	})
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
@@ -91,7 +91,7 @@ func (c *call) simulatorPlace(ctx context.Context, a serveArgs) (place simulator
 
 func (c *call) startSimulator(ctx context.Context, a serveArgs) (*simulator.Simulator, error) {
 	place, err := c.simulatorPlace(ctx, a)
-	m := poll.NewMap()
+	m := regmap.NewMap()
 	if err == nil && a.Map != "" {
 		m, err = c.PLC.Get(a.Map)
 	}

@@ -9,7 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/shell"
-	"serialdeck/core/port"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/core/session/typing"
@@ -88,7 +88,7 @@ func compileForLines(name, text string) (*regexp.Regexp, error) {
 
 func (a waitArgs) request(encoding codec.Encoding, ending string) (r session.WatchRequest, err error) {
 	r.Options = watch.Options{Encoding: encoding, Context: a.Context}
-	r.Reset, r.From, r.Timeout = port.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
+	r.Reset, r.From, r.Timeout = uart.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
 	for _, text := range a.Patterns {
 		compiled, wholeLine, err := compileWaited(text)
 		if err != nil {

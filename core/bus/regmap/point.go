@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import (
 	"fmt"
@@ -10,10 +10,10 @@ import (
 	"strings"
 )
 
-func (p Point) end() int { return p.Place.Address + p.Size() }
+func (p Point) End() int { return p.Place.Address + p.Size() }
 
-// span returns where the point lies among a request's values, and whether the request covers any and all of it.
-func (p *Point) span(r *modbus.Request) (at, end int, touched, whole bool) {
+// Span returns where the point lies among a request's values, and whether the request covers any and all of it.
+func (p *Point) Span(r *modbus.Request) (at, end int, touched, whole bool) {
 	at = p.Place.Address - r.Address
 	end = at + p.Size()
 	touched = end > 0 && at < r.Count && p.Place.Table == r.Function.Table()

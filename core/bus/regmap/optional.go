@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import "encoding/json"
 

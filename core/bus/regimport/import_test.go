@@ -1,8 +1,9 @@
-package poll
+package regimport
 
 import (
 	"fmt"
 	"os"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"strings"
 	"testing"
@@ -13,9 +14,9 @@ import (
 )
 
 // reading writes what an import gives: each row as it goes on the wire, or else the reason.
-func reading(raw string, o ImportOptions) string {
-	o.Base = NewMap()
-	im, err := ReadMap([]byte(raw), o)
+func reading(raw string, o Options) string {
+	o.Base = regmap.NewMap()
+	im, err := Read([]byte(raw), o)
 	if err == nil {
 		err = im.Err()
 	}
@@ -49,28 +50,28 @@ func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
 		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":                         "电压（Ａ）=holding:1 i16 ×0.1 R/W",
 		"name,address,bit\nRun,40010,3":                                        "Run=holding:9.3 u16 R/W",
 	} {
-		require.Equal(t, want, reading(file, ImportOptions{}), file)
+		require.Equal(t, want, reading(file, Options{}), file)
 	}
 }
 
 func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {
 	for _, c := range []struct {
 		file, question string
-		answer         ImportOptions
+		answer         Options
 		want           string
 	}{
-		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: Wire}, "PV1=input:33049 u16"},
-		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: Modicon}, "PV1=input:3048 u16"},
-		{"name,address,table\nPV1,33049,input", "numbering", ImportOptions{Numbering: OneBased}, "PV1=input:33048 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: Wire}, "PV1=input:33049 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: Modicon}, "PV1=input:3048 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: OneBased}, "PV1=input:33048 u16"},
 		{
 			"name,address,type,gain\nPower,32080,int32,1000", "divide",
-			ImportOptions{Numbering: Wire, Columns: map[string]string{"gain": "divisor"}},
+			Options{Numbering: Wire, Columns: map[string]string{"gain": "divisor"}},
 			"Power=holding:32080 i32 ABCD ×0.001 R/W",
 		},
-		{"name,address,gain\nI,5,１０", "divide", ImportOptions{Columns: map[string]string{"gain": "divisor"}}, "I=holding:5 u16 ×0.1 R/W"},
-		{"name,address,CT ratio\nI,5,40", "CT ratio", ImportOptions{Columns: map[string]string{"CT ratio": "ignore"}}, "I=holding:5 u16 R/W"},
+		{"name,address,gain\nI,5,１０", "divide", Options{Columns: map[string]string{"gain": "divisor"}}, "I=holding:5 u16 ×0.1 R/W"},
+		{"name,address,CT ratio\nI,5,40", "CT ratio", Options{Columns: map[string]string{"CT ratio": "ignore"}}, "I=holding:5 u16 R/W"},
 	} {
-		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, ImportOptions{}))
+		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, Options{}))
 		require.Equal(t, c.want, reading(c.file, c.answer))
 	}
 }
@@ -85,27 +86,27 @@ func TestAWorkbookAndAnotherEncodingReadLikePlainText(t *testing.T) {
 	require.NoError(t, book.SetSheetRow("Map", "B4", &[]any{"温度", 30001, "int16", 0.001}))
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
-	require.Equal(t, want, reading(file.String(), ImportOptions{}))
+	require.Equal(t, want, reading(file.String(), Options{}))
 
 	gbk, err := simplifiedchinese.GBK.NewEncoder().String("name,address,type,scale\n温度,30001,int16,0.001")
 	require.NoError(t, err)
-	require.Contains(t, reading(gbk, ImportOptions{}), "choose its encoding")
-	require.Equal(t, want, reading(gbk, ImportOptions{Encoding: "GBK"}))
+	require.Contains(t, reading(gbk, Options{}), "choose its encoding")
+	require.Equal(t, want, reading(gbk, Options{Encoding: "GBK"}))
 }
 
 func TestEveryFieldOfARowSurvivesAnExport(t *testing.T) {
 	sample, err := os.ReadFile("../../../docs/examples/drive.csv")
 	require.NoError(t, err)
-	m := imported(t, string(sample), NewMap())
-	m.Manners = Manners{WriteMultiple: true, GapMs: 20, MaxRead: 8, Retries: 1}
+	m := imported(t, string(sample), regmap.NewMap())
+	m.Manners = regmap.Manners{WriteMultiple: true, GapMs: 20, MaxRead: 8, Retries: 1}
 	m.Rows = append(m.Rows,
-		Row{Name: "Serial", Address: "holding:100", Format: modbus.Format{Type: modbus.String, Order: "ABCD", Length: 4}, Slave: Some(2), PollMs: 5000},
-		Row{Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"}, Decimals: Some(1), AlarmLow: Some(-5.5), AlarmHigh: Some(0.0)})
+		regmap.Row{Name: "Serial", Address: "holding:100", Format: modbus.Format{Type: modbus.String, Order: "ABCD", Length: 4}, Slave: regmap.Some(2), PollMs: 5000},
+		regmap.Row{Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"}, Decimals: regmap.Some(1), AlarmLow: regmap.Some(-5.5), AlarmHigh: regmap.Some(0.0)})
 	var file strings.Builder
-	require.NoError(t, ExportCSV(&file, m))
-	again := imported(t, file.String(), NewMap())
+	require.NoError(t, regmap.ExportCSV(&file, m))
+	again := imported(t, file.String(), regmap.NewMap())
 	var second strings.Builder
-	require.NoError(t, ExportCSV(&second, again))
+	require.NoError(t, regmap.ExportCSV(&second, again))
 	require.Equal(t, file.String(), second.String())
 	require.Equal(t, m.Manners, again.Manners)
 	require.Equal(t, m.Rows[len(m.Rows)-1].AlarmHigh, again.Rows[len(m.Rows)-1].AlarmHigh)

@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import (
 	"fmt"
@@ -38,40 +38,40 @@ type LimitError struct {
 
 func (e LimitError) Error() string { return "nothing was written: " + e.reason }
 
-func refuse(code byte, format string, args ...any) error {
+func Refuse(code byte, format string, args ...any) error {
 	return LimitError{code, fmt.Sprintf(format, args...)}
 }
 
 // permit says why the point's limits forbid a write to its slave, if they do.
 // A request with a mask must be checked again once the rest of its value has been read.
 func (p *Point) permit(r *modbus.Request) error {
-	at, end, touched, whole := p.span(r)
+	at, end, touched, whole := p.Span(r)
 	if !touched || p.Limits == (Limits{}) {
 		return nil
 	}
-	written, all := p.bitsWritten(r, at)
+	written, all := p.BitsWritten(r, at)
 	switch {
 	case !written:
 		return nil
 	case p.ReadOnly:
-		return refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
+		return Refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
 	case !whole:
-		return refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
+		return Refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
 	case r.Values == nil:
-		return refuse(modbus.IllegalValue, "a masked write cannot be checked against the limits of %q", p.Name)
+		return Refuse(modbus.IllegalValue, "a masked write cannot be checked against the limits of %q", p.Name)
 	case !all:
 		return nil
 	}
 	text, _ := p.Decode(r.Values[at:end])
 	value, err := strconv.ParseFloat(text, 64) // The text is free of the noise that scaling leaves.
 	if err != nil || math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
-		return refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
+		return Refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
 	}
 	return nil
 }
 
-// bitsWritten reports whether a request sets any, and all, of the point's bits. The point starts at its value at.
-func (p *Point) bitsWritten(r *modbus.Request, at int) (some, all bool) {
+// BitsWritten reports whether a request sets any, and all, of the point's bits. The point starts at its value at.
+func (p *Point) BitsWritten(r *modbus.Request, at int) (some, all bool) {
 	own := p.Mask()
 	all = true
 	for i := range p.Size() {
@@ -89,14 +89,14 @@ func (p *Point) bitsWritten(r *modbus.Request, at int) (some, all bool) {
 	return some, all
 }
 
-// guard is a row with limits, on its slave.
-type guard struct {
+// Guard is a row with limits, on its slave.
+type Guard struct {
 	Point
 	slave int
 }
 
-// guards returns the map's rows that have limits, and an error if one of those cannot be placed.
-func (m Map) guards() (guards []guard, err error) {
+// Guards returns the map's rows that have limits, and an error if one of those cannot be placed.
+func (m Map) Guards() (Guards []Guard, err error) {
 	for _, row := range m.Rows {
 		if row.Limits == (Limits{}) {
 			continue
@@ -107,14 +107,14 @@ func (m Map) guards() (guards []guard, err error) {
 			continue
 		}
 		if point.Place.Table.Writable() {
-			guards = append(guards, guard{point, row.Slave.Or(m.Slave)})
+			Guards = append(Guards, Guard{point, row.Slave.Or(m.Slave)})
 		}
 	}
-	return guards, err
+	return Guards, err
 }
 
-// permitAll holds a write to every guard. Slave 0 reaches all slaves behind a gateway, so it counts as a broadcast.
-func permitAll(guards []guard, r modbus.Request) error {
+// PermitAll holds a write to every guard. Slave 0 reaches all slaves behind a gateway, so it counts as a broadcast.
+func PermitAll(guards []Guard, r modbus.Request) error {
 	r = r.AsTableWrite()
 	for i := range guards {
 		if g := &guards[i]; g.slave == r.Slave || r.Slave == 0 {
@@ -128,10 +128,10 @@ func permitAll(guards []guard, r modbus.Request) error {
 
 // Loosened names a row of m whose limits the other map drops or widens, if there is one.
 func (m Map) Loosened(other Map) (name string, found bool) {
-	kept, _ := other.guards() // A row that cannot be placed keeps nothing.
-	old, _ := m.guards()
+	kept, _ := other.Guards() // A row that cannot be placed keeps nothing.
+	old, _ := m.Guards()
 	for _, was := range old {
-		keeps := func(now guard) bool {
+		keeps := func(now Guard) bool {
 			sameValue := now.slave == was.slave && now.Place == was.Place && now.Format == was.Format
 			within := now.Min.Or(math.Inf(-1)) >= was.Min.Or(math.Inf(-1)) && now.Max.Or(math.Inf(1)) <= was.Max.Or(math.Inf(1))
 			return sameValue && (now.ReadOnly || !was.ReadOnly && within)

@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import (
 	"encoding/csv"
@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// plainColumns are in every export. The others are there only if a row or the map uses them.
-var plainColumns = []string{"name", "address", "type", "order", "scale", "offset", "unit", "brand", "slave", "hold_start"}
+// PlainColumns are in every export. The others are there only if a row or the map uses them.
+var PlainColumns = []string{"name", "address", "type", "order", "scale", "offset", "unit", "brand", "slave", "hold_start"}
 
 // ExportCSV writes the map. Every row names the brand and slave, so the file cannot be read in another notation.
 func ExportCSV(w io.Writer, m Map) error {
@@ -18,7 +18,7 @@ func ExportCSV(w io.Writer, m Map) error {
 	}
 	table := make([][]string, 1+len(points))
 	addColumn := func(name string, cellOf func(Point) string) {
-		if !slices.Contains(plainColumns, name) && !slices.ContainsFunc(points, func(p Point) bool { return cellOf(p) != "" }) {
+		if !slices.Contains(PlainColumns, name) && !slices.ContainsFunc(points, func(p Point) bool { return cellOf(p) != "" }) {
 			return
 		}
 		table[0] = append(table[0], name)
@@ -32,7 +32,7 @@ func ExportCSV(w io.Writer, m Map) error {
 	}
 	for _, field := range RowFields {
 		addColumn(field.Name, func(p Point) string {
-			if modiconPattern.MatchString(p.Address) && p.Address[0] == '0' { // A spreadsheet would drop the zeros.
+			if ModiconPattern.MatchString(p.Address) && p.Address[0] == '0' { // A spreadsheet would drop the zeros.
 				p.Address = p.Place.String()
 			}
 			return field.Get(p.Row)

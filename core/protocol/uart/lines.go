@@ -1,4 +1,4 @@
-package port
+package uart
 
 // Lines are the two control outputs.
 type Lines struct{ DTR, RTS bool }

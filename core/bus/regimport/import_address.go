@@ -1,10 +1,11 @@
-package poll
+package regimport
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
 	"slices"
@@ -51,13 +52,13 @@ func parseAddress(cell string, isHex bool) (n number, ok bool) {
 }
 
 // asModicon reads 40001 as holding register 0.
-func (n number) asModicon() (Place, bool) {
-	m := modiconPattern.FindStringSubmatch(n.digits)
+func (n number) asModicon() (regmap.Place, bool) {
+	m := regmap.ModiconPattern.FindStringSubmatch(n.digits)
 	if m == nil {
-		return Place{}, false
+		return regmap.Place{}, false
 	}
 	count, _ := strconv.Atoi(m[2])
-	return Place{modiconTables[m[1]], count - 1}, count >= 1 && count <= 1<<16
+	return regmap.Place{regmap.ModiconTables[m[1]], count - 1}, count >= 1 && count <= 1<<16
 }
 
 func (c *Column) numberIn(line sheet.Line) (number, bool) {
@@ -73,7 +74,7 @@ func (im *importer) addressColumn() *Column {
 
 // settleAddresses leaves one address column and one numbering, or asks.
 func (im *importer) settleAddresses() {
-	im.Import.Numbering = im.ImportOptions.Numbering
+	im.Import.Numbering = im.Options.Numbering
 	var rivals []*Column
 	for i := range im.Import.Columns {
 		if c := &im.Import.Columns[i]; c.Meaning == "address" || c.Meaning == hexAddress {
@@ -247,12 +248,12 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 		return "", "", fmt.Errorf("%q is not a number such as 40001", line.Cell(c.index))
 	case numbering == "" && table == "" && n.digits != "":
 		return n.digits, n.bit, nil
-	case numbering == "" && n.value > 9999 && modiconPattern.MatchString(n.digits):
+	case numbering == "" && n.value > 9999 && regmap.ModiconPattern.MatchString(n.digits):
 		return n.digits, n.bit, nil // Resolving it says what is wrong.
 	case numbering == OneBased || numbering == Modicon: // A spreadsheet drops the zeros of the coil 00001.
 		if n.value--; n.value < 0 {
 			return "", "", errors.New("there is no address 0 when counting from 1")
 		}
 	}
-	return Place{cmp.Or(table, modbus.Holding), n.value}.String(), n.bit, nil
+	return regmap.Place{cmp.Or(table, modbus.Holding), n.value}.String(), n.bit, nil
 }

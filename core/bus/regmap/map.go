@@ -1,18 +1,20 @@
-package poll
+package regmap
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"slices"
 	"strings"
+	"time"
 )
 
 // MaxRows bounds a map.
 const MaxRows = 2000
 
-const genericBrand = "Generic"
+const GenericBrand = "Generic"
 
 // Row is one named value. An empty type or order follows from the address and the brand.
 type Row struct {
@@ -57,7 +59,7 @@ type Map struct {
 }
 
 // NewMap returns an empty map with no name.
-func NewMap() Map { return Map{Brand: genericBrand, Slave: 1} }
+func NewMap() Map { return Map{Brand: GenericBrand, Slave: 1} }
 
 // Point is a row with everything worked out.
 type Point struct {
@@ -75,9 +77,9 @@ func Preset(brand Brand, slave int) Map {
 	return m
 }
 
-// fieldError blames one field of a row, so that an import can name the column.
-type fieldError struct {
-	field string
+// FieldError blames one field of a row, so that an import can name the column.
+type FieldError struct {
+	Field string
 	error
 }
 
@@ -85,11 +87,11 @@ type fieldError struct {
 func (m Map) Resolve(r Row) (Point, error) {
 	brand, err := BrandOf(m.Brand)
 	if err != nil {
-		return Point{}, fieldError{"brand", err}
+		return Point{}, FieldError{"brand", err}
 	}
 	place, implied, err := brand.locate(r.Address, r.Type == modbus.Bit, m.HoldStart)
 	if err != nil {
-		return Point{}, fieldError{"address", err}
+		return Point{}, FieldError{"address", err}
 	}
 	if place.Table.HoldsBits() {
 		implied = modbus.Bit
@@ -97,15 +99,15 @@ func (m Map) Resolve(r Row) (Point, error) {
 	r.Name, r.Type, r.Order = cmp.Or(r.Name, r.Address), cmp.Or(r.Type, implied, modbus.U16), cmp.Or(r.Order, brand.Order)
 	switch {
 	case !slices.Contains(modbus.Types, string(r.Type)):
-		err = fieldError{"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type)}
+		err = FieldError{"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type)}
 	case !slices.Contains(modbus.Orders, string(r.Order)):
-		err = fieldError{"order", fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order)}
+		err = FieldError{"order", fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order)}
 	case place.Table.HoldsBits() != (r.Type == modbus.Bit):
-		err = fieldError{"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type)}
+		err = FieldError{"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type)}
 	case r.Check() != nil:
-		err = fieldError{"type", r.Check()}
+		err = FieldError{"type", r.Check()}
 	case place.Address+r.Size() > 1<<16 || place.Address < 0:
-		err = fieldError{"address", fmt.Errorf("%s as %s runs past wire address 65535", r.Address, r.Type)}
+		err = FieldError{"address", fmt.Errorf("%s as %s runs past wire address 65535", r.Address, r.Type)}
 	default:
 		err = r.checkUse()
 	}
@@ -120,13 +122,13 @@ func (r Row) checkUse() error {
 	_, badStates := parseStates(r.States)
 	switch {
 	case badStates != nil:
-		return fieldError{"states", badStates}
+		return FieldError{"states", badStates}
 	case crossed(r.Min, r.Max):
-		return fieldError{"min", errors.New("the minimum is above the maximum")}
+		return FieldError{"min", errors.New("the minimum is above the maximum")}
 	case crossed(r.AlarmLow, r.AlarmHigh):
-		return fieldError{"alarm_low", errors.New("the low alarm is above the high one")}
+		return FieldError{"alarm_low", errors.New("the low alarm is above the high one")}
 	case r.Type == modbus.String && (r.Min.Given || r.Max.Given):
-		return fieldError{"min", errors.New("a string has no minimum or maximum")}
+		return FieldError{"min", errors.New("a string has no minimum or maximum")}
 	}
 	return nil
 }
@@ -184,7 +186,15 @@ func (m Map) Device(name string) (Point, error) {
 	return m.Resolve(row)
 }
 
-// covers reports whether the map has anything to say about a slave.
-func (m Map) covers(slave int) bool {
+// Covers reports whether the map has anything to say about a slave.
+func (m Map) Covers(slave int) bool {
 	return m.Slave == slave || slices.ContainsFunc(m.Rows, func(r Row) bool { return r.Slave == Some(slave) })
+}
+
+// Rate is how often the row is polled in a table with that interval.
+func (r *Row) Rate(interval time.Duration) time.Duration {
+	if r.PollMs > 0 {
+		return notify.Millis(r.PollMs)
+	}
+	return interval
 }

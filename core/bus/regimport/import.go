@@ -1,4 +1,4 @@
-package poll
+package regimport
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
 	"slices"
@@ -22,10 +23,10 @@ const (
 	Modicon  Numbering = "modicon"
 )
 
-// ImportOptions are the user's choices. What is left empty is taken from the file, where that is not in doubt.
-type ImportOptions struct {
+// Options are the user's choices. What is left empty is taken from the file, where that is not in doubt.
+type Options struct {
 	// Base gives the name, and the brand, slave and HoldStart unless the file has them.
-	Base      Map
+	Base      regmap.Map
 	Numbering Numbering
 	// Columns holds one of Meanings for a heading.
 	Columns map[string]string
@@ -37,7 +38,7 @@ type ImportOptions struct {
 }
 
 // Clone returns options that later choices do not change.
-func (o ImportOptions) Clone() ImportOptions {
+func (o Options) Clone() Options {
 	o.Columns = maps.Clone(o.Columns)
 	return o
 }
@@ -64,7 +65,7 @@ type Skipped struct {
 
 // Import is what a file gives.
 type Import struct {
-	Map Map
+	Map regmap.Map
 	// Lines holds the file's row for each row of the map.
 	Lines     []int
 	Columns   []Column
@@ -115,7 +116,7 @@ func (s Skipped) err() error { return fmt.Errorf("row %d, %s", s.Row, s.Reason) 
 
 // importer is one reading of a file.
 type importer struct {
-	ImportOptions
+	Options
 	Import
 	sheet  sheet.Sheet
 	header sheet.Line
@@ -127,18 +128,18 @@ type importer struct {
 	lengthsInBytes bool
 }
 
-// ReadMap reads a register map from CSV, a workbook or pasted cells. It fails only if it finds no table.
-func ReadMap(raw []byte, o ImportOptions) (Import, error) {
+// Read reads a register map from CSV, a workbook or pasted cells. It fails only if it finds no table.
+func Read(raw []byte, o Options) (Import, error) {
 	sheets, err := sheet.Read(raw, o.Encoding)
 	if err != nil {
 		return Import{}, err
 	}
-	im := &importer{ImportOptions: o}
+	im := &importer{Options: o}
 	if err := im.findHeader(sheets); err != nil {
 		return Import{}, err
 	}
 	im.Map = o.Base
-	im.Map.Brand, im.Map.Rows = cmp.Or(o.Base.Brand, genericBrand), nil
+	im.Map.Brand, im.Map.Rows = cmp.Or(o.Base.Brand, regmap.GenericBrand), nil
 	if err := im.readHeadings(); err != nil {
 		return im.Import, err
 	}
@@ -152,12 +153,12 @@ func ReadMap(raw []byte, o ImportOptions) (Import, error) {
 }
 
 // ImportCSV is ReadMap with no choices, for which a bad row is an error. It also returns the headings that it did not use.
-func ImportCSV(r io.Reader, base Map) (m Map, unused []string, err error) {
+func ImportCSV(r io.Reader, base regmap.Map) (m regmap.Map, unused []string, err error) {
 	raw, err := sheet.Load(r)
 	if err != nil {
 		return m, nil, err
 	}
-	im, err := ReadMap(raw, ImportOptions{Base: base})
+	im, err := Read(raw, Options{Base: base})
 	if faulty := slices.IndexFunc(im.Skipped, func(s Skipped) bool { return s.Faulty }); faulty >= 0 {
 		err = im.Skipped[faulty].err()
 	}
@@ -184,7 +185,7 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 			if score > 0 && s.Name != "" && !slices.Contains(im.Sheets, s.Name) {
 				im.Sheets = append(im.Sheets, s.Name)
 			}
-			wanted := im.ImportOptions.Sheet == "" || strings.EqualFold(s.Name, im.ImportOptions.Sheet)
+			wanted := im.Options.Sheet == "" || strings.EqualFold(s.Name, im.Options.Sheet)
 			if isLaterWorksheet := best > 1 && s.Name != im.sheet.Name; score > best && wanted && !isLaterWorksheet {
 				best, im.sheet, im.header, im.titles, im.body = score, s, line, s.Lines[:at], s.Lines[at+1:]
 			}
@@ -192,11 +193,11 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 	}
 	im.Import.Sheet = im.sheet.Name
 	switch {
-	case best == 0 && im.ImportOptions.Sheet != "":
-		return fmt.Errorf("there is no worksheet %.40q with a table; those with one are %q", im.ImportOptions.Sheet, im.Sheets)
+	case best == 0 && im.Options.Sheet != "":
+		return fmt.Errorf("there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)
 	case best == 0:
 		return errors.New("no header row was found; it needs a column named address, and may have name, type, scale, unit and others")
-	case len(im.Sheets) > 1 && im.ImportOptions.Sheet == "":
+	case len(im.Sheets) > 1 && im.Options.Sheet == "":
 		im.note("Only the worksheet %q was read. Those with a table are %q.", im.sheet.Name, im.Sheets)
 	}
 	return im.sheet.Err

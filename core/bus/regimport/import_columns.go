@@ -1,10 +1,11 @@
-package poll
+package regimport
 
 import (
 	"cmp"
 	"fmt"
 	"math"
 	"regexp"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -111,10 +112,10 @@ func sameHeading(a, b string) bool {
 }
 
 func (im *importer) chosenMeaning(heading string) string {
-	if meaning, exact := im.ImportOptions.Columns[heading]; exact {
+	if meaning, exact := im.Options.Columns[heading]; exact {
 		return meaningNamed(meaning)
 	}
-	for chosen, meaning := range im.ImportOptions.Columns {
+	for chosen, meaning := range im.Options.Columns {
 		if sameHeading(chosen, heading) {
 			return meaningNamed(meaning)
 		}
@@ -170,7 +171,7 @@ func (im *importer) readHeadings() error {
 	if err := im.checkChoices(); err != nil {
 		return err
 	}
-	im.exported = !slices.ContainsFunc(plainColumns, func(name string) bool { return !slices.Contains(im.header.Cells, name) })
+	im.exported = !slices.ContainsFunc(regmap.PlainColumns, func(name string) bool { return !slices.Contains(im.header.Cells, name) })
 	for i := range im.Import.Columns {
 		c := &im.Import.Columns[i]
 		cells := im.cells(c)
@@ -204,7 +205,7 @@ func (im *importer) foldWidths() {
 }
 
 func (im *importer) checkChoices() error {
-	for heading, meaning := range im.ImportOptions.Columns {
+	for heading, meaning := range im.Options.Columns {
 		if meaningNamed(meaning) == "" {
 			return fmt.Errorf("the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
 		}

@@ -1,7 +1,7 @@
 // Package poll reads and writes a PLC's values by the names in its manual. It
 // holds the brands' address notations, users' register maps, and each port's
 // live table, which every Modbus transaction on that port updates.
-package poll
+package regmap
 
 import (
 	"cmp"
@@ -79,19 +79,19 @@ func (p Place) String() string { return fmt.Sprintf("%s:%d", p.Table, p.Address)
 var (
 	devicePattern  = regexp.MustCompile(`^%?([A-Z]+)(\d{1,6})(?:\.(\d{1,2}))?$`)
 	wirePattern    = regexp.MustCompile(`^(?:(HOLDING|INPUT|COIL|DISCRETE):?)?(0X[0-9A-F]{1,4}|\d{1,5})$`)
-	modiconPattern = regexp.MustCompile(`^([0134])(\d{4,5})$`)
-	modiconTables  = map[string]modbus.Table{"0": modbus.Coil, "1": modbus.Discrete, "3": modbus.Input, "4": modbus.Holding}
+	ModiconPattern = regexp.MustCompile(`^([0134])(\d{4,5})$`)
+	ModiconTables  = map[string]modbus.Table{"0": modbus.Coil, "1": modbus.Discrete, "3": modbus.Input, "4": modbus.Holding}
 )
 
 // locate finds the place that text names, and the type that the name implies, if any.
 func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.Type, error) {
 	name := strings.ToUpper(strings.Join(strings.Fields(text), ""))
-	if m := modiconPattern.FindStringSubmatch(name); m != nil {
+	if m := ModiconPattern.FindStringSubmatch(name); m != nil {
 		n, _ := strconv.Atoi(m[2])
 		if n < 1 || n > 1<<16 {
 			return Place{}, "", fmt.Errorf("%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1], name)
 		}
-		return Place{modiconTables[m[1]], n - 1}, "", nil
+		return Place{ModiconTables[m[1]], n - 1}, "", nil
 	}
 	if m := wirePattern.FindStringSubmatch(name); m != nil {
 		n, _ := codec.Number(m[2])

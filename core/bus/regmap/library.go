@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import (
 	"context"
@@ -40,8 +40,8 @@ func (l *Library) Fault() error { return l.fault }
 // Reload takes in what other instances have saved.
 func (l *Library) Reload() { l.shelf.Reload() }
 
-// replace saves m, unless the file no longer has old under that name. old is zero for a name that was free.
-func (l *Library) replace(ctx context.Context, old, m Map) error {
+// Replace saves m, unless the file no longer has old under that name. old is zero for a name that was free.
+func (l *Library) Replace(ctx context.Context, old, m Map) error {
 	isChanged := false
 	err := l.update(ctx, func(s *shelf) {
 		i := s.index(m.Name)
@@ -119,4 +119,10 @@ func (l *Library) Delete(ctx context.Context, name string) error {
 			s.Maps = slices.Delete(s.Maps, i, i+1)
 		}
 	})
+}
+
+// Use is a saved map as a port shows it: for a slave that need not be the map's own.
+type Use struct {
+	Map   string `json:"map"`
+	Slave int    `json:"slave"`
 }

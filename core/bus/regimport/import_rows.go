@@ -1,4 +1,4 @@
-package poll
+package regimport
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/sheet"
@@ -16,7 +17,7 @@ import (
 
 // readMapFields takes the columns that are the same for the whole map. A slave that differs becomes each row's own.
 func (im *importer) readMapFields() {
-	for _, field := range MapFields {
+	for _, field := range regmap.MapFields {
 		c := im.column(field.Name)
 		cells := slices.Compact(im.cells(c))
 		switch {
@@ -58,8 +59,8 @@ func (im *importer) readRows() error {
 			im.Skipped = append(im.Skipped, Skipped{line.Number, r.fault.Error(), true})
 			continue
 		}
-		if len(im.Map.Rows) == MaxRows {
-			return fmt.Errorf("a map may have %d rows at most", MaxRows)
+		if len(im.Map.Rows) == regmap.MaxRows {
+			return fmt.Errorf("a map may have %d rows at most", regmap.MaxRows)
 		}
 		names[strings.ToLower(row.Name)] = true
 		im.Map.Rows, im.Lines = append(im.Map.Rows, row), append(im.Lines, line.Number)
@@ -75,7 +76,7 @@ var reservedName = whole(`reserved?|unused|notused|spare|保留|预留`)
 func (im *importer) whyNoValue(line sheet.Line) string {
 	text, address := strings.TrimSpace(strings.Join(line.Cells, " ")), line.Cell(im.addressColumn().index)
 	_, isNumber := im.addressColumn().numberIn(line)
-	_, err := im.Map.Resolve(Row{Address: address})
+	_, err := im.Map.Resolve(regmap.Row{Address: address})
 	isAddress := isNumber || err == nil
 	switch {
 	case im.exported:
@@ -112,7 +113,7 @@ type rowReader struct {
 	line sheet.Line
 	// section is the table that the last title named.
 	section modbus.Table
-	row     Row
+	row     regmap.Row
 	fault   error
 }
 
@@ -143,11 +144,11 @@ func (r *rowReader) numeral(meaning, text string) string {
 }
 
 func (r *rowReader) set(name, text string) {
-	field, _ := FieldNamed(RowFields, name)
+	field, _ := regmap.FieldNamed(regmap.RowFields, name)
 	r.fail(name, field.Set(&r.row, text))
 }
 
-func (r *rowReader) read() Row {
+func (r *rowReader) read() regmap.Row {
 	headings := len(r.header.Cells)
 	if extra := r.line.Cells[min(headings, len(r.line.Cells)):]; strings.Join(extra, "") != "" {
 		r.fail(strconv.Itoa(headings+1), errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
@@ -163,8 +164,8 @@ func (r *rowReader) read() Row {
 	r.readScale()
 	r.readAccess()
 	point, err := r.Map.Resolve(r.row)
-	if blamed, ok := errors.AsType[fieldError](err); ok {
-		r.fail(blamed.field, err)
+	if blamed, ok := errors.AsType[regmap.FieldError](err); ok {
+		r.fail(blamed.Field, err)
 	} else if table != "" && table != point.Place.Table {
 		r.fail("table", fmt.Errorf("%s is in the %s table, not %s", r.row.Address, point.Place.Table, table))
 	}
@@ -197,13 +198,13 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	}
 	_, isNumber := r.addressColumn().numberIn(r.line)
 	switch {
-	case named != "" || !isNumber || modiconPattern.MatchString(address):
+	case named != "" || !isNumber || regmap.ModiconPattern.MatchString(address):
 	case table == "" && !r.hasOnlyOurHeadings():
 		r.note("Rows that name no table were taken for holding registers. If they are input registers, choose that table.")
 	case table != "" && r.Table == "":
 		r.note("Rows under a title that names a table were put into that table.")
 	}
-	if table == "" && (r.has("table") || r.has("function")) && isNumber && !modiconPattern.MatchString(address) && !r.hasOnlyOurHeadings() {
+	if table == "" && (r.has("table") || r.has("function")) && isNumber && !regmap.ModiconPattern.MatchString(address) && !r.hasOnlyOurHeadings() {
 		r.fail("table", errors.New("it names no table, though other rows do; choose one for such rows"))
 	}
 	return named
@@ -244,7 +245,7 @@ func (r *rowReader) readType() {
 	default:
 		r.fail("length", fmt.Errorf("the row takes %d registers, which does not fit the type %q", length, cell))
 	}
-	if r.row.Type.Words() > 1 && r.row.Order == "" && r.Map.Brand == genericBrand {
+	if r.row.Type.Words() > 1 && r.row.Order == "" && r.Map.Brand == regmap.GenericBrand {
 		r.note("Values of several registers were taken to have the high word first (ABCD). If they read wrongly, choose another order.")
 	}
 }
@@ -254,7 +255,7 @@ var dividing = regexp.MustCompile(`^1? ?[/÷] ?`)
 // factorOf reads 0.1, x0.1, /10 and 1/10.
 func (r *rowReader) factorOf(meaning, text string) float64 {
 	digits := strings.TrimLeft(dividing.ReplaceAllString(text, ""), "x×* ")
-	x, err := parseNumber(cmp.Or(r.numeral(meaning, digits), "1"))
+	x, err := regmap.ParseNumber(cmp.Or(r.numeral(meaning, digits), "1"))
 	if err == nil && x == 0 {
 		err = errors.New("a scale of 0 would hide the value")
 	}
@@ -266,7 +267,7 @@ func (r *rowReader) factorOf(meaning, text string) float64 {
 }
 
 func (r *rowReader) readScale() {
-	power, err := parseNumber(cmp.Or(r.numeral(exponent, r.text(exponent)), "0"))
+	power, err := regmap.ParseNumber(cmp.Or(r.numeral(exponent, r.text(exponent)), "0"))
 	r.fail(exponent, err)
 	scale := r.factorOf("scale", r.text("scale")) / r.factorOf(divisor, r.text(divisor)) * math.Pow(10, power)
 	inUnit := scaledUnit.FindStringSubmatch(r.row.Unit)
@@ -285,7 +286,7 @@ func (r *rowReader) readScale() {
 		scale, _ = strconv.ParseFloat(modbus.Rounded(scale), 64)
 	}
 	if r.fault == nil {
-		r.set("scale", numberText(scale))
+		r.set("scale", regmap.NumberText(scale))
 	}
 	if scale != 1 && !r.exported && (r.row.Min.Given || r.row.Max.Given) {
 		r.note("Minimum and maximum were taken to be in the row's units, after scaling.")
@@ -299,7 +300,7 @@ func (r *rowReader) readAccess() {
 	if cell := r.text("writable"); cell != "" {
 		writable, known := accessWords[wordOf(cell)]
 		if !known {
-			writable, known = yesOrNo[wordOf(cell)]
+			writable, known = regmap.YesOrNo[wordOf(cell)]
 		}
 		if !known {
 			r.fail("writable", fmt.Errorf("%.40q is not R, RW, true or false", cell))

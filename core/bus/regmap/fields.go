@@ -1,4 +1,4 @@
-package poll
+package regmap
 
 import (
 	"cmp"
@@ -34,14 +34,14 @@ var RowFields = []Field[Row]{
 		r.Order = modbus.Order(strings.ToUpper(text))
 		return nil
 	}},
-	{"scale", func(r Row) string { return numberText(cmp.Or(r.Scale, 1)) }, func(r *Row, text string) (err error) {
-		if r.Scale, err = parseNumber(cmp.Or(text, "1")); err == nil && r.Scale == 0 {
+	{"scale", func(r Row) string { return NumberText(cmp.Or(r.Scale, 1)) }, func(r *Row, text string) (err error) {
+		if r.Scale, err = ParseNumber(cmp.Or(text, "1")); err == nil && r.Scale == 0 {
 			return errors.New("a scale of 0 would hide the value")
 		}
 		return err
 	}},
-	{"offset", func(r Row) string { return numberText(r.Offset) }, func(r *Row, text string) (err error) {
-		r.Offset, err = parseNumber(cmp.Or(text, "0"))
+	{"offset", func(r Row) string { return NumberText(r.Offset) }, func(r *Row, text string) (err error) {
+		r.Offset, err = ParseNumber(cmp.Or(text, "0"))
 		return err
 	}},
 	textField("unit", func(r *Row) *string { return &r.Unit }),
@@ -61,7 +61,7 @@ var RowFields = []Field[Row]{
 // MapFields lists the parts that are the same for a whole map.
 var MapFields = []Field[Map]{
 	{"brand", func(m Map) string { return m.Brand }, func(m *Map, text string) error {
-		brand, err := BrandOf(cmp.Or(text, genericBrand))
+		brand, err := BrandOf(cmp.Or(text, GenericBrand))
 		m.Brand = brand.Name
 		return err
 	}},
@@ -88,9 +88,9 @@ func FieldNamed[T any](fields []Field[T], name string) (Field[T], bool) {
 	return fields[i], true
 }
 
-func numberText(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+func NumberText(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 
-func parseNumber(text string) (float64, error) {
+func ParseNumber(text string) (float64, error) {
 	x, ok := codec.Number(text)
 	if !ok {
 		return 0, fmt.Errorf("%.40q is not a number such as 0.1", text)
@@ -136,14 +136,14 @@ func wholeField[T any](name string, most int, at func(*T) *int) Field[T] {
 
 func flagField[T any](name string, at func(*T) *bool) Field[T] {
 	return plainField(name, at, strconv.FormatBool, func(text string) (bool, error) {
-		if flag, known := yesOrNo[strings.ToLower(text)]; known {
+		if flag, known := YesOrNo[strings.ToLower(text)]; known {
 			return flag, nil
 		}
 		return false, fmt.Errorf("%.40q is neither true nor false", text)
 	})
 }
 
-var yesOrNo = map[string]bool{
+var YesOrNo = map[string]bool{
 	"true": true, "yes": true, "y": true, "1": true, "x": true, "是": true, "false": false, "no": false, "n": false, "0": false, "否": false,
 }
 
@@ -155,8 +155,8 @@ func optionalWhole(name string, most int, at func(*Row) *Optional[int]) Field[Ro
 }
 
 func optionalNumber(name string, at func(*Row) *Optional[float64]) Field[Row] {
-	return plainField(name, at, func(o Optional[float64]) string { return numberText(o.Value) }, func(text string) (Optional[float64], error) {
-		x, err := parseNumber(text)
+	return plainField(name, at, func(o Optional[float64]) string { return NumberText(o.Value) }, func(text string) (Optional[float64], error) {
+		x, err := ParseNumber(text)
 		return Some(x), err
 	})
 }

@@ -1,4 +1,4 @@
-package frame
+package checksum
 
 import (
 	"fmt"
@@ -9,22 +9,22 @@ import (
 	"github.com/snksoft/crc"
 )
 
-// algorithm is one entry of the catalogue.
-type algorithm struct {
-	// names has the usual name first.
-	names []string
-	size  int
-	sum   func([]byte) uint64
+// Algorithm is one entry of the catalogue.
+type Algorithm struct {
+	// Names has the usual name first.
+	Names []string
+	Size  int
+	Sum   func([]byte) uint64
 }
 
 // cyclic describes a CRC as catalogues do: width, polynomial, initial value, reflection and final XOR.
-func cyclic(names string, width uint, polynomial, initial uint64, reflected bool, final uint64) algorithm {
+func cyclic(names string, width uint, polynomial, initial uint64, reflected bool, final uint64) Algorithm {
 	table := sync.OnceValue(func() *crc.Table {
 		return crc.NewTable(&crc.Parameters{
 			Width: width, Polynomial: polynomial, Init: initial, ReflectIn: reflected, ReflectOut: reflected, FinalXor: final,
 		})
 	})
-	return algorithm{strings.Fields(names), int(width / 8), func(data []byte) uint64 { return table().CalculateCRC(data) }}
+	return Algorithm{strings.Fields(names), int(width / 8), func(data []byte) uint64 { return table().CalculateCRC(data) }}
 }
 
 func total(data []byte) (sum uint64) {
@@ -34,7 +34,7 @@ func total(data []byte) (sum uint64) {
 	return sum
 }
 
-func xorAll(data []byte) (sum uint64) {
+func XOR(data []byte) (sum uint64) {
 	for _, b := range data {
 		sum ^= uint64(b)
 	}
@@ -53,9 +53,9 @@ func fletcher(data []byte) uint64 {
 
 const ones32 = 0xFFFFFFFF
 
-var catalogue = []algorithm{
+var Catalogue = []Algorithm{
 	{[]string{"sum8"}, 1, func(data []byte) uint64 { return total(data) & 0xFF }},
-	{[]string{"xor8"}, 1, xorAll},
+	{[]string{"xor8"}, 1, XOR},
 	{[]string{"lrc8"}, 1, func(data []byte) uint64 { return -total(data) & 0xFF }},
 	{[]string{"sum8-inverted"}, 1, func(data []byte) uint64 { return ^total(data) & 0xFF }},
 	{[]string{"sum16"}, 2, func(data []byte) uint64 { return total(data) & 0xFFFF }},
@@ -92,55 +92,32 @@ var catalogue = []algorithm{
 	cyclic("CRC-32C CRC-32/ISCSI", 32, 0x1EDC6F41, ones32, true, ones32),
 }
 
-// Checksums lists the catalogue by the usual names.
-func Checksums() (names []string) {
-	for _, a := range catalogue {
-		names = append(names, a.names[0])
+// Names lists the catalogue by the usual names.
+func Names() (names []string) {
+	for _, a := range Catalogue {
+		names = append(names, a.Names[0])
 	}
 	return names
 }
 
 var punctuation = strings.NewReplacer("-", "", "/", "", "_", "", " ", "")
 
-func findAlgorithm(name string) (algorithm, error) {
+func Find(name string) (Algorithm, error) {
 	isMeant := func(known string) bool {
 		return strings.EqualFold(punctuation.Replace(known), punctuation.Replace(name))
 	}
-	for _, a := range catalogue {
-		if slices.ContainsFunc(a.names, isMeant) {
+	for _, a := range Catalogue {
+		if slices.ContainsFunc(a.Names, isMeant) {
 			return a, nil
 		}
 	}
-	return algorithm{}, fmt.Errorf("checksum must be one of %s, not %.40q", strings.Join(Checksums(), ", "), name)
-}
-
-// checksum is an algorithm at its place in a frame. The zero value is none, and is always right.
-type checksum struct {
-	algorithm
-	from      int
-	bigEndian bool
-}
-
-// holds reports whether data ends in its right checksum.
-func (c checksum) holds(data []byte) bool {
-	end := len(data) - c.size
-	return c.size == 0 || end > c.from && c.sum(data[c.from:end]) == readUnsigned(data[end:], c.bigEndian)
-}
-
-func (c checksum) appendTo(data []byte) ([]byte, error) {
-	if c.size == 0 {
-		return data, nil
-	}
-	if len(data) <= c.from {
-		return nil, fmt.Errorf("the payload is too short: the checksum starts at byte %d", c.from)
-	}
-	return appendUnsigned(data, c.sum(data[c.from:]), c.size, c.bigEndian), nil
+	return Algorithm{}, fmt.Errorf("checksum must be one of %s, not %.40q", strings.Join(Names(), ", "), name)
 }
 
 // UsualName returns the name under which Checksums lists one, or nothing.
 func UsualName(name string) string {
-	if a, err := findAlgorithm(name); err == nil {
-		return a.names[0]
+	if a, err := Find(name); err == nil {
+		return a.Names[0]
 	}
 	return ""
 }
