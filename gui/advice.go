@@ -3,6 +3,7 @@ package gui
 import (
 	"context"
 	"serialdeck/core/console/files"
+	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/console"
 	filespanel "serialdeck/gui/internal/files"
@@ -21,7 +22,7 @@ type advice struct {
 }
 
 func (p *pane) advice() advice {
-	s, target, me := p.port.Status(), p.port.Target(), p.w.host.Me
+	s, target, me := p.port.Status(), p.port.Target(), p.w.host.Engineer
 	job := func(work func(context.Context) error) func() {
 		return func() { p.scope.Do(kit.SettingsLaneOf(p.port), work) }
 	}
@@ -29,7 +30,7 @@ func (p *pane) advice() advice {
 		return job(func(ctx context.Context) error { return me.Reconnect(ctx, target.Port, force) })
 	}
 	why := kit.Words(s.LastError)
-	switch doubt, mayDiffer := strings.CutSuffix(s.LastError, "; "+session.ErrNotSame.Error()); {
+	switch doubt, mayDiffer := strings.CutSuffix(s.LastError, "; "+port.ErrNotSame.Error()); {
 	case s.State == session.Closed && p.port.Journal.End() == 0 && !listingOf(p.port).connecting && !s.IsRecording():
 		return advice{kit.Tr("Not connected. Connecting resets some boards, so it is left to you."), kit.Tr("Connect"), func() { p.w.connect(p.port) }}
 	case s.State == session.Disconnected && mayDiffer:

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"serialdeck/core/app/workspace"
+	"serialdeck/core/app"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
 	"serialdeck/gui/internal/kit"
@@ -26,7 +26,7 @@ func (w *Window) askRecording(title, scheme string) {
 }
 
 func saveCapture(s *kit.Scope) {
-	source, name := workspace.CaptureSource(s.Session()), kit.TrafficFileName(".pcapng")
+	source, name := app.CaptureSource(s.Session()), kit.TrafficFileName(".pcapng")
 	s.SaveFile(kit.Tr("Save as a capture"), name, func(ctx context.Context, out io.Writer) error {
 		_, err := capture.Save(ctx, out, source)
 		return err

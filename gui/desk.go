@@ -40,7 +40,7 @@ func (d *deskKeeper) capture() workspace.Desk {
 	desk := workspace.Desk{Recent: d.recent, Dividers: d.panes.dividers}
 	for _, p := range d.ports {
 		stored := p.Stored
-		stored.Setup = d.setupOf(p)
+		stored.Setup, stored.Profile = d.Capture(p.Port, stored.Setup), p.Profile()
 		desk.Ports = append(desk.Ports, stored)
 	}
 	for _, column := range d.panes.columns {
@@ -98,8 +98,8 @@ func (d *deskKeeper) restore() {
 	d.host.DoThen(kit.SettingsLane, func(ctx context.Context) (err error) {
 		desk, unreadable = workspace.LoadDesk(d.Hub.Config.Dir())
 		for _, stored := range desk.Ports {
-			d.offerDemoFor(stored.Device.Name)
-			p, fault := stored.Prepare(ctx, d.Hub, d.host.Me)
+			profile, _ := d.Profiles.Get(stored.Profile) // It may have been deleted.
+			p, fault := d.Prepare(ctx, stored.Setup, profile.Name)
 			if fault != nil {
 				err = errors.Join(err, fmt.Errorf("%s was not brought back whole: %w", stored.Device.Name, fault))
 			}
@@ -125,11 +125,7 @@ func (d *deskKeeper) adoptPorts(desk workspace.Desk, prepared []*session.Port) [
 		if p == nil {
 			continue
 		}
-		stored := desk.Ports[i]
-		if _, err := d.Profiles.Get(stored.Profile); err != nil {
-			stored.Profile = ""
-		}
-		ports[i] = d.adopt(p, stored)
+		ports[i] = d.adopt(p, desk.Ports[i])
 	}
 	return ports
 }
@@ -164,7 +160,7 @@ func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Listed) {
 
 func (d *deskKeeper) openAtStart() {
 	for _, p := range d.ports {
-		profile, err := d.Profiles.Get(p.Stored.Profile)
+		profile, err := d.Profiles.Get(p.Profile())
 		if asked, _ := d.Profiles.Get(d.Profile); err == nil && profile.ConnectAtStart && profile.Name != asked.Name && p.Name() != d.Port {
 			d.connect(p)
 		}

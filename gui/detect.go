@@ -16,7 +16,7 @@ func (w *Window) detectSpeed(s *kit.Scope) {
 	w.message.inform(kit.Tr("Listening to %s at each usual speed. Nothing is sent.", port.Title()))
 	var found detect.Result
 	s.UsePort(nil, func(ctx context.Context) (err error) {
-		found, err = detect.Speed(ctx, w.host.Me, target, detect.Request{})
+		found, err = detect.Speed(ctx, w.host.Engineer, target, detect.Request{})
 		return err
 	}, func(err error) {
 		delete(w.detecting, port)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"slices"
 	"time"
@@ -62,7 +63,7 @@ func (w *Window) followTraffic(ctx context.Context) {
 		}
 		traffic := []<-chan struct{}{w.frameWanted.Next()}
 		for _, p := range *w.shown.Load() {
-			traffic = append(traffic, p.Journal.Grew.Next(), p.Painted.Next())
+			traffic = append(traffic, p.Journal.Grew.Next(), terminal.Of(p).Painted.Next())
 			received += p.Journal.End()
 		}
 		w.host.Paint(ctx, w.paintFrame)

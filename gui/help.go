@@ -48,6 +48,6 @@ func (w *Window) showShortcuts() {
 }
 
 func (w *Window) showAbout() {
-	text := kit.Tr("SerialDeck %s\nA serial terminal.\nIts settings are in %s", w.app.Metadata().Version, w.Hub.Config.Dir())
+	text := kit.Tr("SerialDeck %s\nA serial terminal.\nIts settings are in %s", w.desktop.Metadata().Version, w.Hub.Config.Dir())
 	w.host.ShowDialog(kit.Tr("About SerialDeck"), widget.NewLabel(text), nil)
 }

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"serialdeck/core/access"
+	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
 	"serialdeck/gui/internal/kit"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // logForm holds how to log, in a dialog.
@@ -21,8 +22,8 @@ type logForm struct {
 func (w *Window) newLogForm(l workspace.Logging, failed func(error)) *logForm {
 	f := &logForm{
 		path:   kit.NewEntry(cmp.Or(l.Path, kit.SuggestPath("{port}-{date}-{time}.log")), ""),
-		size:   kit.NewEntry(strconv.Itoa(cmp.Or(l.MiB, workspace.DefaultLogMiB)), ""),
-		keep:   kit.NewEntry(strconv.Itoa(cmp.Or(l.Keep, workspace.DefaultLogKeep)), ""),
+		size:   kit.NewEntry(strconv.Itoa(cmp.Or(l.MiB, app.DefaultLogMiB)), ""),
+		keep:   kit.NewEntry(strconv.Itoa(cmp.Or(l.Keep, app.DefaultLogKeep)), ""),
 		format: kit.SelectAt(0, kit.Tr("Text, with times and senders"), kit.Tr("The received bytes"), kit.Tr("A capture (pcapng)")),
 	}
 	if l.Raw {
@@ -59,7 +60,7 @@ func (f *logForm) read() (workspace.Logging, error) {
 
 // toggleLogging stops a port's log, or asks how to start one.
 func (w *Window) toggleLogging(p *kit.Listed) {
-	if job := w.logJob(p); job != nil {
+	if job := w.LogOf(p.Port); job != nil {
 		w.stopJob(job)
 		return
 	}
@@ -71,20 +72,17 @@ func (w *Window) toggleLogging(p *kit.Listed) {
 	box.Focus(form.path)
 	start.OnTapped = func() {
 		if logging, err := form.read(); !box.Refuses(err) {
-			w.startLog(p, logging, p.Journal.End(), func(*access.Job) {})
+			w.startLog(p, logging)
 			box.Hide()
 		}
 	}
 }
 
-func (w *Window) startLog(p *kit.Listed, logging workspace.Logging, from int64, started func(*access.Job)) {
-	var job *access.Job
-	failed := func(err error) { w.host.OnUI(func() { w.message.report(err) }) }
-	w.host.DoThen(nil, func(ctx context.Context) (err error) {
-		job, err = logging.Start(ctx, w.Hub, w.host.Me, p.Port, from, failed)
+func (w *Window) startLog(p *kit.Listed, logging workspace.Logging) {
+	from := p.Journal.End()
+	logging.Path = logging.FileName(p.Name(), time.Now())
+	w.do(func(ctx context.Context) error {
+		_, err := w.StartLog(ctx, w.Engineer, p.Port, logging, from)
 		return err
-	}, func(err error) {
-		w.message.report(err)
-		started(job)
 	})
 }

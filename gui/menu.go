@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/config"
-	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
@@ -101,8 +101,8 @@ func (w *Window) fileMenu() *fyne.Menu {
 	quit.IsQuit = true
 	return fyne.NewMenu(kit.Tr("File"),
 		keyed(kit.Tr("Open a port…"), fyne.KeyT, w.showOpenDialog), recent,
-		keyed(kit.Tr("Open a capture or log…"), fyne.KeyO, func() { w.askRecording(kit.Tr("Open a capture or log"), port.Capture) }),
-		item(kit.Tr("Replay a capture or log…"), func() { w.askRecording(kit.Tr("Replay a capture or log"), port.Replay) }),
+		keyed(kit.Tr("Open a capture or log…"), fyne.KeyO, func() { w.askRecording(kit.Tr("Open a capture or log"), capture.ShowScheme) }),
+		item(kit.Tr("Replay a capture or log…"), func() { w.askRecording(kit.Tr("Replay a capture or log"), capture.ReplayScheme) }),
 		item(kit.Tr("Save as a profile…"), w.onFocused(func(s *kit.Scope) { w.showProfileDialog(s.Port) })), separator(),
 		keyed(kit.Tr("Save what is shown…"), fyne.KeyS, w.command(kit.Save)),
 		item(kit.Tr("Save as a capture…"), w.onFocused(saveCapture)),
@@ -112,7 +112,7 @@ func (w *Window) fileMenu() *fyne.Menu {
 }
 
 func (w *Window) editMenu() *fyne.Menu {
-	clipboard := w.app.Clipboard()
+	clipboard := w.desktop.Clipboard()
 	onScope := func(edit func(*kit.Scope)) func() { return func() { edit(w.panes.focused.scope) } }
 	return fyne.NewMenu(kit.Tr("Edit"),
 		w.clipboardItem(kit.Tr("Copy"), fyne.KeyC, kit.Copy, &fyne.ShortcutCopy{Clipboard: clipboard}),
@@ -136,7 +136,7 @@ func (w *Window) onLine(work func(context.Context, session.Target) error) func()
 }
 
 func (w *Window) portMenu() *fyne.Menu {
-	me := w.host.Me
+	me := w.host.Engineer
 	reset := func(wiring uart.Wiring) func() {
 		return w.onLine(func(ctx context.Context, t session.Target) error { return me.Reset(ctx, t, wiring) })
 	}

@@ -36,7 +36,18 @@ func (w *Window) notifyDesktop(l *listing) {
 	l.notifiedAt = time.Now()
 	notification := fyne.NewNotification("SerialDeck", kit.Tr("A trigger has fired."))
 	w.do(func(context.Context) error {
-		w.app.SendNotification(notification)
+		w.desktop.SendNotification(notification)
 		return nil
 	})
+}
+
+func (w *Window) showProblems(ctx context.Context) {
+	for {
+		select {
+		case problem := <-w.Problems():
+			w.host.OnUI(func() { w.message.report(problem) })
+		case <-ctx.Done():
+			return
+		}
+	}
 }

@@ -64,26 +64,12 @@ func (w *Window) showLineDialog(p *kit.Listed) {
 		if box.Refuses(err) {
 			return
 		}
-		w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) error { return w.setLine(ctx, p.Port, line) }, func(err error) {
+		w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) error { return w.SetLine(ctx, p.Port, line) }, func(err error) {
 			if !box.Refuses(err) {
 				box.Hide()
 			}
 		})
 	}
-}
-
-// setLine applies settings to an open port, and keeps them for the next connect of any other.
-func (w *Window) setLine(ctx context.Context, p *session.Port, line uart.Settings) (err error) {
-	if target := p.Target(); target.Check() == nil {
-		return w.host.Me.Configure(ctx, target, line, 0)
-	}
-	values := config.Values{Profile: config.Profile{Line: line}}
-	for _, key := range config.Keys {
-		if key.Scope == config.OnOpen {
-			err = errors.Join(err, w.host.Me.SetPortConfig(ctx, p, key, key.Text(values)))
-		}
-	}
-	return err
 }
 
 // portChoices lists the ports that are plugged in, and then others that were used lately.
@@ -165,13 +151,11 @@ func (w *Window) showOpenDialog() {
 // open connects to a port and brings it into view. Zero fields of line are the ones known for it.
 // done runs first, with the outcome.
 func (w *Window) open(name string, line uart.Settings, done func(error)) (abandon func()) {
-	w.offerDemoFor(name)
 	ctx, abandon := context.WithCancel(w.host.Lifetime())
 	var p *session.Port
 	w.host.DoThen(nil, func(context.Context) (err error) {
 		defer abandon()
-		listed, _ := w.Hub.Driver.List() // A port that cannot be listed has nothing remembered.
-		p, err = w.host.Me.Open(ctx, session.OpenRequest{Name: name, Line: line.Or(w.Hub.Remembered(port.Describe(listed, name)))})
+		p, err = w.Open(ctx, name, line)
 		return err
 	}, func(err error) {
 		done(err)
@@ -180,10 +164,4 @@ func (w *Window) open(name string, line uart.Settings, done func(error)) (abando
 		}
 	})
 	return abandon
-}
-
-func (w *Window) offerDemoFor(name string) {
-	if strings.HasPrefix(name, "demo:") && w.OfferDemo != nil {
-		w.OfferDemo()
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/app/workspace"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
@@ -113,7 +112,7 @@ func (w *Window) portList() fyne.CanvasObject {
 			names = append(names, profile.Name)
 		}
 		saved.show(names, w.profileRow)
-		running.show(w.Hub.Jobs(), w.jobRow)
+		running.show(w.Hub.Gate.Jobs(), w.jobRow)
 	})
 	open := kit.QuietButton(kit.Tr("Open…"), theme.ContentAddIcon(), w.showOpenDialog)
 	open.Alignment = widget.ButtonAlignLeading
@@ -127,7 +126,7 @@ func shortTitle(p *kit.Listed, most int) string {
 	if len(title) <= most {
 		return string(title)
 	}
-	if p.Stored.Profile != "" {
+	if p.Profile() != "" {
 		return string(title[:most-1]) + "…"
 	}
 	return "…" + string(title[len(title)-most+1:])
@@ -188,21 +187,9 @@ func (w *Window) jobRow(job *access.Job) fyne.CanvasObject {
 
 func (w *Window) stopJob(job *access.Job) {
 	w.do(func(ctx context.Context) error {
-		if _, err := w.host.Me.StopJob(ctx, job.ID); job.Running() {
+		if _, err := w.host.Engineer.StopJob(ctx, job.ID); job.Running() {
 			return err
 		}
 		return nil
 	})
-}
-
-// logJob returns the job that logs a port, or nil.
-func (w *Window) logJob(p *kit.Listed) *access.Job {
-	jobs := w.jobsOn(p)
-	isLog := func(job *access.Job) bool {
-		return job.Owner.Role() == access.Engineer && (job.Name == workspace.LogJob || job.Name == workspace.CaptureJob)
-	}
-	if i := slices.IndexFunc(jobs, isLog); i >= 0 {
-		return jobs[i]
-	}
-	return nil
 }

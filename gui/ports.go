@@ -5,10 +5,12 @@ import (
 	"errors"
 	"serialdeck/core/access"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/automate/trigger"
 	"serialdeck/core/config"
+	"serialdeck/core/console/terminal"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
-	"serialdeck/core/protocol/frame"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/files"
@@ -25,16 +27,9 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// demoPoll is how often the demo PLC is read, so that it is live when it is opened.
-const demoPoll = 500 * time.Millisecond
-
 // listing is what the shell keeps for a port in its list.
 type listing struct {
 	connected, connecting bool
-	// closedAt is where the journal ended while the port was last closed.
-	closedAt int64
-	// autoLog is the job that the profile has started.
-	autoLog *access.Job
 	// seen is how much had been received when the port was last in a pane.
 	seen int64
 	// viewInSettings is the view that the port's settings last asked for. switching counts our own changes of them on their way.
@@ -82,26 +77,19 @@ func (w *Window) followPorts() {
 		if w.panes.showing(p) != nil {
 			listingOf(p).seen, _ = p.Counters()
 		}
-		terminal := console.Terminal{}.Name()
-		p.SetTerminal(p.Stored.View == terminal || w.panes.showingAs(p, terminal) != nil)
+		screen := console.Terminal{}.Name()
+		terminal.Of(p.Port).SetLive(p.Stored.View == screen || w.panes.showingAs(p, screen) != nil)
 	}
 }
 
 func (w *Window) followConnection(p *kit.Listed) {
 	l, status := listingOf(p), p.Status()
-	switch connected := status.State != session.Closed; {
-	case connected && !l.connected:
+	connected := status.State != session.Closed
+	if connected && !l.connected {
 		w.justConnected(p, status)
-	case !connected && l.autoLog != nil:
-		l.autoLog.Stop(access.ErrStopped)
-		l.autoLog = nil
 	}
-	l.connected = status.State != session.Closed
-	if !l.connected && !l.connecting {
-		l.closedAt = p.Journal.End()
-	}
+	l.connected = connected
 }
-
 func (w *Window) justConnected(p *kit.Listed, status session.Status) {
 	p.Stored.Device = workspace.Device{Name: status.Name, Identity: status.Identity()}
 	byEngineer := status.OpenedBy.Has(access.Engineer)
@@ -111,21 +99,6 @@ func (w *Window) justConnected(p *kit.Listed, status session.Status) {
 	if focused := w.panes.focused; w.panes.showing(p) == nil && (focused.port == nil || !listingOf(focused.port).connected) {
 		focused.needsClick = focused.port != nil && !byEngineer
 		focused.show(p, p.Stored.View)
-	}
-	if status.Name == demo.PLCPort && byEngineer {
-		w.PLC.Table(p.Port).Poll(demoPoll)
-	}
-	if status.Name == demo.SensorPort && status.Profile.FrameFormat == "" {
-		w.do(func(ctx context.Context) error {
-			return w.host.Me.SetPortConfig(ctx, p.Port, config.Must("frame_format"), frame.DemoSensor.Name)
-		})
-	}
-	w.startProfileLog(p, listingOf(p).closedAt)
-}
-
-func (w *Window) startProfileLog(p *kit.Listed, from int64) {
-	if profile, err := w.Profiles.Get(p.Stored.Profile); err == nil && profile.Logging.Path != "" {
-		w.startLog(p, profile.Logging, from, func(job *access.Job) { listingOf(p).autoLog = job })
 	}
 }
 
@@ -156,11 +129,11 @@ func (w *Window) noteView(p *kit.Listed, view string) {
 	w.host.DoThen(l, func(ctx context.Context) error {
 		if view != (console.Hex{}).Name() {
 			isTerminal := strconv.FormatBool(view == console.Terminal{}.Name())
-			if err := w.host.Me.SetPortConfig(ctx, p.Port, config.Must("terminal_mode"), isTerminal); err != nil {
+			if err := w.host.Engineer.SetPortConfig(ctx, p.Port, config.Must("terminal_mode"), isTerminal); err != nil {
 				return err
 			}
 		}
-		return w.host.Me.SetPortConfig(ctx, p.Port, config.Must("hex_mode"), strconv.FormatBool(view == console.Hex{}.Name()))
+		return w.host.Engineer.SetPortConfig(ctx, p.Port, config.Must("hex_mode"), strconv.FormatBool(view == console.Hex{}.Name()))
 	}, func(err error) {
 		l.switching--
 		w.message.report(err)
@@ -169,10 +142,10 @@ func (w *Window) noteView(p *kit.Listed, view string) {
 
 // connect opens a listed port that is closed.
 func (w *Window) connect(p *kit.Listed) {
-	setup, opened := p.Stored.Setup, p.Port
+	device, opened := p.Stored.Device, p.Port
 	listingOf(p).connecting = true
 	w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) (err error) {
-		opened, err = setup.Connect(ctx, w.Hub, w.host.Me, p.Port)
+		opened, err = w.Connect(ctx, p.Port, device)
 		return err
 	}, func(err error) {
 		if twins, ok := errors.AsType[workspace.TwinsError](err); ok {
@@ -200,7 +173,7 @@ func (w *Window) askWhichTwin(p *kit.Listed, twins workspace.TwinsError) {
 
 // jobsOn lists the jobs of a port, or with nil all jobs.
 func (w *Window) jobsOn(p *kit.Listed) []*access.Job {
-	return slices.DeleteFunc(w.Hub.Jobs(), func(job *access.Job) bool { return p != nil && job.Place.Name() != p.Name() })
+	return slices.DeleteFunc(w.Hub.Gate.Jobs(), func(job *access.Job) bool { return p != nil && job.Place.Name() != p.Name() })
 }
 
 // confirmIfBusy asks before doing something that would end jobs.
@@ -225,15 +198,14 @@ func (w *Window) toggleConnection(p *kit.Listed) {
 	}
 	jobsDuringTransfer := slices.DeleteFunc(w.jobsOn(p), func(*access.Job) bool { return !w.Files.Activity(p.Port).Running })
 	w.confirmIfBusy(jobsDuringTransfer, kit.Tr("Disconnect %s?", p.Title()), kit.Tr("Disconnect"), func() {
-		w.do(func(ctx context.Context) error { return w.host.Me.Close(ctx, p.Port) })
+		w.do(func(ctx context.Context) error { return w.host.Engineer.Close(ctx, p.Port) })
 	})
 }
 
 // remove takes a port off the list. It asks if that loses anything.
 func (w *Window) remove(p *kit.Listed) {
-	forget := func() { w.do(func(ctx context.Context) error { return w.host.Me.Forget(ctx, p.Port) }) }
-	firmware := workspace.FirmwareOf(p.Port)
-	if p.Journal.End() == 0 && len(p.Stored.History)+len(firmware.Tasks)+len(firmware.Triggers) == 0 {
+	forget := func() { w.do(func(ctx context.Context) error { return w.host.Engineer.Forget(ctx, p.Port) }) }
+	if p.Journal.End() == 0 && len(p.Stored.History)+len(task.OnPort(p.Port))+len(trigger.Of(p.Port)) == 0 {
 		forget()
 		return
 	}
@@ -243,13 +215,13 @@ func (w *Window) remove(p *kit.Listed) {
 
 func (w *Window) quit() {
 	jobs := w.jobsOn(nil)
-	if !slices.ContainsFunc(jobs, (*access.Job).MustFinish) {
-		w.confirmIfBusy(jobs, kit.Tr("Quit SerialDeck?"), kit.Tr("Quit"), w.app.Quit)
+	if !w.Hub.Gate.HasUninterruptible() {
+		w.confirmIfBusy(jobs, kit.Tr("Quit SerialDeck?"), kit.Tr("Quit"), w.desktop.Quit)
 		return
 	}
 	text := kit.Paragraph(kit.Tr("A task is running. SerialDeck quits when it has finished."))
 	w.host.Confirm(kit.Tr("Quit SerialDeck?"), text, kit.Tr("Quit"), func() {
-		w.host.DoThen(nil, w.Hub.AwaitTasks, func(error) { w.app.Quit() })
+		w.host.DoThen(nil, w.Hub.Gate.AwaitUninterruptible, func(error) { w.desktop.Quit() })
 	})
 }
 

@@ -35,7 +35,7 @@ func (w *Window) startProbe() {
 			w.host.OnUI(func() {
 				var found []probed
 				for _, root := range w.roots() {
-					found = probe(found, root, w.app.Driver().AbsolutePositionForObject(root))
+					found = probe(found, root, w.desktop.Driver().AbsolutePositionForObject(root))
 				}
 				report <- found
 			})

@@ -2,8 +2,6 @@ package gui
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
@@ -16,22 +14,12 @@ import (
 	"fyne.io/fyne/v2/container"
 )
 
-// setupOf returns how a port is used now.
-func (w *Window) setupOf(p *kit.Listed) workspace.Setup {
-	setup := p.Stored.Capture(w.Hub, p.Port)
-	setup.Maps = w.PLC.Table(p.Port).Uses()
-	return setup
-}
-
 // adopt lists a prepared port with what was stored for it.
 func (w *Window) adopt(prepared *session.Port, stored workspace.ListedPort) *kit.Listed {
 	p := w.entryFor(prepared)
 	p.Stored = stored
 	p.Stored.View = viewNamed(stored.View).Name()
 	listingOf(p).viewInSettings = console.ViewFor(prepared.Status().View)
-	if stored.Maps != nil {
-		w.message.report(w.PLC.Table(prepared).ShowSaved(stored.Maps))
-	}
 	return p
 }
 
@@ -45,7 +33,7 @@ func (w *Window) openProfile(name string, line uart.Settings) {
 	if name == w.Profile && w.ProfilePort != "" {
 		profile.Device = workspace.Device{Name: w.ProfilePort}
 	}
-	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Stored.Profile == profile.Name && listingOf(p).connected }); i >= 0 {
+	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Profile() == profile.Name && listingOf(p).connected }); i >= 0 {
 		w.panes.reveal(w.ports[i])
 		return
 	}
@@ -59,22 +47,16 @@ func (w *Window) openProfile(name string, line uart.Settings) {
 }
 
 func (w *Window) applyProfile(profile workspace.Profile, line uart.Settings) {
-	w.offerDemoFor(profile.Device.Name)
 	var prepared *session.Port
 	w.host.DoThen(nil, func(ctx context.Context) (err error) {
-		prepared, err = profile.Prepare(ctx, w.Hub, w.host.Me)
-		if prepared != nil {
-			err = errors.Join(err, w.setLine(ctx, prepared, line.Or(prepared.Status().Profile.Line)))
-		}
+		prepared, err = w.PrepareProfile(ctx, profile, line)
 		return err
 	}, func(err error) {
-		if err != nil {
-			w.message.report(fmt.Errorf("%s: %w", profile.Name, err))
-		}
+		w.message.report(err)
 		if prepared == nil {
 			return
 		}
-		p := w.adopt(prepared, workspace.ListedPort{Setup: profile.Setup, Profile: profile.Name, History: w.entryFor(prepared).Stored.History})
+		p := w.adopt(prepared, workspace.ListedPort{Setup: profile.Setup, History: w.entryFor(prepared).Stored.History})
 		w.panes.reveal(p)
 		w.panes.choose(w.panes.focused, p, p.Stored.View)
 		if err == nil { // A setting that could not be read may be the speed.
@@ -84,7 +66,7 @@ func (w *Window) applyProfile(profile workspace.Profile, line uart.Settings) {
 }
 
 func (w *Window) showProfileDialog(p *kit.Listed) {
-	old, _ := w.Profiles.Get(p.Stored.Profile)
+	old, _ := w.Profiles.Get(p.Profile())
 	name, save := kit.NewEntry(old.Name, kit.Tr("Such as gateway or esp32 dev")), kit.MainButton(kit.Tr("Save"))
 	atStart := kit.NewCheck(kit.Tr("Connect again at start (this resets some boards)"), nil)
 	logs := kit.NewCheck(kit.Tr("Log to a file at each connect"), nil)
@@ -100,7 +82,7 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 	save.OnTapped = func() {
 		lists := w.host.ListsOf(p)
 		profile := workspace.Profile{
-			Name: strings.TrimSpace(name.Text), Setup: w.setupOf(p), ConnectAtStart: atStart.Checked,
+			Name: strings.TrimSpace(name.Text), Setup: w.Capture(p.Port, p.Stored.Setup), ConnectAtStart: atStart.Checked,
 			Quick: lists.Quick, Highlights: lists.Highlights,
 		}
 		var err error
@@ -117,27 +99,15 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 }
 
 func (w *Window) saveProfile(p *kit.Listed, profile workspace.Profile, box *kit.Dialog) {
-	w.host.DoThen(kit.SettingsLane, func(ctx context.Context) error { return w.Profiles.Save(ctx, profile) }, func(err error) {
-		if box.Refuses(err) {
-			return
-		}
-		p.Stored.Profile = profile.Name
-		box.Hide()
-		if listingOf(p).connected && w.logJob(p) == nil {
-			w.startProfileLog(p, p.Journal.End())
+	save := func(ctx context.Context) error { return w.SaveProfile(ctx, p.Port, profile) }
+	w.host.DoThen(kit.SettingsLane, save, func(err error) {
+		if !box.Refuses(err) {
+			box.Hide()
 		}
 	})
 }
-
 func (w *Window) deleteProfile(name string) {
 	w.host.Confirm(kit.Tr("Delete this profile?"), kit.Clipped(name), kit.Tr("Delete"), func() {
-		w.host.DoThen(kit.SettingsLane, func(context.Context) error { return w.Profiles.Delete(name) }, func(err error) {
-			w.message.report(err)
-			for _, p := range w.ports {
-				if err == nil && p.Stored.Profile == name {
-					p.Stored.Profile = ""
-				}
-			}
-		})
+		w.host.Do(kit.SettingsLane, func(ctx context.Context) error { return w.DeleteProfile(ctx, name) })
 	})
 }

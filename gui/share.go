@@ -27,9 +27,9 @@ func (w *Window) showShareDialog(p *kit.Listed) {
 		if box.Refuses(err) {
 			return
 		}
-		options := share.Options{Address: place, ReadOnly: readOnly.Checked, Public: box.HasWarned(text), Modbus: w.PLC}
+		options := share.Options{Address: place, ReadOnly: readOnly.Checked, Public: box.HasWarned(text)}
 		w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) (err error) {
-			place, err = share.Start(ctx, w.Hub, w.host.Me, p.Port, options)
+			place, err = w.Share(ctx, p.Port, options)
 			return err
 		}, func(err error) {
 			if errors.Is(err, share.ErrPublic) {

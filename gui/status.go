@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/files"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
@@ -144,7 +145,7 @@ func (w *Window) showHandOver(p *kit.Listed) {
 		w.panes.focus(w.panes.focused)
 	}
 	erase.OnTapped = func() {
-		w.host.DoThen(p, func(ctx context.Context) error { return w.host.Me.Type(ctx, target, []byte(eraseLine)) }, func(err error) {
+		w.host.DoThen(p, func(ctx context.Context) error { return terminal.Type(ctx, w.Engineer, target, []byte(eraseLine)) }, func(err error) {
 			if !box.Refuses(err) {
 				keep.OnTapped()
 			}

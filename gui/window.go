@@ -9,18 +9,10 @@ package gui
 import (
 	"cmp"
 	"context"
-	"errors"
-	"serialdeck/core/app/workspace"
-	"serialdeck/core/automate/script"
+	"serialdeck/core/app"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
-	"serialdeck/core/bus/simulator"
 	"serialdeck/core/config"
-	"serialdeck/core/console/files"
-	"serialdeck/core/firmware/task"
-	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
-	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
@@ -41,24 +33,11 @@ type Server = kit.Server
 
 // Options are what the window works with.
 type Options struct {
-	Hub   *session.Hub
-	Files *files.Service
-	PLC   *poll.Service
-	Log   *audit.Log
-	// Simulators, if nil, are the window's own.
-	Simulators *simulator.Service
-	// Tasks, if nil, has only those that are saved with ports. Without Scripts, none can be run.
-	Tasks   *task.Service
-	Scripts script.Runner
-	// Profiles and Formats, if nil, are loaded from the config folder.
-	Profiles *workspace.Profiles
-	Formats  *frame.Library
+	*app.App
 	// Servers has the HTTP server first.
 	Servers []Server
 	// Token is what clients must show, if anything, and TokenFile the file that holds it.
 	Token, TokenFile string
-	// OfferDemo adds the simulated ports to the hub's driver.
-	OfferDemo func()
 	// IsHidden, if set, reports whether the window is minimised. Nothing is painted then.
 	IsHidden func() bool
 
@@ -75,9 +54,9 @@ type Options struct {
 // Window is the application's one window. Its fields belong to the Fyne thread.
 type Window struct {
 	Options
-	app   fyne.App
-	frame fyne.Window
-	host  *kit.Host
+	desktop fyne.App
+	frame   fyne.Window
+	host    *kit.Host
 	// scope holds the shell's own widgets.
 	scope *kit.Scope
 
@@ -103,29 +82,12 @@ type Window struct {
 }
 
 // New builds the window. dispatch runs work on the Fyne thread, and must drop it once that has ended.
-func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Window {
-	if o.Profiles == nil {
-		var err error
-		o.Profiles, err = workspace.OpenProfiles(o.Hub.Config.Dir())
-		o.Faults = errors.Join(o.Faults, err)
-	}
-	if o.Formats == nil {
-		var err error
-		o.Formats, err = frame.OpenLibrary(o.Hub.Config.Dir())
-		o.Faults = errors.Join(o.Faults, err)
-	}
-	if o.Simulators == nil {
-		o.Simulators = new(simulator.Service)
-	}
-	if o.Tasks == nil {
-		o.Tasks = &task.Service{Hub: o.Hub, Files: o.Files}
-	}
-	w := &Window{detecting: map[*kit.Listed]bool{}, Options: o, app: app, frame: window}
+func New(desktop fyne.App, window fyne.Window, o Options, dispatch func(func())) *Window {
+	w := &Window{detecting: map[*kit.Listed]bool{}, Options: o, desktop: desktop, frame: window}
 	w.shown.Store(new([]*session.Port))
 	w.host = &kit.Host{
 		Services: kit.Services{
-			Hub: o.Hub, Me: o.Hub.Engineer(), Files: o.Files, PLC: o.PLC, Simulators: o.Simulators, Log: o.Log,
-			Tasks: o.Tasks, Scripts: o.Scripts, Formats: o.Formats, Profiles: o.Profiles,
+			App:     o.App,
 			Servers: o.Servers, Token: o.Token, TokenFile: o.TokenFile,
 		},
 		Shell: viewShell{w}, Worker: kit.NewWorker(o.Hub.Context(), dispatch, w.refresh), Dialogs: &kit.Dialogs{Window: window},
@@ -148,6 +110,7 @@ func New(app fyne.App, window fyne.Window, o Options, dispatch func(func())) *Wi
 	w.host.Go(w.followHub)
 	w.host.Go(w.followTraffic)
 	w.host.Go(w.takeSamples)
+	w.host.Go(w.showProblems)
 	w.host.Go(w.desk.keepSaved)
 	w.startProbe()
 	return w
@@ -240,7 +203,7 @@ func (w *Window) refresh() {
 func (w *Window) followTheme() {
 	if setting := w.Hub.Config.Values().Theme; setting != w.theme.Setting {
 		w.theme.Setting = setting
-		w.app.Settings().SetTheme(w.theme)
+		w.desktop.Settings().SetTheme(w.theme)
 	}
 }
 
@@ -284,7 +247,7 @@ func (s viewShell) CommitFields(p *kit.Listed) error {
 }
 
 func (s viewShell) Palette() *termview.Palette {
-	if s.w.theme.IsLight(s.w.app.Settings().ThemeVariant()) {
+	if s.w.theme.IsLight(s.w.desktop.Settings().ThemeVariant()) {
 		return termview.Light
 	}
 	return termview.Dark

@@ -5,7 +5,6 @@ import (
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/uart"
-	"serialdeck/core/record/audit"
 	"serialdeck/core/rig"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
@@ -30,7 +29,7 @@ func newHarness(t *testing.T) *harness {
 	t.Helper()
 	h := &harness{bench: rig.NewBench(t), t: t, queue: make(chan func(), 4096)}
 	app := test.NewTempApp(t)
-	options := Options{Hub: h.bench.Hub, PLC: h.bench.PLC, Files: h.bench.Files, Log: audit.Open(t.TempDir()), OfferDemo: h.bench.Boards.OfferDemo}
+	options := Options{App: h.bench.App}
 	h.Window = New(app, app.NewWindow("test"), options, func(f func()) { h.queue <- f })
 	t.Cleanup(h.Close)
 	h.until("the desk is restored", func() bool { return h.desk.restored })
@@ -131,8 +130,8 @@ func TestAPasteIsPacedForASmallFIFO(t *testing.T) {
 	h.bench.Boards.Plug(demo.Board{Info: port.Info{Name: "fifo"}, Firmware: rig.SmallFIFO(len(text), kept)})
 	h.bench.Set("char_delay_ms", "2", "line_ending", "None")
 	in := h.connect("fifo")
-	h.app.Clipboard().SetContent(text + "\n")
-	in.TypedShortcut(&fyne.ShortcutPaste{Clipboard: h.app.Clipboard()})
+	h.desktop.Clipboard().SetContent(text + "\n")
+	in.TypedShortcut(&fyne.ShortcutPaste{Clipboard: h.desktop.Clipboard()})
 	in.TypedKey(&fyne.KeyEvent{Name: fyne.KeyReturn})
 	require.Equal(t, text, <-kept)
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/config"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
@@ -176,9 +177,9 @@ func TestAskShowsTheBytesAndRemembersAnAllowedClient(t *testing.T) {
 	c := f.client()
 	for _, decision := range []access.Decision{access.Deny, access.AllowOnce, access.AllowClient} {
 		c.Send(mcptest.Request(1, "send", `{"data":"go"}`))
-		rig.Eventually(t, "the engineer is asked", func() bool { return len(f.Questions()) == 1 })
-		require.Contains(t, f.Questions()[0].Detail, "67 6F 0D 0A")
-		f.Questions()[0].Answer(decision)
+		rig.Eventually(t, "the engineer is asked", func() bool { return len(f.Gate.Questions()) == 1 })
+		require.Contains(t, f.Gate.Questions()[0].Detail, "67 6F 0D 0A")
+		f.Gate.Questions()[0].Answer(decision)
 		require.Equal(t, decision == access.Deny, c.Response().Error != nil)
 	}
 	c.Call("send", `{"data":"again"}`)
@@ -192,11 +193,11 @@ func TestAnAIWaitsForAHalfTypedLineAndHearsOfInterference(t *testing.T) {
 	f := start(t)
 	device, target := f.OpenPty()
 	c := f.client()
-	require.NoError(t, f.Engineer.Type(t.Context(), target, []byte("rm -r /tm")))
+	require.NoError(t, terminal.Type(t.Context(), f.Engineer, target, []byte("rm -r /tm")))
 	c.Fails("send_command", `{"command":"AT","timeout_ms":100}`, -1, "half-typed")
 	c.Send(mcptest.Request(1, "serial_run_command", `{"command":"ls","until":"#","timeout_ms":60000}`))
 	rig.Eventually(t, "it waits", func() bool { return len(target.Queue()) == 1 })
-	require.NoError(t, f.Engineer.Type(t.Context(), target, []byte("p/x\r")))
+	require.NoError(t, terminal.Type(t.Context(), f.Engineer, target, []byte("p/x\r")))
 	device.Expect("rm -r /tmp/x\rls\n")
 	f.Set("line_ending", "LF")
 	device.Say("#")
@@ -209,7 +210,7 @@ func TestLendingAndResettingKeepTheScrollback(t *testing.T) {
 	c := f.client()
 	rig.Deliver(device, target, "before\n")
 	c.Call("serial_lend", `{"action":"release"}`)
-	flasher, err := port.System{}.Open(device.Name, uart.Default, uart.Lines{})
+	flasher, err := port.System{}.Open(t.Context(), device.Name, uart.Default, uart.Lines{})
 	require.NoError(t, err)
 	require.Contains(t, c.Try("serial_lend", `{"action":"reclaim"}`).Result.Content[0].Text, "busy")
 	require.NoError(t, flasher.Close())

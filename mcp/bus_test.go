@@ -32,8 +32,8 @@ func mbpoll(t *testing.T, place, options string, values ...string) string {
 }
 
 func (f *fixture) gateway(of session.Target, readOnly bool) string {
-	options := share.Options{Address: port.Address{Scheme: port.Modbus, HostPort: "127.0.0.1:0"}, ReadOnly: readOnly, Modbus: f.PLC}
-	address, err := share.Start(f.t.Context(), f.Hub, f.Engineer, of.Port, options)
+	options := share.Options{Address: port.Address{Scheme: port.Modbus, HostPort: "127.0.0.1:0"}, ReadOnly: readOnly}
+	address, err := f.App.Share(f.t.Context(), of.Port, options)
 	require.NoError(f.t, err)
 	return address.HostPort
 }

@@ -68,8 +68,8 @@ func TestRawBytesOnAPortWithLimitsTakeTheEngineersYes(t *testing.T) {
 	require.NoError(t, f.PLC.Table(target.Port).SetMap(limited))
 	client := f.client()
 	written := rig.Async(func() (string, error) { return client.Call("serial_write", `{"data":"x"}`), nil })
-	rig.Eventually(t, "the engineer is asked", func() bool { return len(f.Questions()) == 1 })
-	f.Questions()[0].Answer(access.AllowOnce)
+	rig.Eventually(t, "the engineer is asked", func() bool { return len(f.Gate.Questions()) == 1 })
+	f.Gate.Questions()[0].Answer(access.AllowOnce)
 	device.Expect("x")
 	_, _ = written()
 }
@@ -101,6 +101,6 @@ func TestACallerWhoMayBeAnotherUserReachesNoFileUnasked(t *testing.T) {
 	f := start(t)
 	f.Attended = false
 	f.AI.MarkUnverified()
-	_, err := f.Files.Permit(t.Context(), f.AI, "", "read", filepath.Join(t.TempDir(), "f"))
+	_, err := f.Roots.Permit(t.Context(), f.AI, "", "read", filepath.Join(t.TempDir(), "f"))
 	require.ErrorContains(t, err, "--token-file")
 }

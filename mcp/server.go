@@ -4,18 +4,12 @@ package mcp
 
 import (
 	"context"
+	"serialdeck/core/app"
 	"serialdeck/core/automate/script"
-	"serialdeck/core/bus/poll"
-	"serialdeck/core/bus/simulator"
-	"serialdeck/core/console/files"
-	"serialdeck/core/firmware/task"
-	"serialdeck/core/protocol/frame"
-	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/internal/transport"
 	"slices"
-	"sync"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -42,16 +36,7 @@ const (
 
 // Options are what a Server needs.
 type Options struct {
-	Hub   *session.Hub
-	Files *files.Service
-	PLC   *poll.Service
-	// Simulators, if nil, is made by New.
-	Simulators *simulator.Service
-	// Formats, if nil, are loaded from the config folder.
-	Formats *frame.Library
-	// Tasks, if nil, has only those that are saved with ports.
-	Tasks   *task.Service
-	Log     *audit.Log
+	*app.App
 	Version string
 	// Token, if set, is asked of every client.
 	Token string
@@ -70,15 +55,6 @@ type Server struct {
 
 // New returns a server whose listeners are off.
 func New(o Options) *Server {
-	if o.Simulators == nil {
-		o.Simulators = &simulator.Service{}
-	}
-	if o.Formats == nil {
-		o.Formats, _ = frame.OpenLibrary(o.Hub.Config.Dir()) // The presets work all the same.
-	}
-	if o.Tasks == nil {
-		o.Tasks = &task.Service{Hub: o.Hub, Files: o.Files}
-	}
 	s := &Server{Options: o, tools: tools.All()}
 	hooks := &server.Hooks{}
 	hooks.AddAfterInitialize(afterInitialize)
@@ -86,10 +62,8 @@ func New(o Options) *Server {
 	handler := server.NewMCPServer("serialdeck", o.Version,
 		server.WithTitle("SerialDeck "+o.Version), server.WithToolCapabilities(false), server.WithPromptCapabilities(false),
 		server.WithInstructions(instructions), server.WithHooks(hooks), server.WithRecovery())
-	s.services = tools.Services{
-		Hub: o.Hub, Files: o.Files, PLC: o.PLC, Simulators: o.Simulators, Formats: o.Formats, Log: o.Log, Version: o.Version,
-		Tasks: o.Tasks, CaptureFaults: new(sync.Map),
-	}
+	s.services = tools.Services{App: o.App, Version: o.Version}
+	o.Scripts = s
 	for _, tool := range s.tools {
 		handler.AddTool(tool.Declaration(), func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
 			return tool.Call(ctx, s.services, transport.ClientOf(ctx), request)

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
 	"strings"
@@ -166,7 +167,7 @@ func (s *soak) keepTyping(ctx context.Context, board *soakBoard) {
 		var err error
 		target := board.port.Target()
 		for _, key := range []byte(board.Line(rig.Typist, serial) + "\n") {
-			if err = s.Engineer.Type(s.t.Context(), target, []byte{key}); err != nil {
+			if err = terminal.Type(s.t.Context(), s.Engineer, target, []byte{key}); err != nil {
 				break
 			}
 		}

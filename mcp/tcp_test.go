@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"path/filepath"
-	"serialdeck/core/record/audit"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/internal/transport"
@@ -31,8 +30,7 @@ func start(t *testing.T, change ...func(*Options)) *fixture {
 	t.Helper()
 	f := &fixture{Bench: rig.NewBench(t), t: t}
 	f.AI.Leave()
-	options := Options{Hub: f.Hub, PLC: f.PLC, Files: f.Files, Log: audit.Open(f.Config.Dir()), Version: "9.9"}
-	t.Cleanup(func() { _ = options.Log.Close() }) // Windows cannot remove an open file.
+	options := Options{App: f.App, Version: "9.9"}
 	for _, c := range change {
 		c(&options)
 	}

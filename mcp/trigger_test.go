@@ -40,7 +40,7 @@ func TestTriggersReplyBookmarkNotifyAndRunAScript(t *testing.T) {
 	device.Expect("hello 7\n")
 	require.Empty(t, device.Drain())
 
-	_, err := f.Engineer.StopJob(t.Context(), f.Jobs()[0].ID)
+	_, err := f.Engineer.StopJob(t.Context(), f.Gate.Jobs()[0].ID)
 	require.NoError(t, err)
 	device.Say("login: ")
 	require.Empty(t, device.Drain())

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"serialdeck/core/access"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/config"
 	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
@@ -186,19 +186,10 @@ func readToken(path string) (string, error) {
 	if stat, err := file.Stat(); err == nil && runtime.GOOS != "windows" && stat.Mode().Perm()&0o077 != 0 {
 		warn("other users can read the token in " + path + "; run chmod 600 on it")
 	}
-	raw, err := io.ReadAll(config.TextReader(io.LimitReader(file, 4096)))
+	raw, err := io.ReadAll(disk.TextReader(io.LimitReader(file, 4096)))
 	words := strings.Fields(string(raw))
 	if err == nil && len(words) != 1 {
 		err = fmt.Errorf("--token-file: %s must hold one token, with no blanks in it", path)
 	}
 	return strings.Join(words, ""), err
-}
-
-// startingMode keeps to what the engineer last chose, even if an AI client starts the app.
-func (o options) startingMode(saved config.Saved) access.Mode {
-	mode := cmp.Or(o.mode, access.Mode(saved.AIMode), access.Full)
-	if mode == access.Full || mode == access.Ask && !o.headless {
-		return mode
-	}
-	return access.ReadOnly
 }

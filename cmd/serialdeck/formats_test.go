@@ -4,10 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
-	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/audit"
 	"strings"
 	"testing"
@@ -39,7 +39,7 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	require.Equal(t, "60 °C", point.Show([]uint16{0x0000, 0x447A}))
 	require.NoError(t, library.Save(t.Context(), m))
 
-	formats, err := frame.OpenLibrary(dir)
+	formats, err := formats.OpenLibrary(dir)
 	require.NoError(t, err)
 	imu, err := formats.Get("imu")
 	require.NoError(t, err)

@@ -10,9 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/automate/script"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/firmware/crash"
-	"serialdeck/core/session"
 	"serialdeck/mcp"
 	"strings"
 	"time"
@@ -93,7 +92,7 @@ func (r scriptRun) writeReport(result script.Result) error {
 	if r.junit == "" {
 		return nil
 	}
-	_, err := files.Replace(r.junit, func(out io.Writer) error { return result.WriteJUnit(out, r.script.Name) })
+	_, err := disk.Replace(r.junit, func(out io.Writer) error { return result.WriteJUnit(out, r.script.Name) })
 	return err
 }
 
@@ -115,14 +114,10 @@ func (r scriptRun) onOwnPort(ctx context.Context) (result script.Result, err err
 		defer func() { _ = os.RemoveAll(r.configDir) }() // What is left is in the temporary folder.
 	}
 	err = withDeck(ctx, r.options, func(d *deck) error {
-		if err := d.applyFlags(); err != nil {
-			return err
+		if d.StartFaults != nil {
+			warn(d.StartFaults)
 		}
-		if d.faults != nil {
-			warn(d.faults)
-		}
-		engineer := d.hub.Engineer()
-		p, err := engineer.Open(ctx, session.OpenRequest{Name: d.port, Line: d.lineFor(d.port)})
+		p, err := d.Open(ctx, d.port, d.line)
 		if err != nil {
 			return err
 		}
@@ -130,7 +125,7 @@ func (r scriptRun) onOwnPort(ctx context.Context) (result script.Result, err err
 			crash.SetELF(p, d.elf)
 		}
 		r.script.From = new(p.ReadPosition()) // Opening resets some boards, and their boot log counts.
-		result, err = d.server.RunScript(ctx, engineer, p, r.script)
+		result, err = d.RunScript(ctx, d.Engineer, p, r.script)
 		return err
 	})
 	return result, err

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"serialdeck/core/link/share"
 	"serialdeck/core/port"
-	"serialdeck/core/session"
-	"slices"
 	"strings"
 )
 
@@ -31,18 +29,17 @@ func parseShare(text string) (s sharedPort, err error) {
 
 // startShares opens each port that is to be shared, unless it is open.
 func (d *deck) startShares(ctx context.Context) error {
-	engineer := d.hub.Engineer()
 	for _, s := range d.shares {
-		target, _ := d.hub.Engineer().Resolve(ctx, s.name) // A port that is not tracked yet is opened next.
+		target, _ := d.Hub.Engineer().Resolve(ctx, s.name) // A port that is not tracked yet is opened next.
 		p := target.Port
 		if target.Check() != nil {
 			var err error
-			if p, err = engineer.Open(ctx, session.OpenRequest{Name: s.name, Line: d.lineFor(s.name)}); err != nil {
+			if p, err = d.Open(ctx, s.name, d.line); err != nil {
 				return err
 			}
 		}
-		s.Public, s.Modbus = d.sharePublic, d.server.PLC
-		address, err := share.Start(ctx, d.hub, engineer, p, s.Options)
+		s.Public = d.sharePublic
+		address, err := d.Share(ctx, p, s.Options)
 		if errors.Is(err, share.ErrPublic) {
 			return fmt.Errorf("%w; add --share-public to allow that", err)
 		}
@@ -52,15 +49,4 @@ func (d *deck) startShares(ctx context.Context) error {
 		warn(fmt.Sprintf("%s shared at %s", s.name, address))
 	}
 	return nil
-}
-
-// AllowedHosts are those of --allow-host, and those in the engineer's saved profiles.
-func (d *deck) AllowedHosts() []string {
-	hosts := slices.Clone(d.allowHosts)
-	for _, profile := range d.profiles.All() {
-		if address, err := port.ParseAddress(profile.Device.Name); err == nil {
-			hosts = append(hosts, address.HostPort)
-		}
-	}
-	return hosts
 }

@@ -24,16 +24,15 @@ func (d *deck) runWindow(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; %s", err, cure)
 	}
-	faults := errors.Join(d.faults, d.startShares(ctx), d.listen(ctx, d.hub.Config.Saved().Servers))
+	faults := errors.Join(d.StartFaults, d.startShares(ctx), d.listen(ctx, d.Hub.Config.Saved().Servers))
 	if faults != nil {
 		warn(faults)
 	}
 	leaveOwnConsole()
 	display.Run(ctx, gui.Options{
-		Hub: d.hub, PLC: d.server.PLC, Simulators: d.server.Simulators, Files: d.server.Files, Log: d.server.Log, Profiles: d.profiles,
-		Tasks: d.server.Tasks, Scripts: d.server, Formats: d.server.Formats,
+		App:     d.App,
 		Servers: []gui.Server{d.server.HTTP, d.server.TCP}, Token: d.server.Token, TokenFile: d.tokenArg,
-		OfferDemo: d.demos.OfferDemo, Port: d.port, Profile: d.profile, ProfilePort: d.profilePort, Line: d.lineFor(d.port), Faults: faults,
+		Port: d.port, Profile: d.profile, ProfilePort: d.profilePort, Line: d.line, Faults: faults,
 	})
 	return nil
 }

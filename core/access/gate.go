@@ -50,6 +50,7 @@ type Gate struct {
 	woundDown   notify.Signal
 	questions   []*Question
 	jobs        []*Job
+	results     []Result
 	lastJobID   int
 }
 

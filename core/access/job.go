@@ -14,18 +14,49 @@ var ErrStopped = errors.New("it was stopped")
 // Place is where a job runs: a port, whose name may change when it is plugged in again.
 type Place interface{ Name() string }
 
-// Job is work that goes on by itself. It is listed until it has ended.
-type Job struct {
-	ID int
+// Plan says what a job is.
+type Plan struct {
 	// Name says what it does, such as "auto-send".
 	Name  string
 	Place Place
+	// Uninterruptible marks work that would do harm if it were cut short, such as flashing.
+	// It outlasts its mandate, and only the engineer can stop it.
+	Uninterruptible bool
+}
+
+// Job is work that goes on by itself. It is listed until it has ended, and then keeps its result.
+type Job struct {
+	Plan
+	ID    int
 	Owner *Principal
 
-	// firm marks a job that only the engineer may cut short.
-	firm bool
-	ctx  context.Context
-	stop context.CancelCauseFunc
+	ctx    context.Context
+	stop   context.CancelCauseFunc
+	done   chan struct{}
+	result error
+}
+
+// keptResults is how many ended jobs the gate remembers.
+const keptResults = 100
+
+// Result is what is left of a job that has ended. It holds the name of its place, so that a port can be forgotten.
+type Result struct {
+	ID          int
+	Name, Place string
+	Owner       *Principal
+	// Err is what the work returned.
+	Err error
+}
+
+// Done is closed when the job's work has returned.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// Err is what the work returned. It is nil until Done is closed.
+func (j *Job) Err() error {
+	if j == nil || !notify.Fired(j.done) {
+		return nil
+	}
+	return j.result
 }
 
 // Running is false from the moment that the job is stopped, or its owner loses access.
@@ -36,55 +67,43 @@ func (j *Job) Stop(cause error) { j.stop(cause) }
 
 // Start runs a job until it returns. Its context ends with ctx, with the mandate, and at Stop.
 // Under that context the job acts as a delegate of the mandate's owner.
-func (m *Mandate) Start(ctx context.Context, name string, place Place, run func(context.Context)) (*Job, error) {
-	return m.start(ctx, m.grant, &Job{Name: name, Place: place, Owner: m.owner}, run)
-}
-
-// StartFirm is Start for work that would do harm if it were cut short, such as flashing.
-// It outlasts the mandate, and only the engineer can stop it.
-func (m *Mandate) StartFirm(ctx context.Context, name string, place Place, run func(context.Context)) (*Job, error) {
+func (m *Mandate) Start(ctx context.Context, plan Plan, run func(context.Context) error) (*Job, error) {
 	if err := m.Err(); err != nil {
 		return nil, err
 	}
-	return m.start(ctx, m.gate.lasting, &Job{Name: name, Place: place, Owner: m.owner, firm: true}, run)
-}
-
-func (m *Mandate) start(ctx context.Context, under *grant, job *Job, run func(context.Context)) (*Job, error) {
-	delegated := &Mandate{m.gate, m.owner.Delegate(job.Name), under}
-	job, done, err := delegated.list(ctx, job)
+	delegated := &Mandate{m.gate, m.owner.Delegate(plan.Name), m.grant}
+	if plan.Uninterruptible {
+		delegated.grant = m.gate.lasting
+	}
+	job := &Job{Plan: plan, Owner: m.owner}
+	finish, err := delegated.list(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	go func() {
-		defer done()
-		run(job.ctx)
-	}()
+	go func() { finish(run(job.ctx)) }()
 	return job, nil
 }
 
-// Track lists the long work of a granted context as a job, so that it can be seen and stopped.
-// The work goes on under the returned context, and calls done at its end.
-func Track(granted context.Context, name string, place Place) (ctx context.Context, done func(), err error) {
+// Track lists the long work of a call as a job, so that it can be seen and stopped.
+// The work goes on under the returned context, and passes its result to finish.
+func Track(granted context.Context, name string, place Place) (ctx context.Context, finish func(error), err error) {
 	m := MandateOf(granted)
 	if m == nil {
 		return nil, nil, ErrNotGranted
 	}
-	job, done, err := m.list(granted, &Job{Name: name, Place: place, Owner: m.owner})
-	if err != nil {
-		return nil, nil, err
-	}
-	return job.ctx, done, nil
+	job := &Job{Plan: Plan{Name: name, Place: place}, Owner: m.owner}
+	finish, err = m.list(granted, job)
+	return job.ctx, finish, err
 }
-
-func (m *Mandate) list(ctx context.Context, job *Job) (_ *Job, done func(), err error) {
+func (m *Mandate) list(ctx context.Context, job *Job) (finish func(error), err error) {
 	g := m.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if err := m.Err(); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	g.lastJobID++
-	job.ID = g.lastJobID
+	job.ID, job.done = g.lastJobID, make(chan struct{})
 	ctx, job.stop = context.WithCancelCause(ctx)
 	m.grant.work++
 	granted, release := m.bind(ctx)
@@ -92,16 +111,30 @@ func (m *Mandate) list(ctx context.Context, job *Job) (_ *Job, done func(), err 
 	g.jobs = append(g.jobs, job)
 	g.workers.Add(1)
 	g.changed.Raise()
-
-	return job, func() {
-		job.stop(nil)
-		g.mu.Lock()
-		g.jobs = slices.DeleteFunc(g.jobs, func(other *Job) bool { return other == job })
-		g.mu.Unlock()
-		g.changed.Raise()
+	return func(result error) {
+		g.unlist(job, result)
 		release()
 		g.workers.Done()
 	}, nil
+}
+
+func (g *Gate) unlist(job *Job, err error) {
+	job.result = err
+	job.stop(nil)
+	result := Result{ID: job.ID, Name: job.Name, Place: job.Place.Name(), Owner: job.Owner, Err: err}
+	g.mu.Lock()
+	g.jobs = slices.DeleteFunc(g.jobs, func(other *Job) bool { return other == job })
+	g.results = append(g.results[max(len(g.results)-keptResults+1, 0):], result)
+	g.mu.Unlock()
+	close(job.done)
+	g.changed.Raise()
+}
+
+// Results lists the jobs that ended last, oldest first.
+func (g *Gate) Results() []Result {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.results)
 }
 
 // Jobs lists those that are running, oldest first.
@@ -121,7 +154,7 @@ func (g *Gate) StopJob(ctx context.Context, who *Principal, id int) (*Job, error
 		job = jobs[i]
 		port, intent.Detail = job.Place.Name(), fmt.Sprintf("%s, started by %s", job.Name, job.Owner.Title())
 	}
-	allowed := job != nil && (who.role == Engineer || job.Owner.role == who.role && !job.firm)
+	allowed := job != nil && (who.role == Engineer || job.Owner.role == who.role && !job.Uninterruptible)
 	if mode, _ := g.Access(); mode == Ask && !allowed {
 		intent.Observes = true // The engineer is not asked about what will be refused anyway.
 	}
@@ -133,40 +166,25 @@ func (g *Gate) StopJob(ctx context.Context, who *Principal, id int) (*Job, error
 	switch {
 	case job == nil:
 		return nil, fmt.Errorf("no job %d is running", id)
-	case !allowed && job.firm:
+	case !allowed && job.Uninterruptible:
 		return nil, fmt.Errorf("job %d (%s) must not be cut short, so only the engineer can stop it", id, job.Name)
 	case !allowed:
 		return nil, fmt.Errorf("job %d (%s) belongs to %s, and only the engineer can stop it", id, job.Name, job.Owner.Title())
 	}
 	job.Stop(fmt.Errorf("%w by %s", ErrStopped, who.Title()))
-	return job, g.awaitEnd(ctx, job)
+	return job, notify.Wait(ctx, job.done)
 }
 
-func (g *Gate) awaitEnd(ctx context.Context, job *Job) error {
-	for {
-		changed := g.changed.Next()
-		g.mu.Lock()
-		listed := slices.Contains(g.jobs, job)
-		g.mu.Unlock()
-		if !listed {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-	}
+// HasUninterruptible reports whether a job is running that must not be cut short.
+func (g *Gate) HasUninterruptible() bool {
+	return slices.ContainsFunc(g.Jobs(), func(j *Job) bool { return j.Uninterruptible })
 }
 
-// MustFinish reports whether the job would do harm if it were cut short.
-func (j *Job) MustFinish() bool { return j.firm }
-
-// AwaitFirm returns when no such job is running.
-func (g *Gate) AwaitFirm(ctx context.Context) error {
+// AwaitUninterruptible returns when no such job is running.
+func (g *Gate) AwaitUninterruptible(ctx context.Context) error {
 	for {
 		changed := g.changed.Next()
-		if !slices.ContainsFunc(g.Jobs(), (*Job).MustFinish) {
+		if !g.HasUninterruptible() {
 			return nil
 		}
 		if err := notify.Wait(ctx, changed); err != nil {

@@ -7,6 +7,7 @@
 package access
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -117,4 +118,14 @@ func (p *Principal) Rename(name string) bool {
 	}
 	p.name.Store(&name)
 	return true
+}
+
+// Asker is a principal that can take a request through the gate, for the policies that may have to ask the engineer.
+type Asker interface {
+	Role() Role
+	Unverified() bool
+	AtTheWindow() bool
+	// Permit passes the gate. Confirm asks the engineer in any mode.
+	Permit(ctx context.Context, portName string, intent Intent) error
+	Confirm(ctx context.Context, portName, action, detail string) error
 }

@@ -10,11 +10,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/disk"
 	"time"
 
 	"github.com/gofrs/flock"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -47,7 +46,7 @@ func (f File[T]) Load() (T, error) {
 		return zero, err
 	}
 	defer func() { _ = file.Close() }()
-	raw, err := io.ReadAll(TextReader(io.LimitReader(file, maxFileBytes)))
+	raw, err := io.ReadAll(disk.TextReader(io.LimitReader(file, maxFileBytes)))
 	if err != nil {
 		return zero, err
 	}
@@ -66,11 +65,6 @@ func (f File[T]) Load() (T, error) {
 		return zero, fmt.Errorf("%s %w (%w)", f.Path, ErrDamaged, err)
 	}
 	return data, nil
-}
-
-// TextReader reads a text file as editors save it: UTF-8, or whatever its byte order mark says.
-func TextReader(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // Update applies change to what is on disk now, under a lock, so two running
@@ -136,7 +130,12 @@ func (f File[T]) write(data T) error {
 	if text.Len() > maxFileBytes {
 		return fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
 	}
-	return f.replace(text.Bytes())
+	disk.DiscardAll(filepath.Dir(f.Path)) // The folder's lock is held.
+	_, err := disk.ReplaceWithMode(f.Path, disk.Private, func(out io.Writer) error {
+		_, err := text.WriteTo(out)
+		return err
+	})
+	return err
 }
 
 // SetAside renames a damaged file and returns a report of it.
@@ -146,23 +145,4 @@ func (f File[T]) SetAside(cause error) error {
 		return fmt.Errorf("%w, and cannot be moved aside: %w", cause, err)
 	}
 	return fmt.Errorf("%w; it is kept as %s", cause, filepath.Base(aside))
-}
-
-// replace gives the file its new content whole or not at all. The folder's lock is
-// held, so one temporary name serves, and the next save clears what a crash left.
-func (f File[T]) replace(content []byte) error {
-	temp, err := os.OpenFile(f.Path+".part", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = temp.Write(content); err == nil {
-		err = temp.Sync()
-	}
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), f.Path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // The first error is the one to report.
-	}
-	return err
 }

@@ -22,9 +22,6 @@ type document struct {
 	Saved
 }
 
-// members is a document whose members have not been read, so that a bad one costs no other.
-type members map[string]json.RawMessage
-
 // strayRestriction finds a restricted mode under a misspelt name, or in the wrong place.
 var strayRestriction = regexp.MustCompile(`(?i)"[^"]*(ai|mod)[^"]*"\s*:\s*"\s*(read.?only|ask)\s*"`)
 
@@ -34,7 +31,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	s := &Store{file: File[document]{Path: filepath.Join(dir, "config.json"), Version: 1}}
 	values := Defaults()
 	var doc document
-	stored, err := File[members]{Path: s.file.Path, Version: s.file.Version}.Load()
+	stored, err := File[Members]{Path: s.file.Path, Version: s.file.Version}.Load()
 	if err == nil {
 		var faults []error
 		doc, faults = stored.read()
@@ -63,9 +60,9 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 func (s *Store) AccessLowered() bool { return s.accessLowered }
 
 // read returns the members that can be read, and what is wrong with the others.
-func (m members) read() (doc document, faults []error) {
+func (m Members) read() (doc document, faults []error) {
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		alone, err := json.Marshal(members{name: m[name]})
+		alone, err := json.Marshal(Members{name: m[name]})
 		if err == nil {
 			err = json.Unmarshal(alone, &doc) // This keeps what is good of a member.
 		}
@@ -99,7 +96,7 @@ func adoptSettings(values *Values, settings map[string]json.RawMessage) (faults 
 }
 
 // checkMode spells the stored AI mode as the app does, or says why it cannot be trusted.
-func (s *Store) checkMode(doc *document, stored members) error {
+func (s *Store) checkMode(doc *document, stored Members) error {
 	doc.AIMode = strings.ToLower(strings.TrimSpace(doc.AIMode))
 	if slices.Contains([]access.Mode{access.Full, access.Ask, access.ReadOnly}, access.Mode(doc.AIMode)) {
 		return nil

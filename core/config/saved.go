@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/text/codec"
-
-	"github.com/snksoft/crc"
 )
 
 // Saved is what config.json holds besides the keys.
@@ -99,7 +98,7 @@ func (q QuickCommand) Bytes(p Profile) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	check, err := checksum(q.Checksum, data)
+	check, err := quickChecksum(q.Checksum, data)
 	if err != nil {
 		return nil, err
 	}
@@ -110,23 +109,16 @@ func (q QuickCommand) Bytes(p Profile) ([]byte, error) {
 	return data, nil
 }
 
-var modbusCRC = &crc.Parameters{Width: 16, Polynomial: 0x8005, Init: 0xFFFF, ReflectIn: true, ReflectOut: true}
+// quickChecksums gives the catalogue's name for each of Checksums. They are appended low byte first.
+var quickChecksums = map[string]string{"modbus": "CRC-16/MODBUS", "xor": "xor8", "sum": "sum8"}
 
-func checksum(name string, data []byte) ([]byte, error) {
-	var xor, sum byte
-	for _, b := range data {
-		xor ^= b
-		sum += b
-	}
-	switch name {
-	case "":
+func quickChecksum(name string, data []byte) ([]byte, error) {
+	if name == "" {
 		return nil, nil
-	case "modbus":
-		return binary.LittleEndian.AppendUint16(nil, uint16(crc.CalculateCRC(modbusCRC, data))), nil
-	case "xor":
-		return []byte{xor}, nil
-	case "sum":
-		return []byte{sum}, nil
 	}
-	return nil, fmt.Errorf("the checksum %q is not one of modbus, xor and sum", name)
+	if quickChecksums[name] == "" {
+		return nil, fmt.Errorf("the checksum %q is not one of modbus, xor and sum", name)
+	}
+	algorithm := checksum.Must(quickChecksums[name])
+	return binary.LittleEndian.AppendUint64(nil, algorithm.Sum(data))[:algorithm.Size], nil
 }

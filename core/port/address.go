@@ -31,12 +31,6 @@ type Address struct {
 
 func (a Address) String() string { return a.Scheme + "://" + a.HostPort }
 
-// IsNetwork reports whether a name has the scheme of a network port.
-func IsNetwork(name string) bool { return schemeOf(name) != "" }
-
-// IsModbus reports whether a name begins with modbus://.
-func IsModbus(name string) bool { return schemeOf(name) == Modbus }
-
 func schemeOf(name string) string {
 	scheme, _, found := strings.Cut(strings.ToLower(name), "://")
 	if !found {
@@ -89,21 +83,8 @@ func WithVeto(ctx context.Context, veto Veto) context.Context {
 
 // Vetoes returns the refusal of the context's veto, if it has one.
 func Vetoes(ctx context.Context, address netip.AddrPort) error {
-	if veto, ok := ctx.Value(vetoKey{}).(Veto); ok {
+	if veto, ok := ctx.Value(vetoKey{}).(Veto); ok && veto != nil {
 		return veto(address)
 	}
 	return nil
-}
-
-// The schemes of ports that show a file.
-const (
-	Capture = "capture"
-	Replay  = "replay"
-)
-
-// RecordingFile returns the scheme and the path of a name such as capture:boot.pcapng.
-func RecordingFile(name string) (scheme, path string, ok bool) {
-	scheme, path, found := strings.Cut(name, ":")
-	scheme = strings.ToLower(scheme)
-	return scheme, path, found && (scheme == Capture || scheme == Replay)
 }

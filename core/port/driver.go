@@ -10,38 +10,56 @@ import (
 	"strings"
 )
 
-// ContextOpener is a Driver whose opening can be cancelled. Open prefers it.
-type ContextOpener interface {
-	OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error)
+// Driver is a source of ports: the operating system, the network, files or simulated devices.
+type Driver interface {
+	List() ([]Info, error)
+	// Reach says what opening a name would touch. It touches nothing itself.
+	Reach(name string) (Reach, error)
+	// Open returns when ctx ends, at the latest.
+	Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error)
 }
 
-// Open opens a port with any driver, and returns when ctx ends.
-// A device that opens after that, as a Bluetooth port may, is closed again.
-func Open(ctx context.Context, d Driver, name string, s uart.Settings, l uart.Lines) (Device, error) {
+// Reach is what a name leads to. The checks of an assistant's access follow from it. The zero value is a local device.
+type Reach struct {
+	// Host is the HOST:PORT that is connected to.
+	Host string
+	// File is the path of a recording that is read. The name ends in it.
+	File string
+	// DefaultKey, if set, is a setting that such a port starts with, at DefaultValue.
+	DefaultKey, DefaultValue string
+}
+
+// Reach implements Driver.
+func (System) Reach(string) (Reach, error) { return Reach{}, nil }
+
+// Open implements Driver.
+func (System) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error) {
+	return openUnlessCancelled(ctx, func() (Device, error) { return openSystem(name, s, l) })
+}
+
+// openUnlessCancelled returns when ctx ends. A device that opens after that, as a Bluetooth port may, is closed again.
+func openUnlessCancelled(ctx context.Context, open func() (Device, error)) (Device, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	if opener, ok := d.(ContextOpener); ok {
-		return opener.OpenContext(ctx, name, s, l)
-	}
 	type outcome struct {
-		port Device
-		err  error
+		device Device
+		err    error
 	}
 	opened := make(chan outcome)
-	go func() { // It ends when the driver answers.
-		p, err := d.Open(name, s, l)
+	go func() { // It ends when the system answers.
+		device, err := open()
 		select {
-		case opened <- outcome{p, err}:
+		case opened <- outcome{device, err}:
 		case <-ctx.Done():
 			if err == nil {
-				_ = p.Close() // Nobody is left to tell.
+				_ = device.Close() // Nobody is left to tell.
 			}
 		}
 	}()
 	select {
 	case o := <-opened:
-		return o.port, o.err
+		return o.device, o.err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -64,24 +82,36 @@ func (r Router) List() ([]Info, error) {
 	return ports, err
 }
 
-// Open implements Driver.
-func (r Router) Open(name string, s uart.Settings, l uart.Lines) (Device, error) {
-	return r.OpenContext(context.Background(), name, s, l)
-}
-
-// OpenContext implements ContextOpener.
-func (r Router) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error) {
-	scheme, rest, _ := strings.Cut(name, ":")
-	if driver := r.Schemes[strings.ToLower(scheme)]; driver != nil && scheme != name {
-		return Open(ctx, driver, name, s, l)
+func (r Router) driverFor(name string) (Driver, error) {
+	scheme, rest, hasScheme := strings.Cut(name, ":")
+	if driver := r.Schemes[strings.ToLower(scheme)]; driver != nil && hasScheme {
+		return driver, nil
 	}
 	if strings.HasPrefix(rest, "//") {
 		known := strings.Join(slices.Sorted(maps.Keys(r.Schemes)), ", ")
 		return nil, fmt.Errorf("cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound, scheme, known)
 	}
-	p, err := Open(ctx, r.System, name, s, l)
+	return r.System, nil
+}
+
+// Reach implements Driver.
+func (r Router) Reach(name string) (Reach, error) {
+	driver, err := r.driverFor(name)
+	if err != nil {
+		return Reach{}, err
+	}
+	return driver.Reach(name)
+}
+
+// Open implements Driver.
+func (r Router) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (Device, error) {
+	driver, err := r.driverFor(name)
+	if err != nil {
+		return nil, err
+	}
+	device, err := driver.Open(ctx, name, s, l)
 	if _, notAddress := ParseHostPort(name); errors.Is(err, ErrNotFound) && notAddress == nil {
 		err = fmt.Errorf("cannot open %s: %w; for a network port write tcp://%[1]s or rfc2217://%[1]s", name, ErrNotFound)
 	}
-	return p, err
+	return device, err
 }

@@ -13,9 +13,11 @@ type namedDriver string
 
 func (d namedDriver) List() ([]Info, error) { return []Info{{Name: string(d)}}, nil }
 
-func (d namedDriver) Open(string, uart.Settings, uart.Lines) (Device, error) {
+func (d namedDriver) Open(context.Context, string, uart.Settings, uart.Lines) (Device, error) {
 	return nil, errors.New(string(d))
 }
+
+func (namedDriver) Reach(string) (Reach, error) { return Reach{}, nil }
 
 func TestTheSchemeChoosesTheDriver(t *testing.T) {
 	router := Router{System: namedDriver("system"), Schemes: map[string]Driver{"demo": namedDriver("demo")}}
@@ -23,18 +25,17 @@ func TestTheSchemeChoosesTheDriver(t *testing.T) {
 		"demo:plc": "demo", "demo": "system", "COM3": "system", "/dev/serial/by-path/pci-0000:00:14.0": "system",
 		"ftp://host": `"ftp" is not a kind of port`,
 	} {
-		_, err := Open(t.Context(), router, name, uart.Default, uart.Lines{})
+		_, err := router.Open(t.Context(), name, uart.Default, uart.Lines{})
 		require.ErrorContains(t, err, want, name)
 	}
 }
 
 type stuckDriver struct {
-	Driver
 	Device
 	entered, answer, closed chan struct{}
 }
 
-func (d stuckDriver) Open(string, uart.Settings, uart.Lines) (Device, error) {
+func (d stuckDriver) open() (Device, error) {
 	close(d.entered)
 	<-d.answer
 	return d, nil
@@ -52,7 +53,7 @@ func TestADeviceThatOpensTooLateIsClosedAgain(t *testing.T) {
 		<-driver.entered
 		cancel()
 	}()
-	_, err := Open(ctx, driver, "rfcomm0", uart.Default, uart.Lines{})
+	_, err := openUnlessCancelled(ctx, driver.open)
 	require.ErrorIs(t, err, context.Canceled)
 	close(driver.answer)
 	<-driver.closed

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Open opens any path. It takes the lock on a descriptor of its own before the
+// openSystem opens any path. It takes the lock on a descriptor of its own before the
 // library sets the mode, so a port that another program holds is left untouched.
-func (System) Open(name string, s uart.Settings, l uart.Lines) (Device, error) {
+func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}

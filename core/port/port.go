@@ -53,12 +53,6 @@ func SetRS485(p Device, on bool) error {
 	return err
 }
 
-// Driver is a source of ports: the operating system, or simulated devices.
-type Driver interface {
-	List() ([]Info, error)
-	Open(name string, s uart.Settings, l uart.Lines) (Device, error)
-}
-
 // System is the operating system's Driver.
 type System struct{}
 

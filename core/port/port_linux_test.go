@@ -16,7 +16,7 @@ import (
 func open(t *testing.T, s uart.Settings) (*rig.Pty, port.Device) {
 	t.Helper()
 	device := rig.NewPty(t)
-	p, err := port.System{}.Open(device.Name, s, uart.Lines{})
+	p, err := port.System{}.Open(t.Context(), device.Name, s, uart.Lines{})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = p.Close() })
 	return device, p
@@ -102,13 +102,13 @@ func TestOpenNamesTheCause(t *testing.T) {
 	for name, cause := range map[string]error{
 		t.TempDir() + "/missing": port.ErrNotFound, t.TempDir(): port.ErrNotSerial, os.DevNull: port.ErrNotSerial, device.Name: port.ErrBusy,
 	} {
-		_, err := port.System{}.Open(name, slow, uart.Lines{})
+		_, err := port.System{}.Open(t.Context(), name, slow, uart.Lines{})
 		require.ErrorIs(t, err, cause)
 		require.ErrorContains(t, err, name)
 	}
 	require.EqualValues(t, 115200, termios(t, device).Ospeed, "a refused open leaves the holder's settings alone")
 	require.NoError(t, p.Close())
-	again, err := port.System{}.Open(device.Name, slow, uart.Lines{})
+	again, err := port.System{}.Open(t.Context(), device.Name, slow, uart.Lines{})
 	require.NoError(t, err, "a closed port is free at once")
 	require.NoError(t, again.Close())
 }

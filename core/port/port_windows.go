@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"serialdeck/core/protocol/uart"
 	"sync"
 
 	"go.bug.st/serial"
@@ -32,8 +33,8 @@ type windowsPort struct {
 	state   sync.Mutex   // Guards the read-modify-write of the DCB.
 }
 
-// Open opens a COM port.
-func (System) Open(name string, s Settings, l Lines) (Port, error) {
+// openSystem opens a COM port.
+func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
@@ -160,22 +161,22 @@ func (p *windowsPort) changeState(change func(*windows.DCB)) error {
 	})
 }
 
-func (p *windowsPort) Configure(s Settings) error {
+func (p *windowsPort) Configure(s uart.Settings) error {
 	if err := s.Check(); err != nil {
 		return err
 	}
 	err := p.changeState(func(dcb *windows.DCB) {
 		dcb.BaudRate, dcb.ByteSize = uint32(s.BaudRate), uint8(s.DataBits)
-		dcb.Parity = map[string]uint8{None: windows.NOPARITY, Odd: windows.ODDPARITY, Even: windows.EVENPARITY, Mark: windows.MARKPARITY, Space: windows.SPACEPARITY}[s.Parity]
+		dcb.Parity = map[string]uint8{uart.None: windows.NOPARITY, uart.Odd: windows.ODDPARITY, uart.Even: windows.EVENPARITY, uart.Mark: windows.MARKPARITY, uart.Space: windows.SPACEPARITY}[s.Parity]
 		dcb.StopBits = map[int]uint8{1: windows.ONESTOPBIT, 2: windows.TWOSTOPBITS}[s.StopBits]
-		if dcb.Flags&dcbOutxCtsFlow != 0 || s.FlowControl == Hardware {
+		if dcb.Flags&dcbOutxCtsFlow != 0 || s.FlowControl == uart.Hardware {
 			dcb.Flags &^= dcbRtsControl
 		}
 		dcb.Flags &^= dcbOutxCtsFlow | dcbOutX | dcbInX
 		switch s.FlowControl {
-		case Hardware:
+		case uart.Hardware:
 			dcb.Flags |= dcbOutxCtsFlow | windows.RTS_CONTROL_HANDSHAKE
-		case Software:
+		case uart.Software:
 			dcb.Flags |= dcbOutX | dcbInX
 		}
 	})
@@ -185,7 +186,7 @@ func (p *windowsPort) Configure(s Settings) error {
 	return nil
 }
 
-func (p *windowsPort) SetLines(l Lines) error {
+func (p *windowsPort) SetLines(l uart.Lines) error {
 	return p.changeState(func(dcb *windows.DCB) {
 		dcb.Flags &^= dcbDtrControl
 		if l.DTR {
@@ -233,11 +234,11 @@ func (p *windowsPort) SetBreak(on bool) error {
 	})
 }
 
-func (p *windowsPort) Modem() (m Modem, err error) {
+func (p *windowsPort) Modem() (m uart.Modem, err error) {
 	err = p.use(func() error {
 		bits, err := p.library.GetModemStatusBits()
 		if err == nil {
-			m = Modem{CTS: bits.CTS, DSR: bits.DSR, DCD: bits.DCD, RI: bits.RI}
+			m = uart.Modem{CTS: bits.CTS, DSR: bits.DSR, DCD: bits.DCD, RI: bits.RI}
 		}
 		return err
 	})

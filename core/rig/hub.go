@@ -1,18 +1,17 @@
 package rig
 
 import (
-	"fmt"
+	"context"
+	"errors"
 	"os"
 	"runtime"
+	"serialdeck/core/app"
 	"serialdeck/core/bus/poll"
-	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
-	"serialdeck/core/port/network"
 	"serialdeck/core/protocol/uart"
-	"serialdeck/core/record/capture"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"testing"
@@ -20,9 +19,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Bench is a hub with its own config folder, an engineer and an AI client.
+// Bench is an app with its own config folder, an engineer and an AI client.
 type Bench struct {
 	*session.Hub
+	App          *app.App
 	Files        *files.Service
 	PLC          *poll.Service
 	Boards       *demo.Driver
@@ -30,38 +30,40 @@ type Bench struct {
 	t            testing.TB
 }
 
-// unlisted opens the ptys that tests make and keeps the machine's own ports out of sight.
-type unlisted struct{ port.System }
+// benchPorts opens the boards and the ptys that tests make, and keeps the machine's own ports out of sight.
+type benchPorts struct {
+	port.System
+	boards *demo.Driver
+}
 
-func (unlisted) List() ([]port.Info, error) { return nil, nil }
+func (*benchPorts) List() ([]port.Info, error) { return nil, nil }
 
-// Open finds nothing where there are no ptys, since a test's COM3 may be a real port there.
-func (u unlisted) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
-	if runtime.GOOS != "linux" {
-		return nil, fmt.Errorf("cannot open %s: %w", name, port.ErrNotFound)
+// Open finds only boards where there are no ptys, since a test's COM3 may be a real port there.
+func (b *benchPorts) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
+	device, err := b.boards.Open(ctx, name, s, l)
+	if !errors.Is(err, port.ErrNotFound) || runtime.GOOS != "linux" {
+		return device, err
 	}
-	return u.System.Open(name, s, l)
+	return b.System.Open(ctx, name, s, l)
 }
 
 // NewBench returns a bench that closes with the test.
-func NewBench(t testing.TB) *Bench {
+func NewBench(t testing.TB, change ...func(*app.Options)) *Bench {
 	t.Helper()
-	store, err := config.Open(t.Context(), t.TempDir())
+	ports := &benchPorts{}
+	options := app.Options{ConfigDir: t.TempDir(), System: ports, Attended: true, FileRoots: []string{os.TempDir()}}
+	for _, each := range change {
+		each(&options)
+	}
+	a, err := app.New(t.Context(), options)
 	require.NoError(t, err)
-	boards := &demo.Driver{Real: unlisted{}}
-	driver := port.Router{System: boards, Schemes: map[string]port.Driver{
-		port.Modbus: network.Driver{}, port.Capture: capture.Driver{}, port.Replay: capture.Driver{},
-	}}
-	roots, err := files.NewRoots([]string{os.TempDir()}, store.Dir())
-	require.NoError(t, err)
-	localFiles := &files.Service{Roots: roots}
-	hub := session.New(session.Options{Config: store, Driver: driver, Attended: true, Files: localFiles})
-	t.Cleanup(hub.Close)
-	maps, err := regmap.OpenLibrary(store.Dir())
-	require.NoError(t, err)
-	plcs := poll.NewService(hub, maps)
-	t.Cleanup(plcs.Close)
-	return &Bench{Hub: hub, Files: localFiles, PLC: plcs, Boards: boards, Engineer: hub.Engineer(), AI: hub.Join("test", "127.0.0.1"), t: t}
+	t.Cleanup(func() { a.Close(t.Context()) }) // That context has ended by then, so no task is waited for.
+	require.NoError(t, a.StartFaults)
+	ports.boards = a.Demo
+	return &Bench{
+		Hub: a.Hub, App: a, Files: a.Files, PLC: a.PLC, Boards: a.Demo,
+		Engineer: a.Hub.Engineer(), AI: a.Hub.Join("test", "127.0.0.1"), t: t,
+	}
 }
 
 // Open opens a port as the engineer.
@@ -90,10 +92,10 @@ func (b *Bench) Set(pairs ...string) {
 // Deliver writes as the device and waits until the port has it all.
 func Deliver(device *Pty, target session.Target, text string) {
 	device.t.Helper()
-	want := target.Journal.Position() + int64(len(text))
+	want := target.Journal.Position().After([]byte(text))
 	device.Say(text)
 	Eventually(device.t, "the text arrives", func() bool { return target.Journal.Position() >= want })
 }
 
 // Received is all the text that a journal holds from the device.
-func Received(j *journal.Journal) string { return string(j.TextBefore(j.Position(), 1<<30)) }
+func Received(j *journal.Journal) string { return string(j.Tail(0, journal.Everything)) }

@@ -3,6 +3,7 @@ package session_test
 import (
 	"context"
 	"serialdeck/core/access"
+	"serialdeck/core/app"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -55,18 +56,18 @@ func TestAJobBelongsToTheAssistantThatChangesWhatItSends(t *testing.T) {
 	device, target := b.OpenPty()
 	b.Set("auto_send_payload", "mine", "auto_send_interval_ms", "3600000", config.AutoSendKey, "true")
 	device.Expect("mine\r\n")
-	_, err := b.AI.StopJob(t.Context(), b.Jobs()[0].ID)
+	_, err := b.AI.StopJob(t.Context(), b.Gate.Jobs()[0].ID)
 	require.ErrorContains(t, err, "only the engineer can stop it")
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
 	require.True(t, target.Status().Profile.AutoSend)
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, false))
 
 	setAs(t, b.AI, target.Port, "auto_send_payload", "theirs")
-	require.Equal(t, access.Assistant, b.Jobs()[0].Owner.Role())
+	require.Equal(t, access.Assistant, b.Gate.Jobs()[0].Owner.Role())
 	require.Empty(t, device.Drain(), "a change of owner sends nothing extra")
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
 	require.False(t, target.Status().Profile.AutoSend)
-	require.Empty(t, b.Jobs())
+	require.Empty(t, b.Gate.Jobs())
 }
 
 func TestWhatAnAssistantSetForTheNextPortDoesNotOutliveAPause(t *testing.T) {
@@ -76,7 +77,7 @@ func TestWhatAnAssistantSetForTheNextPortDoesNotOutliveAPause(t *testing.T) {
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, false))
 	b.OpenPty()
-	require.Empty(t, b.Jobs())
+	require.Empty(t, b.Gate.Jobs())
 	require.False(t, b.Config.Values().AutoReply)
 }
 
@@ -98,25 +99,22 @@ type gatedDriver struct {
 	waiting, proceed chan struct{}
 }
 
-func (d gatedDriver) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
+func (d gatedDriver) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	if name == "slow" {
 		d.waiting <- struct{}{}
 		if err := notify.Wait(ctx, d.proceed); err != nil {
 			return nil, err
 		}
 	}
-	return d.Open(name, s, l)
+	return d.Driver.Open(ctx, name, s, l)
 }
 
 func gatedHub(t *testing.T) (*session.Hub, *demo.Driver, gatedDriver, *session.Port) {
 	t.Helper()
-	store, err := config.Open(t.Context(), t.TempDir())
-	require.NoError(t, err)
 	boards := &demo.Driver{}
 	boards.Plug(adapter("slow", "S", "1"), adapter("quick", "Q", "2"))
 	driver := gatedDriver{boards, make(chan struct{}, 8), make(chan struct{}, 1)}
-	hub := session.New(session.Options{Config: store, Driver: driver, Attended: true})
-	t.Cleanup(hub.Close)
+	hub := rig.NewBench(t, func(o *app.Options) { o.System = driver }).Hub
 	driver.proceed <- struct{}{}
 	slow, err := hub.Engineer().Open(t.Context(), session.OpenRequest{Name: "slow"})
 	require.NoError(t, err)
@@ -166,7 +164,7 @@ func TestNothingChangesTheLineDuringLongWork(t *testing.T) {
 		} {
 			require.ErrorContains(t, err, "nothing was changed: the port is in use for a scan (AI)")
 		}
-		require.Equal(t, "a scan", b.Jobs()[0].Name)
+		require.Equal(t, "a scan", b.Gate.Jobs()[0].Name)
 		return nil
 	})
 	require.NoError(t, err)

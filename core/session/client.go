@@ -36,6 +36,9 @@ func (h *Hub) clientFor(principal *access.Principal) *Client {
 // Engineer returns a client for the person at the window.
 func (h *Hub) Engineer() *Client { return h.newClient(h.engineer) }
 
+// Delegate returns a client for work that the app does on the engineer's behalf, under a name.
+func (h *Hub) Delegate(name string) *Client { return h.clientFor(h.engineer.Delegate(name)) }
+
 // Join adds an assistant, which stays listed until it leaves.
 func (h *Hub) Join(transport, ip string) *Client { return h.Rejoin(transport, ip, nil) }
 
@@ -75,6 +78,12 @@ func (c *Client) Context() context.Context { return c.ctx }
 // Role says what rights the client has.
 func (c *Client) Role() access.Role { return c.principal.Role() }
 
+// AtTheWindow reports whether this is the engineer in person.
+func (c *Client) AtTheWindow() bool { return c.principal.AtTheWindow() }
+
+// Hub is the one that the client belongs to.
+func (c *Client) Hub() *Hub { return c.hub }
+
 // MarkUnverified says that the system cannot tell which of its users the client is.
 func (c *Client) MarkUnverified() { c.principal.MarkUnverified() }
 
@@ -96,7 +105,7 @@ func (c *Client) Rename(name string) {
 
 // admit takes an operation through the gate.
 func (c *Client) admit(ctx context.Context, portName string, intent access.Intent) (context.Context, func(), error) {
-	return c.hub.gate.Admit(ctx, c.principal, portName, intent)
+	return c.hub.Gate.Admit(ctx, c.principal, portName, intent)
 }
 
 // begin admits an operation on an open port. The context that it returns also ends when that opening does.

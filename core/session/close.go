@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"serialdeck/core/access"
@@ -33,16 +32,16 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 	if abandon != nil {
 		abandon(fmt.Errorf("%w: %s %s", ErrNotConnected, p.Name(), why))
 	}
-	if err := p.lifecycle.acquire(ctx); err != nil {
+	if err := p.lifecycle.Acquire(ctx); err != nil {
 		return err
 	}
-	defer p.lifecycle.release()
+	defer p.lifecycle.Release()
 	if s := p.Status(); s.State == Closed || s.Task != "" {
 		return s.busyWithTask()
 	}
 	p.detach(why)
-	p.automations.Stop()
-	if c.principal.AtTheWindow() {
+	p.stopAutomation()
+	if c.AtTheWindow() {
 		p.guard.Clear()
 	}
 	p.Note("Closed %s (%s)", p.Name(), c.Title())
@@ -70,7 +69,7 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 }
 
 // idle reports whether the port is closed, and nobody is opening it.
-func (p *Port) idle() bool { return p.Status().State == Closed && !p.lifecycle.held() }
+func (p *Port) idle() bool { return p.Status().State == Closed && !p.lifecycle.Held() }
 
 func (c *Client) publishRelease(p *Port) {
 	c.hub.publish(Event{Kind: Released, Port: p, Name: p.Name(), ClientIP: c.IP, Offset: p.Journal.End()})
@@ -92,28 +91,4 @@ func (c *Client) Forget(ctx context.Context, p *Port) error {
 func (r *Roster) remove(p *Port) {
 	r.Ports = slices.DeleteFunc(r.Ports, func(other *Port) bool { return other == p })
 	p.forget()
-}
-
-// Lend frees the device for another program. Reconnect takes it back, with its settings and scrollback.
-func (c *Client) Lend(ctx context.Context, p *Port) error {
-	ctx, done, err := c.admit(ctx, p.Name(), access.Intent{Action: "release the port for another program"})
-	if err != nil {
-		return err
-	}
-	defer done()
-	if err := p.lifecycle.acquire(ctx); err != nil {
-		return err
-	}
-	defer p.lifecycle.release()
-	if p.Status().State == Lent {
-		return nil
-	}
-	if err := cmp.Or(p.Target().Check(), c.mayInterrupt(p), c.mayRelease(p)); err != nil {
-		return err
-	}
-	p.detach("was lent to another program")
-	p.Note("Released %s for another program (%s)", p.Name(), c.Title())
-	p.update(func(s *Status) { s.State, s.LastError = Lent, "" })
-	c.publishRelease(p)
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/echo"
 	"time"
@@ -26,7 +27,7 @@ func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) 
 			return err
 		}
 		reader := collector{Target: t, Wait: request.Wait, deadline: talk.Deadline}
-		reader.Habit = talk.habit
+		reader.Habit = talk.Habit
 		reader.begin(talk.next)
 		reply, err = reader.run(ctx)
 		reply.Written, reply.Skipped, talk.next = written, talk.skipped, reader.end()
@@ -40,16 +41,16 @@ func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) 
 type Conversation struct {
 	// Deadline is when the turn's time, which began before it was granted, is up.
 	Deadline time.Time
+	// FirstWrite is when the first message was written, and Habit what the device had shown before that.
+	FirstWrite time.Time
+	Habit      echo.Habit
 
 	client *Client
 	target Target
 	// start is where the first reply begins, and next where the following one does. Both are -1 before the first write.
-	start, next int64
+	start, next journal.Position
 	// skipped counts the unread bytes before start.
-	skipped    int64
-	firstWrite time.Time
-	// habit is what the device had shown before the first write.
-	habit   echo.Habit
+	skipped int64
 	written int
 }
 
@@ -108,8 +109,8 @@ func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (i
 	m := message{kind: journal.Sent, data: data}
 	if v.start < 0 {
 		m.ready = func() {
-			v.firstWrite, v.habit = time.Now(), v.target.EchoHabit()
-			v.claimReplies(func(unread int64) int64 {
+			v.FirstWrite, v.Habit = time.Now(), v.target.EchoHabit()
+			v.claimReplies(func(unread journal.Position) journal.Position {
 				if keepUnread {
 					return unread
 				}
@@ -126,37 +127,45 @@ func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (i
 }
 
 // Listen makes the text from a position on the conversation's own, before anything is said.
-func (v *Conversation) Listen(position int64) {
-	v.claimReplies(func(int64) int64 { return position })
+func (v *Conversation) Listen(position journal.Position) {
+	v.claimReplies(func(journal.Position) journal.Position { return position })
 }
 
 // Position is where the text that Next has not returned begins.
-func (v *Conversation) Position() int64 { return v.next }
+func (v *Conversation) Position() journal.Position { return v.next }
 
 // claimReplies keeps concurrent reads away from the reply. Its start is chosen with the read position in hand.
-func (v *Conversation) claimReplies(startFor func(unread int64) int64) {
+func (v *Conversation) claimReplies(startFor func(unread journal.Position) journal.Position) {
 	v.target.changeReads(func(r *readState) {
 		v.start = startFor(r.position)
-		v.next, v.skipped = v.start, max(v.start-r.position, 0)
+		v.next, v.skipped = v.start, int64(max(v.start-r.position, 0))
 		r.claimed, r.limit = true, v.start
 	})
 }
 
 // Next returns the next bytes of the reply to what was said, or none at until.
 func (v *Conversation) Next(ctx context.Context, until time.Time) ([]byte, error) {
-	for timeout := time.After(time.Until(until)); ; {
-		grew := v.target.Journal.Grew.Next()
-		if data, start := v.target.Journal.Text(v.next); len(data) > 0 {
-			v.next = start + int64(len(data))
-			v.client.countRead(len(data))
-			return data, nil
+	cursor, timeout := v.target.Journal.TextFrom(v.next), time.After(time.Until(until))
+	for {
+		if run := cursor.Text(journal.Everything); len(run.Data) > 0 {
+			v.next = cursor.Position()
+			v.client.countRead(len(run.Data))
+			return run.Data, nil
 		}
 		select {
-		case <-grew:
+		case <-cursor.More():
 		case <-timeout:
 			return nil, nil
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
+}
+
+// SkipTo says that the caller has read the journal itself, up to a position.
+func (v *Conversation) SkipTo(position journal.Position) { v.next = position }
+
+// Reset is Client.Reset within the turn.
+func (v *Conversation) Reset(ctx context.Context, wiring uart.Wiring) error {
+	return v.client.pulse(ctx, v.target, wiring)
 }

@@ -24,7 +24,7 @@ func (c *Client) Configure(ctx context.Context, t Target, line uart.Settings, wr
 		return err
 	}
 	defer done()
-	if !c.principal.AtTheWindow() { // Another client's command keeps its speed to the end.
+	if !c.AtTheWindow() { // Another client's command keeps its speed to the end.
 		releaseTurn, err := t.opening.arbiter.TakeTurn(ctx)
 		if err != nil {
 			return err
@@ -56,10 +56,10 @@ func (c *Client) changeLine(ctx context.Context, t Target, line uart.Settings) e
 
 // applyLine is changeLine for a caller that has the line, or has the port to itself.
 func (c *Client) applyLine(ctx context.Context, t Target, line uart.Settings) error {
-	if err := t.control.acquire(ctx); err != nil {
+	if err := t.control.Acquire(ctx); err != nil {
 		return err
 	}
-	defer t.control.release()
+	defer t.control.Release()
 	was := t.Status()
 	next := line.Or(was.Applied)
 	if next == was.Applied {
@@ -133,7 +133,7 @@ func (c *Client) Flush(ctx context.Context, t Target, input, output bool) error 
 	}
 	defer done()
 	if input {
-		t.skipUnread()
+		t.SkipUnread()
 	}
 	if !output {
 		return nil

@@ -46,7 +46,7 @@ func (c *Client) beginControl(ctx context.Context, t Target, intent access.Inten
 
 // mayDriveLines lets only the engineer reset a board during a transfer: that is how some bootloaders are started.
 func (c *Client) mayDriveLines(t Target) error {
-	if c.principal.AtTheWindow() {
+	if c.AtTheWindow() {
 		return nil
 	}
 	return t.opening.arbiter.CheckChange()
@@ -72,10 +72,10 @@ func (c *Client) SetControl(ctx context.Context, t Target, control Control) erro
 }
 
 func (t Target) setLines(ctx context.Context, control Control) error {
-	if err := t.control.acquire(ctx); err != nil {
+	if err := t.control.Acquire(ctx); err != nil {
 		return err
 	}
-	defer t.control.release()
+	defer t.control.Release()
 	lines := t.Status().Profile.Lines
 	if control.DTR != nil {
 		lines.DTR = *control.DTR
@@ -118,10 +118,10 @@ func (c *Client) Reset(ctx context.Context, t Target, wiring uart.Wiring) error 
 // pulse is Reset for a caller that has been admitted.
 func (c *Client) pulse(ctx context.Context, t Target, wiring uart.Wiring) (err error) {
 	const step = 100 * time.Millisecond
-	if err := t.control.acquire(ctx); err != nil {
+	if err := t.control.Acquire(ctx); err != nil {
 		return err
 	}
-	defer t.control.release()
+	defer t.control.Release()
 	c.touch(t.Port, ChangedSettings)
 	for i, lines := range wiring {
 		err = t.driveLines(lines)

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,6 @@ type SavedDevices interface {
 	// Unreadable says why something that may have been saved for the device cannot be read, if that is so.
 	Unreadable(port.Info) error
 }
-
-// SetGuard must be called before a port is opened.
-func (h *Hub) SetGuard(g Guard) { h.guard = g }
 
 // permit is what one operation may transmit.
 type permit struct {
@@ -76,17 +74,19 @@ func (t Target) clear(ctx context.Context, data []byte) (cleared, error) {
 // checkSender says why nothing at all may be sent by a role.
 func (t Target) checkSender(role access.Role) error {
 	status := t.Status()
-	if err := status.CheckCanTransmit(); err != nil || role == access.Engineer || t.hub.Saved == nil {
+	if err := status.CheckCanTransmit(); err != nil || role == access.Engineer {
 		return err
 	}
 	return t.hub.Saved.Unreadable(status.Info)
 }
 
-func (t Target) judge(ctx context.Context, role access.Role, data []byte) Judgement {
-	if t.hub.guard == nil {
-		return Judgement{}
+// judge joins the judgements of all guards. One refusal is enough.
+func (t Target) judge(ctx context.Context, role access.Role, data []byte) (all Judgement) {
+	for _, guard := range t.hub.guards {
+		one := guard.Judge(ctx, t.Port, role, data)
+		all = Judgement{cmp.Or(all.Refusal, one.Refusal), cmp.Or(all.Doubt, one.Doubt), all.OnlyReads || one.OnlyReads}
 	}
-	return t.hub.guard.Judge(ctx, t.Port, role, data)
+	return all
 }
 
 // admitSending is admit for an operation on a port. It asks now about what clear would refuse later for want of a yes,

@@ -79,6 +79,6 @@ func TestReconnectingNeverGuesses(t *testing.T) {
 			continue
 		}
 		require.ErrorContains(t, err, c.fault, name)
-		require.Equal(t, errors.Is(err, session.ErrNotSame), b.AI.Reconnect(t.Context(), p, true) == nil, name)
+		require.Equal(t, errors.Is(err, port.ErrNotSame), b.AI.Reconnect(t.Context(), p, true) == nil, name)
 	}
 }

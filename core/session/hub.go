@@ -8,6 +8,7 @@
 //   - A Target pins a request to one opening of one port, so no request reaches
 //     a reopened or different device, and no write is ever retried.
 //   - Every operation that reaches a device passes the gate, and then the opening's arbiter.
+//   - No byte reaches a driver that a Guard has not cleared.
 //   - Methods that take no context never block on a device or the disk.
 //
 // Locks that may be held while waiting are taken in this order:
@@ -16,10 +17,9 @@
 //
 // Mutexes come after all of those, and are never held while waiting for a device. Among them:
 //
-//	auto.Set → auto.Defaults → config.Store
-//	auto.Set → access.Gate
+//	an Automation's own → config.Store or access.Gate
 //	arbiter.Arbiter → typing.Secrets or a Wire's inbox → journal.Journal
-//	Port.mu or screen.Emulator → journal.Journal
+//	Port.mu → journal.Journal
 //	Hub.mu → ownPort.mu → Port.mu
 package session
 
@@ -28,7 +28,8 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
-	"serialdeck/core/automate/auto"
+	"serialdeck/core/access/hosts"
+	"serialdeck/core/access/roots"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -71,11 +72,9 @@ type Options struct {
 	Attended bool
 	// Mode is the access that AI clients start with. The default is Full.
 	Mode access.Mode
-	// Hosts, if set, adds to the network ports that assistants may open.
-	Hosts HostList
-	// Files decides which recordings an assistant may open. Without it, none.
-	Files FileGuard
-	// Saved may be nil.
+	// Hosts and Roots decide which network ports and which files assistants may reach.
+	Hosts *hosts.Policy
+	Roots *roots.Roots
 	Saved SavedDevices
 }
 
@@ -93,6 +92,8 @@ type Hub struct {
 	Options
 	// Changed is raised whenever a status, a setting or the list of clients changes.
 	Changed notify.Signal
+	// Gate has the AI mode, the questions to the engineer and the jobs. Change the mode through SetAccess.
+	Gate *access.Gate
 
 	ctx      context.Context
 	stop     context.CancelCauseFunc
@@ -100,43 +101,41 @@ type Hub struct {
 	commands chan func(*Roster)
 	roster   atomic.Pointer[Roster]
 
-	gate     *access.Gate
 	engineer *access.Principal
-	defaults *auto.Defaults
 
-	hosts hosts
-	guard Guard
+	// These do not change after Install.
+	features    []Feature
+	guards      []Guard
+	automations []Automation
 
 	aiSent, aiReceived atomic.Int64
 
 	mu          sync.Mutex
 	clients     []*Client
 	subscribers map[*Subscription]struct{}
-	followers   []func(context.Context, *Port)
 }
 
 // New starts a hub. Close ends it.
 func New(o Options) *Hub {
 	h := &Hub{Options: o, commands: make(chan func(*Roster)), subscribers: map[*Subscription]struct{}{}}
 	h.ctx, h.stop = context.WithCancelCause(context.Background())
-	h.gate = access.NewGate(h.ctx, access.GateOptions{
+	h.Gate = access.NewGate(h.ctx, access.GateOptions{
 		Mode: cmp.Or(o.Mode, access.Full), Attended: func() bool { return h.Attended }, Changed: &h.Changed,
 	})
 	h.engineer = access.NewPrincipal(access.Engineer, access.EngineerName)
-	h.defaults, _ = auto.LoadDefaults(h.ctx, o.Config, h.gate) // It is in effect even if it cannot be saved.
 	h.roster.Store(&Roster{})
 	h.workers.Go(h.serve)
 	h.workers.Go(h.watchAdapters)
 	return h
 }
 
-// AwaitTasks returns when no work is running that must not be cut short, such as a flash.
-func (h *Hub) AwaitTasks(ctx context.Context) error { return h.gate.AwaitFirm(ctx) }
-
-// Close closes every port and waits for the hub's goroutines.
-func (h *Hub) Close() {
+// Close closes every port and waits for the hub's goroutines. Features first finish their work, unless ctx ends.
+func (h *Hub) Close(ctx context.Context) {
+	for _, feature := range slices.Backward(h.features) {
+		feature.Close(ctx)
+	}
 	h.stop(ErrShutdown)
-	h.gate.Wait()
+	h.Gate.Wait()
 	h.workers.Wait()
 }
 
@@ -185,10 +184,10 @@ func (r Roster) find(name, canonical string) *Port {
 	var best *Port
 	for _, p := range r.Ports {
 		s := p.Status()
-		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && !port.IsNetwork(name) && s.Identity() == "") && s.canonical == canonical {
+		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && s.Reach.Host == "" && s.Identity() == "") && s.canonical == canonical {
 			return p
 		}
-		sameName := s.Name == name || port.IsNetwork(name) && port.Canonical(s.Name) == canonical
+		sameName := s.Name == name || s.Reach.Host != "" && s.canonical == canonical
 		if sameName && (best == nil || s.State != Closed) {
 			best = p
 		}

@@ -6,10 +6,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"serialdeck/core/access"
+	"serialdeck/core/app"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"strings"
 	"sync"
@@ -111,9 +114,11 @@ type model struct {
 	confirmed []string
 }
 
+func (*model) Reach(string) (port.Reach, error) { return port.Reach{}, nil }
+
 func (*model) List() ([]port.Info, error) { return nil, nil }
 
-func (m *model) Open(string, uart.Settings, uart.Lines) (port.Device, error) {
+func (m *model) Open(context.Context, string, uart.Settings, uart.Lines) (port.Device, error) {
 	time.Sleep(3 * time.Millisecond)
 	w := &wire{model: m, prompts: time.Tick(37 * time.Millisecond)}
 	w.ctx, w.end = context.WithCancelCause(context.Background())
@@ -181,7 +186,7 @@ func (m *model) assistantActs(ctx context.Context, c *session.Client, random *ra
 	case 9:
 		m.reopen(ctx, c, random)
 	case 10:
-		for _, job := range m.hub.Jobs() {
+		for _, job := range m.hub.Gate.Jobs() {
 			stopped, err := c.StopJob(ctx, job.ID)
 			assert.True(m.t, err != nil || stopped.Owner.Role() == access.Assistant, "an assistant stopped the engineer's job")
 		}
@@ -197,11 +202,11 @@ func (m *model) engineerActs(ctx context.Context, random *rand.Rand) {
 	target, text := m.message(m.engineer)
 	switch random.IntN(12) {
 	case 0, 1:
-		_ = m.engineer.Type(ctx, target, []byte("7"))
+		_ = terminal.Type(ctx, m.engineer, target, []byte("7"))
 	case 2, 3, 4, 5:
-		_ = m.engineer.Type(ctx, target, []byte("\r"))
+		_ = terminal.Type(ctx, m.engineer, target, []byte("\r"))
 	case 6:
-		_ = m.engineer.Type(ctx, target, []byte("\x03"))
+		_ = terminal.Type(ctx, m.engineer, target, []byte("\x03"))
 	case 7, 8:
 		_, err := m.engineer.Send(ctx, target, session.SendRequest{Data: []byte(text)})
 		m.confirm(text, err)
@@ -212,7 +217,7 @@ func (m *model) engineerActs(ctx context.Context, random *rand.Rand) {
 		m.wires[len(m.wires)-1].end(port.ErrGone)
 		m.mu.Unlock()
 	case 11:
-		for _, question := range m.hub.Questions() {
+		for _, question := range m.hub.Gate.Questions() {
 			question.Answer([]access.Decision{access.Deny, access.AllowOnce, access.AllowClient}[random.IntN(3)])
 		}
 	}
@@ -229,7 +234,7 @@ func (m *model) accessChanges(ctx context.Context, random *rand.Rand) {
 		return
 	}
 	m.shutOut.Store(true)
-	for _, job := range m.hub.Jobs() {
+	for _, job := range m.hub.Gate.Jobs() {
 		assert.Equal(m.t, access.Engineer, job.Owner.Role(), "%s outlived its owner's access", job.Name)
 	}
 }
@@ -272,10 +277,9 @@ func (m *model) check() (whole int) {
 }
 
 func runModel(t *testing.T, seed uint64) {
-	store, err := config.Open(t.Context(), t.TempDir())
-	require.NoError(t, err)
 	m := &model{t: t, madeAt: map[string]int{}}
-	m.hub = session.New(session.Options{Config: store, Driver: m, Attended: true})
+	m.hub = rig.NewBench(t, func(o *app.Options) { o.System = m }).Hub
+	var err error
 	m.engineer = m.hub.Engineer()
 	m.port, err = m.engineer.Open(t.Context(), session.OpenRequest{Name: "board"})
 	require.NoError(t, err)
@@ -302,7 +306,7 @@ func runModel(t *testing.T, seed uint64) {
 	repeat(50, func(random *rand.Rand) { m.engineerActs(ctx, random) })
 	repeat(250, func(random *rand.Rand) { m.accessChanges(ctx, random) })
 	actors.Wait()
-	m.hub.Close()
+	m.hub.Close(t.Context())
 	time.Sleep(time.Second) // An opening that was abandoned ends.
 	require.Greater(t, m.check(), 10, "too little was sent to prove anything")
 }

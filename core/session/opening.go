@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/port"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session/arbiter"
 	"sync"
 	"sync/atomic"
@@ -15,7 +16,7 @@ type opening struct {
 	device  port.Device
 	arbiter *arbiter.Arbiter
 	// start is the journal position at which it began.
-	start int64
+	start journal.Position
 	ctx   context.Context
 	// end asks for the opening to close. The cause is what pending requests are told.
 	end context.CancelCauseFunc
@@ -23,7 +24,6 @@ type opening struct {
 	released chan struct{}
 	// limitsNoted is what the traffic last said about the device's limits.
 	limitsNoted atomic.Pointer[string]
-	unfinished  atomic.Pointer[Unfinished]
 }
 
 // lostError is the cause of an opening that the device ended.
@@ -58,7 +58,6 @@ func (t Target) run() {
 	defer close(t.opening.released)
 	var workers sync.WaitGroup
 	workers.Go(t.read)
-	workers.Go(t.answerQueries)
 	if recording := t.Recording(); recording != nil {
 		workers.Go(func() { recording.Play(t.opening.ctx, t.Journal) })
 	}

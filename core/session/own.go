@@ -26,7 +26,7 @@ type ownPort struct {
 	// refusals counts the times that the client was told of a move. Calls that were queued by then are refused too.
 	refusals int64
 	// sent holds the client's last message to each port.
-	sent map[*Port]*sentLine
+	sent map[*Port]*SentLine
 }
 
 type (
@@ -210,18 +210,19 @@ func (h *Hub) PointAssistants(ctx context.Context, p *Port) error {
 	})
 }
 
-func (o *ownPort) noteSent(line *sentLine) {
+func (o *ownPort) noteSent(line *SentLine) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	maps.DeleteFunc(o.sent, func(p *Port, _ *sentLine) bool { return p.tracked.Err() != nil })
+	maps.DeleteFunc(o.sent, func(p *Port, _ *SentLine) bool { return p.tracked.Err() != nil })
 	if o.sent == nil {
-		o.sent = map[*Port]*sentLine{}
+		o.sent = map[*Port]*SentLine{}
 	}
 	o.sent[line.target.Port] = line
 }
 
-// lastSent returns the client's last message to an opening, or nil.
-func (o *ownPort) lastSent(t Target) *sentLine {
+// LastSent returns the client's last message to an opening, or nil.
+func (c *Client) LastSent(t Target) *SentLine {
+	o := c.own
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if line := o.sent[t.Port]; line != nil && line.target == t {

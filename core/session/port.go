@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/automate/auto"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
-	"serialdeck/core/record/screen"
 	"serialdeck/core/session/typing"
 	"sync"
 	"sync/atomic"
@@ -35,6 +33,7 @@ func (s State) Live() bool { return s == Open || s == Faulted }
 // Status describes a port at one moment.
 type Status struct {
 	port.Info
+	Reach port.Reach
 	State State
 	// Applied is what the open device uses. Profile.Line is what is wanted.
 	Applied   uart.Settings
@@ -46,6 +45,8 @@ type Status struct {
 	// WriteTimeout is how long a write may stall beyond its time on the wire.
 	WriteTimeout time.Duration
 	OpenedAt     time.Time
+	// ConnectedAt is the journal offset at which the port was last opened from closed. A reconnect leaves it as it is.
+	ConnectedAt int64
 	// Task names the task that has the port, and FlashedAt is when one last ended well.
 	Task      string
 	FlashedAt time.Time
@@ -68,28 +69,24 @@ type Status struct {
 // Port is one tracked port. It outlives the openings of its device.
 type Port struct {
 	Journal *journal.Journal
-	// Painted is raised when the emulated screen changes.
-	Painted notify.Signal
 
 	hub *Hub
 	// tracked ends, through forget, when the hub drops the port.
 	tracked context.Context
 	forget  context.CancelFunc
 
-	automations *auto.Set
-	emulator    *screen.Emulator
-	secrets     *typing.Secrets
-	guard       typing.Guard
-	touches     touches
-	attached    sync.Map
+	secrets  *typing.Secrets
+	guard    typing.Guard
+	touches  touches
+	attached sync.Map
 
-	lifecycle      lock          // Held while the device is opened or closed.
-	control        lock          // Held while settings or control lines change.
+	lifecycle      notify.Lock   // Held while the device is opened or closed.
+	control        notify.Lock   // Held while settings or control lines change.
 	changed        notify.Signal // Raised when the status changes.
 	readsMoved     notify.Signal // Raised when the read state changes.
 	received, sent atomic.Int64
 	sentAt         atomic.Int64 // The journal position at the last message.
-	lastLine       atomic.Pointer[sentLine]
+	lastLine       atomic.Pointer[SentLine]
 	shares         atomic.Int32
 
 	mu      sync.Mutex
@@ -102,21 +99,22 @@ type Port struct {
 
 func (h *Hub) newPort(name string) *Port {
 	values := h.Config.Values()
-	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: newLock(), control: newLock()}
+	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: notify.NewLock(), control: notify.NewLock()}
 	p.tracked, p.forget = context.WithCancel(h.ctx)
-	p.status = Status{Info: port.Info{Name: name}, State: Closed, Profile: profileFor(name, values), View: values.View()}
-	p.automations = auto.NewSet(automatedPort{p}, p.Journal, h.defaults)
-	p.emulator = screen.New(p.Journal, func() config.Values { return h.Values(p) }, &p.Painted)
+	reach, _ := h.Driver.Reach(name) // Opening says what is wrong with the name.
+	p.status = Status{Info: port.Info{Name: name}, Reach: reach, State: Closed, Profile: profileFor(reach, values), View: values.View()}
 	p.secrets = typing.NewSecrets(p.Journal)
 	h.workers.Go(p.reconnectWhenLost)
-	h.startFollowers(p)
+	for _, feature := range h.features {
+		h.workers.Go(func() { feature.Attach(p.tracked, p) })
+	}
 	return p
 }
 
 // profileFor returns the settings that a new port starts with.
-func profileFor(name string, defaults config.Values) config.Profile {
-	if port.IsModbus(name) {
-		defaults.ModbusFraming = "TCP"
+func profileFor(reach port.Reach, defaults config.Values) config.Profile {
+	if reach.DefaultKey != "" {
+		_ = config.Must(reach.DefaultKey).Set(&defaults, reach.DefaultValue) // It is written in the driver's source.
 	}
 	return defaults.Profile
 }
@@ -127,9 +125,9 @@ func (p *Port) Status() Status {
 	s := p.status
 	p.mu.Unlock()
 	if s.State == Closed { // It shows what the next opening may start with.
-		showAutomations(&s.Profile, p.hub.defaults.Owner)
+		p.hub.showSwitches(nil, &s.Profile)
 	} else {
-		showAutomations(&s.Profile, p.automations.Owner)
+		p.hub.showSwitches(p, &s.Profile)
 	}
 	return s
 }
@@ -143,8 +141,8 @@ func (p *Port) Name() string {
 
 // Counters returns the bytes received and sent.
 func (p *Port) Counters() (received, sent int64) {
-	if _, _, isRecording := port.RecordingFile(p.Name()); isRecording {
-		return p.Journal.Position(), 0
+	if p.Status().IsRecording() {
+		return int64(p.Journal.Position()), 0
 	}
 	return p.received.Load(), p.sent.Load()
 }
@@ -154,12 +152,7 @@ func (p *Port) update(change func(*Status)) {
 	p.mu.Lock()
 	change(&p.status)
 	p.mu.Unlock()
-	p.announce()
-}
-
-func (p *Port) announce() {
-	p.changed.Raise()
-	p.hub.Changed.Raise()
+	p.Announce()
 }
 
 // Note puts the app's own words into the traffic.
@@ -171,23 +164,3 @@ func (p *Port) Note(format string, args ...any) {
 func (p *Port) SetSelection(from, to int64) {
 	p.update(func(s *Status) { s.Selection = [2]int64{from, to} })
 }
-
-// lock is a mutex that a context can give up on.
-type lock chan struct{}
-
-func newLock() lock { return make(lock, 1) }
-
-func (l lock) acquire(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	select {
-	case l <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (l lock) release()   { <-l }
-func (l lock) held() bool { return len(l) > 0 }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"serialdeck/core/access"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/expect"
 	"serialdeck/core/text/vt"
 	"strings"
@@ -20,12 +20,12 @@ const (
 
 // readState is the one consuming read position that all clients share.
 type readState struct {
-	position int64
+	position journal.Position
 	// claimed says that a command is running, and that text from limit on is its reply.
 	claimed bool
-	limit   int64
+	limit   journal.Position
 	// speedSince is the position at which the speed was last changed.
-	speedSince int64
+	speedSince journal.Position
 }
 
 // Wait says when a read or a command's reply is complete.
@@ -63,11 +63,11 @@ type collector struct {
 	// shared means that the text is the read position's, not a command's own.
 	shared bool
 
-	from, start, next int64
+	from, start, next journal.Position
 	capture           *expect.Capture
 }
 
-func (c *collector) begin(from int64) {
+func (c *collector) begin(from journal.Position) {
 	c.from, c.start, c.next = from, from, from
 	c.capture = expect.NewCapture(c.Options, c.Journal.TextBefore(from, escapeContext))
 }
@@ -75,7 +75,8 @@ func (c *collector) begin(from int64) {
 // feed passes on what has arrived, and reports whether there was anything.
 func (c *collector) feed() (fed bool, err error) {
 	for c.capture.Reason == "" || c.capture.Settling() {
-		data, start := c.Journal.Text(c.next)
+		run := c.Journal.TextFrom(c.next).Text(journal.Everything)
+		data, start := run.Data, run.Start
 		if c.shared {
 			// Looked at after the journal: a claim is in place before its reply can arrive.
 			reads := c.readState()
@@ -83,19 +84,19 @@ func (c *collector) feed() (fed bool, err error) {
 				return false, errOvertaken
 			}
 			if reads.claimed {
-				data = data[:max(min(int64(len(data)), reads.limit-start), 0)]
+				data = data[:max(min(len(data), int(reads.limit-start)), 0)]
 			}
 		}
 		if len(data) == 0 {
 			break
 		}
-		if start > c.next { // Evicted; the reply begins with what is still held.
+		if run.Lost > 0 { // Evicted; the reply begins with what is still held.
 			from := c.from
 			c.begin(start)
 			c.from = from
 		}
 		c.capture.Feed(data)
-		c.next, fed = start+int64(len(data)), true
+		c.next, fed = start.After(data), true
 	}
 	return fed, nil
 }
@@ -119,8 +120,8 @@ func (c *collector) run(ctx context.Context) (Reply, error) {
 				c.capture.AcceptDoubtful()
 				reason = c.capture.Reason
 			}
-			reply := Reply{Raw: c.capture.Raw(), Text: c.capture.Text(), Reason: reason, Lost: c.start - c.from}
-			reply.AtOldSpeed = int(min(max(c.SpeedSince()-c.start, 0), int64(len(reply.Raw))))
+			reply := Reply{Raw: c.capture.Raw(), Text: c.capture.Text(), Reason: reason, Lost: int64(c.start - c.from)}
+			reply.AtOldSpeed = min(max(int(c.SpeedSince()-c.start), 0), len(reply.Raw))
 			return reply, nil
 		}
 		timer.Reset(time.Until(at))
@@ -155,7 +156,7 @@ func (c *collector) nextEnd(lastByte time.Time) (expect.Reason, time.Time) {
 	return reason, at
 }
 
-func (c *collector) end() int64 { return c.start + int64(len(c.capture.Raw())) }
+func (c *collector) end() journal.Position { return c.start.After(c.capture.Raw()) }
 
 func (p *Port) readState() readState {
 	p.mu.Lock()
@@ -171,22 +172,22 @@ func (p *Port) changeReads(change func(*readState)) {
 }
 
 // SpeedSince is the journal position from which text has arrived at the speed that the port has now.
-func (p *Port) SpeedSince() int64 { return p.readState().speedSince }
+func (p *Port) SpeedSince() journal.Position { return p.readState().speedSince }
 
 // ReadPosition is where the unread text begins.
-func (p *Port) ReadPosition() int64 { return p.readState().position }
+func (p *Port) ReadPosition() journal.Position { return p.readState().position }
 
-// skipUnread moves the read position to the end. The scrollback is untouched.
-func (p *Port) skipUnread() {
+// SkipUnread moves the read position to the end. The scrollback is untouched.
+func (p *Port) SkipUnread() {
 	p.changeReads(func(r *readState) { r.position = p.Journal.Position() })
 }
 
 // Read consumes received text. It takes no turn, so a long read delays nobody,
 // and it consumes only when it returns, so a cancelled read loses nothing.
 func (c *Client) Read(ctx context.Context, t Target, wait Wait) (Reply, error) {
-	ctx, done, err := c.begin(ctx, t, access.Intent{Observes: true})
+	ctx, done, err := c.ObserveOn(ctx, t)
 	if err != nil {
-		return Reply{}, t.withUnread(err)
+		return Reply{}, err
 	}
 	defer done()
 	reader := collector{Target: t, Wait: wait, deadline: time.Now().Add(wait.Timeout), shared: true}
@@ -217,16 +218,20 @@ func (t Target) withUnread(err error) error {
 }
 
 // withLastWords adds to the error of a port that has gone the end of what it sent after a position.
-func (t Target) withLastWords(err error, from int64) error {
+func (t Target) withLastWords(err error, from journal.Position) error {
 	const most = 2048
 	if !errors.Is(err, ErrNotConnected) {
 		return err
 	}
-	end := t.Journal.Position()
-	last := t.Journal.TextBefore(end, int(min(end-from, most)))
+	last := t.Journal.Tail(from, most)
 	text := strings.TrimSpace(vt.PlainText(t.Status().Profile.Encoding, last))
 	if text == "" {
 		return err
 	}
 	return fmt.Errorf("%w; the device's last output was %q", err, text)
+}
+
+// MarkRead moves the read position forward to a position.
+func (p *Port) MarkRead(position journal.Position) {
+	p.changeReads(func(r *readState) { r.position = max(r.position, position) })
 }

@@ -3,12 +3,10 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
-	"slices"
 	"strings"
 	"time"
 )
@@ -21,38 +19,6 @@ const (
 	listInterval = 500 * time.Millisecond
 )
 
-// ErrNotSame refuses to reconnect to what may be another device.
-var ErrNotSame = errors.New("reconnect with force to use it anyway")
-
-func sameIdentity(listed []port.Info, info port.Info) []port.Info {
-	return slices.DeleteFunc(slices.Clone(listed), func(other port.Info) bool {
-		return info.Identity() == "" || other.Identity() != info.Identity()
-	})
-}
-
-// locate finds a lost port's device among those listed. It never guesses.
-func locate(was Status, listed []port.Info, force bool) (port.Info, error) {
-	here, alike := port.Describe(listed, was.Name), sameIdentity(listed, was.Info)
-	unique := len(alike) == 1 && !was.lookalike
-	switch {
-	case unique && was.SerialNumber != "" && here.Identity() != was.Identity():
-		return alike[0], nil
-	case force, here.Identity() == "" && was.Identity() == "":
-		return here, nil
-	case here.Identity() == "" && len(alike) == 0:
-		return here, fmt.Errorf("%s has not come back: %w", was.Name, port.ErrNotFound)
-	case here.Identity() == "":
-		return here, fmt.Errorf("%s has not come back; %s looks alike, but has no serial number of its own to prove it; open it by name",
-			was.Name, alike[0].Name)
-	case here.Identity() != was.Identity():
-		return here, fmt.Errorf("%s is now a different device (%s:%s, serial number %q); %w",
-			was.Name, here.VID, here.PID, here.SerialNumber, ErrNotSame)
-	case !unique || was.SerialNumber == "" && here.Socket != was.Socket:
-		return here, fmt.Errorf("%s cannot be told apart from other adapters like it; %w", was.Name, ErrNotSame)
-	}
-	return here, nil
-}
-
 // Reconnect reopens a lost, lent or faulted port with its settings, under a new name if
 // its USB serial number has moved. Nothing that was being sent is sent again.
 func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
@@ -61,10 +27,10 @@ func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
 		return err
 	}
 	defer done()
-	if err := p.lifecycle.acquire(ctx); err != nil {
+	if err := p.lifecycle.Acquire(ctx); err != nil {
 		return err
 	}
-	defer p.lifecycle.release()
+	defer p.lifecycle.Release()
 	state, err := p.Status().State, p.Target().Check()
 	if state == Closed || state == Open && err == nil && !force { // A reopen resets many boards.
 		return err
@@ -86,15 +52,28 @@ func (c *Client) reopen(ctx context.Context, p *Port, force bool) error {
 	if err != nil {
 		return err
 	}
-	info, err := locate(was, listed, force)
+	info, err := port.Relocate(was.Info, was.lookalike, listed, force)
 	if err != nil {
 		p.setLastError(err)
 		return err
 	}
 	if force {
-		p.automations.Stop() // It may be another device.
+		p.stopAutomation() // It may be another device.
 	}
 	return c.connect(ctx, p, attempt{info, listed, was.Applied, was.Profile.Lines, was.Profile.RS485}, func(*Status) {})
+}
+
+// ReopenIf tries once to reopen the port for a job of the engineer's, if that is still wanted when nobody else is
+// opening or closing it.
+func (p *Port) ReopenIf(ctx context.Context, job string, isWanted func(Status) bool) error {
+	if err := p.lifecycle.Acquire(ctx); err != nil {
+		return err
+	}
+	defer p.lifecycle.Release()
+	if !isWanted(p.Status()) {
+		return nil
+	}
+	return p.hub.Delegate(job).reopen(ctx, p, false)
 }
 
 // Returning reports whether the port will be reopened by itself.
@@ -105,7 +84,7 @@ func (s Status) Returning() bool {
 
 // reconnectWhenLost runs for as long as the port is tracked. A slow device delays no other port.
 func (p *Port) reconnectWhenLost() {
-	ctx, robot := p.tracked, p.hub.clientFor(p.hub.engineer.Delegate("auto-reconnect"))
+	ctx := p.tracked
 	pause := firstRetry
 	for ctx.Err() == nil {
 		changed := p.changed.Next()
@@ -117,57 +96,13 @@ func (p *Port) reconnectWhenLost() {
 			}
 			continue
 		}
-		if notify.Sleep(ctx, pause) != nil || p.lifecycle.acquire(ctx) != nil {
+		if notify.Sleep(ctx, pause) != nil {
 			return
 		}
-		status = p.Status() // It may have been lent or closed meanwhile.
-		if isTaken := status.taken != (port.TakenError{}) && status.taken.Lasts(); status.Returning() && !isTaken {
-			_ = robot.reopen(ctx, p, false) // The status keeps the error for the user.
-		}
-		p.lifecycle.release()
+		_ = p.ReopenIf(ctx, "auto-reconnect", func(s Status) bool { // The status keeps the error for the user.
+			isTaken := s.taken != (port.TakenError{}) && s.taken.Lasts()
+			return s.Returning() && !isTaken
+		})
 		pause = min(2*pause, longestRetry)
-	}
-}
-
-// ListPorts lists the ports, and notes which tracked USB adapters have gone or have a twin.
-func (h *Hub) ListPorts(ctx context.Context) ([]port.Info, error) {
-	var targets []Target // Taken first, so that a port opened meanwhile is not missed in the list.
-	for _, p := range h.Roster().Ports {
-		targets = append(targets, p.Target())
-	}
-	listed, err := h.Driver.List()
-	if err != nil {
-		return nil, err
-	}
-	for _, t := range targets {
-		s := t.Status()
-		alike := sameIdentity(listed, s.Info)
-		if len(alike) > 1 && !s.lookalike {
-			t.update(func(s *Status) { s.lookalike = true })
-		}
-		if t.opening != nil && s.Identity() != "" && len(alike) == 0 {
-			t.opening.end(t.lost(port.ErrGone))
-			if err := notify.Wait(ctx, t.opening.released); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return listed, nil
-}
-
-// watchAdapters notices an unplug that a read does not. It sleeps while no USB adapter is in use.
-func (h *Hub) watchAdapters() {
-	isAdapter := func(p *Port) bool {
-		s := p.Status()
-		return s.State != Closed && s.Identity() != ""
-	}
-	for h.ctx.Err() == nil {
-		changed := h.Changed.Next()
-		if !slices.ContainsFunc(h.Roster().Ports, isAdapter) {
-			_ = notify.Wait(h.ctx, changed)
-			continue
-		}
-		_, _ = h.ListPorts(h.ctx) // A reconnect lists again, and keeps any error for the user.
-		_ = notify.Sleep(h.ctx, listInterval)
 	}
 }

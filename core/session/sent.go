@@ -2,24 +2,25 @@ package session
 
 import (
 	"cmp"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/echo"
 )
 
-// sentLine is a message, and the position in the received text at which it was written.
-type sentLine struct {
+// SentLine is a message, and the position in the received text at which it was written.
+type SentLine struct {
 	target   Target
-	text     string
-	position int64
-	// habit is what the device had shown before.
-	habit echo.Habit
+	Text     string
+	Position journal.Position
+	// Habit is what the device had shown before.
+	Habit echo.Habit
 }
 
 // noteSent comes just before a message is written. What is secret leaves only its position.
 func (c *Client) noteSent(t Target, data []byte, isSecret bool) {
 	const longestEcho = 64 << 10
-	line := &sentLine{target: t, position: t.Journal.Position(), habit: t.EchoHabit()}
+	line := &SentLine{target: t, Position: t.Journal.Position(), Habit: t.EchoHabit()}
 	if !isSecret && len(data) <= longestEcho {
-		line.text, _ = t.Status().Profile.Encoding.Decode(data)
+		line.Text, _ = t.Status().Profile.Encoding.Decode(data)
 	}
 	t.lastLine.Store(line)
 	c.own.noteSent(line)
@@ -35,10 +36,10 @@ func (t Target) EchoHabit() echo.Habit {
 	if t.AsksForSecret() {
 		return echo.Silent
 	}
-	end := min(t.Journal.Position(), last.position+int64(lookAhead+2*len(last.text)))
-	before, after := t.Journal.TextBefore(last.position, escapeContext), t.Journal.TextBefore(end, int(end-last.position))
-	return cmp.Or(echo.HabitOf(t.Status().Profile.Encoding, last.text, before, after), last.habit)
+	end := min(t.Journal.Position(), last.Position+journal.Position(lookAhead+2*len(last.Text)))
+	before, after := t.Journal.TextBefore(last.Position, escapeContext), t.Journal.TextBefore(end, int(end-last.Position))
+	return cmp.Or(echo.HabitOf(t.Status().Profile.Encoding, last.Text, before, after), last.Habit)
 }
 
 // SentAt is the position in the received text at which anything was last written.
-func (p *Port) SentAt() int64 { return p.sentAt.Load() }
+func (p *Port) SentAt() journal.Position { return journal.Position(p.sentAt.Load()) }

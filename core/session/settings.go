@@ -5,21 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
-	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
-	"serialdeck/core/record/lines"
 )
 
 // Values returns the settings as p sees them. With no port, it returns those that the next port starts from.
 func (h *Hub) Values(p *Port) config.Values {
-	values := h.Config.Values()
 	if p == nil {
-		showAutomations(&values.Profile, h.defaults.Owner)
+		values := h.Config.Values()
+		h.showSwitches(nil, &values.Profile)
 		return values
 	}
-	s := p.Status()
+	return p.Values()
+}
+
+// Values returns the settings as the port sees them.
+func (p *Port) Values() config.Values {
+	values, s := p.hub.Config.Values(), p.Status()
 	values.Profile = s.Profile
 	values.SetView(s.View)
 	return values
@@ -50,11 +53,20 @@ func (c *Client) SetConfig(ctx context.Context, p *Port, key config.Key, text st
 		return nil // It is for this device alone.
 	}
 	defer c.hub.Changed.Raise()
-	err = c.hub.defaults.Store(ctx, access.MandateOf(ctx), key, text)
+	err = c.hub.store(ctx, key, text)
 	for _, other := range c.hub.Roster().Ports {
 		other.Journal.SetLimit(c.hub.Config.Values().ScrollbackMB << 20)
 	}
 	return errors.Join(caveat, err)
+}
+
+func (h *Hub) store(granted context.Context, key config.Key, text string) error {
+	for _, automation := range h.automations {
+		if isOwn, err := automation.Store(granted, access.MandateOf(granted), key, text); isOwn {
+			return err
+		}
+	}
+	return h.Config.Set(granted, key, text)
 }
 
 // SetPortConfig is SetConfig for p alone: nothing is stored for later ports.
@@ -94,10 +106,10 @@ func describeChange(v config.Values, key config.Key, text string) string {
 }
 
 func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text string) error {
-	if err := p.control.acquire(ctx); err != nil {
+	if err := p.control.Acquire(ctx); err != nil {
 		return err
 	}
-	defer p.control.release()
+	defer p.control.Release()
 	if key.Name == "line_ending" && c.Role() == access.Assistant { // The window sets both keys itself.
 		p.update(func(s *Status) { s.Profile.AutoLineEnding = false })
 	}
@@ -136,15 +148,19 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	}
 	isOpen := p.Status().State != Closed
 	if next.ListenOnly && !was.ListenOnly {
-		p.automations.Stop()
+		p.stopAutomation()
 	}
 	if next.AutoSend && !was.AutoSend || next.AutoReply && !was.AutoReply {
 		if err := p.Status().CheckCanTransmit(); err != nil && isOpen {
 			return err
 		}
 	}
-	if isOpen { // First, so that a job never sends an assistant's text under the engineer's mandate.
-		if err := p.automations.Claim(access.MandateOf(ctx), key); err != nil {
+	var automations []Automation
+	if isOpen {
+		automations = c.hub.automations
+	}
+	for _, automation := range automations { // First, so that no job sends an assistant's text under the engineer's mandate.
+		if err := automation.BeforeChange(access.MandateOf(ctx), p, key); err != nil {
 			return err
 		}
 	}
@@ -154,17 +170,8 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 		_ = key.Set(&values, text) // Checked above.
 		s.Profile, s.View = values.Profile, values.View()
 	})
-	if !isOpen {
-		return caveat
+	for _, automation := range automations {
+		caveat = errors.Join(caveat, automation.AfterChange(access.MandateOf(ctx), p, key, next))
 	}
-	return errors.Join(caveat, p.automations.Apply(access.MandateOf(ctx), key, next))
-}
-
-// LineOptions says how the settings split traffic into lines.
-func LineOptions(v config.Values) lines.Options {
-	options := lines.Options{Encoding: v.Encoding, Hex: v.HexMode, BreakOnCR: v.CRBreaks, ShowKeys: v.LocalEcho}
-	if v.Aggregate {
-		options.Gap = notify.Millis(v.AggregateMs)
-	}
-	return options
+	return caveat
 }

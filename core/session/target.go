@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/journal"
 )
 
 // Target is a port and the opening of it that a request was submitted to.
@@ -95,3 +96,28 @@ func (p *Port) Resume() {
 		t.opening.arbiter.Resume()
 	}
 }
+
+// Limits says what the open device cannot do, or has not confirmed.
+func (t Target) Limits() port.Limits {
+	if t.opening == nil {
+		return port.Limits{}
+	}
+	if limited, ok := t.opening.device.(port.Limited); ok {
+		return limited.Limits()
+	}
+	return port.Limits{}
+}
+
+// noteLimits puts them into the traffic when they change.
+func (t Target) noteLimits() {
+	note := t.Limits().Note
+	if last := t.opening.limitsNoted.Swap(&note); note != "" && (last == nil || *last != note) {
+		t.Note("%s", note)
+	}
+}
+
+// StartPosition is where the opening's text begins.
+func (t Target) StartPosition() journal.Position { return t.opening.start }
+
+// Released is closed when the opening has ended, its last bytes are in the journal, and the device is free.
+func (t Target) Released() <-chan struct{} { return t.opening.released }

@@ -24,7 +24,7 @@ type touches [interferences]atomic.Int64
 func (p *Port) Touch(what Interference) { p.touches[what].Add(1) }
 
 func (c *Client) touch(p *Port, what Interference) {
-	if p != nil && c.principal.AtTheWindow() {
+	if p != nil && c.AtTheWindow() {
 		p.Touch(what)
 	}
 }

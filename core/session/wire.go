@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
+	"serialdeck/core/session/arbiter"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type Wire struct {
 
 	client *Client
 	target Target
-	inbox  inbox
+	inbox  arbiter.Inbox
 	// trial is the settings that the protocol has changed the device to, if it has.
 	trial uart.Settings
 }
@@ -48,12 +49,12 @@ func (c *Client) Serve(ctx context.Context, t Target, purpose string, use func(c
 }
 
 // occupy runs long work that has the turn.
-func (c *Client) occupy(granted context.Context, t Target, purpose string, work func(context.Context) error) error {
-	ctx, done, err := access.Track(granted, purpose, t.Port)
+func (c *Client) occupy(granted context.Context, t Target, purpose string, work func(context.Context) error) (err error) {
+	ctx, finish, err := access.Track(granted, purpose, t.Port)
 	if err != nil {
 		return err
 	}
-	defer done()
+	defer func() { finish(err) }()
 	release := t.opening.arbiter.Reserve(c.principal, purpose)
 	defer release()
 	return work(ctx)
@@ -66,21 +67,20 @@ func (c *Client) Transact(ctx context.Context, t Target, purpose string, intent 
 		return err
 	}
 	defer done()
-	arbiter := t.opening.arbiter
-	releaseTurn, err := arbiter.TakeTurn(ctx)
+	releaseTurn, err := t.opening.arbiter.TakeTurn(ctx)
 	if err != nil {
 		return err
 	}
 	defer releaseTurn()
-	releaseLine, err := c.takeBetweenLines(ctx, t, arbiter.AwaitLine)
+	releaseLine, err := c.takeBetweenLines(ctx, t, t.opening.arbiter.AwaitLine)
 	if err != nil {
 		return err
 	}
 	defer releaseLine()
 
 	w := &Wire{Purpose: purpose, client: c, target: t}
-	restore := arbiter.Divert(c.principal, purpose, &w.inbox)
-	defer restore(func() { t.secrets.Receive(w.inbox.take()) })
+	restore := t.opening.arbiter.Divert(c.principal, purpose, &w.inbox)
+	defer restore(func() { t.secrets.Receive(w.inbox.Take()) })
 	return errors.Join(use(ctx, w), w.settle(ctx))
 }
 
@@ -102,8 +102,8 @@ func (w *Wire) settle(ctx context.Context) error {
 func (w *Wire) Receive(ctx context.Context, deadline time.Time) ([]byte, error) {
 	var timeout <-chan time.Time
 	for {
-		changed := w.inbox.changed.Next()
-		if data := w.inbox.take(); len(data) > 0 {
+		changed := w.inbox.Changed()
+		if data := w.inbox.Take(); len(data) > 0 {
 			w.client.countRead(len(data))
 			return data, nil
 		}
@@ -128,7 +128,7 @@ func (w *Wire) Receive(ctx context.Context, deadline time.Time) ([]byte, error) 
 // Unread puts bytes back in front of those still to be received.
 func (w *Wire) Unread(data []byte) {
 	w.client.countRead(-len(data))
-	w.inbox.putBack(data)
+	w.inbox.PutBack(data)
 }
 
 // Send hands data to the driver, without pacing.
@@ -232,5 +232,5 @@ func (w *Wire) TakeUnread(keep bool) {
 		w.client.countRead(len(text))
 		w.Unread(text)
 	}
-	t.skipUnread()
+	t.SkipUnread()
 }

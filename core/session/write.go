@@ -39,8 +39,8 @@ type message struct {
 	private, whole bool
 	// byTerminal marks the screen's answer to a query, which is nobody's typing.
 	byTerminal bool
-	// ready, if set, runs when the line is ours.
-	ready func()
+	// ready, if set, runs when the line is ours, and show when the message has been recorded in the open.
+	ready, show func()
 }
 
 // Send writes a message once, and returns how many bytes were sent. The engineer
@@ -52,18 +52,18 @@ func (c *Client) Send(ctx context.Context, t Target, request SendRequest) (int, 
 		return 0, err
 	}
 	defer done()
-	if !c.principal.AtTheWindow() {
+	if !c.AtTheWindow() {
 		release, err := t.opening.arbiter.TakeTurn(ctx)
 		if err != nil {
 			return 0, err
 		}
 		defer release()
 	}
-	m := message{kind: journal.Sent, data: request.Data, private: request.Private, whole: c.principal.AtTheWindow()}
+	m := message{kind: journal.Sent, data: request.Data, private: request.Private, whole: c.AtTheWindow()}
 	m.ready = func() {
 		if request.Pause {
 			c.hold(ctx, t)
-			t.skipUnread()
+			t.SkipUnread()
 		}
 		if request.Ready != nil {
 			request.Ready()
@@ -172,8 +172,8 @@ func (c *Client) record(ctx context.Context, t Target, m message) (written func(
 		return func(error) {}
 	}
 	c.touch(t.Port, Typed)
-	t.sentAt.Store(t.Journal.Position())
-	byEngineer := c.principal.AtTheWindow()
+	t.sentAt.Store(int64(t.Journal.Position()))
+	byEngineer := c.AtTheWindow()
 	w := typing.Write{Data: m.data, Prompted: t.AsksForSecret(), Private: m.private || byEngineer && t.Status().Private, Whole: m.whole}
 	if c.Role() == access.Peer {
 		w.Peer = c.principal
@@ -185,8 +185,8 @@ func (c *Client) record(ctx context.Context, t Target, m message) (written func(
 	switch {
 	case !w.Secret():
 		t.Journal.Append(m.kind, c.source(""), m.data)
-		if m.kind == journal.Keys {
-			t.emulator.EchoLocally(m.data)
+		if m.show != nil {
+			m.show()
 		}
 	case m.kind != journal.Keys || w.Ends():
 		t.Journal.Append(journal.Sent, c.source(""), []byte("(private)"))
@@ -214,7 +214,7 @@ func (p *Port) followTyping(m message, err error) {
 		p.guard.Sent(m.data)
 	}
 	if p.guard.Begun() != wasBegun {
-		p.announce()
+		p.Announce()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/record/journal"
 	"sync"
 	"time"
@@ -13,7 +14,7 @@ import (
 type Feed struct {
 	mu      sync.Mutex
 	store   Store
-	decoder *frame.Decoder
+	decoder *frames.Decoder
 	values  func(*frame.Frame) []frame.Value
 }
 
@@ -21,13 +22,13 @@ type Feed struct {
 func NewFeed(j *journal.Journal, codec *frame.Codec, values func(*frame.Frame) []frame.Value) *Feed {
 	if values == nil {
 		values = func(f *frame.Frame) []frame.Value {
-			if f.Kind != journal.Received && f.Kind != journal.FrameIn {
+			if f.IsSent {
 				return nil
 			}
 			return codec.Values(f)
 		}
 	}
-	return &Feed{decoder: codec.NewDecoder(j, 0), values: values}
+	return &Feed{decoder: frames.NewDecoder(codec, j, 0), values: values}
 }
 
 // Follow reads until ctx ends, and shows a snapshot whenever there is more, but no more often than rest allows.

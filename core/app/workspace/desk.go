@@ -27,6 +27,20 @@ type ListedPort struct {
 	History []string `json:"history,omitempty"`
 }
 
+// MarshalJSON puts the features' members beside the others.
+func (l ListedPort) MarshalJSON() ([]byte, error) {
+	type fields ListedPort
+	return config.MarshalWith(fields(l), l.Features)
+}
+
+// UnmarshalJSON keeps the members that it does not know for the features.
+func (l *ListedPort) UnmarshalJSON(text []byte) error {
+	type fields ListedPort
+	others, err := config.UnmarshalWith(text, (*fields)(l))
+	l.Features = others
+	return err
+}
+
 // Pane is one view of one port.
 type Pane struct {
 	// ListedPort is an index into the desk's ports, or -1.

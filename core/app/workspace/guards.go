@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
-	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
 	"slices"
 	"strings"
@@ -15,30 +13,20 @@ import (
 
 // of returns the profiles of a device.
 func (p *Profiles) of(info port.Info) []Profile {
-	return slices.DeleteFunc(slices.Clone(p.All()), func(profile Profile) bool { return !profile.Device.Is(info) })
+	return slices.DeleteFunc(p.All(), func(profile Profile) bool { return !profile.Device.Is(info) })
 }
 
-// MapsOf implements poll.Profiles.
-func (p *Profiles) MapsOf(info port.Info) (uses []regmap.Use) {
-	for _, profile := range p.of(info) {
-		uses = append(uses, profile.Maps...)
+// SavedFor returns what the features have saved in each profile of a device.
+func (p *Profiles) SavedFor(info port.Info) []config.Members { return featuresOf(p.of(info)) }
+
+// AllSaved is SavedFor for all devices.
+func (p *Profiles) AllSaved() []config.Members { return featuresOf(p.All()) }
+
+func featuresOf(profiles []Profile) (all []config.Members) {
+	for _, profile := range profiles {
+		all = append(all, profile.Features)
 	}
-	return uses
-}
-
-// NamesMap implements poll.Profiles.
-func (p *Profiles) NamesMap(name string) bool {
-	return slices.ContainsFunc(p.All(), func(profile Profile) bool {
-		return slices.ContainsFunc(profile.Maps, func(use regmap.Use) bool { return strings.EqualFold(use.Map, name) })
-	})
-}
-
-// Tasks returns those of all profiles.
-func (p *Profiles) Tasks() (tasks []task.Task) {
-	for _, profile := range p.All() {
-		tasks = append(tasks, profile.Tasks...)
-	}
-	return tasks
+	return all
 }
 
 // ListensOnly implements session.SavedDevices. A value that cannot be read counts as on.
@@ -74,7 +62,7 @@ func salvage(path string, fault error) unreadableProfile {
 
 // Unreadable implements session.SavedDevices.
 func (p *Profiles) Unreadable(info port.Info) error {
-	for _, profile := range p.unreadable {
+	for _, profile := range p.folder.unreadable {
 		if profile.device.Name == "" || profile.device.Is(info) {
 			return fmt.Errorf("nothing was sent: this device's limits are not known, since %w; "+
 				"the engineer must mend or remove that file, and restart", profile.fault)

@@ -2,16 +2,12 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/config"
-	"slices"
 	"strings"
-	"sync"
+	"time"
 )
 
 const (
@@ -31,84 +27,38 @@ type Profile struct {
 	ConnectAtStart bool `json:"connect_at_start,omitempty"`
 }
 
-// Profiles holds the saved profiles. Each has a file of its own, so a damaged one costs no other.
-type Profiles struct {
-	dir string
-
-	mu    sync.Mutex
-	saved []Profile
-	// paths holds each profile's file, by its name in small letters.
-	paths map[string]string
-	// unreadable holds the files that were left out. It does not change after OpenProfiles.
-	unreadable []unreadableProfile
+// MarshalJSON puts the features' members beside the others.
+func (p Profile) MarshalJSON() ([]byte, error) {
+	type fields Profile
+	return config.MarshalWith(fields(p), p.Features)
 }
 
-// OpenProfiles loads dir/profiles. The result is usable even with an error, which names the files left out.
-func OpenProfiles(dir string) (*Profiles, error) {
-	p := &Profiles{dir: filepath.Join(dir, "profiles"), paths: map[string]string{}}
-	entries, err := os.ReadDir(p.dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return p, nil
-	}
-	for _, entry := range entries {
-		if strings.EqualFold(filepath.Ext(entry.Name()), ".json") {
-			path := filepath.Join(p.dir, entry.Name())
-			if fault := p.load(path); fault != nil {
-				p.unreadable, err = append(p.unreadable, salvage(path, fault)), errors.Join(err, fault)
-			}
-		}
-	}
-	return p, err
+// UnmarshalJSON keeps the members that it does not know for the features.
+func (p *Profile) UnmarshalJSON(text []byte) error {
+	type fields Profile
+	others, err := config.UnmarshalWith(text, (*fields)(p))
+	p.Features = others
+	return err
 }
 
-func (p *Profiles) load(path string) error {
-	profile, err := config.File[Profile]{Path: path, Version: profileVersion}.Load()
-	switch {
-	case err != nil:
-		return fmt.Errorf("a profile was left out: %w", err)
-	case profile.Name == "" || profile.Device.Name == "":
-		return fmt.Errorf("a profile was left out: %s has no name or no device", path)
-	case p.paths[fold(profile.Name)] != "":
-		return fmt.Errorf("a profile was left out: %s has the same name as %s", path, p.paths[fold(profile.Name)])
-	}
-	p.put(profile, path)
-	return nil
+// Logging says how a port is logged to a file.
+type Logging struct {
+	// Path may hold {port}, {date} and {time}.
+	Path string `json:"path"`
+	// Raw writes the received bytes, and not lines with times and senders.
+	Raw bool `json:"raw,omitempty"`
+	// Capture writes pcapng, with both directions and their times.
+	Capture bool `json:"capture,omitempty"`
+	// MiB is the size at which a new file is begun, and older ones stay up to Keep times that size.
+	MiB  int `json:"mib,omitempty"`
+	Keep int `json:"keep,omitempty"`
 }
 
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
-func (p *Profiles) put(profile Profile, path string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.saved = append(p.without(profile.Name), profile)
-	slices.SortFunc(p.saved, func(a, b Profile) int { return strings.Compare(fold(a.Name), fold(b.Name)) })
-	p.paths[fold(profile.Name)] = path
-}
-
-func (p *Profiles) without(name string) []Profile {
-	return slices.DeleteFunc(slices.Clone(p.saved), func(other Profile) bool { return fold(other.Name) == fold(name) })
-}
-
-// All returns the profiles in order. The slice must not be changed.
-func (p *Profiles) All() []Profile {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.saved
-}
-
-// Get finds a profile by name, in any letter case.
-func (p *Profiles) Get(name string) (Profile, error) {
-	var names []string
-	for _, profile := range p.All() {
-		if fold(profile.Name) == fold(name) {
-			return profile, nil
-		}
-		names = append(names, profile.Name)
-	}
-	if names == nil {
-		return Profile{}, fmt.Errorf("there is no profile %.40q; none has been saved", name)
-	}
-	return Profile{}, fmt.Errorf("there is no profile %.40q; saved are %s", name, strings.Join(names, ", "))
+// FileName fills in the path's placeholders. The port's name never chooses a folder.
+func (l Logging) FileName(portName string, at time.Time) string {
+	return strings.NewReplacer(
+		"{port}", fileWord(strings.TrimPrefix(portName, "/dev/")), "{date}", at.Format(time.DateOnly), "{time}", at.Format("150405"),
+	).Replace(l.Path)
 }
 
 var notInFileNames = regexp.MustCompile(`[^\pL\pN]+`)
@@ -118,37 +68,24 @@ func fileWord(text string) string {
 	return strings.Trim(notInFileNames.ReplaceAllString(text, "-"), "-")
 }
 
-func (p *Profiles) pathOf(name string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if path := p.paths[fold(name)]; path != "" {
-		return path
-	}
-	sum := sha256.Sum256([]byte(fold(name))) // It tells apart names that differ only in what a file name cannot have.
-	return filepath.Join(p.dir, fmt.Sprintf("%.40s-%x.json", fileWord(name), sum[:3]))
+// Profiles holds the saved profiles.
+type Profiles struct {
+	config.Shelf[Profile]
+	folder *folder
+}
+
+// OpenProfiles loads dir/profiles. The result is usable even with an error, which names the files left out.
+func OpenProfiles(dir string) (*Profiles, error) {
+	p := &Profiles{folder: &folder{dir: filepath.Join(dir, "profiles")}}
+	p.Kind, p.Keeper = "profile", p.folder
+	p.NameOf = func(profile Profile) string { return profile.Name }
+	return p, p.Open()
 }
 
 // Save stores a profile, in place of any with its name.
 func (p *Profiles) Save(ctx context.Context, profile Profile) error {
-	if fold(profile.Name) == "" || len([]rune(profile.Name)) > longestName {
+	if config.FoldName(profile.Name) == "" || len([]rune(profile.Name)) > longestName {
 		return fmt.Errorf("a profile needs a name of up to %d characters", longestName)
 	}
-	file := config.File[Profile]{Path: p.pathOf(profile.Name), Version: profileVersion}
-	if err := file.Update(ctx, func(stored *Profile) { *stored = profile }); err != nil {
-		return fmt.Errorf("the profile was not saved: %w", err)
-	}
-	p.put(profile, file.Path)
-	return nil
-}
-
-// Delete removes a profile.
-func (p *Profiles) Delete(name string) error {
-	if err := os.Remove(p.pathOf(name)); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.saved = p.without(name)
-	delete(p.paths, fold(name))
-	return nil
+	return p.Shelf.Save(ctx, profile)
 }

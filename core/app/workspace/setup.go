@@ -1,18 +1,12 @@
 // Package workspace stores what the engineer has set up: saved profiles, and the window as it was left.
+//
+// Invariant: a file that cannot be read is never replaced, and what it may have forbidden stays forbidden.
 package workspace
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"serialdeck/core/automate/trigger"
-	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
-	"serialdeck/core/firmware/crash"
-	"serialdeck/core/firmware/task"
 	"serialdeck/core/port"
-	"serialdeck/core/session"
 	"slices"
 	"strings"
 )
@@ -78,29 +72,10 @@ type Setup struct {
 	SendFrame bool `json:"send_frame,omitempty"`
 	Find      Find `json:"find,omitzero"`
 	Plot      Plot `json:"plot,omitzero"`
-	// Maps are the register maps that it shows.
-	Maps []regmap.Use `json:"maps,omitempty"`
-	Firmware
 	// Task names the one that the flash key runs.
 	Task string `json:"chosen_task,omitempty"`
-}
-
-// Firmware is what a port has for the cycle of flashing and testing.
-type Firmware struct {
-	Tasks    []task.Task       `json:"tasks,omitempty"`
-	ELF      string            `json:"elf,omitempty"`
-	Triggers []trigger.Trigger `json:"triggers,omitempty"`
-}
-
-// FirmwareOf returns what a port has now.
-func FirmwareOf(p *session.Port) Firmware {
-	return Firmware{task.OnPort(p), crash.ELF(p), trigger.Of(p)}
-}
-
-func (f Firmware) apply(p *session.Port) error {
-	task.SetOnPort(p, f.Tasks)
-	crash.SetELF(p, f.ELF)
-	return trigger.Set(p, f.Triggers)
+	// Features holds all other members, which the features have saved.
+	Features config.Members `json:"-"`
 }
 
 // Find is the find bar.
@@ -132,63 +107,4 @@ type Plot struct {
 	Seconds float64 `json:"seconds,omitempty"`
 	// HideLines keeps the lines that have values out of the log.
 	HideLines bool `json:"hide_lines,omitempty"`
-}
-
-// isStored leaves out the switches of the automations: nothing that is restored transmits by itself.
-func isStored(key config.Key) bool {
-	return key.OfPort() && key.Name != config.AutoSendKey && key.Name != config.AutoReplyKey
-}
-
-// Capture returns the setup with the device and the settings that a port has now.
-func (s Setup) Capture(hub *session.Hub, p *session.Port) Setup {
-	if status := p.Status(); !status.OpenedAt.IsZero() {
-		s.Device = Device{Name: status.Name, Identity: status.Identity()}
-	}
-	s.Firmware = FirmwareOf(p)
-	values := hub.Values(p)
-	s.Settings = map[string]string{}
-	for _, key := range config.Keys {
-		if isStored(key) {
-			s.Settings[key.Name] = key.Text(values)
-		}
-	}
-	return s
-}
-
-// Prepare tracks the device's port with the stored settings, and does not open it.
-// With an error about a setting, the port is returned all the same.
-func (s Setup) Prepare(ctx context.Context, hub *session.Hub, engineer *session.Client) (*session.Port, error) {
-	name := s.Device.Name
-	if listed, err := hub.Driver.List(); err == nil {
-		if found, err := s.Device.Locate(listed); err == nil {
-			name = found
-		} else if now := port.Describe(listed, name).Identity(); now != "" && now != s.Device.Identity { // Another adapter has its name now.
-			name += " (absent)"
-		}
-	}
-	if strings.TrimSpace(name) == "" {
-		return nil, errors.New("it names no device")
-	}
-	p, err := engineer.Track(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	for _, keyName := range slices.Sorted(maps.Keys(s.Settings)) {
-		if key, known := config.Lookup(keyName); known && isStored(key) {
-			if fault := engineer.SetPortConfig(ctx, p, key, s.Settings[keyName]); !errors.Is(fault, port.ErrNoModemLines) {
-				err = errors.Join(err, fault)
-			}
-		}
-	}
-	return p, errors.Join(err, s.apply(p))
-}
-
-// Connect opens a prepared port, under the name that its device has now.
-func (s Setup) Connect(ctx context.Context, hub *session.Hub, engineer *session.Client, p *session.Port) (*session.Port, error) {
-	listed, _ := hub.Driver.List() // A port that cannot be listed can still be opened.
-	name, err := s.Device.Locate(listed)
-	if err != nil {
-		return nil, err
-	}
-	return engineer.Open(ctx, session.OpenRequest{Name: name, Line: p.Status().Profile.Line, Port: p})
 }

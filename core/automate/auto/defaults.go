@@ -5,12 +5,13 @@ import (
 	"errors"
 	"serialdeck/core/access"
 	"serialdeck/core/config"
+	"serialdeck/core/session"
 	"sync"
 	"sync/atomic"
 )
 
-// Defaults knows who owns the automations in the stored settings, which a port may start with.
-type Defaults struct {
+// defaults knows who owns the automations in the stored settings, which a port may start with.
+type defaults struct {
 	store *config.Store
 	// armed holds the mandate of each automation that is on in the store.
 	armed [kinds]atomic.Pointer[access.Mandate]
@@ -18,79 +19,74 @@ type Defaults struct {
 	saving sync.Mutex
 }
 
-// LoadDefaults restores the stored auto-reply for its owner, or switches it off if they have lost access.
-// The result is usable even with an error.
-func LoadDefaults(ctx context.Context, store *config.Store, gate *access.Gate) (*Defaults, error) {
-	d := &Defaults{store: store}
-	if !store.Values().AutoReply {
-		return d, nil
+func loadDefaults(hub *session.Hub) *defaults {
+	d := &defaults{store: hub.Config}
+	if !d.store.Values().AutoReply {
+		return d
 	}
-	owner := store.Saved().AutoReplyOwner()
-	mandate, allowed := gate.Restore(access.NewPrincipal(owner.Role, owner.Name))
-	d.armed[Reply].Store(mandate)
-	if allowed {
-		return d, nil
+	owner := d.store.Saved().AutoReplyOwner()
+	mandate, allowed := hub.Gate.Restore(access.NewPrincipal(owner.Role, owner.Name))
+	d.armed[reply].Store(mandate)
+	if !allowed {
+		_ = d.disarm(hub.Context(), reply, mandate) // It is off even if that cannot be saved.
 	}
-	return d, d.disarm(ctx, Reply, mandate)
+	return d
+}
+func (d *defaults) mandate(k kind) *access.Mandate { return d.armed[k].Load() }
+
+func (d *defaults) isOn(k kind) bool {
+	m := d.mandate(k)
+	return m != nil && m.Err() == nil
 }
 
-func (d *Defaults) mandate(kind Kind) *access.Mandate { return d.armed[kind].Load() }
-
-// Owner returns whose the stored automation is, or nil if it is off.
-func (d *Defaults) Owner(kind Kind) *access.Principal {
-	if m := d.mandate(kind); m != nil && m.Err() == nil {
-		return m.Owner()
+// Store implements session.Automation. It notes who then owns the automation that the key sets up.
+func (f *Feature) Store(ctx context.Context, m *access.Mandate, key config.Key, text string) (isOwn bool, err error) {
+	k, isOurs := kindOf(key)
+	if !isOurs {
+		return false, nil
 	}
-	return nil
-}
-
-// Store saves any key for ports opened later, and notes who then owns the automation that it sets up.
-func (d *Defaults) Store(ctx context.Context, m *access.Mandate, key config.Key, text string) error {
+	d := f.defaults
 	d.saving.Lock()
 	defer d.saving.Unlock()
 	was := d.store.Values()
 	values := was
 	if err := key.Set(&values, text); err != nil {
-		return err
+		return true, err
 	}
-	kind, ok := kindOf(key)
-	if !ok {
-		return d.store.Set(ctx, key, text)
-	}
-	armed := d.mandate(kind)
+	armed := d.mandate(k)
 	switch {
-	case kind.switchKey().Get(values) == false:
-		d.armed[kind].Store(nil)
+	case k.switchKey().Get(values) == false:
+		d.armed[k].Store(nil)
 	case armed == nil || armed.Err() != nil, values != was && takesOver(m.Owner(), armed.Owner()):
-		d.arm(ctx, kind, m)
+		d.arm(ctx, k, m)
 	}
-	return d.store.Set(ctx, key, text)
+	return true, d.store.Set(ctx, key, text)
 }
 
 // arm saves the owner before the key is saved, so that a crash in between gives nobody more than they had.
-func (d *Defaults) arm(ctx context.Context, kind Kind, m *access.Mandate) {
-	d.armed[kind].Store(m)
-	if kind == Reply {
+func (d *defaults) arm(ctx context.Context, k kind, m *access.Mandate) {
+	d.armed[k].Store(m)
+	if k == reply {
 		owner := config.Owner{Role: m.Owner().Role(), Name: m.Owner().Name()}
 		_ = d.store.Update(ctx, func(s *config.Saved) { s.SetAutoReplyOwner(owner) }) // If it fails, it is saved with the key.
 	}
 }
 
 // disarm switches a stored automation off, if it is still the one that m set up.
-func (d *Defaults) disarm(ctx context.Context, kind Kind, m *access.Mandate) error {
+func (d *defaults) disarm(ctx context.Context, k kind, m *access.Mandate) error {
 	d.saving.Lock()
 	defer d.saving.Unlock()
-	if !d.armed[kind].CompareAndSwap(m, nil) {
+	if !d.armed[k].CompareAndSwap(m, nil) {
 		return nil
 	}
-	return d.store.Set(ctx, kind.switchKey(), "false")
+	return d.store.Set(ctx, k.switchKey(), "false")
 }
 
-// DropRevoked switches off in the store what can no longer start, so that it stays off after a restart.
-func (d *Defaults) DropRevoked(ctx context.Context) (err error) {
-	for kind := range kinds {
-		if m := d.mandate(kind); m != nil && m.Err() != nil {
-			err = errors.Join(err, d.disarm(ctx, kind, m))
+// AccessChanged implements session.Automation. What can no longer start is switched off in the store, and so stays off.
+func (f *Feature) AccessChanged(ctx context.Context) (err error) {
+	for k := range kinds {
+		if m := f.defaults.mandate(k); m != nil && m.Err() != nil {
+			err = errors.Join(err, f.defaults.disarm(ctx, k, m))
 		}
 	}
 	return err

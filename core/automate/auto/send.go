@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
 	"time"
 )
@@ -11,12 +12,12 @@ import (
 var errNoPayload = errors.New("there is nothing to send; set auto_send_payload")
 
 // repeat sends the payload at each beat. Missed beats are dropped, never caught up.
-func (s *Set) repeat(ctx context.Context, opening Opening) {
-	complaint := ""
+func repeat(ctx context.Context, t session.Target) {
+	j, complaint := jobsOf(t.Port), ""
 	for ctx.Err() == nil {
-		profile, changed := s.port.Profile()
-		interval := notify.Millis(profile.AutoSendIntervalMs)
-		due := s.lastBeat.Load().Add(interval)
+		changed := t.Changed()
+		interval := notify.Millis(t.Status().Profile.AutoSendIntervalMs)
+		due := j.lastBeat.Load().Add(interval)
 		select {
 		case <-ctx.Done():
 			return
@@ -27,22 +28,22 @@ func (s *Set) repeat(ctx context.Context, opening Opening) {
 		if time.Since(due) > interval/2 {
 			due = time.Now()
 		}
-		s.lastBeat.Store(&due)
-		if err := s.beat(ctx, opening); err != nil && err.Error() != complaint {
+		j.lastBeat.Store(&due)
+		if err := beat(ctx, t); err != nil && err.Error() != complaint {
 			complaint = err.Error()
-			s.noteFault(Send, err)
+			t.Note("Auto-send: %v", err)
 		}
 	}
 }
 
 // beat returns only what is wrong with the payload. A failed write makes its own note.
-func (s *Set) beat(ctx context.Context, opening Opening) error {
-	release, err := opening.TakeTurn(ctx)
+func beat(ctx context.Context, t session.Target) error {
+	release, err := t.TakeTurn(ctx)
 	if err != nil {
 		return nil // The job has ended, or the port is too busy for this beat.
 	}
 	defer release()
-	profile, _ := s.port.Profile()
+	profile := t.Status().Profile
 	if profile.AutoSendPayload == "" {
 		return errNoPayload
 	}
@@ -50,8 +51,8 @@ func (s *Set) beat(ctx context.Context, opening Opening) error {
 	if err != nil {
 		return err
 	}
-	_, err = opening.Offer(ctx, data)
-	if refusal, ok := errors.AsType[Refusal](err); ok {
+	_, err = t.TrySend(ctx, data)
+	if refusal, ok := errors.AsType[session.Refusal](err); ok {
 		return refusal
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
 	"strings"
 	"unicode/utf8"
 )
@@ -66,7 +66,7 @@ func (f Folder) Save(name, source string) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	_, err = files.Replace(path, func(out io.Writer) error {
+	_, err = disk.Replace(path, func(out io.Writer) error {
 		_, err := io.WriteString(out, source)
 		return err
 	})

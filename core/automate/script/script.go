@@ -9,8 +9,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"serialdeck/core/config"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -38,7 +38,7 @@ type Script struct {
 	Source  string
 	Timeout time.Duration
 	// From, if set, is the position in the received text at which its first expect starts. By default that is now.
-	From *int64
+	From *journal.Position
 	// OnPrint and OnTest, if set, are told of each printed line and each finished test.
 	OnPrint func(line string)
 	OnTest  func(Test)
@@ -104,12 +104,12 @@ func Note(p *session.Port, name string, r Result, err error) {
 
 // ReadSource reads a script's file.
 func ReadSource(path string) (string, error) {
-	file, err := files.OpenRegular(path)
+	file, err := disk.OpenRegular(path)
 	if err != nil {
 		return "", err
 	}
 	defer func() { _ = file.Close() }()
-	source, err := io.ReadAll(io.LimitReader(config.TextReader(file), MaxSource+1))
+	source, err := io.ReadAll(io.LimitReader(disk.TextReader(file), MaxSource+1))
 	if err == nil && len(source) > MaxSource {
 		err = fmt.Errorf("%s is longer than %d KiB", path, MaxSource>>10)
 	}

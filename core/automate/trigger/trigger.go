@@ -1,8 +1,10 @@
-// Package trigger acts when a device prints a pattern. Triggers are the engineer's; no tool sets one.
+// Package trigger acts when a device prints a pattern. The table of triggers is the engineer's, and no tool sets one.
+// Auto-reply is one more trigger, which is set through its keys.
 //
 // Invariants:
 //   - A trigger never sees the echo of what a trigger has sent.
 //   - One that keeps firing on the same text, right after the triggers' own actions, is switched off.
+//     Auto-reply is not, since it is specified to answer every occurrence.
 //   - Nothing that arrived during an earlier opening, or before a trigger was set, is acted on.
 package trigger
 
@@ -11,6 +13,7 @@ import (
 	"fmt"
 	"regexp"
 	"serialdeck/core/config"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/match/pattern"
 	"slices"
@@ -29,6 +32,8 @@ const (
 	Notify      Action = "notify"
 	// RunScript runs the saved script that the text names.
 	RunScript Action = "script"
+	// autoReply sends auto_reply_response. Its pattern is plain text, which may span lines. No table has it.
+	autoReply Action = "auto-reply"
 )
 
 // Actions lists them all.
@@ -85,7 +90,7 @@ type table struct {
 	mu       sync.Mutex
 	triggers []Trigger
 	// setAt is the position in the received text at which they were set.
-	setAt  int64
+	setAt  journal.Position
 	notice Notice
 }
 
@@ -95,7 +100,7 @@ func Of(p *session.Port) []Trigger {
 	return triggers
 }
 
-func (t *table) current() (triggers []Trigger, setAt int64) {
+func (t *table) current() (triggers []Trigger, setAt journal.Position) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.triggers, t.setAt

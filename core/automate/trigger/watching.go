@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"serialdeck/core/config"
 	"serialdeck/core/console/shell"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
-	"serialdeck/core/text/match/echo"
+	"serialdeck/core/text/codec"
 	"serialdeck/core/text/match/watch"
 	"serialdeck/core/text/vt"
 	"slices"
@@ -20,8 +22,6 @@ const (
 	loopTime  = 150 * time.Millisecond
 	// piece bounds the text that is looked through again after each match.
 	piece = 2048
-	// echoTime is how long the echo of a reply is expected.
-	echoTime = time.Second
 	// noticeRest is the least time between a trigger's notes in the traffic.
 	noticeRest = time.Second
 )
@@ -32,70 +32,68 @@ type watching struct {
 	triggers []Trigger
 	rows     []*row
 	scripts  *scriptRuns
-	next     int64
+	encoding codec.Encoding
+	cursor   *journal.Cursor
 	// last is the latest reply.
 	last sent
 }
 
 type sent struct {
 	text     string
-	position int64
+	position journal.Position
 	at       time.Time
+	wireTime time.Duration
 }
 
 // row is one trigger that is on.
 type row struct {
 	Trigger
-	pattern *regexp.Regexp
-	watcher *watch.Watcher
+	finder
 	// streak counts its firings that have closely followed an action.
 	streak int
 	// firedAt is the position of its last match, and lastRound the text that had led to that.
-	firedAt   int64
+	firedAt   journal.Position
 	lastRound string
 	notedAt   time.Time
 }
 
-func newWatching(target session.Target, triggers []Trigger, from int64, scripts *scriptRuns) *watching {
-	w := &watching{target: target, triggers: triggers, scripts: scripts, next: from}
+func newWatching(target session.Target, triggers []Trigger, from journal.Position, scripts *scriptRuns) *watching {
+	w := &watching{
+		target: target, triggers: triggers, scripts: scripts,
+		encoding: target.Status().Profile.Encoding, cursor: target.Journal.TextFrom(from),
+	}
 	for _, t := range triggers {
-		if !t.Off {
-			r := &row{Trigger: t, pattern: regexp.MustCompile(t.Pattern)} // Set has checked it.
-			w.watchFrom(r, from)
-			w.rows = append(w.rows, r)
+		switch {
+		case t.Off:
+		case t.Action == autoReply:
+			w.rows = append(w.rows, &row{Trigger: t, finder: newTextFinder(w.encoding, t.Pattern)})
+		default:
+			w.rows = append(w.rows, &row{Trigger: t, finder: newLineFinder(target.Journal, w.encoding, t.Pattern, from)})
 		}
 	}
 	return w
 }
 
+func (w *watching) isFor(target session.Target, triggers []Trigger) bool {
+	return w != nil && w.target == target && slices.Equal(w.triggers, triggers) && w.encoding == target.Status().Profile.Encoding
+}
+
 // reached is the position up to which text has been acted on.
-func (w *watching) reached() int64 {
+func (w *watching) reached() journal.Position {
 	if w == nil {
 		return 0
 	}
-	return w.next
-}
-
-func (w *watching) watchFrom(r *row, position int64) {
-	const before = 64
-	echoIsDue := r.watcher != nil && r.watcher.EchoEnd() <= w.last.position && time.Since(w.last.at) < echoTime
-	options := watch.Options{Encoding: w.target.Status().Profile.Encoding, Patterns: []*regexp.Regexp{r.pattern}}
-	r.watcher = watch.New(options, position, w.target.Journal.TextBefore(position, before))
-	if echoIsDue {
-		r.watcher.ExpectEcho(w.last.text, echo.Echoes)
-	}
+	return w.cursor.Position()
 }
 
 // step looks through the next piece of text, and reports whether there was any.
 func (w *watching) step(ctx context.Context) bool {
-	data, start := w.target.Journal.Text(w.next)
-	if len(data) == 0 || w.target.Check() != nil {
+	run := w.cursor.Text(piece)
+	if len(run.Data) == 0 || w.target.Check() != nil {
 		return false
 	}
-	data = data[:min(len(data), piece)]
-	w.next = start + int64(len(data))
 	for _, r := range w.rows {
-		r.watcher.Feed(ctx, data, start)
+		r.feed(ctx, run)
 	}
 	w.fireAll(ctx)
 	return true
@@ -105,7 +103,7 @@ func (w *watching) step(ctx context.Context) bool {
 func (w *watching) settled() <-chan time.Time {
 	var longest time.Duration
 	for _, r := range w.rows {
-		longest = max(longest, r.watcher.Settle())
+		longest = max(longest, r.settle())
 	}
 	if longest == 0 {
 		return nil
@@ -115,7 +113,7 @@ func (w *watching) settled() <-chan time.Time {
 
 func (w *watching) quiet(ctx context.Context) {
 	for _, r := range w.rows {
-		r.watcher.Quiet(ctx)
+		r.quiet(ctx)
 	}
 	w.fireAll(ctx)
 }
@@ -123,30 +121,29 @@ func (w *watching) quiet(ctx context.Context) {
 // fireAll acts on the matches in the order in which they arrived.
 func (w *watching) fireAll(ctx context.Context) {
 	for ctx.Err() == nil {
-		matched := slices.DeleteFunc(slices.Clone(w.rows), func(r *row) bool { return r.watcher.Match == nil })
+		matched := slices.DeleteFunc(slices.Clone(w.rows), func(r *row) bool { return r.match() == nil })
 		if len(matched) == 0 {
 			return
 		}
-		r := slices.MinFunc(matched, func(a, b *row) int { return cmp.Compare(a.watcher.Match.Start, b.watcher.Match.Start) })
-		match := *r.watcher.Match
-		rest := min(max(match.End, match.Start+1), w.next)
-		w.watchFrom(r, rest)
-		r.watcher.Feed(ctx, w.target.Journal.TextBefore(w.next, int(w.next-rest)), rest)
+		r := slices.MinFunc(matched, func(a, b *row) int { return cmp.Compare(a.match().Start, b.match().Start) })
+		match := *r.match()
+		r.take(ctx, w.reached())
 		w.fire(ctx, r, match)
 	}
 }
-
 func (w *watching) fire(ctx context.Context, r *row, match watch.Match) {
 	p := w.target.Port
 	switch {
+	case r.Action == autoReply:
+		w.reply(ctx, r)
 	case r.Action == Bookmark:
-		p.Journal.Bookmark(p.Journal.OffsetAt(match.Start))
+		p.Journal.Bookmark(p.Journal.OffsetAt(journal.Position(match.Start)))
 	case r.Action == Notify:
 		w.notify(r, match)
 	case r.Action == RunScript && w.scripts.busy.Load():
 	case w.isLooping(r, match):
 	case r.Action == RunScript:
-		w.scripts.start(ctx, r.Text, match.End)
+		w.scripts.start(ctx, r.Text, journal.Position(match.End))
 	default:
 		w.reply(ctx, r)
 	}
@@ -169,7 +166,8 @@ var stamp = regexp.MustCompile(`(?m)^(?:\x1b\[[\d;]*m)?(?:[A-Z] )?[\[(][ \d.:,]+
 // once, and with the same text as before. A pager or a counter makes progress, and a heartbeat keeps its own time.
 func (w *watching) isLooping(r *row, match watch.Match) bool {
 	const longestRound = 4096
-	text := w.target.Journal.TextBefore(match.End, int(min(match.End-r.firedAt, longestRound)))
+	end := journal.Position(match.End)
+	text := w.target.Journal.TextBefore(end, int(min(end-r.firedAt, longestRound)))
 	round := string(stamp.ReplaceAll(text, nil))
 	atOnce := loopTime + w.target.Status().Applied.WireTime(len(text))
 	ended := w.scripts.ended.Load()
@@ -182,7 +180,7 @@ func (w *watching) isLooping(r *row, match watch.Match) bool {
 	default:
 		r.streak++
 	}
-	r.firedAt, r.lastRound = match.End, round
+	r.firedAt, r.lastRound = end, round
 	if r.streak == loopLimit+1 {
 		w.target.Note("The trigger on %s was switched off: it fired %d times in a row, each right after a trigger had acted",
 			r.Pattern, loopLimit)
@@ -192,23 +190,38 @@ func (w *watching) isLooping(r *row, match watch.Match) bool {
 }
 
 func (w *watching) reply(ctx context.Context, r *row) {
-	profile, position := w.target.Status().Profile, w.target.Journal.Position()
-	profile.LineEnding = shell.LineEnding(w.target, r.Text, profile.LineEnding)
-	data, err := r.reply(profile)
+	status, position := w.target.Status(), w.target.Journal.Position()
+	data, err := w.message(r.Trigger, status.Profile)
 	tried := false
 	if err == nil && len(data) > 0 {
 		tried, err = w.target.TrySend(ctx, data)
 	}
-	if err != nil && time.Since(r.notedAt) > noticeRest {
+	if err != nil && ctx.Err() == nil && time.Since(r.notedAt) > noticeRest {
 		r.notedAt = time.Now()
-		w.target.Note("The trigger on %s: %v", r.Pattern, err)
+		w.noteFault(r, err)
 	}
 	if !tried {
 		return
 	}
-	text, _ := profile.Encoding.Decode(data)
-	w.last = sent{text, position, time.Now()}
+	text, _ := w.encoding.Decode(data)
+	w.last = sent{text: text, position: position, at: time.Now(), wireTime: status.Applied.WireTime(len(data))}
 	for _, each := range w.rows {
-		each.watcher.ExpectEcho(text, echo.Echoes)
+		each.expectEcho(w.last)
+	}
+}
+
+func (w *watching) message(t Trigger, profile config.Profile) ([]byte, error) {
+	if t.Action == autoReply {
+		return profile.Encoding.Encode(codec.Terminate(profile.AutoReplyResponse, profile.LineEnding))
+	}
+	profile.LineEnding = shell.LineEnding(w.target, t.Text, profile.LineEnding)
+	return t.reply(profile)
+}
+
+func (w *watching) noteFault(r *row, err error) {
+	if r.Action == autoReply {
+		w.target.Note("Auto-reply: %v", err)
+	} else {
+		w.target.Note("The trigger on %s: %v", r.Pattern, err)
 	}
 }

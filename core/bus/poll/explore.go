@@ -116,5 +116,5 @@ func (e *explorer) grow(first, unit, lowest int) regmap.Range {
 			size /= 2
 		}
 	}
-	return regmap.Range{e.Slave, e.Table, first, end - first}
+	return regmap.Range{Slave: e.Slave, Table: e.Table, Address: first, Count: end - first}
 }

@@ -24,14 +24,13 @@ func (s *Service) guardsOf(p *session.Port) (guards []regmap.Guard, unknown erro
 			maps, uses = append(maps, s.Table(other).Maps()...), append(uses, s.Table(other).missingUses()...)
 		}
 	}
-	if s.Profiles != nil {
-		uses = append(uses, s.Profiles.MapsOf(p.Status().Info)...)
-	}
-	saved, unknown := s.load(uses)
+	inProfiles, unreadable := usesIn(s.profiles.SavedFor(p.Status().Info)...)
+	saved, missing := s.load(append(uses, inProfiles...))
+	unknown = cmp.Or(unreadable, missing)
 	for _, m := range slices.Concat(maps, saved) {
 		found, fault := m.Guards()
 		guards, unknown = append(guards, found...), cmp.Or(unknown, fault)
-		if own, err := s.Get(m.Name); err == nil && own.Slave != m.Slave {
+		if own, err := s.Maps.Get(m.Name); err == nil && own.Slave != m.Slave {
 			found, _ = own.Guards() // Its rows are the same.
 			guards = append(guards, found...)
 		}
@@ -49,7 +48,7 @@ func (s *Service) permit(p *session.Port, role access.Role, r modbus.Request) er
 }
 
 func (s *Service) unknownLimits(cause error) error {
-	if fault := s.Fault(); fault != nil {
+	if fault := s.Maps.Fault(); fault != nil {
 		cause = fault
 	}
 	return regmap.Refuse(modbus.IllegalAddress, "this device's limits cannot be read, so only the engineer can write (%v)", cause)

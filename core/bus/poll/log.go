@@ -16,12 +16,6 @@ import (
 	"time"
 )
 
-// valueLog is a job that writes a line of values at an interval.
-type valueLog struct {
-	job   *access.Job
-	ended chan struct{}
-}
-
 // LogEvery writes CSV to out until StopLog, and closes it. There is a column for each row of the table, and a new
 // heading whenever they change. A value that has failed or is stale is left empty.
 func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
@@ -32,41 +26,31 @@ func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	ended := make(chan struct{})
-	job, err := t.startJob("value log", func(ctx context.Context, _ *session.Client) {
-		defer close(ended)
+	job, err := t.startJob("value log", func(ctx context.Context, _ *session.Client) error {
 		if err := errors.Join(t.writeLines(ctx, file, columns, interval), out.Close()); err != nil {
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.logFault = fmt.Errorf("logging has stopped: %w", err)
+			return fmt.Errorf("logging has stopped: %w", err)
 		}
+		return nil
 	})
 	if err != nil {
 		return errors.Join(err, out.Close())
 	}
-	t.log, t.logFault = &valueLog{job, ended}, nil
+	t.logging = job
 	return nil
 }
 
-// StopLog returns when the file is closed.
+// StopLog returns when the file is closed, and says why logging had stopped by itself, if it had.
 func (t *Table) StopLog() error {
-	if log := t.stopLogging(); log != nil {
-		<-log.ended
-	}
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	fault := t.logFault
-	t.logFault = nil
-	return fault
-}
-
-func (t *Table) stopLogging() *valueLog {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.log != nil {
-		t.log.job.Stop(access.ErrStopped)
+	job := t.logging
+	t.logging = nil
+	t.mu.Unlock()
+	if job == nil {
+		return nil
 	}
-	return t.log
+	job.Stop(access.ErrStopped)
+	<-job.Done()
+	return job.Err()
 }
 
 func (t *Table) writeLines(ctx context.Context, file *csv.Writer, columns []Live, interval time.Duration) error {

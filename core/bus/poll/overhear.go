@@ -8,11 +8,10 @@ import (
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
-	"serialdeck/core/record/journal"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -21,9 +20,8 @@ const overhearRest = 50 * time.Millisecond
 
 // listener is a table's cursor on what other masters do.
 type listener struct {
-	mu      sync.Mutex
 	framing modbus.Framing
-	decoder *frame.Decoder
+	decoder *frames.Decoder
 	// met holds the ranges that have been given rows, so that a row that the user removes stays away.
 	met map[regmap.Range]bool
 }
@@ -31,7 +29,7 @@ type listener struct {
 // HeardFraming is that of the port's frame format if that is Modbus, and otherwise its own master's.
 func HeardFraming(p *session.Port) modbus.Framing {
 	profile := p.Status().Profile
-	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus && slices.Contains(frame.Presets, profile.FrameFormat) {
+	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus && slices.Contains(frame.Presets(), profile.FrameFormat) {
 		return modbus.Framing(strings.ToUpper(name))
 	}
 	return modbus.Framing(profile.ModbusFraming)
@@ -43,26 +41,24 @@ func Overhears(p *session.Port) bool {
 	return s.CheckCanTransmit() != nil || frame.Format{Preset: s.Profile.FrameFormat}.IsModbus()
 }
 
-// Overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx lasts.
-// An address that no row has gets one, in a map with no name. A later call goes on where this one stopped.
-func (t *Table) Overhear(ctx context.Context) {
-	l := &t.listener
-	l.mu.Lock()
-	defer l.mu.Unlock()
+// overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx lasts.
+// An address that no row has gets one, in a map with no name.
+func (t *Table) overhear(ctx context.Context) {
+	var l listener
 	for ctx.Err() == nil {
-		changed := t.service.hub.Changed.Next()
+		changed := t.port.Changed()
 		if !Overhears(t.port) {
 			_ = notify.Wait(ctx, changed) // The loop's condition notices a cancel.
 			continue
 		}
 		if framing := HeardFraming(t.port); framing != l.framing {
 			l.framing, l.met = framing, map[regmap.Range]bool{}
-			l.decoder = frame.ForModbus(framing).MustCompile().NewDecoder(t.port.Journal, 0)
+			l.decoder = frames.NewDecoder(frame.ForModbus(framing).MustCompile(), t.port.Journal, 0)
 		}
 		isRecording := t.port.Status().IsRecording()
 		caughtUp := l.decoder.ReadFor(overhearRest, func(f *frame.Frame) {
-			if f.OK && (f.Kind == journal.Received || isRecording) { // The table has seen this app's own requests.
-				t.hear(f)
+			if f.OK && (!f.IsOwn || isRecording) { // The table has seen this app's own requests.
+				t.hear(f, l.met)
 			}
 		})
 		if caughtUp {
@@ -72,13 +68,14 @@ func (t *Table) Overhear(ctx context.Context) {
 	}
 }
 
-func (t *Table) hear(f *frame.Frame) {
-	request, values := f.Modbus.Request, f.Modbus.Values()
+func (t *Table) hear(f *frame.Frame, met map[regmap.Range]bool) {
+	request, values := frame.ModbusOf(f).Request, frame.ModbusOf(f).Values()
 	if values == nil {
 		return
 	}
-	if heard := (regmap.Range{request.Slave, request.Function.Table(), request.Address, request.Count}); !t.listener.met[heard] {
-		t.listener.met[heard] = true
+	heard := regmap.Range{Slave: request.Slave, Table: request.Function.Table(), Address: request.Address, Count: request.Count}
+	if !met[heard] {
+		met[heard] = true
 		t.addRowsFor(heard)
 	}
 	t.observe(request, modbus.Reply{Values: values, At: f.Time}, nil)
@@ -141,10 +138,10 @@ func (t *Table) Sources() (sources []Source) {
 
 // ValuesIn returns what a Modbus frame has read of some rows. A read that was refused is a gap.
 func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
-	if !f.OK || !f.Modbus.IsReply || f.Modbus.Request.Writes() {
+	if !f.OK || !frame.ModbusOf(f).IsReply || frame.ModbusOf(f).Request.Writes() {
 		return nil
 	}
-	request, words := &f.Modbus.Request, f.Modbus.Values()
+	request, words := &frame.ModbusOf(f).Request, frame.ModbusOf(f).Values()
 	for _, source := range sources {
 		at := source.Address - request.Address
 		if source.slave != request.Slave || source.Table != request.Function.Table() || at < 0 || at+source.Size() > request.Count {

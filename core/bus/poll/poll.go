@@ -32,29 +32,23 @@ type Activity struct {
 func (t *Table) Activity() Activity {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	a := Activity{Polling: t.polling.Running(), Logging: t.log != nil && t.log.job.Running(), Interval: t.interval, Fault: t.logFault}
+	a := Activity{Polling: t.polling.Running(), Logging: t.logging.Running(), Interval: t.interval, Fault: t.logging.Err()}
 	if a.Polling || t.polling == nil {
 		a.Fault = cmp.Or(a.Fault, t.fault)
 	}
 	return a
 }
 
-// startJob runs work as a job of the engineer's, which Service.Close waits for.
-func (t *Table) startJob(name string, work func(context.Context, *session.Client)) (*access.Job, error) {
+// startJob runs work as a job of the engineer's.
+func (t *Table) startJob(name string, work session.Work) (*access.Job, error) {
 	s := t.service
 	if t.port == nil {
 		return nil, session.Target{}.Check()
 	}
-	s.jobs.Add(1)
-	job, err := s.engineer.StartJob(s.hub.Context(), t.port, name, func(ctx context.Context, client *session.Client) {
-		defer s.jobs.Done()
+	return s.engineer.StartJob(s.hub.Context(), t.port, name, func(ctx context.Context, client *session.Client) error {
 		defer s.Changed.Raise()
-		work(ctx, client)
+		return work(ctx, client)
 	})
-	if err != nil {
-		s.jobs.Done()
-	}
-	return job, err
 }
 
 // Poll starts a job of the engineer's that reads the table again and again, until it is stopped or the port is closed.
@@ -65,9 +59,10 @@ func (t *Table) Poll(interval time.Duration) {
 	defer t.mu.Unlock()
 	t.interval = interval
 	clear(t.addedUnder) // The engineer has asked for all that is shown.
-	t.polling, t.fault = t.startJob(t.jobName, func(ctx context.Context, client *session.Client) {
+	t.polling, t.fault = t.startJob(t.jobName, func(ctx context.Context, client *session.Client) error {
 		p := poller{Table: t, client: client, usual: interval, due: map[time.Duration]time.Time{}, silent: map[int]absence{}}
 		p.run(ctx)
+		return nil
 	})
 }
 

@@ -1,3 +1,8 @@
+// Package poll is the Modbus master on a port: single requests, live tables, polling, scans and overhearing.
+//
+// Invariants:
+//   - Every transaction on a port, whoever makes it, updates that port's tables.
+//   - A write is held to the limits of every map that is known for the device, where its bytes leave.
 package poll
 
 import (
@@ -6,6 +11,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/session"
@@ -14,59 +20,70 @@ import (
 	"sync"
 )
 
-// Profiles knows the maps that the engineer has saved with a device.
+// Profiles knows what the features have saved in the engineer's profiles.
 type Profiles interface {
-	MapsOf(port.Info) []regmap.Use
-	// NamesMap reports whether any profile uses a map.
-	NamesMap(name string) bool
+	SavedFor(port.Info) []config.Members
+	AllSaved() []config.Members
 }
 
-// Service runs Modbus on the hub's ports, for the window and the tools alike.
+// Service runs Modbus on the hub's ports, for the window and the tools alike. It implements session.Feature and session.Guard.
 type Service struct {
-	*regmap.Library
+	session.BaseFeature
+
+	Maps *regmap.Library
 	// Changed is raised when a table's maps or readings change.
 	Changed notify.Signal
-	// Profiles may be nil. Set it before the service is used.
-	Profiles Profiles
 
 	hub      *session.Hub
 	engineer *session.Client
-	jobs     sync.WaitGroup
-
-	mu    sync.Mutex
-	buses map[*session.Port]*bus
+	profiles Profiles
+	// offline is the bus of no port, for editing maps.
+	offline bus
 }
 
 // bus is all that is known of Modbus on one port.
 type bus struct {
+	setUp sync.Once
 	// table shows the maps, and grid the range that is being explored.
 	table, grid *Table
 	counters    counters
 }
 
-// NewService returns a service. Close ends it.
-func NewService(hub *session.Hub, library *regmap.Library) *Service {
-	s := &Service{Library: library, hub: hub, engineer: hub.Engineer(), buses: map[*session.Port]*bus{}}
-	hub.SetGuard(s)
-	return s
+// NewService returns a service, which the caller installs in the hub.
+func NewService(hub *session.Hub, maps *regmap.Library, profiles Profiles) *Service {
+	return &Service{Maps: maps, hub: hub, engineer: hub.Engineer(), profiles: profiles}
 }
 
-// Close stops all polling and logging.
-func (s *Service) Close() {
-	s.mu.Lock()
-	for _, b := range s.buses {
-		b.close()
-	}
-	s.mu.Unlock()
-	s.jobs.Wait()
+type saved struct {
+	Maps []regmap.Use `json:"maps,omitempty"`
 }
 
-func (b *bus) close() {
-	for _, t := range []*Table{b.table, b.grid} {
-		t.StopPolling()
-		t.stopLogging()
+// usesIn returns the maps that some setups name.
+func usesIn(setups ...config.Members) (uses []regmap.Use, err error) {
+	for _, members := range setups {
+		var own saved
+		if fault := members.Decode(&own); fault != nil {
+			err = fmt.Errorf("a profile's list of maps cannot be read: %w", fault)
+		}
+		uses = append(uses, own.Maps...)
 	}
+	return uses, err
 }
+
+// Save implements session.Feature.
+func (s *Service) Save(p *session.Port) any { return saved{s.Table(p).Uses()} }
+
+// Restore implements session.Feature. A setup that names no maps leaves the table as it is.
+func (s *Service) Restore(p *session.Port, members config.Members) error {
+	uses, err := usesIn(members)
+	if err != nil || uses == nil {
+		return err
+	}
+	return s.Table(p).ShowSaved(uses)
+}
+
+// Attach implements session.Feature.
+func (s *Service) Attach(ctx context.Context, p *session.Port) { s.Table(p).overhear(ctx) }
 
 // Table returns a port's live table. The nil port has one too, for editing maps offline.
 func (s *Service) Table(p *session.Port) *Table { return s.bus(p).table }
@@ -75,25 +92,15 @@ func (s *Service) Table(p *session.Port) *Table { return s.bus(p).table }
 func (s *Service) Grid(p *session.Port) *Table { return s.bus(p).grid }
 
 func (s *Service) bus(p *session.Port) *bus {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b := s.buses[p]; b != nil {
-		return b
-	}
-	b := &bus{table: newTable(s, p, "PLC poll"), grid: newTable(s, p, "register grid")}
-	_ = b.table.SetMap(s.startingMap(p)) // If it was edited by hand and is wrong, loading it shows why.
-	s.buses[p] = b
+	b := &s.offline
 	if p != nil {
-		p.WhenForgotten(func() { s.drop(p) })
+		b = session.Attached[bus](p)
 	}
+	b.setUp.Do(func() {
+		b.table, b.grid = newTable(s, p, "PLC poll"), newTable(s, p, "register grid")
+		_ = b.table.SetMap(s.startingMap(p)) // If it was edited by hand and is wrong, loading it shows why.
+	})
 	return b
-}
-
-func (s *Service) drop(p *session.Port) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.buses[p].close()
-	delete(s.buses, p)
 }
 
 // startingMap is empty, since a map that was made for another device would give wrong values, and wrong writes.
@@ -101,7 +108,7 @@ func (s *Service) startingMap(p *session.Port) regmap.Map {
 	if p == nil || p.Name() != demo.PLCPort {
 		return regmap.NewMap()
 	}
-	demo, _ := s.Get(regmap.DemoMap) // It is built in.
+	demo, _ := s.Maps.Get(regmap.DemoMap) // It is built in.
 	return demo
 }
 
@@ -122,8 +129,8 @@ func (s *Service) ShareRows(m regmap.Map) {
 // Adopt saves a map for a client. Replacing one needs the engineer's yes, and may not loosen its limits.
 func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) error {
 	intent := access.Intent{Action: "save a register map", Detail: fmt.Sprintf("%s: %d rows for slave %d", m.Name, len(m.Rows), m.Slave)}
-	s.Reload() // Another instance may have saved one of that name.
-	old, missing := s.Get(m.Name)
+	s.Maps.Reload() // Another instance may have saved one of that name.
+	old, missing := s.Maps.Get(m.Name)
 	if missing != nil && c.Role() != access.Engineer && s.isExpected(m.Name) {
 		return fmt.Errorf("refused: the engineer's map %q is missing, and only they can replace it; choose another name", m.Name)
 	}
@@ -136,7 +143,7 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) er
 	}
 	err := c.Permit(ctx, "", intent)
 	if err == nil {
-		err = s.Replace(ctx, old, m)
+		err = s.Maps.Replace(ctx, old, m)
 	}
 	if err != nil && missing == nil {
 		return fmt.Errorf("the map %q exists and was not replaced: %w; choose another name", old.Name, err)
@@ -149,12 +156,14 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) er
 
 // isExpected reports whether a profile or a table names a map.
 func (s *Service) isExpected(name string) bool {
+	isIt := func(use regmap.Use) bool { return strings.EqualFold(use.Map, name) }
 	for _, p := range s.hub.Roster().Ports {
-		if slices.ContainsFunc(s.Table(p).missingUses(), func(use regmap.Use) bool { return strings.EqualFold(use.Map, name) }) {
+		if slices.ContainsFunc(s.Table(p).missingUses(), isIt) {
 			return true
 		}
 	}
-	return s.Profiles != nil && s.Profiles.NamesMap(name)
+	uses, _ := usesIn(s.profiles.AllSaved()...) // The guard stays shut on a list that cannot be read.
+	return slices.ContainsFunc(uses, isIt)
 }
 
 // Withdraw takes a map out of every table.
@@ -165,17 +174,15 @@ func (s *Service) Withdraw(name string) {
 }
 
 func (s *Service) eachTable(change func(shown []regmap.Map) []regmap.Map) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range s.buses {
-		_ = b.table.edit(change) // Whoever changed the map has checked it.
+	for _, p := range slices.Concat(s.hub.Roster().Ports, []*session.Port{nil}) {
+		_ = s.Table(p).edit(change) // Whoever changed the map has checked it.
 	}
 }
 
 // load returns the saved maps for their slaves, and an error for the first that is missing.
 func (s *Service) load(uses []regmap.Use) (maps []regmap.Map, err error) {
 	for _, use := range uses {
-		m, missing := s.Get(use.Map)
+		m, missing := s.Maps.Get(use.Map)
 		if missing == nil {
 			m.Slave = use.Slave
 			maps = append(maps, m)

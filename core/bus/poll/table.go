@@ -49,10 +49,9 @@ func (l *Live) meaning() meaning { return meaning{l.SlaveID, l.Place, l.Format} 
 
 // Table is the maps that one port shows, with live values.
 type Table struct {
-	service  *Service
-	port     *session.Port
-	jobName  string
-	listener listener
+	service *Service
+	port    *session.Port
+	jobName string
 
 	// editing is held through an edit. It comes before mu.
 	editing sync.Mutex
@@ -67,11 +66,10 @@ type Table struct {
 	addedUnder map[regmap.Use]*access.Mandate
 	interval   time.Duration
 	// round is how long polling last took to read what was due.
-	round    time.Duration
-	polling  *access.Job
-	log      *valueLog
-	fault    error
-	logFault error
+	round   time.Duration
+	polling *access.Job
+	logging *access.Job
+	fault   error
 }
 
 func newTable(s *Service, p *session.Port, jobName string) *Table {
@@ -159,7 +157,7 @@ func withMap(maps []regmap.Map, m regmap.Map) (all []regmap.Map, place int) {
 func (t *Table) Uses() (uses []regmap.Use) {
 	for _, m := range t.Maps() {
 		if m.Name != "" {
-			uses = append(uses, regmap.Use{m.Name, m.Slave})
+			uses = append(uses, regmap.Use{Map: m.Name, Slave: m.Slave})
 		}
 	}
 	return append(uses, t.missingUses()...)
@@ -173,7 +171,7 @@ func (t *Table) missingUses() []regmap.Use {
 
 // AddFor is Add for an assistant.
 func (t *Table) AddFor(mandate *access.Mandate, m regmap.Map) error {
-	use := regmap.Use{m.Name, m.Slave}
+	use := regmap.Use{Map: m.Name, Slave: m.Slave}
 	isShown := slices.Contains(t.Uses(), use)
 	t.mu.Lock()
 	if !isShown || t.addedUnder[use] != nil {
@@ -193,19 +191,19 @@ func (t *Table) rowsToPoll(rows []Live) []Live {
 		return rows
 	}
 	return slices.DeleteFunc(rows, func(row Live) bool {
-		mandate := t.addedUnder[regmap.Use{maps[row.Map].Name, maps[row.Map].Slave}]
+		mandate := t.addedUnder[regmap.Use{Map: maps[row.Map].Name, Slave: maps[row.Map].Slave}]
 		return mandate != nil && mandate.Err() != nil
 	})
 }
 
-// ShowSaved is the reverse of Uses. With an error about a map that is missing, the others are shown.
+// ShowSaved makes the table show saved maps. With an error about a map that is missing, the others are shown.
 func (t *Table) ShowSaved(uses []regmap.Use) error {
 	maps, missing := t.service.load(uses)
 	err := t.SetMaps(maps)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.missing = slices.DeleteFunc(slices.Clone(uses), func(use regmap.Use) bool {
-		_, absent := t.service.Get(use.Map)
+		_, absent := t.service.Maps.Get(use.Map)
 		return err == nil && absent == nil
 	})
 	return cmp.Or(err, missing)

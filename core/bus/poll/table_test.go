@@ -175,7 +175,7 @@ func TestTheValueLogFollowsTheTableAndANewPortStartsEmpty(t *testing.T) {
 	target := b.Open(new(rig.Slave).Plug(t).Name)
 	table, m := b.PLC.Table(target.Port), generic("500")
 	m.Name = "meter"
-	require.NoError(t, errors.Join(table.SetMap(m), b.PLC.Save(t.Context(), m)))
+	require.NoError(t, errors.Join(table.SetMap(m), b.PLC.Maps.Save(t.Context(), m)))
 	table.Poll(10 * time.Millisecond)
 	file, err := os.Create(filepath.Join(t.TempDir(), "values.csv"))
 	require.NoError(t, err)

@@ -2,10 +2,13 @@ package regimport
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"os"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,13 +18,13 @@ import (
 
 func imported(t *testing.T, text string, base regmap.Map) regmap.Map {
 	t.Helper()
-	m, _, err := ImportCSV(strings.NewReader(text), base)
+	m, _, err := importCSV(strings.NewReader(text), base)
 	require.NoError(t, err, text)
 	return m
 }
 
 func TestFilesAsSpreadsheetsSaveThem(t *testing.T) {
-	want := imported(t, "name,address,type,scale,unit\nTemp,D100,i16,0.1,°C\nPump,Y10,,,\n", regmap.Fx3u)
+	want := imported(t, "name,address,type,scale,unit\nTemp,D100,i16,0.1,°C\nPump,Y10,,,\n", fx3u)
 	require.Equal(t, regmap.Row{Name: "Temp", Address: "D100", Unit: "°C", Format: modbus.Format{Type: "i16", Order: "CDAB", Scale: 0.1}}, want.Rows[0])
 	tabs, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("Tag\tAddr\tType\tFactor\tUnits\r\nTemp\tD100\tINT\t0.1\t°C\r\nPump\tY10\tBOOL\t\t\r\n")
 	require.NoError(t, err)
@@ -30,7 +33,7 @@ func TestFilesAsSpreadsheetsSaveThem(t *testing.T) {
 		"unit, scale, type, address, name\r°C, \"0,1\", i16, D100 , Temp\r,,,Y10,Pump",
 		tabs,
 	} {
-		require.Equal(t, want, imported(t, text, regmap.Fx3u))
+		require.Equal(t, want, imported(t, text, fx3u))
 	}
 }
 
@@ -51,7 +54,7 @@ func TestAnImportErrorNamesRowAndColumn(t *testing.T) {
 		"name,address\n\"a,D0\nb,D1":                      "not valid CSV",
 		"address\n" + strings.Repeat("x", sheet.MaxBytes): "larger than 1 MiB",
 	} {
-		_, _, err := ImportCSV(strings.NewReader(text), regmap.Fx3u)
+		_, _, err := importCSV(strings.NewReader(text), fx3u)
 		require.ErrorContains(t, err, want, "%.60q", text)
 	}
 }
@@ -63,15 +66,38 @@ func TestAnExportComesBackTheSameUnderAnyBrand(t *testing.T) {
 	var file bytes.Buffer
 	require.NoError(t, regmap.ExportCSV(&file, m))
 	require.Contains(t, file.String(), "\n'=1+1,")
-	require.Equal(t, m, imported(t, file.String(), regmap.Fx3u))
+	require.Equal(t, m, imported(t, file.String(), fx3u))
 }
 
 func FuzzImport(f *testing.F) {
 	f.Add("Title\nname;address;type;scale;table\na;D0;f32;0,5;holding\nb;Y10\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if m, _, err := ImportCSV(strings.NewReader(text), regmap.Fx3u); err == nil {
+		if m, _, err := importCSV(strings.NewReader(text), fx3u); err == nil {
 			_, err = m.Points()
 			require.NoError(t, err)
 		}
 	})
+}
+
+// importCSV is Read with no choices, for which a bad row is an error. It also returns the headings that it did not use.
+func importCSV(r io.Reader, base regmap.Map) (m regmap.Map, unused []string, err error) {
+	raw, err := sheet.Load(r)
+	if err != nil {
+		return m, nil, err
+	}
+	im, err := Read(raw, Options{Base: base})
+	if faulty := slices.IndexFunc(im.Skipped, func(s Skipped) bool { return s.Faulty }); faulty >= 0 {
+		err = im.Skipped[faulty].err()
+	}
+	return im.Map, im.Unused(), cmp.Or(err, im.Err())
+}
+
+var fx3u = regmap.Map{Brand: "Mitsubishi", Slave: 1}
+
+func demoMap(t *testing.T) regmap.Map {
+	library, err := regmap.OpenLibrary(t.TempDir())
+	require.NoError(t, err)
+	m, err := library.Get(regmap.DemoMap)
+	require.NoError(t, err)
+	return m
 }

@@ -1,10 +1,12 @@
+// Package regimport reads a register map from a vendor's table.
+//
+// Invariant: where a table could mean two things, the import has a question, and gives no map until that is answered.
 package regimport
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
@@ -33,7 +35,7 @@ type Options struct {
 	// Table is for rows that name none, and Order for rows that have none.
 	Table modbus.Table
 	Order modbus.Order
-	// Encoding is one of sheet.Encodings, and Sheet the name of a worksheet.
+	// Encoding is one of codec.FileEncodings, and Sheet the name of a worksheet.
 	Encoding, Sheet string
 }
 
@@ -150,19 +152,6 @@ func Read(raw []byte, o Options) (Import, error) {
 		err = im.readRows()
 	}
 	return im.Import, err
-}
-
-// ImportCSV is ReadMap with no choices, for which a bad row is an error. It also returns the headings that it did not use.
-func ImportCSV(r io.Reader, base regmap.Map) (m regmap.Map, unused []string, err error) {
-	raw, err := sheet.Load(r)
-	if err != nil {
-		return m, nil, err
-	}
-	im, err := Read(raw, Options{Base: base})
-	if faulty := slices.IndexFunc(im.Skipped, func(s Skipped) bool { return s.Faulty }); faulty >= 0 {
-		err = im.Skipped[faulty].err()
-	}
-	return im.Map, im.Unused(), cmp.Or(err, im.Err())
 }
 
 func (im *importer) ask(format string, args ...any) {

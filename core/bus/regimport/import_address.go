@@ -58,7 +58,7 @@ func (n number) asModicon() (regmap.Place, bool) {
 		return regmap.Place{}, false
 	}
 	count, _ := strconv.Atoi(m[2])
-	return regmap.Place{regmap.ModiconTables[m[1]], count - 1}, count >= 1 && count <= 1<<16
+	return regmap.Place{Table: regmap.ModiconTables[m[1]], Address: count - 1}, count >= 1 && count <= 1<<16
 }
 
 func (c *Column) numberIn(line sheet.Line) (number, bool) {
@@ -255,5 +255,5 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 			return "", "", errors.New("there is no address 0 when counting from 1")
 		}
 	}
-	return regmap.Place{cmp.Or(table, modbus.Holding), n.value}.String(), n.bit, nil
+	return regmap.Place{Table: cmp.Or(table, modbus.Holding), Address: n.value}.String(), n.bit, nil
 }

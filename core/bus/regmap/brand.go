@@ -1,6 +1,7 @@
-// Package poll reads and writes a PLC's values by the names in its manual. It
-// holds the brands' address notations, users' register maps, and each port's
-// live table, which every Modbus transaction on that port updates.
+// Package regmap says what a device's registers mean: the brands' address notations, users' maps and their limits.
+// It sends nothing.
+//
+// Invariant: a row that cannot be resolved to one place and one format is an error, and never a guess.
 package regmap
 
 import (

@@ -49,7 +49,7 @@ func TestAddresses(t *testing.T) {
 	require.Equal(t, "coil:1537", point.Place.String())
 }
 
-var Fx3u = Map{Brand: "Mitsubishi", Slave: 1}
+var fx3u = Map{Brand: "Mitsubishi", Slave: 1}
 
 func FuzzAddress(f *testing.F) {
 	f.Add("VD100", uint8(0), 2)

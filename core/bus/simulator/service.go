@@ -133,9 +133,9 @@ func (s *Service) prepare(at Place, m regmap.Map, first Change) (*Simulator, err
 // serve returns once the simulator has the line.
 func (s *Simulator) serve(ctx context.Context, c *session.Client, t session.Target) (err error) {
 	options, ready := poll.BusOptions(t.Port), make(chan error, 2)
-	s.Job, err = c.StartJob(ctx, t.Port, "Modbus simulator", func(ctx context.Context, c *session.Client) {
+	s.Job, err = c.StartJob(ctx, t.Port, "Modbus simulator", func(ctx context.Context, c *session.Client) error {
 		defer s.changed.Raise()
-		ready <- c.Serve(ctx, t, purpose, func(ctx context.Context, wire *session.Wire) error {
+		err := c.Serve(ctx, t, purpose, func(ctx context.Context, wire *session.Wire) error {
 			ready <- nil
 			wire.Note("The Modbus simulator answers on this port")
 			server := slave.Server{
@@ -149,6 +149,8 @@ func (s *Simulator) serve(ctx context.Context, c *session.Client, t session.Targ
 			wire.Note("The Modbus simulator has ended: " + err.Error())
 			return err
 		})
+		ready <- err
+		return err
 	})
 	if err != nil {
 		return err
@@ -172,11 +174,12 @@ func (s *Simulator) listen(ctx context.Context, c *session.Client, at Place) err
 		return fmt.Errorf("cannot listen at %s: %w", wanted.HostPort, err)
 	}
 	wanted.HostPort = socket.Addr().String()
-	s.Job, err = c.StartJobAt(ctx, address(wanted.String()), "Modbus simulator", func(ctx context.Context, _ *session.Client) {
+	s.Job, err = c.StartJob(ctx, address(wanted.String()), "Modbus simulator", func(ctx context.Context, _ *session.Client) error {
 		defer s.changed.Raise()
 		share.Accept(ctx, socket, func(conn net.Conn) {
 			_ = slave.ServeTCP(ctx, conn, s.handle) // A client that leaves, however it does, is no fault of the simulator's.
 		})
+		return nil
 	})
 	if err != nil {
 		_ = socket.Close() // Nothing was accepted.

@@ -98,8 +98,7 @@ func Speed(ctx context.Context, c *session.Client, t session.Target, request Req
 
 // SoundsGarbled reports whether the last text that a port has received at its speed looks like the wrong speed.
 func SoundsGarbled(p *session.Port) bool {
-	end := p.Journal.Position()
-	return Garbled(p.Journal.TextBefore(end, int(min(end-p.SpeedSince(), enough))), p.Status().Profile.Encoding)
+	return Garbled(p.Journal.Tail(p.SpeedSince(), enough), p.Status().Profile.Encoding)
 }
 
 type search struct {

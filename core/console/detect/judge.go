@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"regexp"
+	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/vt"
@@ -88,10 +89,7 @@ func withoutCutStart(sample []byte, e codec.Encoding) []byte {
 func holdsSentence(sample []byte) bool {
 	return slices.ContainsFunc(sentence.FindAllSubmatch(sample, -1), func(match [][]byte) bool {
 		sum, _ := hex.DecodeString(string(match[2])) // The pattern has checked the digits.
-		for _, b := range match[1] {
-			sum[0] ^= b
-		}
-		return sum[0] == 0
+		return uint64(sum[0]) == checksum.XOR(match[1])
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
+	"serialdeck/core/access/roots"
 	"serialdeck/core/console/files"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/protocol/xyzmodem"
@@ -270,7 +271,7 @@ func TestAnAIIsHeldToTheRoots(t *testing.T) {
 	require.NoError(t, os.Symlink(outside+"/f", home+"/work/link"))
 	require.NoError(t, os.Symlink(outside+"/new", home+"/work/dangling"))
 	var err error
-	l.Files.Roots, err = files.NewRoots(nil, home+"/config")
+	l.Roots, err = roots.New(nil, home+"/config")
 	require.NoError(t, err)
 	l.Attended = false
 	for _, path := range []string{
@@ -293,9 +294,9 @@ func TestAnAIIsHeldToTheRoots(t *testing.T) {
 
 	l.Attended = true
 	asked := rig.Async(func() ([]files.Result, error) { return l.send(request(xyzmodem.ZModem, home+"/work/link", "")) })
-	rig.Eventually(t, "the engineer is asked", func() bool { return len(l.Questions()) == 1 })
-	require.Equal(t, outside+"/f", l.Questions()[0].Detail)
-	l.Questions()[0].Answer(access.AllowOnce)
+	rig.Eventually(t, "the engineer is asked", func() bool { return len(l.Gate.Questions()) == 1 })
+	require.Equal(t, outside+"/f", l.Gate.Questions()[0].Detail)
+	l.Gate.Questions()[0].Answer(access.AllowOnce)
 	_, err = asked()
 	require.NoError(t, err)
 	_, err = l.send(request(xyzmodem.ZModem, "~/AppData/Temp/f", ""))

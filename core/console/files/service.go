@@ -1,5 +1,5 @@
 // Package files moves files between this machine and a board: it starts the
-// board's program, runs the protocol in the same turn, and guards the local disk.
+// board's program, runs the protocol in the same turn.
 package files
 
 import (
@@ -14,11 +14,11 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
-	"slices"
 	"strings"
 	"time"
 )
@@ -56,54 +56,20 @@ type Result struct {
 
 // Service runs transfers, and knows which are under way.
 type Service struct {
-	Roots Roots
-	// Guarded, if set, names files that count as outside the roots for writing.
-	Guarded func() []string
 	transfers
 }
 
-// Permit resolves a local path and, for an AI, holds it to the roots. action is a verb such as "read".
-func (s *Service) Permit(ctx context.Context, c *session.Client, portName, action, given string) (string, error) {
-	if c.Unverified() { // Not even whether the file exists is told.
-		if err := c.Confirm(ctx, portName, action+" a file, and may be another user of this machine", given); err != nil {
-			return "", fmt.Errorf("the system cannot tell which user is calling, so files need --token-file, and %w", err)
-		}
-	}
-	resolved, err := resolve(given)
-	if err != nil || c.Role() == access.Engineer || s.Roots.allow(resolved) && (action != "write" || !s.isGuarded(resolved)) {
-		return resolved, err
-	}
-	if err := c.Confirm(ctx, portName, action+" a file outside the allowed folders", resolved); err != nil {
-		return "", fmt.Errorf("%s is outside the folders that are open to AI clients (see --file-root), and %w", given, err)
-	}
-	return resolved, nil
-}
-
-func (s *Service) isGuarded(path string) bool {
-	return s.Guarded != nil && slices.ContainsFunc(s.Guarded(), func(guarded string) bool {
-		resolved, _ := resolve(guarded) // It need not exist yet.
-		return strings.EqualFold(resolved, path) || same(guarded, path)
-	})
-}
-
-// OpenRegular opens a file for reading, and refuses a pipe or a device, which could block.
-func OpenRegular(name string) (*os.File, error) {
-	file, _, err := openRegular(name)
-	return file, err
-}
-
-func openRegular(name string) (*os.File, xyzmodem.File, error) {
-	stat, err := os.Stat(name) // Before Open, which would hang on a pipe.
-	if err == nil && !stat.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", name)
-	}
+func openToSend(name string) (*os.File, xyzmodem.File, error) {
+	file, err := disk.OpenRegular(name)
 	if err != nil {
 		return nil, xyzmodem.File{}, err
 	}
-	file, err := os.Open(name)
-	return file, xyzmodem.File{Size: stat.Size(), Modified: stat.ModTime(), Data: file}, err
+	stat, err := file.Stat()
+	if err != nil {
+		return nil, xyzmodem.File{}, errors.Join(err, file.Close())
+	}
+	return file, xyzmodem.File{Size: stat.Size(), Modified: stat.ModTime(), Data: file}, nil
 }
-
 func digest(ctx context.Context, f xyzmodem.File) (string, error) {
 	const step = 16 << 20
 	sum := sha256.New()
@@ -125,11 +91,11 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 	}
 	var files []xyzmodem.File
 	for _, given := range r.Local {
-		local, err := s.Permit(ctx, c, t.Name(), "send", given)
+		local, err := c.Hub().Roots.Permit(ctx, c, t.Name(), "send", given)
 		if err != nil {
 			return nil, err
 		}
-		handle, file, err := openRegular(local)
+		handle, file, err := openToSend(local)
 		if err != nil {
 			return nil, err
 		}
@@ -158,7 +124,7 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 	out := &sink{folder: r.Folder, overwrite: r.Overwrite, fallback: r.Remote}
 	defer out.discard()
 	if r.Folder == "" {
-		if out.file, err = s.Permit(ctx, c, t.Name(), "write", r.Local[0]); err == nil {
+		if out.file, err = c.Hub().Roots.Permit(ctx, c, t.Name(), "write", r.Local[0]); err == nil {
 			err = out.checkTarget()
 		}
 	}
@@ -227,7 +193,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 
 // SendRaw sends a file's bytes as they are, with the port's pacing.
 func (s *Service) SendRaw(ctx context.Context, c *session.Client, t session.Target, name string) error {
-	handle, file, err := openRegular(name)
+	handle, file, err := openToSend(name)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"serialdeck/core/base/disk"
 	"strings"
 	"unicode"
 )
@@ -24,7 +25,7 @@ type sink struct {
 	// fallback names a file that XMODEM brings.
 	fallback string
 
-	temp     *os.File
+	draft    *disk.Draft
 	buffer   *bufio.Writer
 	sum      hash.Hash
 	current  Result
@@ -33,22 +34,23 @@ type sink struct {
 
 type staged struct {
 	Result
-	temp string
+	draft *disk.Draft
 }
 
 func (s *sink) Begin(name string) (io.Writer, error) {
 	dir := s.folder
 	if dir == "" {
-		if dir = filepath.Dir(s.file); len(s.complete) > 0 {
+		dir = filepath.Dir(s.file)
+		if len(s.complete) > 0 {
 			return nil, errors.New("the board offers more than one file; receive them one at a time")
 		}
 	}
-	temp, err := os.CreateTemp(dir, ".serialdeck-*.part")
+	draft, err := disk.NewDraft(dir)
 	if err != nil {
 		return nil, err
 	}
-	s.temp, s.sum, s.current = temp, sha256.New(), Result{Remote: cmp.Or(name, s.fallback)}
-	s.buffer = bufio.NewWriterSize(io.MultiWriter(temp, s.sum), 64<<10)
+	s.draft, s.sum, s.current = draft, sha256.New(), Result{Remote: cmp.Or(name, s.fallback)}
+	s.buffer = bufio.NewWriterSize(io.MultiWriter(draft, s.sum), 64<<10)
 	return s, nil
 }
 
@@ -58,11 +60,14 @@ func (s *sink) Write(p []byte) (int, error) {
 }
 
 func (s *sink) Finish() error {
-	if err := errors.Join(s.buffer.Flush(), s.temp.Chmod(0o644), s.temp.Sync(), s.temp.Close()); err != nil {
+	if err := s.buffer.Flush(); err != nil {
+		return err
+	}
+	if _, err := s.draft.Seal(0o644); err != nil {
 		return err
 	}
 	s.current.SHA256 = hex.EncodeToString(s.sum.Sum(nil))
-	s.complete, s.temp = append(s.complete, staged{s.current, s.temp.Name()}), nil
+	s.complete, s.draft = append(s.complete, staged{s.current, s.draft}), nil
 	return nil
 }
 
@@ -73,7 +78,7 @@ func (s *sink) publish() (results []Result, err error) {
 		} else if err := s.checkTarget(); err != nil {
 			return results, err
 		}
-		if err := os.Rename(f.temp, f.Local); err != nil {
+		if err := f.draft.Publish(f.Local); err != nil {
 			return results, err
 		}
 		results = append(results, f.Result)
@@ -95,12 +100,11 @@ func (s *sink) checkTarget() error {
 
 // discard removes whatever was not published.
 func (s *sink) discard() {
-	if s.temp != nil {
-		_ = s.temp.Close()
-		s.complete = append(s.complete, staged{temp: s.temp.Name()})
+	if s.draft != nil {
+		s.draft.Discard()
 	}
 	for _, f := range s.complete {
-		_ = os.Remove(f.temp)
+		f.draft.Discard()
 	}
 }
 

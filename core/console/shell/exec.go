@@ -62,8 +62,8 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 			return err
 		}
 		r := newRun(talk, encoding, talk.Deadline)
-		last := session.Unfinished{Command: command, Tag: r.tag, Offset: t.Journal.End(), Typed: t.Journal.Position()}
-		result.From = last.Offset
+		last := unfinished{target: t, command: command, tag: r.tag, offset: t.Journal.End(), typed: t.Journal.Position()}
+		result.From = last.offset
 		err := r.execute(ctx, raw, &result)
 		if result.Completed && strings.TrimSpace(result.Output) == hushAnswer {
 			err = errOtherAnswer
@@ -77,19 +77,19 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 }
 
 // leave records what has become of the command. After an error nobody has seen its output, so Resume gives that again.
-func (r *run) leave(t session.Target, talk *session.Conversation, command session.Unfinished, result *Result, err error) {
+func (r *run) leave(t session.Target, talk *session.Conversation, command unfinished, result *Result, err error) {
 	result.To = t.Journal.End()
 	if result.Completed || errors.Is(err, ErrNotPOSIX) {
-		t.SetUnfinished(nil)
+		setUnfinished(t, nil)
 		return
 	}
 	if err == nil && result.Started {
-		command.Started, command.Returned, command.Held = true, talk.Position(), r.held
+		command.started, command.returned, command.held = true, talk.Position(), r.held
 	}
-	result.Hint = strings.TrimSpace(hintFor(t, command.Typed))
-	result.Panicked = panicSince(t, command.Typed) != ""
-	result.Over = result.Over || result.Started && showsPrompt(t, command.Typed)
-	t.SetUnfinished(&command)
+	result.Hint = strings.TrimSpace(hintFor(t, command.typed))
+	result.Panicked = panicSince(t, command.typed) != ""
+	result.Over = result.Over || result.Started && showsPrompt(t, command.typed)
+	setUnfinished(t, &command)
 }
 
 // Resume waits on for the unfinished command, after typing the line input if that is not nil.
@@ -107,17 +107,17 @@ func Resume(ctx context.Context, c *session.Client, t session.Target, input *str
 		intent = access.Sending(line)
 	}
 	err = c.Converse(ctx, t, intent, timeout, func(ctx context.Context, talk *session.Conversation) error {
-		last := t.Unfinished()
+		last := unfinishedOn(t)
 		if last == nil {
 			return errors.New("nothing was sent: no command is unfinished on this port")
 		}
 		r := newRun(talk, encoding, talk.Deadline)
-		r.tag, r.window, r.answered = last.Tag, []byte(last.Held), last.Started
+		r.tag, r.window, r.answered = last.tag, []byte(last.held), last.started
 		r.over = func() bool {
 			result.Over = stateOf(t, last) != running
 			return result.Over
 		}
-		talk.Listen(max(last.Typed, last.Returned))
+		talk.Listen(max(last.typed, last.returned))
 		result.From = t.Journal.OffsetAt(talk.Position())
 		result.InputUnsent = line != nil && stateOf(t, last) != running // The shell would take it for a command.
 		if line != nil && !result.InputUnsent {

@@ -30,10 +30,10 @@ type Markers struct {
 
 // MarkersOn also removes the first part of an unfinished command's end marker, which may be all that has arrived.
 func MarkersOn(t session.Target) Markers {
-	if t.Check() != nil || t.Unfinished() == nil {
+	if t.Check() != nil || unfinishedOn(t) == nil {
 		return Markers{}
 	}
-	return Markers{t.Unfinished().Tag + ">"}
+	return Markers{unfinishedOn(t).tag + ">"}
 }
 
 // Clean takes one line or several.

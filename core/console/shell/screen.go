@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/vt"
 	"slices"
@@ -20,17 +21,16 @@ var (
 
 // checkScreen refuses a screen on which a command would be taken for keys. A shell inside tmux is no such screen.
 func checkScreen(ctx context.Context, t session.Target) error {
-	if err := t.CatchUp(ctx); err != nil {
+	if err := terminal.Of(t.Port).CatchUp(ctx); err != nil {
 		return err
 	}
-	screen := t.Screen()
+	screen := terminal.Of(t.Port).Snapshot()
 	if t.Journal.Position() == t.StartPosition() { // The screen is an earlier opening's.
 		return nil
 	}
 	beforeCursor := vt.Text(screen.Grid[screen.Y][:min(screen.X, len(screen.Grid[screen.Y]))])
-	end := t.Journal.Position()
-	tail := t.Journal.TextBefore(end, int(min(end-t.StartPosition(), 8*tailLength)))
-	sinceSent := tail[len(tail)-int(min(end-t.SentAt(), int64(len(tail)))):]
+	tail := t.Journal.Tail(t.StartPosition(), 8*tailLength)
+	sinceSent := t.Journal.Tail(t.SentAt(), len(tail))
 	isDrawn := screen.Alternate || len(placing.FindAll(tail, 2)) == 2 || placing.Match(sinceSent)
 	isEditor := slices.ContainsFunc(screen.Lines()[screen.Y:], func(row string) bool { return strings.TrimSpace(row) == "~" })
 	isAtPrompt := anyPrompt.MatchString(beforeCursor) || anyPrompt.MatchString(promptRow(t)) && !screen.Alternate

@@ -63,7 +63,7 @@ func TestHalfAnEndMarkerIsNeitherShownNorLost(t *testing.T) {
 	first, err := shell.Exec(t.Context(), b.AI, target, "x", time.Second)
 	require.NoError(t, err)
 	require.Equal(t, "done", first.Output)
-	require.Equal(t, "done", shell.MarkersOn(target).Clean("done"+target.Unfinished().Tag[:4]))
+	require.Equal(t, "done", shell.MarkersOn(target).Clean("done"+shell.UnfinishedTag(target)[:4]))
 	_, err = b.Engineer.Send(t.Context(), target, session.SendRequest{Data: []byte("\n")})
 	require.NoError(t, err)
 	rest, err := shell.Resume(t.Context(), b.AI, target, nil, rig.Patience)

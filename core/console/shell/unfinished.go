@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/text/vt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -55,13 +56,12 @@ var ErrNotPOSIX = errors.New("which is no POSIX shell; use serial_run_command wi
 var ErrUnfinished = errors.New("nothing was sent")
 
 // lastOutput is the end of the text that has arrived since a position, less escape sequences and the kernel's messages.
-func lastOutput(t session.Target, since int64) string {
+func lastOutput(t session.Target, since journal.Position) string {
 	return kernelLines.ReplaceAllString(rawTail(t, since), "")
 }
 
-func rawTail(t session.Target, since int64) string {
-	end := t.Journal.Position()
-	return vt.PlainText(t.Status().Profile.Encoding, t.Journal.TextBefore(end, int(min(end-since, tailLength))))
+func rawTail(t session.Target, since journal.Position) string {
+	return vt.PlainText(t.Status().Profile.Encoding, t.Journal.Tail(since, tailLength))
 }
 
 // promptRow is the unfinished line that the open port's text ends in.
@@ -80,8 +80,8 @@ func Running(t session.Target) string {
 	if t.Check() != nil {
 		return ""
 	}
-	if last := t.Unfinished(); last != nil && last.Started && stateOf(t, last) == running {
-		return last.Command
+	if last := unfinishedOn(t); last != nil && last.started && stateOf(t, last) == running {
+		return last.command
 	}
 	return ""
 }
@@ -97,8 +97,8 @@ func checkIdle(ctx context.Context, t session.Target) error {
 			return fmt.Errorf("nothing was sent: the board is at %s (%q), %w", other.place, row, ErrNotPOSIX)
 		}
 	}
-	if last := t.Unfinished(); last != nil && stateOf(t, last) == running {
-		return fmt.Errorf("%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.Command, hintFor(t, last.Typed), waysOn)
+	if last := unfinishedOn(t); last != nil && stateOf(t, last) == running {
+		return fmt.Errorf("%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command, hintFor(t, last.typed), waysOn)
 	}
 	if question.MatchString(row) {
 		return fmt.Errorf("%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)
@@ -121,10 +121,10 @@ const (
 	prompted
 )
 
-func stateOf(t session.Target, command *session.Unfinished) state {
-	endMarker, found := []byte(command.Tag+">"), running
+func stateOf(t session.Target, command *unfinished) state {
+	endMarker, found := []byte(command.tag+">"), running
 	var text []byte
-	for r := range t.Journal.Records(command.Offset, t.Journal.End()) {
+	for r := range t.Journal.Records(command.offset, t.Journal.End()) {
 		switch r.Kind {
 		case journal.Received:
 			text = append(text[:0:0], text[max(len(text)-len(endMarker), 0):]...)
@@ -139,19 +139,19 @@ func stateOf(t session.Target, command *session.Unfinished) state {
 		default:
 		}
 	}
-	if found == running && showsPrompt(t, command.Typed) {
+	if found == running && showsPrompt(t, command.typed) {
 		return prompted
 	}
 	return found
 }
 
-func showsPrompt(t session.Target, since int64) bool {
+func showsPrompt(t session.Target, since journal.Position) bool {
 	output := lastOutput(t, since)
 	return strings.ContainsAny(output, "\r\n") && shellPrompt.MatchString(vt.LastRow(output))
 }
 
 // hintFor says what the output since a position ends in, if that explains a wait.
-func hintFor(t session.Target, since int64) string {
+func hintFor(t session.Target, since journal.Position) string {
 	row := vt.LastRow(lastOutput(t, since))
 	if panicked := panicSince(t, since); panicked != "" {
 		return fmt.Sprintf("The kernel has crashed (%.120q); the board needs a reset. ", panicked)
@@ -166,11 +166,39 @@ func hintFor(t session.Target, since int64) string {
 }
 
 // panicSince is the kernel's last words, if it has stopped since a position.
-func panicSince(t session.Target, since int64) string {
+func panicSince(t session.Target, since journal.Position) string {
 	const longestDump = 32 << 10
-	end := t.Journal.Position()
 	if shellPrompt.MatchString(vt.LastRow(lastOutput(t, since))) {
 		return ""
 	}
-	return string(kernelPanic.Find(t.Journal.TextBefore(end, int(min(end-since, longestDump)))))
+	return string(kernelPanic.Find(t.Journal.Tail(since, longestDump)))
+}
+
+// unfinished is a shell command that was still running when its call returned.
+type unfinished struct {
+	// target is the opening that it was typed in. It is forgotten with that.
+	target session.Target
+	// command is what was asked for, and tag is the word in its markers.
+	command, tag string
+	// started is false if the shell has not begun it.
+	started bool
+	// offset and typed are the journal's offset and position when it was typed.
+	offset int64
+	typed  journal.Position
+	// returned is the position up to which its output has been read, and held the end of that, if it may begin a marker.
+	returned journal.Position
+	held     string
+}
+
+// unfinishedOn returns the opening's unfinished command, or nil.
+func unfinishedOn(t session.Target) *unfinished {
+	if last := session.Attached[atomic.Pointer[unfinished]](t.Port).Load(); last != nil && last.target == t {
+		return last
+	}
+	return nil
+}
+
+// setUnfinished is for whoever has the turn.
+func setUnfinished(t session.Target, command *unfinished) {
+	session.Attached[atomic.Pointer[unfinished]](t.Port).Store(command)
 }

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"fmt"
 	"serialdeck/core/firmware/symbols"
+	"serialdeck/core/record/journal"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +20,9 @@ import (
 type Crash struct {
 	Time time.Time
 	// Offset is where its first line is in the journal, and Position where it is in the received text.
-	Offset, Position int64
-	Kind, Cause      string
+	Offset      int64
+	Position    journal.Position
+	Kind, Cause string
 	// Frames has the innermost first.
 	Frames []Frame
 	// Faults says in words what the fault registers hold.

@@ -13,7 +13,6 @@ import (
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -149,9 +148,6 @@ func TestAFileThatCannotBeUsedIsRefusedWithItsCause(t *testing.T) {
 
 func TestACrashOutlivesTheScrollbackAndALastLineNeedsNoEnding(t *testing.T) {
 	p := newPort(t)
-	var following sync.WaitGroup
-	following.Go(func() { crash.Follow(t.Context(), p) })
-	t.Cleanup(following.Wait)
 	say(p, "BusFault\npc=0x10e lr=0x12b")
 	rig.Eventually(t, "it is listed", func() bool { return len(crash.Latest(p).Crashes) == 1 })
 	p.Journal.Drop()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/firmware/symbols"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/match/pattern"
 	"sort"
@@ -94,7 +95,7 @@ func Scan(ctx context.Context, p *session.Port) *List {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.journal == nil {
-		l.journal, l.sieve = p.Journal, pattern.NewSieve("UTF-8", hints)
+		l.journal, l.cursor, l.sieve = p.Journal, p.Journal.TextFrom(0), pattern.NewSieve("UTF-8", hints)
 	}
 	l.catchUp(ctx)
 	l.reload(ELF(p))
@@ -121,12 +122,12 @@ func Scan(ctx context.Context, p *session.Port) *List {
 }
 
 // Since returns the crashes that began at or after a position in the received text.
-func (l *List) Since(position int64) []Crash {
+func (l *List) Since(position journal.Position) []Crash {
 	return l.Crashes[sort.Search(len(l.Crashes), func(i int) bool { return l.Crashes[i].Position >= position }):]
 }
 
-// Follow scans a port until ctx ends, so that no crash leaves the scrollback unseen.
-func Follow(ctx context.Context, p *session.Port) {
+// follow scans a port until ctx ends, so that no crash leaves the scrollback unseen.
+func follow(ctx context.Context, p *session.Port) {
 	l := session.Attached[log](p)
 	for ctx.Err() == nil {
 		grew, rechosen, changed := p.Journal.Grew.Next(), l.rechosen.Next(), p.Changed()

@@ -53,9 +53,9 @@ func (r *report) add(line Line) (goesOn bool) {
 type scanner struct {
 	journal *journal.Journal
 	sieve   *pattern.Sieve
-	// line is the unfinished line, which ends at the position next.
-	line []byte
-	next int64
+	// line is the unfinished line, which ends at the cursor.
+	line   []byte
+	cursor *journal.Cursor
 
 	reports []*report
 	// dropped counts those that the list had no room for, and changes all that has happened to it.
@@ -69,19 +69,18 @@ type scanner struct {
 
 // catchUp reads what has arrived.
 func (s *scanner) catchUp(ctx context.Context) {
-	for end := s.journal.Position(); s.next < end && ctx.Err() == nil; {
-		data, start := s.journal.Text(s.next)
-		if len(data) == 0 {
+	for end := s.journal.Position(); s.cursor.Position() < end && ctx.Err() == nil; {
+		run := s.cursor.Text(journal.Everything)
+		if len(run.Data) == 0 {
 			break
 		}
-		if start != s.next { // The rest of the line has left the scrollback.
+		if run.Lost > 0 { // The rest of the line has left the scrollback.
 			s.line, s.open, s.suspect = nil, nil, nil
 		}
-		s.feed(data, start)
-		s.next = start + int64(len(data))
+		s.feed(run.Data, run.Start)
 	}
-	if _, _, arrived := s.journal.TimedText(s.next - 1); s.waitsForQuiet() && time.Since(arrived) >= quietTime {
-		s.endLine(s.next)
+	if _, _, arrived := s.journal.TimedText(s.cursor.Position() - 1); s.waitsForQuiet() && time.Since(arrived) >= quietTime {
+		s.endLine(s.cursor.Position())
 	}
 }
 
@@ -92,13 +91,13 @@ func (s *scanner) waitsForQuiet() bool {
 
 func (s *scanner) inCrash() bool { return s.open != nil || s.suspect != nil }
 
-func (s *scanner) feed(data []byte, position int64) {
+func (s *scanner) feed(data []byte, position journal.Position) {
 	takeTo := func(from, to int) int {
 		part := data[from:to]
 		if ending := bytes.IndexByte(part, '\n'); ending >= 0 {
 			part = part[:ending+1]
 		}
-		s.extend(part, position+int64(from+len(part)))
+		s.extend(part, position+journal.Position(from+len(part)))
 		return from + len(part)
 	}
 	first := takeTo(0, len(data))
@@ -116,7 +115,7 @@ func (s *scanner) feed(data []byte, position int64) {
 }
 
 // extend adds bytes that end at a position. Of a very long line only the end is kept.
-func (s *scanner) extend(part []byte, end int64) {
+func (s *scanner) extend(part []byte, end journal.Position) {
 	s.line = append(s.line, part...)
 	if extra := len(s.line) - longestLine; extra > 0 {
 		s.line = s.line[:copy(s.line, s.line[extra:])]
@@ -126,8 +125,8 @@ func (s *scanner) extend(part []byte, end int64) {
 	}
 }
 
-func (s *scanner) endLine(end int64) {
-	raw, start := s.line, end-int64(len(s.line))
+func (s *scanner) endLine(end journal.Position) {
+	raw, start := s.line, end-journal.Position(len(s.line))
 	s.line = s.line[:0]
 	isHinted := s.sieve.Passes(raw)
 	if !isHinted && !s.inCrash() {
@@ -139,7 +138,7 @@ func (s *scanner) endLine(end int64) {
 	}
 }
 
-func (s *scanner) take(line Line, position int64, isHinted bool) {
+func (s *scanner) take(line Line, position journal.Position, isHinted bool) {
 	if isHinted {
 		s.noteHash(line)
 		if s.takeStart(line, position) {
@@ -173,7 +172,7 @@ func (s *scanner) noteHash(line Line) {
 }
 
 // takeStart reports whether the line has begun a crash.
-func (s *scanner) takeStart(line Line, position int64) bool {
+func (s *scanner) takeStart(line Line, position journal.Position) bool {
 	for _, d := range dialects {
 		start := d.starts.FindString(line.Text)
 		if start == "" {
@@ -196,7 +195,7 @@ func (r *report) takesIn(start string, line Line) bool {
 	return r.dialect.joins.MatchString(start) && !isAgain
 }
 
-func (s *scanner) newReport(d *dialect, line Line, position int64) *report {
+func (s *scanner) newReport(d *dialect, line Line, position journal.Position) *report {
 	_, _, arrived := s.journal.TimedText(position)
 	crash := Crash{Time: arrived, Offset: line.Offset, Position: position, Kind: d.kind, Lines: []Line{line}}
 	return &report{Crash: crash, dialect: d, boardHash: s.boardHash}
@@ -222,7 +221,7 @@ func (s *scanner) suspectIsWeak() bool {
 }
 
 // followSuspect reports whether the line has completed a Cortex-M dump.
-func (s *scanner) followSuspect(line Line, position int64) bool {
+func (s *scanner) followSuspect(line Line, position journal.Position) bool {
 	switch {
 	case cortexM.starts.MatchString(line.Text) && s.suspectIsWeak():
 		s.suspect = s.newReport(cortexM, line, position)

@@ -27,11 +27,10 @@ type Run struct {
 
 	output  output
 	outcome Outcome
-	done    chan struct{}
 }
 
 // Done is closed when the port is back, or has been given up.
-func (r *Run) Done() <-chan struct{} { return r.done }
+func (r *Run) Done() <-chan struct{} { return r.Job.Done() }
 
 // Outcome may be called once Done is closed.
 func (r *Run) Outcome() Outcome { return r.outcome }
@@ -62,10 +61,4 @@ func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
 	r.outcome.Failure = err
 	r.output.port.Note("The task %s failed: %v", r.Task.Name, err)
 	return false
-}
-
-func (r *Run) finish(offset int64, err error) {
-	r.outcome.Offset, r.outcome.Return = offset, err
-	close(r.done)
-	r.output.port.Announce()
 }

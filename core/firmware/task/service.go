@@ -6,23 +6,23 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
+	"serialdeck/core/config"
 	"serialdeck/core/port"
-	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
-// Service knows each port's tasks, and starts them.
+// Service knows each port's tasks, and starts them. It implements session.Feature.
 type Service struct {
-	Hub   *session.Hub
-	Files *files.Service
+	Hub *session.Hub
 	// Given are the tasks from the command line. Every port has them.
 	Given []Task
-	// Saved, if set, returns the tasks of all profiles, open or not.
-	Saved func() []Task
+	// Profiles returns what the features have saved in each profile, open or not.
+	Profiles func() []config.Members
 }
 
 // shelf is what a port keeps.
@@ -30,6 +30,8 @@ type shelf struct {
 	mu    sync.Mutex
 	tasks []Task
 	last  *Run
+	// returnedAt is when a USB device last came back from a task.
+	returnedAt time.Time
 }
 
 // OnPort returns the tasks that are saved with a port. The slice must not be changed.
@@ -40,7 +42,7 @@ func OnPort(p *session.Port) []Task {
 	return s.tasks
 }
 
-// SetOnPort is the engineer's.
+// SetOnPort replaces them. Only the engineer may.
 func SetOnPort(p *session.Port, tasks []Task) {
 	defer p.Announce()
 	s := session.Attached[shelf](p)
@@ -90,8 +92,10 @@ func (s *Service) GuardedFiles() (paths []string) {
 	for _, p := range s.Hub.Roster().Ports {
 		tasks = append(tasks, OnPort(p)...)
 	}
-	if s.Saved != nil {
-		tasks = append(tasks, s.Saved()...)
+	for _, members := range s.Profiles() {
+		var own saved
+		_ = members.Decode(&own) // What can be read of them is guarded, and the rest never runs.
+		tasks = append(tasks, own.Tasks...)
 	}
 	for _, t := range tasks {
 		for _, name := range buildFiles {
@@ -119,12 +123,8 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Task: t, done: make(chan struct{}), output: output{port: p}}
-	run.Job, err = c.LendTo(ctx, p, session.Loan{
-		Name: t.Name, Detail: fmt.Sprintf("%q", words), Reset: uart.Wirings[t.Reset],
-		Run:      func(ctx context.Context) bool { return run.execute(ctx, words) },
-		Returned: run.finish,
-	})
+	run := &Run{Task: t, output: output{port: p}}
+	err = s.lend(ctx, c, p, run, words)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +151,7 @@ func (s *Service) fileFor(ctx context.Context, c *session.Client, p *session.Por
 	case !t.TakesFile():
 		return "", nil
 	case given != "":
-		path, err = s.Files.Permit(ctx, c, p.Name(), "flash", given)
+		path, err = s.Hub.Roots.Permit(ctx, c, p.Name(), "flash", given)
 	case t.File == "":
 		return "", fmt.Errorf("the task %s needs a file", t.Name)
 	default:
@@ -160,9 +160,31 @@ func (s *Service) fileFor(ctx context.Context, c *session.Client, p *session.Por
 	if err != nil {
 		return "", err
 	}
-	file, err := files.OpenRegular(path)
+	file, err := disk.OpenRegular(path)
 	if err != nil {
 		return "", err
 	}
 	return path, file.Close()
+}
+
+type saved struct {
+	Tasks []Task `json:"tasks,omitempty"`
+}
+
+// Save implements session.Feature.
+func (*Service) Save(p *session.Port) any { return saved{OnPort(p)} }
+
+// Restore implements session.Feature.
+func (*Service) Restore(p *session.Port, members config.Members) error {
+	var own saved
+	if err := members.Decode(&own); err != nil {
+		return fmt.Errorf("the tasks cannot be read: %w", err)
+	}
+	SetOnPort(p, own.Tasks)
+	return nil
+}
+
+// Close implements session.Feature. It lets a flash finish, since a board that is half written may not start.
+func (s *Service) Close(ctx context.Context) {
+	_ = s.Hub.Gate.AwaitUninterruptible(ctx) // Closing the hub stops what is left.
 }

@@ -33,9 +33,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	b := rig.NewBench(t)
 	device, target := b.OpenPty()
-	service := &task.Service{Hub: b.Hub, Files: b.Files}
-	b.Files.Guarded = service.GuardedFiles
-	return &fixture{b, service, t, device, target.Port, t.TempDir()}
+	return &fixture{b, b.App.Tasks, t, device, target.Port, t.TempDir()}
 }
 
 func (f *fixture) write(name, content string) string {
@@ -136,11 +134,11 @@ func TestAnAssistantCannotReplaceWhatATaskRuns(t *testing.T) {
 	f.Attended = false
 	task.SetOnPort(f.port, []task.Task{{Name: "flash", Command: "sh flash.sh {file}", Folder: f.dir, File: "app.bin"}})
 	for name, allowed := range map[string]bool{"flash.sh": false, "app.bin": false, "other.bin": true} {
-		_, err := f.Files.PermitNew(t.Context(), f.AI, "", f.write(name, "x"), true)
+		_, err := f.Roots.PermitNew(t.Context(), f.AI, "", f.write(name, "x"), true)
 		require.Equal(t, allowed, err == nil, "%s: %v", name, err)
 	}
 	require.NoError(t, os.Remove(filepath.Join(f.dir, "app.bin")))
-	_, err := f.Files.PermitNew(t.Context(), f.AI, "", filepath.Join(f.dir, "app.bin"), true)
+	_, err := f.Roots.PermitNew(t.Context(), f.AI, "", filepath.Join(f.dir, "app.bin"), true)
 	require.Error(t, err, "nor make it while it is missing")
 	_, err = f.tasks.Start(t.Context(), f.AI, f.port, task.OnPort(f.port)[0], "/etc/passwd")
 	require.ErrorContains(t, err, "outside the folders")

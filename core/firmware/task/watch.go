@@ -24,7 +24,7 @@ func (s *Service) Watch(ctx context.Context, c *session.Client, p *session.Port,
 		return nil, cmp.Or(err, fmt.Errorf("the task %s names no file to watch", t.Name))
 	}
 	flashed := stampOf(path)
-	return c.StartJob(ctx, p, WatchJob(t), func(ctx context.Context, job *session.Client) {
+	return c.StartJob(ctx, p, WatchJob(t), func(ctx context.Context, job *session.Client) error {
 		for before := flashed; notify.Sleep(ctx, lookInterval) == nil && p.Status().State != session.Closed; {
 			now := stampOf(path)
 			if now == before && now != flashed && now.size > 0 && p.Status().Task == "" {
@@ -32,6 +32,7 @@ func (s *Service) Watch(ctx context.Context, c *session.Client, p *session.Port,
 			}
 			before = now
 		}
+		return nil
 	})
 }
 

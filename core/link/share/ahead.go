@@ -2,7 +2,9 @@ package share
 
 import (
 	"bytes"
+	"context"
 	"net"
+	"serialdeck/core/base/notify"
 	"sync"
 	"time"
 )
@@ -10,9 +12,9 @@ import (
 // aheadChunks of aheadChunk bytes each bound what is read before it is asked for.
 const aheadChunks, aheadChunk = 256, 32 << 10
 
-// aheadConn reads a connection without waiting to be asked. So it is known at once when the other end has left, and
+// AheadConn reads a connection without waiting to be asked. So it is known at once when the other end has left, and
 // what that has sent is safe from the reset that follows if it leaves with our bytes unread.
-type aheadConn struct {
+type AheadConn struct {
 	net.Conn
 	chunks chan []byte
 	unread []byte
@@ -24,9 +26,9 @@ type aheadConn struct {
 	lastAt time.Time
 }
 
-// readAhead starts a goroutine of workers, which ends when the result is closed.
-func readAhead(conn net.Conn, workers *sync.WaitGroup) *aheadConn {
-	a := &aheadConn{Conn: conn, chunks: make(chan []byte, aheadChunks), closed: make(chan struct{}), ended: make(chan struct{})}
+// ReadAhead starts a goroutine of workers, which ends when the result is closed.
+func ReadAhead(conn net.Conn, workers *sync.WaitGroup) *AheadConn {
+	a := &AheadConn{Conn: conn, chunks: make(chan []byte, aheadChunks), closed: make(chan struct{}), ended: make(chan struct{})}
 	a.close = sync.OnceValue(func() error {
 		close(a.closed)
 		return conn.Close()
@@ -35,7 +37,7 @@ func readAhead(conn net.Conn, workers *sync.WaitGroup) *aheadConn {
 	return a
 }
 
-func (a *aheadConn) fill() {
+func (a *AheadConn) fill() {
 	defer close(a.chunks)
 	defer close(a.ended)
 	for buffer := make([]byte, aheadChunk); a.err == nil; {
@@ -53,7 +55,7 @@ func (a *aheadConn) fill() {
 	}
 }
 
-func (a *aheadConn) Read(b []byte) (int, error) {
+func (a *AheadConn) Read(b []byte) (int, error) {
 	if len(a.unread) == 0 {
 		chunk, open := <-a.chunks
 		if !open {
@@ -66,4 +68,12 @@ func (a *aheadConn) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-func (a *aheadConn) Close() error { return a.close() }
+func (a *AheadConn) Close() error { return a.close() }
+
+// AwaitEnd returns when the other end has sent its last byte, and says when that came.
+func (a *AheadConn) AwaitEnd(ctx context.Context) (lastAt time.Time, err error) {
+	if err := notify.Wait(ctx, a.ended); err != nil {
+		return time.Time{}, err
+	}
+	return a.lastAt, nil
+}

@@ -11,6 +11,7 @@ import (
 	"serialdeck/core/port"
 	"serialdeck/core/port/network"
 	"serialdeck/core/protocol/telnet"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"serialdeck/core/session/arbiter"
 	"sync"
@@ -35,8 +36,7 @@ type peer struct {
 	conn   *net.TCPConn
 	client *session.Client
 	target session.Target
-	// next is the position of the next byte for the peer.
-	next int64
+	cursor *journal.Cursor
 	// server is nil on a raw share.
 	server *comPortServer
 
@@ -46,14 +46,14 @@ type peer struct {
 	hasWritten atomic.Bool
 
 	// The rest belongs to the goroutine that reads the connection.
-	ahead      *aheadConn
+	ahead      *AheadConn
 	lease      *session.Lease
 	noted      map[string]bool
 	wasRefused bool
 }
 
 func newPeer(s *share, conn *net.TCPConn, client *session.Client, target session.Target) *peer {
-	p := &peer{share: s, conn: conn, client: client, target: target, next: target.Journal.Position(), noted: map[string]bool{}}
+	p := &peer{share: s, conn: conn, client: client, target: target, cursor: target.Journal.TextFrom(target.Journal.Position()), noted: map[string]bool{}}
 	if s.Address.Scheme == port.RFC2217 {
 		p.server = newComPortServer(p)
 	}
@@ -129,18 +129,17 @@ func (p *peer) awaitLastWords() {
 // forward is a cursor on the journal, so a slow peer delays nobody.
 func (p *peer) forward() error {
 	for {
-		grew := p.target.Journal.Grew.Next()
-		data, start := p.target.TextFor(p.client, p.next)
-		if start > p.next {
+		run := p.cursor.Text(journal.Everything)
+		if run.Lost > 0 {
 			return errTooSlow
 		}
-		p.next += int64(len(data))
+		data := p.target.Reveal(p.client, run)
 		if p.server != nil {
 			data = telnet.Escape(data)
 		}
 		err := p.send(data)
 		if len(data) == 0 {
-			err = notify.Wait(p.ctx, grew)
+			err = notify.Wait(p.ctx, p.cursor.More())
 		}
 		if err != nil {
 			return err
@@ -171,7 +170,7 @@ func (p *peer) receive() error {
 	if p.server == nil && err == nil {
 		var reading sync.WaitGroup
 		defer reading.Wait()
-		p.ahead = readAhead(halfCloser{p.conn}, &reading)
+		p.ahead = ReadAhead(halfCloser{p.conn}, &reading)
 		defer func() { _ = p.ahead.Close() }() // It is only the reading half.
 	}
 	for buffer := make([]byte, 32<<10); ; {

@@ -1,22 +1,19 @@
-// Package share offers an open port to other programs, as raw TCP, as RFC 2217 or through a Modbus gateway.
+// Package share offers an open port to other programs, as raw TCP or as RFC 2217.
 //
 // Each connection is a peer. All peers get what the device sends. The first that writes or changes
-// something has the port until it leaves, and the others only watch. A gateway's peers take a turn for each request.
+// something has the port until it leaves, and the others only watch.
 package share
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"net"
 	"serialdeck/core/base/notify"
-	"serialdeck/core/bus/poll"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // MaxPeers bounds the connections to one share.
@@ -32,8 +29,8 @@ type Options struct {
 	ReadOnly bool
 	// Public allows an address other than loopback.
 	Public bool
-	// Modbus carries out a gateway's requests.
-	Modbus *poll.Service
+	// Serve, if set, speaks a protocol of its own to each connection, as a gateway does.
+	Serve func(context.Context, net.Conn)
 }
 
 // share is one listening socket.
@@ -46,28 +43,30 @@ type share struct {
 
 // Start offers a port, as a job of the client's. It returns the address that is listened on.
 // The share outlasts an unplug, and ends when the job is stopped or the port is forgotten.
-func Start(ctx context.Context, hub *session.Hub, c *session.Client, p *session.Port, o Options) (port.Address, error) {
+func Start(ctx context.Context, c *session.Client, p *session.Port, o Options) (port.Address, error) {
 	socket, err := Listen(ctx, o)
 	if err != nil {
 		return port.Address{}, fmt.Errorf("cannot share %s at %s: %w", p.Name(), o.Address, err)
 	}
 	o.Address.HostPort = socket.Addr().String()
+	hub := c.Hub()
 	s := &share{Options: o, hub: hub, port: p}
-	forget, unmark := hub.NoteListener(socket.Addr()), p.MarkShared()
+	forget, unmark := hub.Hosts.NoteListener(socket.Addr()), p.MarkShared()
 	finish := func() {
 		_ = socket.Close() // It may be closed already.
 		forget()
 		unmark()
 	}
-	_, err = c.StartJob(ctx, p, s.jobName(), func(ctx context.Context, _ *session.Client) {
+	_, err = c.StartJob(ctx, p, s.jobName(), func(ctx context.Context, _ *session.Client) error {
 		defer finish()
 		p.Note("Shared at %s", o.Address)
-		if o.Address.Scheme == port.Modbus {
-			Accept(ctx, socket, func(conn net.Conn) { s.serveGateway(ctx, conn) })
+		if o.Serve != nil {
+			Accept(ctx, socket, func(conn net.Conn) { o.Serve(ctx, conn) })
 		} else {
 			s.accept(ctx, socket)
 		}
 		p.Note("No longer shared at %s", o.Address)
+		return nil
 	})
 	if err != nil {
 		finish()
@@ -86,35 +85,6 @@ func (s *share) jobName() string {
 		return fmt.Sprintf("%s on %s (%s, read-only)", kind, number, s.Address)
 	}
 	return fmt.Sprintf("%s on %s (%s)", kind, number, s.Address)
-}
-
-// Listen opens the socket for an address, unless that is public and the options do not allow it.
-func Listen(ctx context.Context, o Options) (net.Listener, error) {
-	resolved, err := net.ResolveTCPAddr("tcp", o.Address.HostPort)
-	if err != nil {
-		return nil, err
-	}
-	if !resolved.IP.IsLoopback() && !o.Public {
-		return nil, ErrPublic
-	}
-	return new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
-}
-
-// connections yields each new connection, until ctx ends. It then closes the socket.
-func connections(ctx context.Context, socket net.Listener) iter.Seq[net.Conn] {
-	const afterFault = 100 * time.Millisecond
-	return func(yield func(net.Conn) bool) {
-		defer func() { _ = socket.Close() }()
-		defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
-		for ctx.Err() == nil {
-			conn, err := socket.Accept()
-			if err != nil { // The process may be out of descriptors for a moment.
-				_ = notify.Sleep(ctx, afterFault)
-			} else if !yield(conn) {
-				return
-			}
-		}
-	}
 }
 
 func (s *share) accept(ctx context.Context, socket net.Listener) {

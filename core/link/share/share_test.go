@@ -29,7 +29,7 @@ import (
 func start(t *testing.T, b *rig.Bench, target session.Target, scheme string, readOnly bool) port.Address {
 	t.Helper()
 	options := share.Options{Address: port.Address{Scheme: scheme, HostPort: "127.0.0.1:0"}, ReadOnly: readOnly}
-	address, err := share.Start(t.Context(), b.Hub, b.Engineer, target.Port, options)
+	address, err := share.Start(t.Context(), b.Engineer, target.Port, options)
 	require.NoError(t, err)
 	return address
 }
@@ -90,7 +90,7 @@ func TestOnePeerWritesOthersWatchAndNobodyCutsIn(t *testing.T) {
 	require.ErrorContains(t, err, "peer "+writer.LocalAddr().String())
 	require.ErrorContains(t, b.AI.Close(t.Context(), target.Port), "sharing")
 	require.ErrorContains(t, b.AI.Lend(t.Context(), target.Port), "in use")
-	_, err = b.AI.StopJob(t.Context(), b.Jobs()[len(b.Jobs())-1].ID)
+	_, err = b.AI.StopJob(t.Context(), b.Gate.Jobs()[len(b.Gate.Jobs())-1].ID)
 	require.ErrorContains(t, err, "only the engineer")
 
 	device.Say("ping\xff\x00 Password: ")
@@ -179,7 +179,7 @@ func TestABrowserWritesNothingAndLimitsHold(t *testing.T) {
 	first.say("GET status\r\n")
 	device.Expect("GET status\r\n")
 
-	_, err := share.Start(t.Context(), b.Hub, b.Engineer, target.Port, share.Options{Address: port.Address{Scheme: port.RawTCP, HostPort: ":0"}})
+	_, err := share.Start(t.Context(), b.Engineer, target.Port, share.Options{Address: port.Address{Scheme: port.RawTCP, HostPort: ":0"}})
 	require.ErrorIs(t, err, share.ErrPublic)
 }
 
@@ -270,8 +270,8 @@ type loggingDriver struct {
 	states chan uart.Lines
 }
 
-func (d loggingDriver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
-	opened, err := d.Driver.Open(name, s, l)
+func (d loggingDriver) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
+	opened, err := d.Driver.Open(ctx, name, s, l)
 	return lineLog{opened, d.states}, err
 }
 

@@ -1,9 +1,10 @@
 package demo
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
 	"slices"
 	"sync"
@@ -15,11 +16,11 @@ type Board struct {
 	Firmware Firmware
 }
 
-// Driver offers simulated boards beside the ports of another driver.
-type Driver struct {
-	// Real may be nil.
-	Real port.Driver
+// Scheme begins the names of the demo boards.
+const Scheme = "demo"
 
+// Driver offers simulated boards.
+type Driver struct {
 	mu     sync.Mutex
 	boards []Board
 	open   map[string]*Device
@@ -50,11 +51,8 @@ func (d *Driver) Device(name string) *Device {
 	return d.open[name]
 }
 
-// List returns the real ports and then the boards.
+// List implements port.Driver.
 func (d *Driver) List() (ports []port.Info, err error) {
-	if d.Real != nil {
-		ports, err = d.Real.List()
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, b := range d.boards {
@@ -63,15 +61,8 @@ func (d *Driver) List() (ports []port.Info, err error) {
 	return ports, err
 }
 
-// Open starts a board's firmware, or opens a real port.
-func (d *Driver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
-	if device, err := d.start(name, s, l); !errors.Is(err, port.ErrNotFound) || d.Real == nil {
-		return device, err
-	}
-	return d.Real.Open(name, s, l)
-}
-
-func (d *Driver) start(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
+// Open starts a board's firmware.
+func (d *Driver) Open(_ context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	i := slices.IndexFunc(d.boards, func(b Board) bool { return b.Name == name })
@@ -105,4 +96,12 @@ func (d *Driver) OfferDemo() {
 			Board{port.Info{Name: BusPort, Description: "Simulated Modbus bus"}, NewBus()},
 			Board{port.Info{Name: SensorPort, Description: "Simulated binary sensor"}, Sensor})
 	}
+}
+
+// Reach implements port.Driver. The demo sensor starts with its own frame format.
+func (*Driver) Reach(name string) (port.Reach, error) {
+	if name == SensorPort {
+		return port.Reach{DefaultKey: "frame_format", DefaultValue: frame.DemoSensor.Name}, nil
+	}
+	return port.Reach{}, nil
 }

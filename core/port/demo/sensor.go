@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"serialdeck/core/protocol/frame"
-	"serialdeck/core/record/journal"
 	"time"
 )
 
@@ -24,29 +23,32 @@ const (
 // Sensor is the firmware of a motion sensor that sends binary frames. Now and then the line damages one.
 func Sensor(line *End) {
 	const damageEvery = 500
-	format, heard := frame.DemoSensor.MustCompile(), journal.New(0)
-	decoder, began, interval := format.NewDecoder(heard, 0), time.Now(), 20*time.Millisecond
+	format := frame.DemoSensor.MustCompile()
+	cutter, began, interval := format.NewCutter(), time.Now(), 20*time.Millisecond
 	reading := func(kind byte) []byte {
 		packet, _ := format.Wrap(sensorPayload(kind, time.Since(began).Seconds())) // It fits.
 		return packet
+	}
+	obey := func(f *frame.Frame) {
+		payload := f.Data[3 : len(f.Data)-2]
+		switch {
+		case !f.OK:
+			return
+		case len(payload) == 2 && payload[0] == sensorRate && payload[1] > 0:
+			interval = time.Second / time.Duration(payload[1])
+		case len(payload) != 1 || payload[0] != sensorPing:
+			return
+		}
+		_, _ = line.Write(reading(payload[0] | sensorAnswer)) // A closed line ends the loop.
 	}
 	for count, next := 1, began; line.Context().Err() == nil; {
 		ctx, cancel := context.WithDeadline(line.Context(), next)
 		input, _ := line.Receive(ctx)
 		cancel()
-		heard.Append(journal.Received, journal.Source{}, input)
-		decoder.Read(frame.MaxFrame, func(f *frame.Frame) {
-			payload := f.Data[3 : len(f.Data)-2]
-			switch {
-			case !f.OK:
-				return
-			case len(payload) == 2 && payload[0] == sensorRate && payload[1] > 0:
-				interval = time.Second / time.Duration(payload[1])
-			case len(payload) != 1 || payload[0] != sensorPing:
-				return
-			}
-			_, _ = line.Write(reading(payload[0] | sensorAnswer)) // A closed line ends the loop.
-		})
+		if len(input) > 0 {
+			cutter.Add(frame.Piece{Source: frame.Source{Time: time.Now()}, Data: input}, obey)
+		}
+		cutter.Cut(time.Since(cutter.LastTime()) > format.Pause(), obey)
 		if time.Now().Before(next) {
 			continue
 		}

@@ -41,13 +41,21 @@ type Driver struct {
 // List is empty: network ports cannot be discovered.
 func (Driver) List() ([]port.Info, error) { return nil, nil }
 
-// Open implements port.Driver.
-func (d Driver) Open(name string, s uart.Settings, l uart.Lines) (port.Device, error) {
-	return d.OpenContext(context.Background(), name, s, l)
+// Reach implements port.Driver.
+func (Driver) Reach(name string) (port.Reach, error) {
+	address, err := port.ParseAddress(name)
+	if err != nil {
+		return port.Reach{}, fmt.Errorf("cannot open %s: %w", name, err)
+	}
+	reach := port.Reach{Host: address.HostPort}
+	if address.Scheme == port.Modbus {
+		reach.DefaultKey, reach.DefaultValue = "modbus_framing", "TCP"
+	}
+	return reach, nil
 }
 
-// OpenContext implements port.ContextOpener.
-func (d Driver) OpenContext(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
+// Open implements port.Driver.
+func (d Driver) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	p, err := d.open(ctx, name, s, l)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", name, err)

@@ -27,7 +27,7 @@ func TestFailuresToConnectAreToldApart(t *testing.T) {
 		network.ErrRefused:     os.NewSyscallError("connect", syscall.ECONNREFUSED),
 	} {
 		driver := network.Driver{Dial: func(context.Context, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: failure} }}
-		_, err := driver.Open("tcp://lab.example:1", uart.Default, uart.Lines{})
+		_, err := driver.Open(t.Context(), "tcp://lab.example:1", uart.Default, uart.Lines{})
 		require.ErrorIs(t, err, want)
 	}
 
@@ -41,10 +41,10 @@ func TestFailuresToConnectAreToldApart(t *testing.T) {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	}}
-	_, err := hangs.OpenContext(ctx, "RFC2217://[FE80:0::1]:023/", uart.Default, uart.Lines{})
+	_, err := hangs.Open(ctx, "RFC2217://[FE80:0::1]:023/", uart.Default, uart.Lines{})
 	require.ErrorIs(t, err, context.Canceled)
 	for _, name := range []string{"tcp://host", "tcp://host:99999", "tcp://a b:1"} {
-		_, err = hangs.Open(name, uart.Default, uart.Lines{})
+		_, err = hangs.Open(t.Context(), name, uart.Default, uart.Lines{})
 		require.ErrorContains(t, err, "is not HOST:PORT")
 	}
 }
@@ -65,7 +65,7 @@ func TestSettingsLinesAndEveryByteReachPyserialsServer(t *testing.T) {
 	rig.Start(t, server)
 	reports := bufio.NewScanner(out)
 	require.True(t, reports.Scan())
-	p, err := network.Driver{}.Open("rfc2217://localhost:"+reports.Text(), uart.Default, uart.Lines{})
+	p, err := network.Driver{}.Open(t.Context(), "rfc2217://localhost:"+reports.Text(), uart.Default, uart.Lines{})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, p.Close()) }()
 	awaitReport := func(words string) {
@@ -106,7 +106,7 @@ func scripted(t *testing.T, says string) (port.Device, net.Conn) {
 	require.NoError(t, err)
 	defer func() { _ = socket.Close() }()
 	opened := rig.Async(func() (port.Device, error) {
-		return network.Driver{}.Open("rfc2217://"+socket.Addr().String(), uart.Default, uart.Lines{})
+		return network.Driver{}.Open(t.Context(), "rfc2217://"+socket.Addr().String(), uart.Default, uart.Lines{})
 	})
 	server, err := socket.Accept()
 	require.NoError(t, err)

@@ -1,7 +1,9 @@
+// Package checksum is the one catalogue of checksums, by the names that CRC catalogues give them.
 package checksum
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"sync"
@@ -13,8 +15,9 @@ import (
 type Algorithm struct {
 	// Names has the usual name first.
 	Names []string
-	Size  int
-	Sum   func([]byte) uint64
+	// Size is in bytes.
+	Size int
+	Sum  func([]byte) uint64
 }
 
 // cyclic describes a CRC as catalogues do: width, polynomial, initial value, reflection and final XOR.
@@ -34,6 +37,7 @@ func total(data []byte) (sum uint64) {
 	return sum
 }
 
+// XOR is the catalogue's xor8, which NMEA uses.
 func XOR(data []byte) (sum uint64) {
 	for _, b := range data {
 		sum ^= uint64(b)
@@ -53,6 +57,7 @@ func fletcher(data []byte) uint64 {
 
 const ones32 = 0xFFFFFFFF
 
+// Catalogue holds them all.
 var Catalogue = []Algorithm{
 	{[]string{"sum8"}, 1, func(data []byte) uint64 { return total(data) & 0xFF }},
 	{[]string{"xor8"}, 1, XOR},
@@ -84,7 +89,7 @@ var Catalogue = []Algorithm{
 	cyclic("CRC-16/DNP", 16, 0x3D65, 0, true, 0xFFFF),
 	cyclic("CRC-16/EN-13757", 16, 0x3D65, 0, false, 0xFFFF),
 	cyclic("CRC-24/LTE-A CRC-24Q", 24, 0x864CFB, 0, false, 0),
-	cyclic("CRC-32 CRC-32/ISO-HDLC", 32, 0x04C11DB7, ones32, true, ones32),
+	{[]string{"CRC-32", "CRC-32/ISO-HDLC"}, 4, func(data []byte) uint64 { return uint64(crc32.ChecksumIEEE(data)) }},
 	cyclic("CRC-32/MPEG-2", 32, 0x04C11DB7, ones32, false, 0),
 	cyclic("CRC-32/BZIP2", 32, 0x04C11DB7, ones32, false, ones32),
 	cyclic("CRC-32/JAMCRC", 32, 0x04C11DB7, ones32, true, 0),
@@ -102,6 +107,7 @@ func Names() (names []string) {
 
 var punctuation = strings.NewReplacer("-", "", "/", "", "_", "", " ", "")
 
+// Find looks a name up, in any letter case and with any punctuation.
 func Find(name string) (Algorithm, error) {
 	isMeant := func(known string) bool {
 		return strings.EqualFold(punctuation.Replace(known), punctuation.Replace(name))
@@ -120,4 +126,13 @@ func UsualName(name string) string {
 		return a.Names[0]
 	}
 	return ""
+}
+
+// Must is Find for a name that is written in the source.
+func Must(name string) Algorithm {
+	a, err := Find(name)
+	if err != nil {
+		panic(err)
+	}
+	return a
 }

@@ -163,10 +163,9 @@ type numberLines struct {
 	encoding codec.Encoding
 }
 
-func newNumberLines(prefix string, encoding codec.Encoding) *numberLines {
-	return &numberLines{numbers.Parser{Prefix: prefix}, encoding}
+func newNumberLines(f Format, _ content) protocol {
+	return &numberLines{numbers.Parser{Prefix: f.Prefix}, f.Encoding}
 }
-
 func (*numberLines) boundary(data []byte, _ bool) int {
 	for i, b := range data {
 		if b == '\n' || b == '\r' {

@@ -1,5 +1,9 @@
-// Package frame finds the frames of a protocol in a port's journal, says what they mean, and wraps payloads for sending.
-// One decoder feeds the Frames view, the plot, Modbus sniffing, captures and serial_frames.
+// Package frame finds the frames of a protocol in a stream, says what they mean, and wraps payloads for sending.
+// Each protocol is a row of presets. One Cutter feeds the Frames view, the plot, Modbus sniffing, captures and serial_frames.
+//
+// Invariants:
+//   - The frames that are found do not depend on how the stream was split into pieces.
+//   - A Cutter holds little more than MaxFrame for each direction, whatever it is fed.
 package frame
 
 import (
@@ -9,7 +13,6 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
-	"slices"
 	"strings"
 	"time"
 )
@@ -23,22 +26,6 @@ const (
 	usualPause = 100 * time.Millisecond
 	defaultGap = 20 * time.Millisecond
 )
-
-// The presets.
-const (
-	ModbusRTU   = "modbus-rtu"
-	ModbusASCII = "modbus-ascii"
-	ModbusTCP   = "modbus-tcp"
-	NMEA        = "nmea"
-	UBX         = "ubx"
-	SLIP        = "slip"
-	COBS        = "cobs"
-	Gap         = "gap"
-	Numbers     = "numbers"
-)
-
-// Presets lists them.
-var Presets = []string{ModbusRTU, ModbusASCII, ModbusTCP, NMEA, UBX, SLIP, COBS, Gap, Numbers}
 
 // LengthTypes lists the types that a length field can have.
 var LengthTypes = []string{"u8", "u16le", "u16be"}
@@ -78,7 +65,10 @@ func ForModbus(framing modbus.Framing) Format {
 func (f Format) IsModbus() bool { return strings.HasPrefix(f.Preset, "modbus-") }
 
 // TakesContent reports whether a checksum and fields can be given.
-func (f Format) TakesContent() bool { return slices.Contains([]string{"", SLIP, COBS, Gap}, f.Preset) }
+func (f Format) TakesContent() bool {
+	row, _ := f.preset()
+	return row.takesContent
+}
 
 // Codec is a format that has been checked. It is safe for concurrent use.
 type Codec struct {
@@ -88,7 +78,7 @@ type Codec struct {
 	fresh func() protocol
 	// shared is used only for what needs no memory.
 	shared protocol
-	pause  time.Duration
+	preset preset
 }
 
 // Compile checks the format. Its errors name the key that is wrong.
@@ -100,29 +90,14 @@ func (f Format) Compile() (*Codec, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Codec{Format: f, pause: usualPause}
-	switch f.Preset {
-	case ModbusRTU, ModbusASCII, ModbusTCP:
-		framing := modbus.Framing(strings.ToUpper(strings.TrimPrefix(f.Preset, "modbus-")))
-		c.fresh = func() protocol { return &modbusBus{splitter: modbus.Splitter{Framing: framing}} }
-	case Numbers:
-		c.fresh = func() protocol { return newNumberLines(f.Prefix, f.Encoding) }
-	case NMEA:
-		c.fresh = always(nmeaSentences{})
-	case UBX:
-		c.fresh = always(newUBX())
-	case SLIP:
-		c.fresh = always(slip{content})
-	case COBS:
-		c.fresh = always(cobs{content})
-	case Gap:
-		c.fresh, c.pause = always(bursts{content}), cmp.Or(notify.Millis(f.GapMs), defaultGap)
-	default:
+	row, _ := f.preset()
+	c := &Codec{Format: f, preset: row, fresh: func() protocol { return row.make(f, content) }}
+	if f.Preset == "" {
 		own, err := f.ownProtocol(content)
 		if err != nil {
 			return nil, err
 		}
-		c.fresh = always(own)
+		c.fresh = func() protocol { return own }
 	}
 	c.shared = c.fresh()
 	return c, nil
@@ -137,13 +112,12 @@ func (f Format) MustCompile() *Codec {
 	return c
 }
 
-func always(p protocol) func() protocol { return func() protocol { return p } }
-
 func (f Format) checkPreset() error {
+	_, isKnown := f.preset()
 	hasBounds := f.Start != "" || f.End != "" || f.Size != 0 || f.LengthType != ""
 	switch {
-	case f.Preset != "" && !slices.Contains(Presets, f.Preset):
-		return fmt.Errorf("preset must be one of %s, not %.40q", strings.Join(Presets, ", "), f.Preset)
+	case !isKnown:
+		return fmt.Errorf("preset must be one of %s, not %.40q", strings.Join(Presets(), ", "), f.Preset)
 	case f.Preset != "" && hasBounds:
 		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length", f.Preset)
 	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields) > 0):
@@ -192,9 +166,24 @@ func (c *Codec) WrapTyped(input string) ([]byte, error) {
 }
 
 // IsText reports whether frames are lines of text.
-func (c *Codec) IsText() bool { return c.Format.Preset == NMEA || c.Format.Preset == Numbers }
+func (c *Codec) IsText() bool { return c.preset.isText }
 
 // HasChecksum reports whether a frame that is OK has passed one.
 func (c *Codec) HasChecksum() bool {
-	return c.Format.Checksum != "" || slices.Contains([]string{ModbusRTU, ModbusASCII, NMEA, UBX}, c.Format.Preset)
+	return c.Format.Checksum != "" || c.preset.hasChecksum
+}
+
+// Pause is the silence after which the line counts as quiet.
+func (c *Codec) Pause() time.Duration {
+	if c.Format.Preset == Gap {
+		return cmp.Or(notify.Millis(c.Format.GapMs), defaultGap)
+	}
+	return usualPause
+}
+
+// DemoSensor is the format of the simulated sensor. Saving one under its name replaces it.
+var DemoSensor = Format{
+	Name: "demo sensor", Start: "AA 55", LengthAt: 2, LengthType: "u8", LengthAdd: 5,
+	Checksum: "CRC-16/CCITT-FALSE", ChecksumFrom: 2, ChecksumOrder: "be",
+	Fields: []Field{{"type", 3, "u8", 0}, {"temp", 4, "i16le", 0.01}, {"ax", 6, "i16le", 0.001}, {"az", 8, "i16le", 0.001}},
 }

@@ -4,25 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"serialdeck/core/protocol/modbus"
-	"serialdeck/core/record/journal"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Frame is one message of a protocol.
 type Frame struct {
-	// Offset and End are its place in the journal. Time, Kind and Origin are those of its first byte.
+	// Offset and End are its place in the stream.
 	Offset, End int64
-	Time        time.Time
-	Origin      string
+	// Source is that of its first byte.
+	Source
 	// Data is the whole frame, unstuffed for SLIP and COBS. It must not be changed.
 	Data []byte
-	// Modbus is set for a sound frame of a Modbus preset.
-	Modbus *modbus.Heard
-	Kind   journal.Kind
+	// Detail is what the protocol has made of a sound frame, if it needs earlier frames for that. See ModbusOf.
+	Detail any
 	// OK is false if the checksum or the stuffing is wrong.
 	OK bool
 
@@ -113,7 +109,7 @@ func (c *Codec) Summary(f *Frame) string {
 	if !f.OK {
 		return cmp.Or(title, "bad checksum")
 	}
-	if f.Modbus != nil {
+	if c.preset.titleSaysAll {
 		return title
 	}
 	words := []string{title}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"serialdeck/core/protocol/checksum"
-	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -27,24 +26,21 @@ func unhex(text string) []byte {
 	return data
 }
 
-// decodeLive reads after every piece, as a view does, and lets the line go quiet only at the end.
+// decodeLive cuts after every piece, as a view does, and lets the line go quiet only at the end.
 func decodeLive(c *Codec, pieces ...[]byte) (frames []*Frame, counts Counts) {
-	j := journal.New(1 << 30)
-	d := c.NewDecoder(j, 0)
+	cutter, offset := c.NewCutter(), int64(0)
 	keep := func(f *Frame) { frames = append(frames, new(*f)) }
-	for _, piece := range pieces {
-		j.AppendAt(longAgo, journal.Received, journal.Source{}, piece)
-		d.grewAt, d.settled = time.Now().Add(time.Hour), false
-		d.Read(1<<30, keep)
-		if len(d.received.pending) > MaxFrame*2 {
-			panic("the decoder holds too much")
+	for _, data := range pieces {
+		cutter.Add(Piece{Source: Source{Time: longAgo}, Offset: offset, Data: data}, keep)
+		cutter.Cut(false, keep)
+		offset += int64(len(data))
+		if len(cutter.received.pending) > MaxFrame*2 {
+			panic("the cutter holds too much")
 		}
 	}
-	d.grewAt = time.Time{}
-	d.Read(1<<30, keep)
-	return frames, d.Counts
+	cutter.Cut(true, keep)
+	return frames, cutter.Counts
 }
-
 func summaries(c *Codec, data []byte) (all []string) {
 	frames, _ := decodeLive(c, data)
 	for _, f := range frames {
@@ -53,7 +49,7 @@ func summaries(c *Codec, data []byte) (all []string) {
 	return all
 }
 
-func preset(name string) *Codec { return Format{Preset: name}.MustCompile() }
+func codecFor(name string) *Codec { return Format{Preset: name}.MustCompile() }
 
 func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 	for _, c := range []struct{ preset, payload, frame string }{
@@ -65,7 +61,7 @@ func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 		{COBS, strings.Repeat("07", 254), "FF" + strings.Repeat("07", 254) + "00"},
 		{NMEA, fmt.Sprintf("%X", "PMTK220,1000"), fmt.Sprintf("%X", "$PMTK220,1000*1F\r\n")},
 	} {
-		frame, err := preset(c.preset).Wrap(unhex(c.payload))
+		frame, err := codecFor(c.preset).Wrap(unhex(c.payload))
 		require.NoError(t, err)
 		assert.Equal(t, unhex(c.frame), frame, c.preset)
 	}
@@ -75,33 +71,23 @@ func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{
 		"slave 1: read holding 0 ×2", "slave 1: [6 5] from holding 0", "slave 1: write holding 1 = [3]", "slave 1: written",
 		"slave 1: read holding 0 ×2", "bad checksum", "slave 1: read holding 0 ×2", "Modbus exception 02 (illegal data address) from slave 1",
-	}, summaries(preset(ModbusRTU), unhex("010300000002C40B 01030400060005DA31 010600010003980B 010600010003980B"+
+	}, summaries(codecFor(ModbusRTU), unhex("010300000002C40B 01030400060005DA31 010600010003980B 010600010003980B"+
 		"010300000002C40B 01030400060005DA32 010300000002C40B 018302C0F1")))
 	require.Equal(t, []string{
 		"GPGGA time=12:35:19.0000 latitude=48.1173 longitude=11.5166667 fix=1 satellites=8 hdop=0.9 altitude=545.4",
 		"GPGGA fix=0 satellites=0 hdop=99.99", "PUBX,00", "GPGLL: bad checksum; it should be 4D",
-	}, summaries(preset(NMEA), []byte("$GPGGA,123519,4807.038,N,01131.000,E,1,08,0.9,545.4,M,46.9,M,,*47\r\n"+
+	}, summaries(codecFor(NMEA), []byte("$GPGGA,123519,4807.038,N,01131.000,E,1,08,0.9,545.4,M,46.9,M,,*47\r\n"+
 		"$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\n$GPG$PUBX,00*33\r\n$GPGLL,1*00\r\n")))
-	require.Equal(t, []string{"temp=20 rh=40"}, summaries(preset(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
+	require.Equal(t, []string{"temp=20 rh=40"}, summaries(codecFor(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
 
 	own := Format{Start: "7E", Size: 10, Fields: []Field{{"a", 1, "i16be", 0.1}, {"b", 3, "f32le", 0}, {"c", 7, "i24le", 0}}}.MustCompile()
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }
 
 func TestAReplyIsNeverPairedAcrossADamagedRequest(t *testing.T) {
-	frames, _ := decodeLive(preset(ModbusRTU), unhex("010300000002C40B 010300640002FFFF 01030400060005DA31"))
+	frames, _ := decodeLive(codecFor(ModbusRTU), unhex("010300000002C40B 010300640002FFFF 01030400060005DA31"))
 	require.Len(t, frames, 3)
-	require.Empty(t, frames[2].Modbus.Values())
-}
-
-func TestAPauseEndsABurst(t *testing.T) {
-	j := journal.New(1 << 20)
-	for i, ms := range []time.Duration{0, 5, 50, 60, 200} {
-		j.AppendAt(longAgo.Add(ms*time.Millisecond), journal.Received, journal.Source{}, []byte{byte(i)})
-	}
-	var got [][]byte
-	require.NoError(t, preset(Gap).NewDecoder(j, 0).ReadAll(t.Context(), func(f *Frame) { got = append(got, f.Data) }))
-	require.Equal(t, [][]byte{{0, 1}, {2, 3}, {4}}, got)
+	require.Empty(t, ModbusOf(frames[2]).Values())
 }
 
 // checkedFormats have a checksum that chance does not fool.
@@ -176,7 +162,7 @@ func TestEveryGoodFrameIsFoundAfterNoiseAndCutFramesHoweverItIsSplit(t *testing.
 }
 
 func TestAWildLengthNeitherStallsNorGrows(t *testing.T) {
-	c := preset(UBX)
+	c := codecFor(UBX)
 	good, _ := c.Wrap([]byte{1, 2, 3})
 	corrupt := slices.Clone(good)
 	corrupt[6]++
@@ -185,7 +171,7 @@ func TestAWildLengthNeitherStallsNorGrows(t *testing.T) {
 	require.Equal(t, Counts{Frames: 2, Bad: 1, Skipped: 6}, counts)
 
 	for _, name := range []string{SLIP, UBX, Numbers, ModbusRTU, NMEA} {
-		frames, _ = decodeLive(preset(name), slices.Repeat([][]byte{bytes.Repeat([]byte("$b"), 500)}, 100)...)
+		frames, _ = decodeLive(codecFor(name), slices.Repeat([][]byte{bytes.Repeat([]byte("$b"), 500)}, 100)...)
 		require.Empty(t, frames, name)
 	}
 }
@@ -223,23 +209,6 @@ func TestAWrongFormatOrPayloadNamesItsCause(t *testing.T) {
 	require.ErrorContains(t, err, "a u8 cannot hold")
 }
 
-func TestSavedFormatsComeBack(t *testing.T) {
-	library, err := OpenLibrary("testdata/v1")
-	require.NoError(t, err)
-	stored, err := library.Get("IMU")
-	require.NoError(t, err)
-	want := DemoSensor
-	want.Name = "imu"
-	require.Equal(t, want, stored)
-
-	dir := t.TempDir()
-	library, _ = OpenLibrary(dir)
-	require.NoError(t, library.Save(t.Context(), stored))
-	require.ErrorContains(t, library.Save(t.Context(), Format{Name: "NMEA", Size: 1}), "not a preset's")
-	library, _ = OpenLibrary(dir)
-	require.Equal(t, stored, library.All()[0])
-}
-
 func FuzzDecode(f *testing.F) {
 	f.Add(unhex("AA 55 01 00 2E 3E 01 03 00 00 00 02 C4 0B B5 62 0A 04 00 00 0E 34 C0 00"), uint8(3))
 	f.Add([]byte("$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\nx:1\n:010300000001FB\r\n"), uint8(1))
@@ -261,57 +230,14 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func BenchmarkDecode(b *testing.B) {
-	for _, name := range slices.Concat(Presets, []string{DemoSensor.Name}) {
-		for _, megabytes := range []int{5, 50} {
-			b.Run(fmt.Sprintf("%s/%dMB", name, megabytes), func(b *testing.B) {
-				c := DemoSensor.MustCompile()
-				if name != DemoSensor.Name {
-					c = Format{Preset: name, Encoding: "UTF-8"}.MustCompile()
-				}
-				j := trafficFor(c, megabytes<<20)
-				b.SetBytes(j.End())
-				for b.Loop() {
-					d := c.NewDecoder(j, 0)
-					require.NoError(b, d.ReadAll(b.Context(), func(*Frame) {}))
-					require.Greater(b, d.Frames, j.End()/200)
-					require.Zero(b, d.Bad)
-				}
-			})
-		}
-	}
-}
-
-// trafficFor makes frames of a usual size, in reads of about 4 kB. Those of Gap each have a read of their own.
-func trafficFor(c *Codec, size int) *journal.Journal {
-	r := rand.New(rand.NewPCG(1, 2))
-	var block []byte
-	for len(block) < 4096 && (c.Format.Preset != Gap || len(block) < 32) {
-		switch {
-		case c.Format.Preset == Numbers:
-			block = fmt.Appendf(block, "ax:%.3f,ay:%.3f,az:%.3f\r\n", r.Float64(), r.Float64(), r.Float64())
-		case c.Format.IsModbus():
-			request, _ := c.Wrap([]byte{1, 3, 0, 0, 0, 10})
-			reply, _ := c.Wrap(append([]byte{1, 3, 20}, randomBytes(r, 20)...))
-			block = slices.Concat(block, request, reply)
-		default:
-			block = append(block, randomFrame(r, c)...)
-		}
-	}
-	j := journal.New(1 << 30)
-	for at := longAgo; j.End() < int64(size); at = at.Add(50 * time.Millisecond) {
-		j.AppendAt(at, journal.Received, journal.Source{}, block)
-	}
-	return j
-}
-
 func TestAStartMarkerIsEnoughToSuggestTheRest(t *testing.T) {
 	for _, want := range []Format{
 		{Start: "AA 55", LengthAt: 2, LengthType: "u8", LengthAdd: 5},
 		{Start: "AA 55", LengthAt: 3, LengthType: "u16be", LengthAdd: 7},
 		{Start: "AA 55", Size: 40},
 	} {
-		sender, j := want, journal.New(1<<20)
+		var traffic [][]byte
+		sender := want
 		sender.Checksum = "CRC-16/MODBUS"
 		for n := range 6 {
 			payload := bytes.Repeat([]byte{byte(0x80 + n)}, cmp.Or(max(want.Size-4, 0), 250+n))
@@ -320,9 +246,15 @@ func TestAStartMarkerIsEnoughToSuggestTheRest(t *testing.T) {
 			}
 			sent, err := sender.MustCompile().Wrap(payload)
 			require.NoError(t, err)
-			j.Append(journal.Received, journal.Source{}, sent)
+			traffic = append(traffic, sent)
 		}
-		fitted, guesses, err := Format{Start: "AA 55"}.Fit(j, 0)
+		fitted, guesses, err := Format{Start: "AA 55"}.Fit(func(c *Codec) (all []Frame) {
+			found, _ := decodeLive(c, traffic...)
+			for _, f := range found {
+				all = append(all, *f)
+			}
+			return all
+		})
 		require.NoError(t, err)
 		require.Equal(t, want, fitted)
 		require.Equal(t, "CRC-16/MODBUS", guesses[0].Checksum)

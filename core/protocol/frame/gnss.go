@@ -138,11 +138,12 @@ func (nmeaSentences) envelope(f *Frame) []Value {
 // ubx is u-blox's binary protocol. A payload to send begins with its class and id.
 type ubx struct{ *marked }
 
-func newUBX() ubx {
+func newUBX(Format, content) protocol {
 	format := Format{Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2}
-	return ubx{format.MustCompile().shared.(*marked)}
+	checked, _ := format.content() // The tests hold these two to be sound.
+	own, _ := format.ownProtocol(checked)
+	return ubx{own.(*marked)}
 }
-
 func mustFields(fields ...Field) []number {
 	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
 	if err != nil {

@@ -21,6 +21,16 @@ const (
 	lastException = 11
 )
 
+func modbusIn(framing modbus.Framing) func(Format, content) protocol {
+	return func(Format, content) protocol { return &modbusBus{splitter: modbus.Splitter{Framing: framing}} }
+}
+
+// ModbusOf returns what a sound frame of a Modbus preset says, and otherwise nil.
+func ModbusOf(f *Frame) *modbus.Heard {
+	heard, _ := f.Detail.(*modbus.Heard)
+	return heard
+}
+
 func (m *modbusBus) try(data []byte, quiet bool) (verdict, int) {
 	isRTU := m.splitter.Framing == modbus.RTU
 	if isRTU && len(data) > 2 && modbus.Function(data[1]).Refused() && (data[2] == 0 || data[2] > lastException) {
@@ -89,8 +99,8 @@ func (m *modbusBus) accept(f *Frame, skipped int) {
 	}
 	if f.OK {
 		m.splitter.Now = f.Time
-		f.Modbus = new(m.splitter.Whole(f.Data))
-		m.known[f.Modbus.Slave] = true
+		heard := m.splitter.Whole(f.Data)
+		f.Detail, m.known[heard.Slave] = &heard, true
 	}
 }
 
@@ -103,7 +113,7 @@ func (m *modbusBus) wrap(payload []byte) ([]byte, error) {
 }
 
 func (*modbusBus) title(f *Frame) string {
-	switch heard := f.Modbus; {
+	switch heard := ModbusOf(f); {
 	case heard == nil:
 		return ""
 	case heard.Function.Refused() && len(heard.Data) == 1:
@@ -123,7 +133,7 @@ func (*modbusBus) title(f *Frame) string {
 
 // values names each register by its table and wire address, as in holding:5.
 func (m *modbusBus) values(f *Frame) []Value {
-	heard := f.Modbus
+	heard := ModbusOf(f)
 	request, table := heard.Request, heard.Request.Function.Table()
 	values := []Value{m.place("slave", heard.Slave, 0, 1), m.place("function", int(heard.Function), 1, 1)}
 	switch {

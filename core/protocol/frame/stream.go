@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"serialdeck/core/record/journal"
 	"slices"
 )
 
@@ -14,8 +13,8 @@ type stream struct {
 
 	// pending only grows at its end, so frames can keep parts of it.
 	pending []byte
-	// records is where pending came from, from records[first] less the bytes that are used.
-	records     []journal.Record
+	// pieces is where pending came from, from pieces[first] less the bytes that are used.
+	pieces      []Piece
 	first, used int
 	// overlong is set while the rest of a piece beyond MaxFrame is being skipped.
 	overlong bool
@@ -30,27 +29,27 @@ func (s *stream) init(p protocol, counts *Counts) {
 	s.counts = counts
 }
 
-func (s *stream) add(record journal.Record) {
+func (s *stream) add(piece Piece) {
 	if len(s.pending) == 0 {
-		s.pending = slices.Clip(record.Data)
+		s.pending = slices.Clip(piece.Data)
 	} else {
-		s.pending = append(s.pending, record.Data...)
+		s.pending = append(s.pending, piece.Data...)
 	}
-	s.records = append(s.records, record)
+	s.pieces = append(s.pieces, piece)
 }
 
-func (s *stream) offset() int64 { return s.records[s.first].Offset + int64(s.used) }
+func (s *stream) offset() int64 { return s.pieces[s.first].Offset + int64(s.used) }
 
 // take makes the next n bytes the stream's frame.
 func (s *stream) take(n int) *Frame {
-	first := &s.records[s.first]
-	s.frame = Frame{Offset: s.offset(), Time: first.Time, Kind: first.Kind, Origin: first.Origin, Data: s.pending[:n:n]}
+	first := &s.pieces[s.first]
+	s.frame = Frame{Offset: s.offset(), Source: first.Source, Data: s.pending[:n:n]}
 	s.pending = s.pending[n:]
-	for s.used += n; s.used > len(s.records[s.first].Data); s.first++ {
-		s.used -= len(s.records[s.first].Data)
+	for s.used += n; s.used > len(s.pieces[s.first].Data); s.first++ {
+		s.used -= len(s.pieces[s.first].Data)
 	}
 	s.frame.End = s.offset()
-	if s.used == len(s.records[s.first].Data) {
+	if s.used == len(s.pieces[s.first].Data) {
 		s.first, s.used = s.first+1, 0
 	}
 	return &s.frame
@@ -82,7 +81,7 @@ func (s *stream) cut(quiet bool, emit func(*Frame)) {
 	}
 	for len(s.pending) > 0 && step(quiet, emit) {
 	}
-	s.records, s.first = slices.Delete(s.records, 0, s.first), 0
+	s.pieces, s.first = slices.Delete(s.pieces, 0, s.first), 0
 }
 
 // split deals with the bytes up to the next boundary, and reports whether it could.

@@ -2,9 +2,7 @@ package frame
 
 import (
 	"fmt"
-	"math"
 	"serialdeck/core/protocol/checksum"
-	"serialdeck/core/record/journal"
 	"slices"
 )
 
@@ -70,15 +68,6 @@ func (c *Codec) Suggest(frames []Frame) []Guess {
 	return Suggest(samples, len(end))
 }
 
-// DecodeNow returns the frames from an offset on, without waiting for the line to go quiet. It is for a short stretch.
-func (c *Codec) DecodeNow(j *journal.Journal, from int64) (frames []Frame, counts Counts) {
-	keep := func(f *Frame) { frames = append(frames, *f) }
-	d := c.NewDecoder(j, from)
-	d.Read(math.MaxInt32, keep)
-	d.Finish(keep)
-	return frames, d.Counts
-}
-
 // variations returns the format first, and then what else may say where its frames end.
 // With only a start marker, that is any length field just after it, or any fixed size.
 func (f Format) variations() []Format {
@@ -108,7 +97,8 @@ func (f Format) variations() []Format {
 }
 
 // Fit returns the variation of the format that puts the most frames back to back, and the checksums that those end in.
-func (f Format) Fit(j *journal.Journal, from int64) (fitted Format, guesses []Guess, err error) {
+// decode returns the frames that a codec finds in the traffic.
+func (f Format) Fit(decode func(*Codec) []Frame) (fitted Format, guesses []Guess, err error) {
 	f.Checksum, f.ChecksumFrom, f.Fields = "", 0, nil
 	_, err = f.Compile()
 	mostJoined := 0
@@ -120,7 +110,7 @@ func (f Format) Fit(j *journal.Journal, from int64) (fitted Format, guesses []Gu
 		if fault != nil {
 			continue
 		}
-		frames, _ := c.DecodeNow(j, from)
+		frames := decode(c)
 		joined := 0
 		for i := 1; i < len(frames); i++ {
 			isEmpty := f.LengthType == "" && len(frames[i].Data) == tried.LengthAdd // Any zero byte would pass for a length.

@@ -2,16 +2,15 @@ package modbus
 
 import (
 	"cmp"
+	"serialdeck/core/protocol/checksum"
 	"slices"
 	"time"
-
-	"github.com/snksoft/crc"
 )
 
-var rtuChecksum = crc.NewTable(&crc.Parameters{Width: 16, Polynomial: 0x8005, Init: 0xFFFF, ReflectIn: true, ReflectOut: true})
+var rtuChecksum = checksum.Must("CRC-16/MODBUS")
 
 // Intact reports whether an RTU frame's checksum is right. It is quicker than Decode, for trying many places in a stream.
-func Intact(frame []byte) bool { return len(frame) >= 4 && rtuChecksum.CalculateCRC(frame) == 0 }
+func Intact(frame []byte) bool { return len(frame) >= 4 && rtuChecksum.Sum(frame) == 0 }
 
 // Splitter finds requests and replies in what is heard on a bus, by their lengths and checksums. Frames need no timing.
 type Splitter struct {

@@ -1,3 +1,4 @@
+// Package uart describes a serial line: its speed and character frame, and its control lines.
 package uart
 
 import (

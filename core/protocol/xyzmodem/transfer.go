@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"serialdeck/core/protocol/checksum"
 	"strconv"
 	"strings"
 	"time"
@@ -125,20 +126,8 @@ func (f File) readAt(buffer []byte, offset int64) error {
 	return nil
 }
 
-var crcTable = func() (table [256]uint16) {
-	for i := range table {
-		crc := uint16(i) << 8
-		for range 8 {
-			crc = crc<<1 ^ crc>>15*0x1021
-		}
-		table[i] = crc
-	}
-	return table
-}()
-
-func crc16(crc uint16, data []byte) uint16 {
-	for _, b := range data {
-		crc = crc<<8 ^ crcTable[byte(crc>>8)^b]
-	}
-	return crc
-}
+var (
+	sum8  = checksum.Must("sum8")
+	crc16 = checksum.Must("CRC-16/XMODEM")
+	crc32 = checksum.Must("CRC-32")
+)

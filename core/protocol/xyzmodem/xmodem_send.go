@@ -27,13 +27,9 @@ type xSender struct {
 
 func blockCheck(data []byte, crc bool) []byte {
 	if crc {
-		return binary.BigEndian.AppendUint16(nil, crc16(0, data))
+		return binary.BigEndian.AppendUint16(nil, uint16(crc16.Sum(data)))
 	}
-	var sum byte
-	for _, b := range data {
-		sum += b
-	}
-	return []byte{sum}
+	return []byte{byte(sum8.Sum(data))}
 }
 
 func (s *xSender) run(files []File) error {

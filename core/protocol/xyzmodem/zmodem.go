@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"hash/crc32"
+	"slices"
 	"time"
 )
 
@@ -76,12 +76,12 @@ func (z *zLine) chooseEscapes(allControls bool) {
 func (h zHeader) bytes() []byte { return binary.LittleEndian.AppendUint32([]byte{h.kind}, h.value) }
 
 func zCheck(crc32bit bool, data, end []byte) []byte {
+	covered := slices.Concat(data, end)
 	if crc32bit {
-		return binary.LittleEndian.AppendUint32(nil, crc32.Update(crc32.ChecksumIEEE(data), crc32.IEEETable, end))
+		return binary.LittleEndian.AppendUint32(nil, uint32(crc32.Sum(covered)))
 	}
-	return binary.BigEndian.AppendUint16(nil, crc16(crc16(0, data), end))
+	return binary.BigEndian.AppendUint16(nil, uint16(crc16.Sum(covered)))
 }
-
 func (z *zLine) sendHex(kind byte, value uint32) error {
 	raw := zHeader{kind, value}.bytes()
 	frame := append(hex.AppendEncode([]byte("**\x18B"), append(raw, zCheck(false, raw, nil)...)), '\r', 0x8A)

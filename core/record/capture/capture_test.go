@@ -63,7 +63,7 @@ func written(t testing.TB, name string, content []byte) string {
 
 // load also returns what the port says about the file.
 func load(t testing.TB, path string, limit int) (j *journal.Journal, note string, err error) {
-	device, err := capture.Driver{}.Open("capture:"+path, uart.Default, uart.Lines{})
+	device, err := capture.Driver{}.Open(t.Context(), "capture:"+path, uart.Default, uart.Lines{})
 	if err != nil {
 		return nil, "", err
 	}
@@ -148,7 +148,7 @@ func TestAReplayPausesAndHurries(t *testing.T) {
 func TestAContinuousCaptureRotatesAndKeepsNoSecret(t *testing.T) {
 	b, path := rig.NewBench(t), filepath.Join(t.TempDir(), "c.pcapng")
 	device, target := b.OpenPty()
-	job, err := workspace.Logging{Path: path, Capture: true, MiB: 1}.Start(t.Context(), b.Hub, b.Engineer, target.Port, 0, func(err error) { t.Error(err) })
+	job, err := b.App.StartLog(t.Context(), b.Engineer, target.Port, workspace.Logging{Path: path, Capture: true, MiB: 1}, 0)
 	require.NoError(t, err)
 	rig.Deliver(device, target, "Password: ")
 	_, err = b.Engineer.Send(t.Context(), target, session.SendRequest{Data: []byte("hunter2\n")})

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
+	"strings"
 	"sync"
 )
 
@@ -20,14 +21,32 @@ type Driver struct{}
 // List implements port.Driver. Files are not listed.
 func (Driver) List() ([]port.Info, error) { return nil, nil }
 
+// The schemes of ports that show a file: all at once, or at its own pace.
+const (
+	ShowScheme   = "capture"
+	ReplayScheme = "replay"
+)
+
+// Reach implements port.Driver.
+func (Driver) Reach(name string) (port.Reach, error) {
+	_, path, _ := strings.Cut(name, ":")
+	if path == "" {
+		return port.Reach{}, fmt.Errorf("cannot open %s: it names no file", name)
+	}
+	return port.Reach{File: path}, nil
+}
+
+// IsReplay reports whether a name plays its file.
+func IsReplay(name string) bool { return strings.HasPrefix(strings.ToLower(name), ReplayScheme+":") }
+
 // Open implements port.Driver.
-func (Driver) Open(name string, line uart.Settings, _ uart.Lines) (port.Device, error) {
-	scheme, path, _ := port.RecordingFile(name)
-	file, err := files.OpenRegular(path)
+func (Driver) Open(_ context.Context, name string, line uart.Settings, _ uart.Lines) (port.Device, error) {
+	_, path, _ := strings.Cut(name, ":")
+	file, err := disk.OpenRegular(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", name, err)
 	}
-	if scheme != port.Replay {
+	if !IsReplay(name) {
 		line = uart.Settings{}
 	}
 	next, err := newReader(file, line)
@@ -35,7 +54,7 @@ func (Driver) Open(name string, line uart.Settings, _ uart.Lines) (port.Device, 
 		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), file.Close())
 	}
 	r := &recording{file: file, next: next, closed: make(chan struct{})}
-	if scheme == port.Replay {
+	if IsReplay(name) {
 		return &Replay{recording: r, speed: 1}, nil
 	}
 	return r, nil

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/access"
-	"serialdeck/core/config"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
@@ -58,7 +58,7 @@ func newReader(file *os.File, line uart.Settings) (reader, error) {
 	case strings.HasPrefix(extension, ".pcap"):
 		return nil, errors.New("it does not begin as a pcapng capture does")
 	case extension == ".txt" || extension == ".log":
-		in = bufio.NewReaderSize(config.TextReader(in), readBuffer)
+		in = bufio.NewReaderSize(disk.TextReader(in), readBuffer)
 		head, _ = in.Peek(64)
 	}
 	if stampedLine.Match(head) {

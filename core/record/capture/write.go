@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/record/journal"
 	"slices"
 	"time"
@@ -42,7 +43,7 @@ type Writer struct {
 	source  Source
 	batch   bytes.Buffer
 	encoder *pcapgo.NgWriter
-	decoder *frame.Decoder
+	decoder *frames.Decoder
 	// frames holds those that have been found and not yet written.
 	frames []frame.Frame
 	// first and next are the offsets of the first byte written, and of the next.
@@ -63,7 +64,7 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	}
 	w := &Writer{
 		source: source, first: from, next: from, marked: map[int64]bool{},
-		decoder: frame.ForModbus(framing).MustCompile().NewDecoder(source.Journal, from),
+		decoder: frames.NewDecoder(frame.ForModbus(framing).MustCompile(), source.Journal, from),
 		tags:    map[bool][]byte{false: modbusTags(dissector, false), true: modbusTags(dissector, true)},
 	}
 	link := pcapgo.NgInterface{Name: source.Name, Description: source.Line, LinkType: exportedPDU, TimestampResolution: 9}
@@ -133,12 +134,10 @@ func (w *Writer) noteFrame(f *frame.Frame) {
 
 func (w *Writer) encodeTo(to int64) error {
 	slices.SortFunc(w.frames, func(a, b frame.Frame) int { return cmp.Compare(a.Offset, b.Offset) })
-	seen := w.next
-	for record := range w.source.Journal.Records(w.next, to) {
-		if record.Offset > seen {
+	for record, lost := range w.source.Journal.From(w.next).Records(to) {
+		if lost > 0 {
 			break
 		}
-		seen = record.End()
 		for w.next < record.End() {
 			if err := w.encodePart(record.Skip(w.next - record.Offset)); err != nil {
 				return err
@@ -156,7 +155,7 @@ func (w *Writer) encodePart(record journal.Record) error {
 	tags := plainTags
 	if len(w.frames) > 0 && w.frames[0].Offset == record.Offset {
 		f := &w.frames[0]
-		tags, record.Data, w.frames = w.tags[f.OK && f.Modbus.IsReply], f.Data, w.frames[1:]
+		tags, record.Data, w.frames = w.tags[f.OK && frame.ModbusOf(f).IsReply], f.Data, w.frames[1:]
 	} else if len(w.frames) > 0 && w.frames[0].Offset < record.End() {
 		record.Data = record.Data[:w.frames[0].Offset-record.Offset]
 	}

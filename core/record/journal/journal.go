@@ -16,6 +16,12 @@ import (
 	"time"
 )
 
+// Position counts the received text alone. An offset, which counts every byte, is a plain int64.
+type Position int64
+
+// After returns the position at the end of text that begins here.
+func (p Position) After(text []byte) Position { return p + Position(len(text)) }
+
 // Kind says what a record is.
 type Kind uint8
 
@@ -49,12 +55,12 @@ type Record struct {
 	Source
 	Data []byte
 	// Position is that of received text. For other kinds it counts from the start of the message.
-	Position int64
+	Position Position
 }
 
 // Skip returns the record without its first n bytes.
 func (r Record) Skip(n int64) Record {
-	r.Offset, r.Position, r.Data = r.Offset+n, r.Position+n, r.Data[n:]
+	r.Offset, r.Position, r.Data = r.Offset+n, r.Position+Position(n), r.Data[n:]
 	return r
 }
 
@@ -155,7 +161,7 @@ func (j *Journal) End() int64 {
 }
 
 // Position is the count of text bytes ever received.
-func (j *Journal) Position() int64 {
+func (j *Journal) Position() Position {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.last().endPosition()
@@ -201,15 +207,8 @@ func (j *Journal) records(from, to int64, join bool) iter.Seq[Record] {
 	}
 }
 
-// Text returns the next run of received text at or after position, and the
-// position where it starts. A later start means that the difference was evicted.
-func (j *Journal) Text(position int64) (data []byte, start int64) {
-	s, start := j.findText(position)
-	return s.text(start), start
-}
-
-// TimedText is Text for bytes that arrived together, with their time.
-func (j *Journal) TimedText(position int64) (data []byte, start int64, at time.Time) {
+// TimedText returns the text at or after a position that arrived together, where it starts, and its time.
+func (j *Journal) TimedText(position Position) (data []byte, start Position, at time.Time) {
 	s, start := j.findText(position)
 	if start >= s.endPosition() {
 		return nil, start, at
@@ -218,42 +217,43 @@ func (j *Journal) TimedText(position int64) (data []byte, start int64, at time.T
 	return r.Data[start-r.Position:], start, r.Time
 }
 
-func (j *Journal) findText(position int64) (s segment, start int64) {
+func (j *Journal) findText(position Position) (s segment, start Position) {
 	s = j.find(func(s *segment) bool { return s.endPosition() > max(position, j.segments[0].position) })
 	return s, max(position, s.position)
 }
 
 // OffsetAt is the offset of the received text at a position, or the end of the journal if that has not arrived.
-func (j *Journal) OffsetAt(position int64) int64 {
+func (j *Journal) OffsetAt(position Position) int64 {
 	s, start := j.findText(position)
 	if start >= s.endPosition() {
 		return s.end()
 	}
-	r := s.record(s.entryOfText(start))
-	return r.Offset + start - r.Position
+	return s.offsetAt(start)
 }
 
 // PositionAt is the position of the first received text at or after an offset.
-func (j *Journal) PositionAt(offset int64) int64 {
-	end := j.Position()
-	for r := range j.Records(offset, j.End()) {
-		if r.Kind == Received {
-			return r.Position
-		}
-	}
-	return end
+func (j *Journal) PositionAt(offset int64) Position {
+	s := j.find(func(s *segment) bool { return s.end() > offset })
+	return s.positionAt(offset)
 }
 
 // TextBefore returns up to n bytes of the received text that ends at position.
-func (j *Journal) TextBefore(position int64, n int) []byte {
+func (j *Journal) TextBefore(position Position, n int) []byte {
 	var text []byte
-	for next := max(position-int64(n), 0); next < position; {
-		data, start := j.Text(next)
+	for next := max(position-Position(n), 0); next < position; {
+		s, start := j.findText(next)
+		data := s.text(start)
 		if len(data) == 0 || start >= position {
 			break
 		}
-		text = append(text, data[:min(int64(len(data)), position-start)]...)
-		next = start + int64(len(data))
+		text = append(text, data[:min(Position(len(data)), position-start)]...)
+		next = start.After(data)
 	}
 	return text
+}
+
+// Tail returns the end of the text that has arrived since a position, and at most so many bytes of it.
+func (j *Journal) Tail(since Position, most int) []byte {
+	end := j.Position()
+	return j.TextBefore(end, min(int(end-since), most))
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"bytes"
 	"math/rand/v2"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"testing"
 	"time"
@@ -45,11 +46,14 @@ func TestJournalMatchesAPlainModel(t *testing.T) {
 			}
 			require.Equal(t, max(to, start), next)
 
-			position := random.Int64N(int64(len(text)) + 1)
-			got, first := j.Text(position)
-			require.GreaterOrEqual(t, first, position)
-			require.True(t, bytes.HasPrefix(text[first:], got))
-			require.Equal(t, first == int64(len(text)), len(got) == 0)
+			position := Position(random.Int64N(int64(len(text)) + 1))
+			cursor := j.TextFrom(position)
+			run := cursor.Text(1 + random.IntN(3000))
+			require.Equal(t, position+Position(run.Lost), run.Start)
+			require.True(t, bytes.HasPrefix(text[run.Start:], run.Data))
+			require.Equal(t, int(run.Start) == len(text), len(run.Data) == 0)
+			require.Equal(t, cursor.Position(), j.PositionAt(cursor.Offset()), "its offset and its position agree")
+			require.Equal(t, cursor.Offset() < end, notify.Fired(cursor.More()))
 		}
 	}
 }
@@ -61,8 +65,7 @@ func TestMemoryIsBoundedEvenForSingleBytes(t *testing.T) {
 		j.AppendAt(time.Unix(int64(i), 0), Received, Source{}, []byte{'x'})
 	}
 	require.LessOrEqual(t, j.sealed, limit)
-	_, first := j.Text(0)
-	require.Positive(t, first, "a reader that fell behind learns how much it lost")
+	require.Positive(t, j.TextFrom(0).Text(1).Lost, "a reader that fell behind learns how much it lost")
 }
 
 func TestTheDefaultScrollbackHoldsAMillionLinesThatArriveOneByOne(t *testing.T) {

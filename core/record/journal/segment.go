@@ -17,7 +17,7 @@ const (
 // snapshot that can be read without a lock.
 type segment struct {
 	offset   int64
-	position int64
+	position Position
 	received int
 	data     []byte
 	entries  []entry
@@ -33,13 +33,13 @@ type entry struct {
 	kind     Kind
 }
 
-func newSegment(offset, position int64) *segment {
+func newSegment(offset int64, position Position) *segment {
 	return &segment{offset: offset, position: position, data: make([]byte, 0, segmentBytes), sources: []Source{{}}}
 }
 
-func (s *segment) room() int          { return cap(s.data) - len(s.data) }
-func (s *segment) end() int64         { return s.offset + int64(len(s.data)) }
-func (s *segment) endPosition() int64 { return s.position + int64(s.received) }
+func (s *segment) room() int             { return cap(s.data) - len(s.data) }
+func (s *segment) end() int64            { return s.offset + int64(len(s.data)) }
+func (s *segment) endPosition() Position { return s.position + Position(s.received) }
 
 func (s *segment) memory() int {
 	return cap(s.data) + cap(s.entries)*entryBytes + cap(s.sources)*sourceBytes + s.meanings
@@ -91,19 +91,19 @@ func (s *segment) record(i int) Record {
 		Kind: e.kind, Source: s.sources[e.source], Data: s.data[e.start:end:end],
 	}
 	if e.kind == Received {
-		r.Position = s.position + int64(e.received)
+		r.Position = s.position + Position(e.received)
 	}
 	return r
 }
 
 // entryOfText is the index of the entry that holds a position.
-func (s *segment) entryOfText(position int64) int {
+func (s *segment) entryOfText(position Position) int {
 	within := int(position - s.position)
 	return sort.Search(len(s.entries), func(i int) bool { return int(s.entries[i].received) > within }) - 1
 }
 
 // text returns the received bytes from position up to the next entry of another kind.
-func (s *segment) text(position int64) []byte {
+func (s *segment) text(position Position) []byte {
 	if position >= s.endPosition() {
 		return nil
 	}
@@ -120,4 +120,23 @@ func (s *segment) run(first int) (data []byte, last int) {
 	}
 	end := s.startOf(last + 1)
 	return s.data[s.startOf(first):end:end], last
+}
+
+// positionAt is the position of the first received text at or after an offset.
+func (s *segment) positionAt(offset int64) Position {
+	if offset >= s.end() {
+		return s.endPosition()
+	}
+	e := s.entries[s.entryAt(offset)]
+	position := s.position + Position(e.received)
+	if e.kind == Received {
+		position += Position(max(offset-s.offset-int64(e.start), 0))
+	}
+	return position
+}
+
+// offsetAt is the offset of text that the segment holds.
+func (s *segment) offsetAt(position Position) int64 {
+	e := s.entries[s.entryOfText(position)]
+	return s.offset + int64(e.start) + int64(position-s.position) - int64(e.received)
 }

@@ -9,6 +9,8 @@ import (
 	"io"
 	"iter"
 	"math"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/vt"
@@ -197,4 +199,13 @@ func ExportReceived(ctx context.Context, w io.Writer, j *journal.Journal, o Opti
 		}
 	}
 	return out.Flush()
+}
+
+// OptionsFor says how the settings split traffic into lines.
+func OptionsFor(v config.Values) Options {
+	options := Options{Encoding: v.Encoding, Hex: v.HexMode, BreakOnCR: v.CRBreaks, ShowKeys: v.LocalEcho}
+	if v.Aggregate {
+		options.Gap = notify.Millis(v.AggregateMs)
+	}
+	return options
 }

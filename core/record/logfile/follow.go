@@ -68,8 +68,8 @@ func (f *follower) add(data ...byte) {
 }
 
 func (f *follower) copyBytes(end int64) {
-	for r := range f.journal.Records(f.next, end) {
-		if r.Offset != f.next { // Evicted meanwhile; the next round reports it.
+	for r, lost := range f.journal.From(f.next).Records(end) {
+		if lost > 0 { // Evicted meanwhile; the next round reports it.
 			return
 		}
 		if f.next = r.End(); r.Kind.Direction() == "rx" {

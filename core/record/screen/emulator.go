@@ -21,34 +21,36 @@ const (
 
 // Emulator is safe for concurrent use.
 type Emulator struct {
+	// Painted is raised when the screen changes.
+	Painted notify.Signal
+
 	journal  *journal.Journal
 	settings func() config.Values
-	painted  *notify.Signal
 	switched notify.Signal
 
 	mu       sync.Mutex
 	screen   *vt.Screen
 	decoder  codec.Decoder
-	position int64
+	position journal.Position
 	// live is set while a window shows the screen. Queries in text from liveFrom on are then answered.
 	live     bool
-	liveFrom int64
+	liveFrom journal.Position
 	replies  []byte
 }
 
-// New returns an emulator that raises painted when its screen changes.
-func New(j *journal.Journal, settings func() config.Values, painted *notify.Signal) *Emulator {
-	return &Emulator{journal: j, settings: settings, painted: painted, screen: vt.NewScreen()}
+// New returns an emulator with an empty screen.
+func New(j *journal.Journal, settings func() config.Values) *Emulator {
+	return &Emulator{journal: j, settings: settings, screen: vt.NewScreen()}
 }
 
 // advance feeds the next piece of text. It returns the position reached, and whether there was any.
-func (e *Emulator) advance() (position int64, fed bool) {
+func (e *Emulator) advance() (position journal.Position, fed bool) {
 	values := e.settings()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	data, start, arrived := e.journal.TimedText(max(e.position, e.journal.Position()-backlog))
 	if start < e.liveFrom {
-		data = data[:min(int64(len(data)), e.liveFrom-start)]
+		data = data[:min(journal.Position(len(data)), e.liveFrom-start)]
 	}
 	e.screen.OnReply = func(reply string) {
 		if e.live && start >= e.liveFrom && len(e.replies) < mostReplies {
@@ -58,9 +60,9 @@ func (e *Emulator) advance() (position int64, fed bool) {
 	e.screen.CRFeeds, e.screen.LFReturns = values.CRBreaks, values.LFReturns
 	e.screen.Now, e.decoder.Encoding = arrived, values.Encoding
 	e.decoder.Feed(data, func(r rune, _ int) { e.screen.Feed(r) })
-	e.position = start + int64(len(data))
+	e.position = start.After(data)
 	if len(data) > 0 {
-		e.painted.Raise()
+		e.Painted.Raise()
 	}
 	return e.position, len(data) > 0
 }
@@ -98,7 +100,7 @@ func (e *Emulator) Look(look func(vt.Rows)) {
 
 // ClearScrollback drops the rows above the screen.
 func (e *Emulator) ClearScrollback() {
-	defer e.painted.Raise()
+	defer e.Painted.Raise()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.screen.ClearScrollback()
@@ -122,7 +124,7 @@ func (e *Emulator) SetLive(live bool) {
 }
 
 // Follow keeps a live screen current for one opening, and passes the answers to the device's queries to reply.
-func (e *Emulator) Follow(ctx context.Context, from int64, reply func([]byte)) {
+func (e *Emulator) Follow(ctx context.Context, from journal.Position, reply func([]byte)) {
 	e.mu.Lock()
 	e.liveFrom, e.replies = from, nil // An earlier opening's queries are not answered.
 	e.mu.Unlock()
@@ -157,7 +159,7 @@ func (e *Emulator) EchoLocally(keys []byte) {
 		return
 	}
 	text, _ := values.Encoding.Decode(keys)
-	defer e.painted.Raise()
+	defer e.Painted.Raise()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, r := range echoedKeys.Replace(text) {

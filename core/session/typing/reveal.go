@@ -3,6 +3,7 @@ package typing
 import (
 	"bytes"
 	"serialdeck/core/access"
+	"serialdeck/core/record/journal"
 	"slices"
 )
 
@@ -11,7 +12,7 @@ const mostHidden = 256
 
 // hidden is received text that the journal has with stars in it.
 type hidden struct {
-	position int64
+	position journal.Position
 	text     []byte
 	author   *access.Principal
 }
@@ -29,11 +30,11 @@ func (s *Secrets) keepHidden(masked []byte) {
 }
 
 // Reveal returns journal text that starts at a position, with the echo of a peer's own secrets put back.
-func (s *Secrets) Reveal(peer *access.Principal, text []byte, position int64) []byte {
+func (s *Secrets) Reveal(peer *access.Principal, text []byte, position journal.Position) []byte {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, h := range s.hidden {
-		from, to := max(h.position, position), min(h.position+int64(len(h.text)), position+int64(len(text)))
+		from, to := max(h.position, position), min(h.position.After(h.text), position.After(text))
 		if h.author == peer && from < to {
 			text = slices.Concat(text[:from-position], h.text[from-h.position:to-h.position], text[to-position:])
 		}

@@ -38,7 +38,7 @@ type Secrets struct {
 	// answering is set from the first character of a password until it is entered.
 	answering bool
 	// answered is the position at the last write. Only a prompt after it still waits.
-	answered int64
+	answered journal.Position
 	echo     echoMask
 
 	// author is the peer that sent the last secret, if a peer did.
@@ -60,8 +60,7 @@ func (s *Secrets) Asked(encoding codec.Encoding) bool {
 	if answering {
 		return true
 	}
-	position := s.journal.Position()
-	text := s.journal.TextBefore(position, int(min(position-answered, lookBack)))
+	text := s.journal.Tail(answered, lookBack)
 	if len(text) == 0 {
 		return false
 	}

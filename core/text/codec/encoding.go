@@ -11,19 +11,27 @@ import (
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Encoding names a character set. The zero value is UTF-8.
 type Encoding string
 
-// Encodings lists the names that may be chosen.
-var Encodings = []string{"UTF-8", "GBK", "Big5", "Shift-JIS", "Latin-1"}
+// The names that may be chosen for a port, and for a file that is imported.
+var (
+	Encodings     = []string{"UTF-8", "GBK", "Big5", "Shift-JIS", "Latin-1"}
+	FileEncodings = []string{"UTF-8", "Windows-1252", "GBK", "Big5", "Shift-JIS", "Windows-1251"}
+)
 
+// legacy is the one table of character sets besides UTF-8.
 var legacy = map[Encoding]encoding.Encoding{
-	"GBK":       simplifiedchinese.GBK,
-	"Big5":      traditionalchinese.Big5,
-	"Shift-JIS": japanese.ShiftJIS,
-	"Latin-1":   charmap.ISO8859_1,
+	"GBK":          simplifiedchinese.GBK,
+	"Big5":         traditionalchinese.Big5,
+	"Shift-JIS":    japanese.ShiftJIS,
+	"Latin-1":      charmap.ISO8859_1,
+	"Windows-1252": charmap.Windows1252,
+	"Windows-1251": charmap.Windows1251,
 }
 
 // Encode refuses text that the character set cannot hold, so no substitute is sent.
@@ -103,4 +111,15 @@ func (d *Decoder) Feed(chunk []byte, emit func(r rune, size int)) {
 		emit(r, size)
 		chunk = chunk[size:]
 	}
+}
+
+// DecodeFile turns a whole file into UTF-8. A byte order mark overrides the encoding. Bytes that should be UTF-8 and are
+// not stay as they are.
+func (e Encoding) DecodeFile(raw []byte) ([]byte, error) {
+	var decoder transform.Transformer = transform.Nop
+	if set, ok := legacy[e]; ok {
+		decoder = set.NewDecoder()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), raw)
+	return text, err
 }

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"serialdeck/core/text/codec"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Limits on what is read.
@@ -25,9 +24,6 @@ const (
 	maxLines         = 20_000
 	maxColumns       = 256
 )
-
-// Encodings lists the character sets that text can be read in. A byte order mark overrides the choice.
-var Encodings = []string{"UTF-8", "Windows-1252", "GBK", "Big5", "Shift-JIS", "Windows-1251"}
 
 // Line is one row of cells. Blanks around a cell are dropped, and those within it are single spaces.
 type Line struct {
@@ -79,7 +75,7 @@ func Load(r io.Reader) ([]byte, error) {
 	return raw, err
 }
 
-// Read returns each way to read a file. encoding is one of Encodings, or empty for UTF-8.
+// Read returns each way to read a file. encoding is one of codec.FileEncodings, or empty for UTF-8.
 func Read(raw []byte, encoding string) ([]Sheet, error) {
 	switch {
 	case bytes.HasPrefix(raw, []byte("PK\x03\x04")):
@@ -110,18 +106,15 @@ func Read(raw []byte, encoding string) ([]Sheet, error) {
 }
 
 func decode(raw []byte, encoding string) ([]byte, error) {
-	var decoder transform.Transformer = transform.Nop
-	if encoding != "" && encoding != Encodings[0] {
-		set, err := htmlindex.Get(encoding)
-		if err != nil {
-			return nil, fmt.Errorf("the encoding must be one of %s", strings.Join(Encodings, ", "))
-		}
-		decoder = set.NewDecoder()
+	isMeant := func(name string) bool { return strings.EqualFold(name, encoding) }
+	chosen := slices.IndexFunc(codec.FileEncodings, isMeant)
+	if encoding != "" && chosen < 0 {
+		return nil, fmt.Errorf("the encoding must be one of %s", strings.Join(codec.FileEncodings, ", "))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), raw)
+	text, err := codec.Encoding(codec.FileEncodings[max(chosen, 0)]).DecodeFile(raw)
 	for number, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) {
-			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1, strings.Join(Encodings[1:], ", "))
+			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1, strings.Join(codec.FileEncodings[1:], ", "))
 		}
 	}
 	return text, err

@@ -22,20 +22,20 @@ func changeAccess(h *kit.Host, mode access.Mode, paused bool) {
 
 // SetPaused pauses or resumes all assistants.
 func SetPaused(h *kit.Host, paused bool) {
-	mode, _ := h.Hub.Access()
+	mode, _ := h.Hub.Gate.Access()
 	changeAccess(h, mode, paused)
 }
 
 // TogglePause is SetPaused to the other state.
 func TogglePause(h *kit.Host) {
-	_, paused := h.Hub.Access()
+	_, paused := h.Hub.Gate.Access()
 	SetPaused(h, !paused)
 }
 
 // Present reports whether there is an assistant, or anything that one has left running.
 func Present(h *kit.Host) bool {
 	return len(h.Hub.Clients()) > 0 ||
-		slices.ContainsFunc(h.Hub.Jobs(), func(job *access.Job) bool { return job.Owner.Role() == access.Assistant })
+		slices.ContainsFunc(h.Hub.Gate.Jobs(), func(job *access.Job) bool { return job.Owner.Role() == access.Assistant })
 }
 
 // Controls returns the mode and the Pause button. They are shown when an assistant is there, or wanted says so.
@@ -47,7 +47,7 @@ func Controls(s *kit.Scope, wanted func() bool) fyne.CanvasObject {
 			return
 		}
 		mode := modes[choose.SelectedIndex()]
-		_, paused := s.Hub.Access()
+		_, paused := s.Hub.Gate.Access()
 		changeAccess(s.Host, mode, paused)
 		s.Do(kit.SettingsLane, func(ctx context.Context) error {
 			return s.Hub.Config.Update(ctx, func(saved *config.Saved) { saved.AIMode = string(mode) })
@@ -56,7 +56,7 @@ func Controls(s *kit.Scope, wanted func() bool) fyne.CanvasObject {
 	pause := kit.NewButton("", theme.MediaPauseIcon(), func() { TogglePause(s.Host) })
 	controls := container.NewHBox(choose, kit.AtLeast(108, pause))
 	s.Mirror(func() {
-		mode, paused := s.Hub.Access()
+		mode, paused := s.Hub.Gate.Access()
 		kit.SetSelected(choose, slices.Index(modes, mode))
 		if paused {
 			pause.Icon = theme.MediaPlayIcon()

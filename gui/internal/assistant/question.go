@@ -17,7 +17,7 @@ func FollowQuestions(s *kit.Scope) {
 	var box *kit.Dialog
 	s.Mirror(func() {
 		var oldest *access.Question
-		if waiting := s.Hub.Questions(); len(waiting) > 0 {
+		if waiting := s.Hub.Gate.Questions(); len(waiting) > 0 {
 			oldest = waiting[0]
 		}
 		if oldest == shown {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"serialdeck/core/config"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/firmware/crash"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
@@ -39,7 +40,8 @@ func memoryOf(p *kit.Listed) *memory {
 	if m.log == nil {
 		m.log = &termview.Log{Journal: p.Journal, Translate: kit.Words}
 		m.hex = &termview.Log{Journal: p.Journal, Translate: kit.Words}
-		m.terminal = &termview.Terminal{Screen: p.Screen, Rows: p.Emulator().Look, Resize: p.ResizeScreen}
+		screen := terminal.Of(p.Port)
+		m.terminal = &termview.Terminal{Screen: screen.Snapshot, Rows: screen.Look, Resize: screen.Resize}
 	}
 	return m
 }

@@ -1,7 +1,7 @@
 package console
 
 import (
-	"serialdeck/core/session"
+	"serialdeck/core/record/lines"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 
@@ -42,7 +42,7 @@ func buildLog(s *kit.Scope, inHex bool) fyne.CanvasObject {
 	s.Mirror(func() {
 		values := s.Values()
 		format := termview.Format{
-			Options: session.LineOptions(values), Timestamps: values.ShowTimestamp, Delta: values.DeltaTime, AutoScroll: values.AutoScroll,
+			Options: lines.OptionsFor(values), Timestamps: values.ShowTimestamp, Delta: values.DeltaTime, AutoScroll: values.AutoScroll,
 		}
 		format.Hex = inHex
 		log.SetFormat(format)

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"strings"
@@ -32,7 +33,7 @@ func transmit(s *kit.Scope, write func(context.Context) error) {
 func send(s *kit.Scope, target session.Target, request session.SendRequest) {
 	if len(request.Data) > 0 {
 		transmit(s, func(ctx context.Context) error {
-			_, err := s.Me.Send(ctx, target, request)
+			_, err := s.Engineer.Send(ctx, target, request)
 			return err
 		})
 	}
@@ -49,7 +50,7 @@ func (c *console) typeOn(target session.Target, keys string) {
 		c.Report(err)
 		return
 	}
-	transmit(c.Scope, func(ctx context.Context) error { return c.Me.Type(ctx, target, data) })
+	transmit(c.Scope, func(ctx context.Context) error { return terminal.Type(ctx, c.Engineer, target, data) })
 }
 
 // abandonSends clears the way for Ctrl-C. Keys pressed just before it get a moment to go out.

@@ -3,6 +3,7 @@ package console
 import (
 	"fmt"
 	"serialdeck/core/console/shell"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
@@ -49,9 +50,9 @@ func (Terminal) Build(s *kit.Scope) fyne.CanvasObject {
 func (c *console) offerTerminalCommands() {
 	c.Offer(kit.Focus, func() { c.Window.Canvas().Focus(c.view) })
 	c.Offer(kit.Paste, c.pasteKeys)
-	c.Offer(kit.Save, func() { c.saveText(session.LineOptions(c.Values()), lines.Filter{}) })
+	c.Offer(kit.Save, func() { c.saveText(lines.OptionsFor(c.Values()), lines.Filter{}) })
 	c.Offer(kit.Clear, func() {
-		c.Port.Emulator().ClearScrollback()
+		terminal.Of(c.Session()).ClearScrollback()
 		c.Port.Touch(session.Cleared)
 	})
 	c.OfferMenu(func() []*fyne.MenuItem {
@@ -64,7 +65,7 @@ func (c *console) offerTerminalCommands() {
 
 // pasteKeys asks first about several lines, unless the program on the device has said that it will not run them.
 func (c *console) pasteKeys() {
-	text, modes, target := fyne.CurrentApp().Clipboard().Content(), c.Port.Screen().Modes, c.Target()
+	text, modes, target := fyne.CurrentApp().Clipboard().Content(), terminal.Of(c.Session()).Snapshot().Modes, c.Target()
 	send := func() {
 		c.terminal.ScrollToEnd()
 		c.typeOn(target, modes.Paste(text))
@@ -84,7 +85,7 @@ func (c *console) tellSize() {
 		c.Run(kit.Focus)
 		return
 	}
-	screen := c.Port.Screen()
+	screen := terminal.Of(c.Session()).Snapshot()
 	enter, _ := screen.Key("enter")
 	c.typeKeys(fmt.Sprintf("stty rows %d cols %d%s", len(screen.Grid), len(screen.Grid[0]), enter))
 	c.Run(kit.Focus)

@@ -191,9 +191,9 @@ func (p panel) send() {
 	}
 	p.UsePort(nil, func(ctx context.Context) error {
 		if request.Protocol == "" {
-			return p.Files.SendRaw(ctx, p.Me, target, request.Local[0])
+			return p.Files.SendRaw(ctx, p.Engineer, target, request.Local[0])
 		}
-		_, err := p.Files.Send(ctx, p.Me, target, request)
+		_, err := p.Files.Send(ctx, p.Engineer, target, request)
 		return err
 	}, p.finished)
 }
@@ -221,7 +221,7 @@ func (p panel) receive(request files.Request) {
 		request.Folder, p.saved = folder, ""
 		p.ShowPanel(Panel{}.Name())
 		p.UsePort(nil, func(ctx context.Context) (err error) {
-			results, err = p.Files.Receive(ctx, p.Me, target, request)
+			results, err = p.Files.Receive(ctx, p.Engineer, target, request)
 			return err
 		}, func(err error) {
 			for _, r := range results[:min(len(results), mostListed)] {

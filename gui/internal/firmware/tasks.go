@@ -51,7 +51,7 @@ type lastFile struct{ path string }
 func start(s *kit.Scope, t task.Task, file string) {
 	p := s.Port
 	s.UsePort(nil, func(ctx context.Context) error {
-		run, err := s.Tasks.Start(ctx, s.Me, p.Port, t, file)
+		run, err := s.Tasks.Start(ctx, s.Engineer, p.Port, t, file)
 		if err != nil || notify.Wait(ctx, run.Done()) != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func faultOf(run *task.Run) error {
 }
 
 func watchJob(s *kit.Scope, t task.Task) *access.Job {
-	for _, job := range s.Hub.Jobs() {
+	for _, job := range s.Hub.Gate.Jobs() {
 		if job.Name == task.WatchJob(t) && job.Place == access.Place(s.Port.Port) {
 			return job
 		}
@@ -85,7 +85,7 @@ func setWatching(s *kit.Scope, t task.Task, on bool) {
 	}
 	if on {
 		s.Do(nil, func(ctx context.Context) error {
-			_, err := s.Tasks.Watch(ctx, s.Me, s.Port.Port, t)
+			_, err := s.Tasks.Watch(ctx, s.Engineer, s.Port.Port, t)
 			return err
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
@@ -183,10 +184,10 @@ func (e *editor) changed() {
 	if e.box.Refuses(cmp.Or(err, compileErr, sampleErr)) {
 		return
 	}
-	frames, counts := c.DecodeNow(j, from)
+	found, counts := frames.DecodeNow(c, j, from)
 	e.preview.reset(c)
-	for i := range frames {
-		e.preview.add([]*frame.Frame{&frames[i]}, 0)
+	for i := range found {
+		e.preview.add([]*frame.Frame{&found[i]}, 0)
 	}
 	text := kit.Tr("Frames: %d. Bad: %d. Bytes skipped: %d.", counts.Frames, counts.Bad, counts.Skipped)
 	if format.LengthType != "" {
@@ -201,7 +202,10 @@ func (e *editor) suggest() {
 	if e.box.Refuses(cmp.Or(err, sampleErr)) {
 		return
 	}
-	fitted, guesses, err := format.Fit(j, from)
+	fitted, guesses, err := format.Fit(func(c *frame.Codec) []frame.Frame {
+		found, _ := frames.DecodeNow(c, j, from)
+		return found
+	})
 	if e.box.Refuses(err) {
 		return
 	}

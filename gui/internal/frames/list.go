@@ -61,7 +61,7 @@ func (l *frameList) cell(row, column int) termview.Cell {
 	switch {
 	case column == 0:
 		return termview.Cell{Text: f.Time.Format("15:04:05.000"), Style: termview.Faint}
-	case column == 1 && f.Kind.Direction() == "tx":
+	case column == 1 && f.Direction() == "tx":
 		return termview.Cell{Text: "→", Style: termview.Link}
 	case column == 1:
 		return termview.Cell{Text: "←"}

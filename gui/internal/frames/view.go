@@ -6,8 +6,10 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
@@ -47,7 +49,7 @@ func (f filter) keeps(c *frame.Codec, each *frame.Frame) bool {
 		return false
 	}
 	text := strings.ToLower(strings.TrimSpace(f.text))
-	return text == "" || strings.Contains(strings.ToLower(c.Summary(each)+"\n"+each.Kind.Direction()+"\n"+codec.Hex(each.Data)), text)
+	return text == "" || strings.Contains(strings.ToLower(c.Summary(each)+"\n"+each.Direction()+"\n"+codec.Hex(each.Data)), text)
 }
 
 // choice is all that the list depends on.
@@ -159,7 +161,7 @@ func (v *view) follow() {
 	c, err := v.Formats.CodecFor(v.Values().Profile)
 	wanted := choice{filter: *v.filter}
 	switch {
-	case errors.Is(err, frame.ErrNoFormat):
+	case errors.Is(err, formats.ErrNoFormat):
 		v.list.Empty = kit.Tr("Choose a format above: a preset such as modbus-rtu or nmea, or a new one of your own. What has arrived already is decoded too.")
 	case err != nil:
 		v.list.Empty = kit.Sentence(err)
@@ -184,7 +186,7 @@ func (v *view) follow() {
 // decode runs off the Fyne thread.
 func (v *view) decode(ctx context.Context, c *frame.Codec, f filter) {
 	j := v.Port.Journal
-	for decoder := c.NewDecoder(j, 0); ctx.Err() == nil; {
+	for decoder := frames.NewDecoder(c, j, 0); ctx.Err() == nil; {
 		var found []*frame.Frame
 		caughtUp := decoder.ReadFor(redrawRest, func(each *frame.Frame) {
 			if f.keeps(c, each) {
@@ -212,6 +214,6 @@ func (v *view) export() {
 		return
 	}
 	v.SaveFile(kit.Tr("Export the %d listed frames", len(listed)), "frames.csv", func(ctx context.Context, out io.Writer) error {
-		return c.Export(ctx, out, listed)
+		return frames.Export(ctx, out, c, listed)
 	})
 }

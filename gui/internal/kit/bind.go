@@ -44,7 +44,7 @@ func (s *Scope) SetKey(name, value string) {
 	s.unsettled[name]++
 	s.DoThen(SettingsLaneOf(p), func(ctx context.Context) error {
 		if p == nil {
-			return s.Me.SetConfig(ctx, nil, key, value)
+			return s.Engineer.SetConfig(ctx, nil, key, value)
 		}
 		return s.setPortKey(ctx, target, key, value)
 	}, func(err error) {
@@ -56,9 +56,9 @@ func (s *Scope) SetKey(name, value string) {
 func (s *Scope) setPortKey(ctx context.Context, target session.Target, key config.Key, value string) error {
 	var only config.Values
 	if key.Scope == config.OnOpen && target.Check() == nil && key.Set(&only, value) == nil {
-		return s.Me.Configure(ctx, target, only.Line, 0)
+		return s.Engineer.Configure(ctx, target, only.Line, 0)
 	}
-	return s.Me.SetPortConfig(ctx, target.Port, key, value)
+	return s.Engineer.SetPortConfig(ctx, target.Port, key, value)
 }
 
 // KeyCheck returns a box for a key that is on or off.

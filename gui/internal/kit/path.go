@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
 	"strings"
 	"time"
 
@@ -159,7 +159,7 @@ func TrafficFileName(extension string) string {
 func (h *Host) SaveFile(title, name string, write func(context.Context, io.Writer) error) {
 	h.AskPath(title, Tr("Save"), FileToWrite, SuggestPath(name), func(path string) {
 		h.DoThen(nil, func(ctx context.Context) error {
-			_, err := files.Replace(path, func(out io.Writer) error { return write(ctx, out) })
+			_, err := disk.Replace(path, func(out io.Writer) error { return write(ctx, out) })
 			return err
 		}, func(err error) {
 			if err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"path/filepath"
 	"reflect"
+	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -37,16 +39,19 @@ func State[T any](p *Listed) *T {
 	return p.states[kind].(*T)
 }
 
+// Profile names the profile that the port was opened from or saved as, if any.
+func (p *Listed) Profile() string { return app.ProfileOf(p.Port) }
+
 // Title is the profile's name, or else the device's.
 func (p *Listed) Title() string {
-	if p.Stored.Profile != "" {
-		return p.Stored.Profile
+	if p.Profile() != "" {
+		return p.Profile()
 	}
 	if address, err := port.ParseAddress(p.Name()); err == nil {
 		return address.HostPort
 	}
-	if scheme, path, isRecording := port.RecordingFile(p.Name()); isRecording {
-		if scheme == port.Replay {
+	if path := p.Status().Reach.File; path != "" {
+		if capture.IsReplay(p.Name()) {
 			return Tr("replay %s", filepath.Base(path))
 		}
 		return filepath.Base(path)
@@ -82,8 +87,8 @@ func (s *Scope) Lists() Lists { return s.ListsOf(s.Port) }
 
 // ListsOf returns those that apply to a port, which may be nil.
 func (h *Host) ListsOf(p *Listed) Lists {
-	if p != nil && p.Stored.Profile != "" {
-		if profile, err := h.Profiles.Get(p.Stored.Profile); err == nil {
+	if p != nil && p.Profile() != "" {
+		if profile, err := h.Profiles.Get(p.Profile()); err == nil {
 			return Lists{profile.Quick, profile.Highlights, profile.Name}
 		}
 	}
@@ -114,16 +119,5 @@ func (h *Host) SaveLists(profileName string, change func(*Lists)) {
 
 // SaveFirmware puts a port's tasks, triggers and ELF file into its profile, if it has one.
 func (h *Host) SaveFirmware(p *Listed) {
-	name := p.Stored.Profile
-	h.Do(SettingsLane, func(ctx context.Context) error {
-		if name == "" {
-			return nil
-		}
-		profile, err := h.Profiles.Get(name)
-		if err != nil {
-			return err
-		}
-		profile.Firmware = workspace.FirmwareOf(p.Port)
-		return h.Profiles.Save(ctx, profile)
-	})
+	h.Do(SettingsLane, func(ctx context.Context) error { return h.UpdateProfile(ctx, p.Port, "tasks", "triggers", "elf") })
 }

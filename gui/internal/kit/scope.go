@@ -4,15 +4,8 @@ package kit
 
 import (
 	"context"
-	"serialdeck/core/app/workspace"
-	"serialdeck/core/automate/script"
-	"serialdeck/core/bus/poll"
-	"serialdeck/core/bus/simulator"
+	"serialdeck/core/app"
 	"serialdeck/core/config"
-	"serialdeck/core/console/files"
-	"serialdeck/core/firmware/task"
-	"serialdeck/core/protocol/frame"
-	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 	"serialdeck/gui/termview"
 
@@ -37,17 +30,7 @@ type Server interface {
 
 // Services are the parts of the app that views work with.
 type Services struct {
-	Hub *session.Hub
-	// Me is the engineer.
-	Me         *session.Client
-	Files      *files.Service
-	PLC        *poll.Service
-	Simulators *simulator.Service
-	Formats    *frame.Library
-	Tasks      *task.Service
-	Scripts    script.Runner
-	Log        *audit.Log
-	Profiles   *workspace.Profiles
+	*app.App
 	// Servers has the HTTP server first.
 	Servers []Server
 	// Token is what clients must show, if anything, and TokenFile the file that holds it.

@@ -78,8 +78,6 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 	s.Offer(kit.Save, func() { v.exportCSV(false) })
 	s.Offer(kit.Copy, v.legend.view.OnCopy)
 	s.OfferMenu(v.options)
-	table := s.PLC.Table(s.Session())
-	s.Go(func(context.Context) { table.Overhear(s.Context()) })
 	parts := container.NewVSplit(container.NewStack(v.chart, v.hint), v.legend.view)
 	parts.Offset = 0.8
 	return container.NewBorder(v.toolbar(), nil, nil, nil, parts)

@@ -44,7 +44,7 @@ func (v *view) identify() {
 	slave, target := v.slaveInView(), v.Target()
 	var objects []modbus.Object
 	v.UsePort(nil, func(ctx context.Context) (err error) {
-		objects, err = v.PLC.Identify(ctx, v.Me, target, slave)
+		objects, err = v.PLC.Identify(ctx, v.Engineer, target, slave)
 		return err
 	}, func(err error) {
 		if err != nil {

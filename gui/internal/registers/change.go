@@ -39,7 +39,7 @@ func (v *view) change(edit func(maps []regmap.Map)) error {
 			continue
 		}
 		if after[i].Name == "" {
-			after[i].Name = v.PLC.FreeName(kit.Tr("Slave %d", after[i].Slave))
+			after[i].Name = v.PLC.Maps.FreeName(kit.Tr("Slave %d", after[i].Slave))
 		}
 		before[i].Name = after[i].Name
 		were, changed = append(were, before[i]), append(changed, after[i])
@@ -62,10 +62,10 @@ func (v *view) store(maps []regmap.Map) {
 	for _, m := range maps {
 		v.PLC.ShareRows(m)
 		v.Do(kit.SettingsLane, func(ctx context.Context) error {
-			if saved, err := v.PLC.Get(m.Name); err == nil {
+			if saved, err := v.PLC.Maps.Get(m.Name); err == nil {
 				m.Slave = saved.Slave
 			}
-			return v.PLC.Save(ctx, m)
+			return v.PLC.Maps.Save(ctx, m)
 		})
 	}
 	v.Refresh()

@@ -171,7 +171,7 @@ func (e *rowEditor) saveEdited() error {
 func (v *view) pointReader(point regmap.Point, slave int) func(context.Context) ([]uint16, error) {
 	target := v.Target()
 	return func(ctx context.Context) ([]uint16, error) {
-		readings, err := v.PLC.Read(ctx, v.Me, target, slave, []regmap.Point{point})
+		readings, err := v.PLC.Read(ctx, v.Engineer, target, slave, []regmap.Point{point})
 		if err != nil {
 			return nil, err
 		}

@@ -250,7 +250,7 @@ func (g *grid) findRanges() {
 		scan, err := rangeScan(g.explored.Range, from.Text, to.Text, step.Text)
 		target := g.Target()
 		return func(ctx context.Context) error {
-			return g.PLC.FindRangesInPair(ctx, g.Me, target, scan, func(share float64, all []regmap.Range) {
+			return g.PLC.FindRangesInPair(ctx, g.Engineer, target, scan, func(share float64, all []regmap.Range) {
 				g.OnUI(func() {
 					found, results.Rows = all, len(all)
 					search.progress.Set(share)

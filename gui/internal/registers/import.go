@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/bus/regimport"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/codec"
 	"serialdeck/core/text/sheet"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
@@ -92,7 +93,7 @@ func (v *view) previewImport(raw []byte, name string) {
 	if len(v.currentMap().Rows) > 0 {
 		im.options.Base.Slave = v.freeSlave(1)
 	}
-	im.name, im.slave = kit.NewEntry(v.PLC.FreeName(cmp.Or(name, kit.Tr("Pasted"))), ""), kit.NewEntry("", "")
+	im.name, im.slave = kit.NewEntry(v.PLC.Maps.FreeName(cmp.Or(name, kit.Tr("Pasted"))), ""), kit.NewEntry("", "")
 	im.slave.OnChanged = func(string) { im.showResult() }
 	im.skip = kit.NewCheck("", func(bool) { im.showResult() })
 	im.columns = termview.Table{
@@ -147,7 +148,7 @@ func (im *importer) choices() fyne.CanvasObject {
 				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(regimport.Modicon)}),
 			choice(kit.Tr("Table"), func(table string) { o.Table = modbus.Table(table) }, tableChoices...),
 			choice(kit.Tr("Byte order"), func(order string) { o.Order = modbus.Order(order) }, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
-		kit.Form(choice(kit.Tr("Encoding"), func(name string) { o.Encoding = name }, kit.Choices(sheet.Encodings...)...),
+		kit.Form(choice(kit.Tr("Encoding"), func(name string) { o.Encoding = name }, kit.Choices(codec.FileEncodings...)...),
 			kit.Labelled(kit.Tr("Worksheet"), im.worksheet)))
 }
 

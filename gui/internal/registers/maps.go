@@ -32,7 +32,7 @@ func (v *view) mapMenu() (items []*fyne.MenuItem) {
 		items = append(items, item)
 	}
 	var saved, presets []*fyne.MenuItem
-	for _, name := range v.PLC.Names() {
+	for _, name := range v.PLC.Maps.Names() {
 		saved = append(saved, fyne.NewMenuItem(name, func() { v.showSaved(name) }))
 	}
 	for _, name := range regmap.BrandNames() {
@@ -76,7 +76,7 @@ func (v *view) freeSlave(from int) int {
 
 // showSaved uses the slave of an empty map that is chosen. A map that is shown already is added for the next id.
 func (v *view) showSaved(name string) {
-	m, err := v.PLC.Get(name)
+	m, err := v.PLC.Maps.Get(name)
 	if err != nil {
 		v.Report(err)
 		return
@@ -95,7 +95,7 @@ func (v *view) hideMap() {
 
 func (v *view) editMap() {
 	shown := v.currentMap()
-	if saved, err := v.PLC.Get(shown.Name); err == nil {
+	if saved, err := v.PLC.Maps.Get(shown.Name); err == nil {
 		shown.Slave = saved.Slave
 	}
 	f := form[regmap.Map]{fields: regmap.MapFields, values: []regmap.Map{shown}}
@@ -115,7 +115,7 @@ func (v *view) editMap() {
 			return
 		}
 		if edited.Name = v.currentMap().Name; edited.Slave != shown.Slave {
-			v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Save(ctx, edited) })
+			v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Maps.Save(ctx, edited) })
 		}
 		box.Hide()
 	}
@@ -123,7 +123,7 @@ func (v *view) editMap() {
 
 // checkNewName refuses a name that a saved map has.
 func (v *view) checkNewName(name string) error {
-	if name == "" || v.PLC.FreeName(name) != name {
+	if name == "" || v.PLC.Maps.FreeName(name) != name {
 		return errors.New(kit.Tr("Choose a name that no other map has."))
 	}
 	return nil
@@ -131,7 +131,7 @@ func (v *view) checkNewName(name string) error {
 
 func (v *view) saveMapAs() {
 	current := v.currentMap()
-	name, save := kit.NewEntry(v.PLC.FreeName(cmp.Or(current.Name, current.Brand)), ""), kit.MainButton(kit.Tr("Save"))
+	name, save := kit.NewEntry(v.PLC.Maps.FreeName(cmp.Or(current.Name, current.Brand)), ""), kit.MainButton(kit.Tr("Save"))
 	box := v.ShowDialog(kit.Tr("Save the map"), kit.Form(kit.Labelled(kit.Tr("Name"), name)), save)
 	box.Say(kit.Tr("Later changes are saved by themselves."), nil)
 	save.OnTapped = func() {
@@ -154,6 +154,6 @@ func (v *view) deleteMap() {
 	v.Confirm(kit.Tr("Delete the map"), widget.NewLabel(name), kit.Tr("Delete"), func() {
 		v.PLC.Withdraw(name)
 		v.undo = nil
-		v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Delete(ctx, name) })
+		v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Maps.Delete(ctx, name) })
 	})
 }

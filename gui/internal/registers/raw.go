@@ -124,7 +124,7 @@ func (v *view) rawRequest() {
 		send.Disable()
 		v.UsePort(nil, func(ctx context.Context) (err error) {
 			request.Exact = true
-			reply, err = v.PLC.Do(ctx, v.Me, target, request)
+			reply, err = v.PLC.Do(ctx, v.Engineer, target, request)
 			return err
 		}, func(err error) {
 			update("")

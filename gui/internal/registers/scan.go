@@ -103,7 +103,7 @@ func (f *scanForm) request() (func(context.Context) error, error) {
 	}
 	target := v.Target()
 	return func(ctx context.Context) error {
-		_, err := v.PLC.Scan(ctx, v.Me, target, request)
+		_, err := v.PLC.Scan(ctx, v.Engineer, target, request)
 		return err
 	}, cmp.Or(badFrom, badTo)
 }

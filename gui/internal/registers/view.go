@@ -70,8 +70,6 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		kit.SetLabel(note, v.note())
 	})
 	s.Go(func(context.Context) { v.followAges(s.Context()) })
-	table := v.table()
-	s.Go(func(context.Context) { table.Overhear(s.Context()) })
 	s.Offer(kit.Focus, func() { v.Window.Canvas().Focus(v.rows.surface) })
 	s.Offer(kit.Copy, v.rows.surface.OnCopy)
 	s.Offer(kit.Find, func() {
@@ -140,7 +138,7 @@ func (v *view) explore(on bool) {
 
 func (v *view) readOnce() {
 	table, target := v.shownTable(), v.Target()
-	v.UsePort(table, func(ctx context.Context) error { return table.Refresh(ctx, v.Me, target) }, v.Report)
+	v.UsePort(table, func(ctx context.Context) error { return table.Refresh(ctx, v.Engineer, target) }, v.Report)
 }
 
 func (v *view) pollBar() fyne.CanvasObject {

@@ -134,7 +134,7 @@ func (w *writer) send() {
 	var after []uint16
 	var readErr error
 	w.UsePort(nil, func(ctx context.Context) error {
-		_, err := w.PLC.Do(ctx, w.Me, w.target, request)
+		_, err := w.PLC.Do(ctx, w.Engineer, w.target, request)
 		if err == nil {
 			after, readErr = readBack(ctx)
 		}

@@ -102,10 +102,6 @@ func start(s *kit.Scope, name string, then func(script.Result, error)) {
 		s.Report(errors.New(kit.Tr("A script is running on this port already. Stop it first.")))
 		return
 	}
-	if s.Scripts == nil {
-		s.Report(errors.New("this window was started without the tools that scripts call"))
-		return
-	}
 	ctx, stop := context.WithCancelCause(s.Lifetime())
 	r := &run{stop: stop}
 	last.run = r
@@ -126,7 +122,7 @@ func start(s *kit.Scope, name string, then func(script.Result, error)) {
 			r.addTest(test)
 			p.Announce()
 		}
-		result, err = s.Scripts.RunScript(ctx, s.Me, p, saved)
+		result, err = s.RunScript(ctx, s.Engineer, p, saved)
 		script.Note(p, name, result, err)
 		return err
 	}, func(err error) {

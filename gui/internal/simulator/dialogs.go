@@ -33,12 +33,12 @@ func (p *panel) askStart() {
 	if p.Port != nil && len(p.PLC.Table(p.Session()).AppendRows(nil)) > 0 { // The port is a master's.
 		where.SetSelectedIndex(0)
 	}
-	maps := kit.SelectAt(0, append([]string{kit.Tr("every address, all zero")}, p.PLC.Names()...)...)
+	maps := kit.SelectAt(0, append([]string{kit.Tr("every address, all zero")}, p.PLC.Maps.Names()...)...)
 	slave, start := kit.NewEntry("1", ""), kit.MainButton(kit.Tr("Start"))
 	chosen := regmap.NewMap()
 	maps.OnChanged = func(name string) {
 		if chosen = regmap.NewMap(); maps.SelectedIndex() > 0 {
-			chosen, _ = p.PLC.Get(name) // It has just been listed.
+			chosen, _ = p.PLC.Maps.Get(name) // It has just been listed.
 			slave.SetText(strconv.Itoa(chosen.Slave))
 		}
 	}
@@ -56,7 +56,7 @@ func (p *panel) askStart() {
 		}
 		var started *simulator.Simulator
 		p.UsePort(nil, func(ctx context.Context) (err error) {
-			started, err = p.Simulators.Start(ctx, p.Me, at, m, simulator.Change{Slave: id})
+			started, err = p.Simulators.Start(ctx, p.Engineer, at, m, simulator.Change{Slave: id})
 			return err
 		}, func(err error) {
 			if errors.Is(err, share.ErrPublic) {
@@ -72,7 +72,7 @@ func (p *panel) askStart() {
 
 // set makes a change, and closes its dialog if that works.
 func (p *panel) set(box *kit.Dialog, of *simulator.Simulator, change simulator.Change) {
-	p.DoThen(of, func(ctx context.Context) error { return of.Set(ctx, p.Me, change) }, func(err error) {
+	p.DoThen(of, func(ctx context.Context) error { return of.Set(ctx, p.Engineer, change) }, func(err error) {
 		if !box.Refuses(err) {
 			box.Hide()
 		}

@@ -9,11 +9,13 @@ import (
 	"io"
 	"os"
 	"serialdeck/core/access"
+	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/console/files"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/logfile"
 	"serialdeck/core/session"
+	"slices"
 )
 
 type captureArgs struct {
@@ -49,25 +51,25 @@ func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs
 	running := c.captureOn(t.Port)
 	switch {
 	case a.Action == "stop" && running == nil:
-		return nil, cmp.Or(c.takeCaptureFault(t.Port), fmt.Errorf("no capture is running on %s", t.Name()))
+		return nil, cmp.Or(c.lastCaptureFault(t.Port), fmt.Errorf("no capture is running on %s", t.Name()))
 	case a.Action == "stop":
 		_, err := c.client.StopJob(ctx, running.ID)
 		return structured(captureReport{Action: a.Action, Job: running.ID}, "The capture has stopped, and its file is complete."),
-			cmp.Or(err, c.takeCaptureFault(t.Port))
+			cmp.Or(err, running.Err())
 	case a.Action == "start" && running != nil && running.Owner.Role() == access.Assistant:
 		return nil, fmt.Errorf("a capture is running on %s already, as job %d; stop it first", t.Name(), running.ID)
 	}
-	path, err := c.Files.PermitNew(ctx, c.client, t.Name(), a.LocalPath, a.Overwrite)
+	path, err := c.Hub.Roots.PermitNew(ctx, c.client, t.Name(), a.LocalPath, a.Overwrite)
 	if err != nil {
 		return nil, err
 	}
 	report := captureReport{Action: a.Action, LocalPath: path}
 	if a.Action == "start" {
 		report.Job, err = c.startCapture(ctx, t, path, a.Overwrite)
-		return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path, report.Job, workspace.DefaultLogMiB)), err
+		return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path, report.Job, app.DefaultLogMiB)), err
 	}
-	report.Bytes, err = files.Replace(path, func(out io.Writer) (err error) {
-		report.Packets, err = capture.Save(ctx, out, workspace.CaptureSource(t.Port))
+	report.Bytes, err = disk.Replace(path, func(out io.Writer) (err error) {
+		report.Packets, err = capture.Save(ctx, out, app.CaptureSource(t.Port))
 		return err
 	})
 	oldest, _ := t.Journal.Bounds()
@@ -77,8 +79,8 @@ func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs
 
 // captureOn returns the port's capture job, an assistant's first.
 func (c *call) captureOn(p *session.Port) (found *access.Job) {
-	for _, job := range c.Hub.Jobs() {
-		if job.Name == workspace.CaptureJob && job.Place == access.Place(p) && (found == nil || job.Owner.Role() == access.Assistant) {
+	for _, job := range c.Hub.Gate.Jobs() {
+		if job.Name == app.CaptureJob && job.Place == access.Place(p) && (found == nil || job.Owner.Role() == access.Assistant) {
 			found = job
 		}
 	}
@@ -87,7 +89,7 @@ func (c *call) captureOn(p *session.Port) (found *access.Job) {
 
 func (c *call) startCapture(ctx context.Context, t session.Target, path string, overwrite bool) (job int, err error) {
 	for _, older := range (&logfile.File{Path: path}).OlderFiles() { // Rotation would move these, and prune them.
-		if _, err := c.Files.PermitNew(ctx, c.client, t.Name(), older, overwrite); err != nil {
+		if _, err := c.Hub.Roots.PermitNew(ctx, c.client, t.Name(), older, overwrite); err != nil {
 			return 0, err
 		}
 	}
@@ -95,11 +97,8 @@ func (c *call) startCapture(ctx context.Context, t session.Target, path string, 
 	if err := os.Rename(path, aside); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return 0, err
 	}
-	c.CaptureFaults.Delete(t.Port)
 	// A later fault is noted in the traffic, and stop reports it.
-	started, err := workspace.Logging{Path: path, Capture: true}.StartAsNamed(ctx, c.Hub, c.client, t.Port, t.Journal.End(), func(err error) {
-		c.CaptureFaults.Store(t.Port, err)
-	})
+	started, err := c.StartLog(ctx, c.client, t.Port, workspace.Logging{Path: path, Capture: true}, t.Journal.End())
 	if err != nil { // The engineer may have denied it. There need not have been a file.
 		_, _ = os.Remove(path), os.Rename(aside, path)
 		return 0, err
@@ -108,8 +107,12 @@ func (c *call) startCapture(ctx context.Context, t session.Target, path string, 
 	return started.ID, nil
 }
 
-func (c *call) takeCaptureFault(p *session.Port) error {
-	stored, _ := c.CaptureFaults.LoadAndDelete(p)
-	fault, _ := stored.(error)
-	return fault
+// lastCaptureFault says why the port's last capture ended by itself, if it did.
+func (c *call) lastCaptureFault(p *session.Port) error {
+	for _, ended := range slices.Backward(c.Hub.Gate.Results()) {
+		if ended.Name == app.CaptureJob && ended.Place == p.Name() {
+			return ended.Err
+		}
+	}
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"serialdeck/core/automate/script"
 	"serialdeck/core/console/shell"
+	"serialdeck/core/console/wait"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/match/echo"
@@ -36,14 +38,14 @@ type dialogue struct {
 }
 
 type place struct {
-	position int64
+	position journal.Position
 	// unanswered holds the lines that were sent since the last match.
 	unanswered []string
 	// habit is what the device had shown before the first of those.
 	habit echo.Habit
 }
 
-func newDialogue(hub *session.Hub, own *session.Port, from *int64) *dialogue {
+func newDialogue(hub *session.Hub, own *session.Port, from *journal.Position) *dialogue {
 	d := &dialogue{places: map[*session.Port]*place{}}
 	for _, p := range hub.Roster().Ports {
 		d.places[p] = &place{position: p.Journal.Position()}
@@ -100,25 +102,25 @@ func (d *dialogue) expect(ctx context.Context, c *call, t session.Target, a expe
 		return nil, err
 	}
 	at := d.placeOn(t.Port)
-	request := session.WatchRequest{From: new(t.Journal.OffsetAt(at.position)), Timeout: time.Duration(a.Timeout * float64(time.Second))}
+	request := wait.Request{From: new(t.Journal.OffsetAt(at.position)), Timeout: time.Duration(a.Timeout * float64(time.Second))}
 	request.Options = watch.Options{
 		Encoding: t.Status().Profile.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine}, Context: lastLines,
 	}
 	request.Echo, request.Habit, at.unanswered = at.unanswered, at.habit, nil
-	watched, err := c.client.Watch(ctx, t, request)
+	watched, err := wait.For(ctx, c.client, t, request)
 	if err != nil {
 		return nil, err
 	}
 	if watched.Match == nil {
 		return nil, missed(a, watched, crashNote(ctx, t.Port, watched.From))
 	}
-	at.position = watched.Match.End
+	at.position = journal.Position(watched.Match.End)
 	c.giveScript(watched.Match.Groups)
 	return text("matched"), nil
 }
 
 // missed says what the device printed in place of the pattern.
-func missed(a expectArgs, watched session.Watched, crashed string) error {
+func missed(a expectArgs, watched wait.Result, crashed string) error {
 	rows := []string{fmt.Sprintf("%#q did not come within %g s", a.Pattern, a.Timeout)}
 	if watched.Gone != nil {
 		rows[0] = fmt.Sprintf("%#q did not come: %v", a.Pattern, watched.Gone)

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/firmware/crash"
 	"serialdeck/core/firmware/task"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/jsontext"
@@ -202,7 +203,7 @@ func (c *call) chooseELF(ctx context.Context, t session.Target, given string) er
 	if err := c.client.Permit(ctx, t.Name(), access.Intent{Action: "choose the ELF file", Detail: given}); err != nil {
 		return err
 	}
-	path, err := c.Files.Permit(ctx, c.client, t.Name(), "read", given)
+	path, err := c.Hub.Roots.Permit(ctx, c.client, t.Name(), "read", given)
 	if err != nil {
 		return err
 	}
@@ -224,7 +225,7 @@ func reportCrash(c crash.Crash) crashReport {
 }
 
 // crashNote mentions the crashes that have begun since a position in the received text.
-func crashNote(ctx context.Context, p *session.Port, position int64) string {
+func crashNote(ctx context.Context, p *session.Port, position journal.Position) string {
 	crashes := crash.Scan(ctx, p).Since(position)
 	if len(crashes) == 0 {
 		return ""

@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/access"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
-	"serialdeck/core/record/journal"
+	"serialdeck/core/record/frames"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
+	"serialdeck/mcp/internal/args"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
 	"strings"
@@ -34,7 +36,7 @@ type fieldArgs struct {
 }
 
 type formatArgs struct {
-	Preset        string      `arg:"preset" help:"modbus-rtu, modbus-ascii, modbus-tcp, nmea, ubx, slip, cobs, gap, numbers (values in text lines), or a saved format."`
+	Preset        string      `arg:"preset"`
 	Start         string      `arg:"start" help:"Hex marker."`
 	End           string      `arg:"end" help:"Hex marker."`
 	Size          int         `arg:"size" range:"1,8192"`
@@ -58,13 +60,16 @@ type framesArgs struct {
 }
 
 func frameTools() []Tool {
-	return []Tool{
+	tools := []Tool{
 		declare(Tool{
 			Name: "serial_frames", Nature: Acts, errors: allAsResults,
 			Description: "Decode the scrollback as frames, with checksum verdicts and fields, and return the newest. It consumes nothing. " +
 				"With no format it uses the one chosen in the window.",
 		}, onNamedPort(serialFrames)),
 	}
+	preset := slices.IndexFunc(tools[0].Params, func(p args.Param) bool { return p.Name == "preset" })
+	tools[0].Params[preset].Help = frame.DescribePresets() + ", or a saved format."
+	return tools
 }
 
 func (a framesArgs) check() error {
@@ -81,7 +86,7 @@ func (a formatArgs) codec(c *call, t session.Target) (*frame.Codec, error) {
 	bounded := a.Start != "" || a.End != "" || a.Size != 0 || a.LengthAt != nil || a.LengthType != ""
 	if a.Preset != "" || !bounded {
 		var err error
-		if f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat)); errors.Is(err, frame.ErrNoFormat) {
+		if f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat)); errors.Is(err, formats.ErrNoFormat) {
 			return nil, errors.New("no frame format is chosen for this port; give a preset, or start with size, end or a length field")
 		} else if err != nil {
 			return nil, err
@@ -162,7 +167,7 @@ func serialFrames(ctx context.Context, c *call, t session.Target, a framesArgs) 
 		return nil, err
 	}
 	d := &decoding{framesArgs: a, codec: format}
-	var decoder *frame.Decoder
+	var decoder *frames.Decoder
 	if a.Send != nil {
 		decoder, err = d.exchange(ctx, c, t)
 	} else {
@@ -179,11 +184,11 @@ func serialFrames(ctx context.Context, c *call, t session.Target, a framesArgs) 
 		noteIf(a.FromOffset != nil && *a.FromOffset < oldest, "What came before offset %d has left the scrollback.", oldest)), nil
 }
 
-func (d *decoding) read(ctx context.Context, c *call, t session.Target) (*frame.Decoder, error) {
+func (d *decoding) read(ctx context.Context, c *call, t session.Target) (*frames.Decoder, error) {
 	if err := c.client.Permit(ctx, t.Name(), access.Intent{Observes: true}); err != nil {
 		return nil, err
 	}
-	count, decoder := valueOr(d.Count, defaultFrames), d.codec.NewDecoder(t.Journal, valueOr(d.FromOffset, 0))
+	count, decoder := valueOr(d.Count, defaultFrames), frames.NewDecoder(d.codec, t.Journal, valueOr(d.FromOffset, 0))
 	keep := func(f *frame.Frame) {
 		if len(d.frames) < count {
 			d.frames = append(d.frames, *f)
@@ -203,7 +208,7 @@ func (d *decoding) read(ctx context.Context, c *call, t session.Target) (*frame.
 }
 
 // exchange returns the first frame that begins after the write.
-func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (decoder *frame.Decoder, err error) {
+func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (decoder *frames.Decoder, err error) {
 	payload, err := codec.ParseHex(*d.Send)
 	if err != nil {
 		return nil, badArgument("send", err)
@@ -219,7 +224,7 @@ func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (dec
 			return err
 		}
 		// A frame that was under way at the write must be known for one, and not taken for the answer.
-		decoder = d.codec.NewDecoder(t.Journal, before-frame.MaxFrame)
+		decoder = frames.NewDecoder(d.codec, t.Journal, before-frame.MaxFrame)
 		decoder.Read(min(before, frame.MaxFrame), func(*frame.Frame) {})
 		decoder.Counts = frame.Counts{}
 		waiting, cancel := context.WithDeadline(ctx, talk.Deadline)
@@ -227,7 +232,7 @@ func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (dec
 		for d.frames == nil && !d.report.TimedOut {
 			d.report.TimedOut = decoder.Await(waiting) != nil
 			decoder.Read(math.MaxInt32, func(f *frame.Frame) {
-				if d.frames == nil && f.Kind == journal.Received && f.Offset >= before && t.Journal.PositionAt(f.Offset) >= talk.Position() {
+				if d.frames == nil && !f.IsOwn && f.Offset >= before && t.Journal.PositionAt(f.Offset) >= talk.Position() {
 					d.frames = append(d.frames, *f)
 				}
 			})
@@ -250,7 +255,7 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 	}
 	d.report.Frames, d.report.NextOffset = []frameReport{}, decided
 	for _, f := range ordered {
-		report := frameReport{f.Offset, f.Time.Format(lines.TimeLayout), f.Kind.Direction(), codec.Hex(f.Data), f.OK, d.codec.Summary(&f), d.codec.Values(&f)}
+		report := frameReport{f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK, d.codec.Summary(&f), d.codec.Values(&f)}
 		if budget -= len(jsontext.Compact(report)); budget < 0 && len(d.report.Frames) > 0 {
 			break
 		}

@@ -118,7 +118,7 @@ func serialHistory(ctx context.Context, c *call, t session.Target, a historyArgs
 	if err != nil {
 		return nil, err
 	}
-	options := session.LineOptions(c.Hub.Values(t.Port))
+	options := lines.OptionsFor(c.Hub.Values(t.Port))
 	options.Hex = false
 	report := historyReport{BytesLost: lost}
 	notes := []string{

@@ -41,7 +41,7 @@ func nameOf(name string, role access.Role) string {
 
 func (c *call) reportJobs() []jobReport {
 	reports := []jobReport{}
-	for _, job := range c.Hub.Jobs() {
+	for _, job := range c.Hub.Gate.Jobs() {
 		reports = append(reports, reportJob(job))
 	}
 	return reports
@@ -53,7 +53,7 @@ func serialStop(ctx context.Context, c *call, a stopArgs) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, job := range c.Hub.Jobs() {
+		for _, job := range c.Hub.Gate.Jobs() {
 			if job.ID == a.Job && job.Place.Name() != target.Name() {
 				return nil, fmt.Errorf("job %d is on %s, not on %s; nothing was stopped", job.ID, job.Place.Name(), a.Port)
 			}

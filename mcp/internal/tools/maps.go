@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"serialdeck/core/access"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/bus/regimport"
 	"serialdeck/core/bus/regmap"
-	"serialdeck/core/console/files"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"serialdeck/core/text/sheet"
@@ -124,7 +124,7 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 	case "import":
 		return importMap(ctx, c, a)
 	case "get":
-		m, err := c.PLC.Get(a.Name)
+		m, err := c.PLC.Maps.Get(a.Name)
 		if err == nil && a.Show {
 			err = c.showMap(ctx, a, m)
 		}
@@ -139,8 +139,8 @@ func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 		// Shown is what the port's Registers view has.
 		Shown []regmap.Use `json:"shown,omitempty"`
 	}
-	for _, name := range c.PLC.Names() {
-		if m, err := c.PLC.Get(name); err == nil {
+	for _, name := range c.PLC.Maps.Names() {
+		if m, err := c.PLC.Maps.Get(name); err == nil {
 			list.Maps = append(list.Maps, summarise(m))
 		}
 	}
@@ -169,11 +169,11 @@ func (c *call) showMap(ctx context.Context, a mapArgs, m regmap.Map) error {
 
 // readFile reads a file under the roots.
 func (c *call) readFile(ctx context.Context, path string) ([]byte, error) {
-	resolved, err := c.Files.Permit(ctx, c.client, "", "read", path)
+	resolved, err := c.Hub.Roots.Permit(ctx, c.client, "", "read", path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := files.OpenRegular(resolved)
+	file, err := disk.OpenRegular(resolved)
 	if err != nil {
 		return nil, err
 	}

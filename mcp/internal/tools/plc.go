@@ -56,7 +56,7 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (regmap.M
 	}
 	m := regmap.Preset(brand, 1)
 	if a.Map != "" {
-		m, err = c.PLC.Get(a.Map)
+		m, err = c.PLC.Maps.Get(a.Map)
 	} else if m, err = chooseAmong(a, m, c.PLC.Table(p).Maps(), devices); err != nil {
 		return m, session.BadArgument(err)
 	}

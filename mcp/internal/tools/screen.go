@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"strings"
 )
@@ -23,12 +24,12 @@ func screenTool() Tool {
 
 func serialScreen(ctx context.Context, c *call, t session.Target, a screenArgs) (*result, error) {
 	if len(a.Keys) > 0 {
-		if err := c.client.Press(ctx, t, a.Keys, notify.Millis(a.SettleMs)); err != nil {
+		if err := terminal.Press(ctx, c.client, t, a.Keys, notify.Millis(a.SettleMs)); err != nil {
 			return nil, err
 		}
 	}
-	err := t.CatchUp(ctx)
-	screen := t.Screen()
+	err := terminal.Of(t.Port).CatchUp(ctx)
+	screen := terminal.Of(t.Port).Snapshot()
 	var report struct {
 		Lines  []string `json:"lines"`
 		Cursor struct {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +59,7 @@ func serialScript(ctx context.Context, c *call, a scriptArgs) (*result, error) {
 	s := script.Script{Source: a.Source, Timeout: notify.Millis(a.TimeoutMs)}
 	s.OnPrint = func(line string) { c.progress(ctx, 0, 0, shorten(line, longestContext)) }
 	if a.LocalPath != "" {
-		path, err := c.Files.Permit(ctx, c.client, jobPlace(p).Name(), "run", a.LocalPath)
+		path, err := c.Hub.Roots.Permit(ctx, c.client, jobPlace(p).Name(), "run", a.LocalPath)
 		if err != nil {
 			return nil, err
 		}
@@ -121,13 +120,14 @@ func jobPlace(p *session.Port) access.Place {
 // RunScript runs a script as a job of the client's, with every tool but serial_script.
 func RunScript(ctx context.Context, services Services, client *session.Client, p *session.Port, s script.Script) (r script.Result, err error) {
 	name := strings.TrimSpace(fmt.Sprintf("script %.40s", s.Name))
-	refusal := client.RunJob(ctx, jobPlace(p), name, func(ctx context.Context, job *session.Client) {
+	err = client.RunJob(ctx, jobPlace(p), name, func(ctx context.Context, job *session.Client) (err error) {
 		job.Pin(p)
 		box := &toolbox{Services: services, client: job, dialogue: newDialogue(services.Hub, p, s.From)}
 		box.tools = slices.DeleteFunc(All(), func(t Tool) bool { return t.Name == scriptTool })
 		r, err = script.Run(ctx, s, box)
+		return err
 	})
-	return r, cmp.Or(refusal, err)
+	return r, err
 }
 
 // toolbox calls tools for one script.

@@ -93,7 +93,7 @@ func (c *call) startSimulator(ctx context.Context, a serveArgs) (*simulator.Simu
 	place, err := c.simulatorPlace(ctx, a)
 	m := regmap.NewMap()
 	if err == nil && a.Map != "" {
-		m, err = c.PLC.Get(a.Map)
+		m, err = c.PLC.Maps.Get(a.Map)
 	}
 	if err != nil {
 		return nil, err

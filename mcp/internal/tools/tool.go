@@ -5,17 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"serialdeck/core/bus/poll"
-	"serialdeck/core/bus/simulator"
-	"serialdeck/core/console/files"
-	"serialdeck/core/firmware/task"
-	"serialdeck/core/protocol/frame"
-	"serialdeck/core/record/audit"
+	"serialdeck/core/app"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/args"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
-	"sync"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 )
@@ -25,16 +19,8 @@ const DialectVersion = "0.2.0"
 
 // Services are what the tools work with.
 type Services struct {
-	Hub        *session.Hub
-	Files      *files.Service
-	PLC        *poll.Service
-	Simulators *simulator.Service
-	Log        *audit.Log
-	Formats    *frame.Library
-	Tasks      *task.Service
-	Version    string
-	// CaptureFaults holds, by port, why an assistant's capture has ended by itself.
-	CaptureFaults *sync.Map
+	*app.App
+	Version string
 
 	// forScript, if set, is where a call puts what a script gets in place of the result's fields.
 	forScript *json.RawMessage

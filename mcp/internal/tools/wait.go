@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/shell"
+	"serialdeck/core/console/wait"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
@@ -86,7 +87,7 @@ func compileForLines(name, text string) (*regexp.Regexp, error) {
 	return compiled, err
 }
 
-func (a waitArgs) request(encoding codec.Encoding, ending string) (r session.WatchRequest, err error) {
+func (a waitArgs) request(encoding codec.Encoding, ending string) (r wait.Request, err error) {
 	r.Options = watch.Options{Encoding: encoding, Context: a.Context}
 	r.Reset, r.From, r.Timeout = uart.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
 	for _, text := range a.Patterns {
@@ -135,7 +136,7 @@ func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*re
 	}
 	request.Clean = shell.MarkersOn(t).Clean
 	request.Progress = func(bytes int64) { c.progress(ctx, float64(bytes), 0, "bytes watched") }
-	watched, err := c.client.Watch(ctx, t, request)
+	watched, err := wait.For(ctx, c.client, t, request)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +151,7 @@ func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*re
 		noteIf(!report.Matched && detect.SoundsGarbled(t.Port), wrongSpeedNote)), nil
 }
 
-func reportOfWatch(w session.Watched) waitReport {
+func reportOfWatch(w wait.Result) waitReport {
 	report := waitReport{
 		Groups: []string{}, Before: w.Before, ElapsedMs: w.Elapsed.Milliseconds(), Offset: w.Offset,
 		SkippedLines: w.Skipped, RepliesSent: w.RepliesSent, StopReason: "timeout", BytesLost: w.Lost,

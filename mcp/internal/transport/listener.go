@@ -65,7 +65,7 @@ func (l *Listener) Listen(ctx context.Context, address string) error {
 	}
 	serving, cancel := context.WithCancel(l.server.Hub.Context())
 	var done sync.WaitGroup
-	forget := l.server.Hub.NoteListener(socket.Addr())
+	forget := l.server.Hub.Hosts.NoteListener(socket.Addr())
 	done.Go(func() {
 		defer forget()
 		l.serve(serving, socket)

@@ -7,7 +7,8 @@ import (
 	"io"
 	"net"
 	"serialdeck/core/access/caller"
-	"serialdeck/core/record/audit"
+	"serialdeck/core/app"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/internal/tools"
 	"serialdeck/mcp/mcptest"
@@ -41,11 +42,9 @@ func FuzzTCPFraming(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	bench := rig.NewBench(f)
-	bench.Boards.Real = nil // No input can name a real device.
-	server := &Server{Protocol: library.NewMCPServer("fuzz", "1", library.WithRecovery()), Hub: bench.Hub, Log: audit.Open(bench.Config.Dir())}
-	f.Cleanup(func() { _ = server.Log.Close() })
-	services := tools.Services{Hub: bench.Hub, PLC: bench.PLC, Files: bench.Files, Log: server.Log}
+	bench := rig.NewBench(f, func(o *app.Options) { o.System = &demo.Driver{} }) // No input can name a real device.
+	server := &Server{Protocol: library.NewMCPServer("fuzz", "1", library.WithRecovery()), Hub: bench.Hub, Log: bench.App.Log}
+	services := tools.Services{App: bench.App}
 	for _, tool := range tools.All() {
 		server.Protocol.AddTool(tool.Declaration(), func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
 			return tool.Call(ctx, services, ClientOf(ctx), request)

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"fmt"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"time"
@@ -38,8 +39,8 @@ type serialEvent struct {
 // pusher follows the active port's journal for one client, at that client's pace.
 type pusher struct {
 	*connection
-	port *session.Port
-	next int64
+	port   *session.Port
+	cursor *journal.Cursor
 
 	packet      []byte
 	first, last time.Time
@@ -78,7 +79,7 @@ func (c *connection) pushTraffic() {
 }
 
 // gap is the pause that ends a packet, or 0 if bytes are pushed as they come.
-func (p *pusher) gap() time.Duration { return session.LineOptions(p.Hub.Values(p.port)).Gap }
+func (p *pusher) gap() time.Duration { return lines.OptionsFor(p.Hub.Values(p.port)).Gap }
 
 // flushWhenQuiet pushes the packet if it is due, and otherwise says when it will be.
 func (p *pusher) flushWhenQuiet() <-chan time.Time {
@@ -93,15 +94,14 @@ func (p *pusher) flushWhenQuiet() <-chan time.Time {
 
 func (p *pusher) catchUp(end int64) {
 	gap := p.gap()
-	for record := range p.port.Journal.Records(p.next, end) {
-		if lost := record.Offset - p.next; lost > 0 {
+	for record, lost := range p.cursor.Records(end) {
+		if lost > 0 {
 			p.flush()
 			p.pushEvent(serialEvent{
 				Event: session.Failed, Port: p.port.Status().Name, ClientIP: p.client.IP, BytesLost: lost,
 				Message: fmt.Sprintf("This client read too slowly: up to %d bytes were not pushed", lost),
 			})
 		}
-		p.next = record.End()
 		if record.Kind.Direction() != "rx" {
 			continue
 		}
@@ -134,7 +134,10 @@ func (p *pusher) announce(e session.Event) {
 			p.catchUp(p.port.Journal.End())
 		}
 		p.flush()
-		p.port, p.next = e.Port, e.Offset
+		p.port = e.Port
+		if p.port != nil {
+			p.cursor = p.port.Journal.From(e.Offset)
+		}
 		return
 	case p.port != nil && e.Port == p.port:
 		p.catchUp(e.Offset)

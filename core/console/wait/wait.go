@@ -1,4 +1,9 @@
-package session
+// Package wait waits on a port for patterns, and sends what is to be sent on the way.
+//
+// Invariants:
+//   - Nothing matches in the echo of what was sent, or in what came before it.
+//   - A wait that does not transmit takes no turn, and so delays nobody.
+package wait
 
 import (
 	"bytes"
@@ -7,6 +12,8 @@ import (
 	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/journal"
+	"serialdeck/core/session"
 	"serialdeck/core/text/match/echo"
 	"serialdeck/core/text/match/watch"
 	"strings"
@@ -14,8 +21,8 @@ import (
 	"time"
 )
 
-// WatchRequest is a wait for patterns, and what to do on the way.
-type WatchRequest struct {
+// Request is a wait for patterns, and what to do on the way.
+type Request struct {
 	watch.Options
 	// Send is written first. Reset, in its place, resets the board first.
 	Send  []byte
@@ -31,9 +38,9 @@ type WatchRequest struct {
 	Progress func(bytes int64)
 }
 
-func (r WatchRequest) acts() bool { return r.Send != nil || r.Reset != nil || len(r.Replies) > 0 }
+func (r Request) acts() bool { return r.Send != nil || r.Reset != nil || len(r.Replies) > 0 }
 
-func (r WatchRequest) intent() access.Intent {
+func (r Request) intent() access.Intent {
 	intent := access.Sending(r.Send)
 	describeSend := intent.Describe
 	if intent.IsRaw = r.Send != nil || len(r.Replies) > 0; len(r.Replies) > 0 {
@@ -58,8 +65,8 @@ func (r WatchRequest) intent() access.Intent {
 	return intent
 }
 
-// Watched is how a watch ended.
-type Watched struct {
+// Result is how a watch ended.
+type Result struct {
 	// Match is nil at the time-out, and if the port has gone.
 	Match *watch.Match
 	// Before is the last lines, and Skipped counts those before them.
@@ -72,7 +79,7 @@ type Watched struct {
 	// Time is when the match arrived.
 	Time time.Time
 	// From is the position in the received text at which the watch began.
-	From        int64
+	From        journal.Position
 	RepliesSent int
 	// Lost counts the bytes that the journal evicted before they were watched.
 	Lost int64
@@ -80,10 +87,10 @@ type Watched struct {
 	Gone error
 }
 
-// Watch waits for the first of some patterns, and moves the read position past it.
+// For waits for the first of some patterns, and moves the read position past it.
 // Unless it writes or resets, it takes no turn.
-func (c *Client) Watch(ctx context.Context, t Target, request WatchRequest) (Watched, error) {
-	w := &watching{WatchRequest: request, client: c, target: t}
+func For(ctx context.Context, c *session.Client, t session.Target, request Request) (Result, error) {
+	w := &watching{Request: request, client: c, target: t}
 	var err error
 	if request.acts() {
 		err = c.Converse(ctx, t, request.intent(), request.Timeout, w.act)
@@ -97,45 +104,46 @@ func (c *Client) Watch(ctx context.Context, t Target, request WatchRequest) (Wat
 	case w.RepliesSent > 0:
 		err = fmt.Errorf("%w (%d of the replies had been sent)", err, w.RepliesSent)
 	}
-	return w.Watched, err
+	return w.Result, err
 }
 
 // watching is one watch under way.
 type watching struct {
-	WatchRequest
-	Watched
-	client  *Client
-	target  Target
-	talk    *Conversation
+	Request
+	Result
+	client  *session.Client
+	target  session.Target
+	talk    *session.Conversation
 	watcher *watch.Watcher
 
 	started, deadline time.Time
-	first, next       int64
+	first             journal.Position
+	cursor            *journal.Cursor
 }
 
 func (w *watching) observe(ctx context.Context) error {
 	t := w.target
-	ctx, done, err := w.client.begin(ctx, t, access.Intent{Observes: true})
+	ctx, done, err := w.client.ObserveOn(ctx, t)
 	if err != nil {
-		return t.withUnread(err)
+		return err
 	}
 	defer done()
 	w.begin(w.unread(), time.Now().Add(w.Timeout))
 	err = w.run(ctx)
 	if err == nil && w.Match != nil {
-		t.changeReads(func(r *readState) { r.position = max(r.position, w.Match.End) })
+		t.MarkRead(journal.Position(w.Match.End))
 	}
 	return err
 }
 
-func (w *watching) act(ctx context.Context, talk *Conversation) error {
-	w.talk, w.ReplyAfter = talk, w.target.openPromptStart()
+func (w *watching) act(ctx context.Context, talk *session.Conversation) (err error) {
+	w.talk, w.ReplyAfter = talk, int64(openPromptStart(w.target))
 	if len(w.Replies) > 0 { // It will transmit by itself, so the engineer can see and stop it.
-		tracked, done, err := access.Track(ctx, "waiting to reply", w.target.Port)
-		if err != nil {
-			return err
+		tracked, finish, refusal := access.Track(ctx, "waiting to reply", w.target.Port)
+		if refusal != nil {
+			return refusal
 		}
-		defer done()
+		defer func() { finish(err) }()
 		ctx = tracked
 	}
 	ctx, fail := context.WithCancelCause(ctx)
@@ -147,25 +155,25 @@ func (w *watching) act(ctx context.Context, talk *Conversation) error {
 		if err := talk.Say(ctx, w.Send); err != nil {
 			return err
 		}
-		w.begin(talk.start, talk.Deadline)
-		w.started = talk.firstWrite
-		w.watcher.ExpectCommand(w.decode(w.Send), talk.habit)
+		w.begin(talk.Position(), talk.Deadline)
+		w.started = talk.FirstWrite
+		w.watcher.ExpectCommand(w.decode(w.Send), talk.Habit)
 	case w.Reset != nil:
 		talk.Listen(w.target.Journal.Position())
-		w.begin(talk.start, talk.Deadline)
+		w.begin(talk.Position(), talk.Deadline)
 		resetting.Go(func() { // The board may speak before the lines are back.
-			if err := w.client.pulse(ctx, w.target, w.Reset); err != nil {
+			if err := talk.Reset(ctx, w.Reset); err != nil {
 				fail(err)
 			}
 		})
 	default:
 		talk.Listen(w.unread())
-		w.begin(talk.start, talk.Deadline)
+		w.begin(talk.Position(), talk.Deadline)
 	}
-	err := w.run(ctx)
-	talk.next = max(talk.next, w.watcher.EchoEnd())
+	err = w.run(ctx)
+	talk.SkipTo(max(talk.Position(), journal.Position(w.watcher.EchoEnd())))
 	if w.Match != nil {
-		talk.next = w.Match.End
+		talk.SkipTo(journal.Position(w.Match.End))
 	}
 	resetting.Wait()
 	if err == nil && w.Gone == nil && w.Reset != nil {
@@ -176,22 +184,23 @@ func (w *watching) act(ctx context.Context, talk *Conversation) error {
 
 // openPromptStart is the position from which received text may still wait for an answer:
 // the start of its last line, unless something has been sent since.
-func (t Target) openPromptStart() int64 {
+func openPromptStart(t session.Target) journal.Position {
 	const longestPrompt = 1024
 	end := t.Journal.Position()
 	tail := t.Journal.TextBefore(end, longestPrompt)
 	lineStart := bytes.LastIndexByte(bytes.TrimRight(tail, " \r\n"), '\n') + 1
-	return max(end-int64(len(tail)-lineStart), t.sentAt.Load(), t.opening.start)
+	return max(end-journal.Position(len(tail)-lineStart), t.SentAt(), t.StartPosition())
 }
 
-func (w *watching) begin(position int64, deadline time.Time) {
-	journal := w.target.Journal
-	if from := w.WatchRequest.From; from != nil {
-		oldest, _ := journal.Bounds()
-		position, w.Lost = journal.PositionAt(*from), max(oldest-*from, 0)
+func (w *watching) begin(position journal.Position, deadline time.Time) {
+	const cursorContext = 64
+	j := w.target.Journal
+	if from := w.Request.From; from != nil {
+		oldest, _ := j.Bounds()
+		position, w.Lost = j.PositionAt(*from), max(oldest-*from, 0)
 	}
-	w.started, w.deadline, w.first, w.next = time.Now(), deadline, position, position
-	w.watcher = watch.New(w.Options, position, journal.TextBefore(position, escapeContext))
+	w.started, w.deadline, w.first, w.cursor = time.Now(), deadline, position, j.TextFrom(position)
+	w.watcher = watch.New(w.Options, int64(position), j.TextBefore(position, cursorContext))
 	for _, sent := range w.Echo {
 		w.watcher.ExpectCommand(sent, w.Habit)
 	}
@@ -203,34 +212,34 @@ func (w *watching) decode(sent []byte) string {
 }
 
 // unread is where a watch that sends nothing begins. Text from before the client's own last write is no answer to it.
-func (w *watching) unread() int64 {
-	position := w.target.readState().position
-	last := w.client.own.lastSent(w.target)
-	if last == nil || last.position < position || w.WatchRequest.From != nil {
+func (w *watching) unread() journal.Position {
+	position := w.target.ReadPosition()
+	last := w.client.LastSent(w.target)
+	if last == nil || last.Position < position || w.Request.From != nil {
 		return position
 	}
-	w.Echo, w.Habit = []string{last.text}, last.habit
-	return last.position
+	w.Echo, w.Habit = []string{last.Text}, last.Habit
+	return last.Position
 }
 
 // run follows the stream until the watch ends. That the port has gone is no error, and its last words still count.
 func (w *watching) run(ctx context.Context) error {
 	err := w.follow(ctx)
-	if errors.Is(err, ErrNotConnected) && w.target.Check() != nil {
-		<-w.target.opening.released
+	if errors.Is(err, session.ErrNotConnected) && w.target.Check() != nil {
+		<-w.target.Released()
 		last := context.WithoutCancel(ctx)
-		for end := w.target.Journal.Position(); w.next < end && w.watcher.Match == nil && w.feed(last); {
+		for end := w.target.Journal.Position(); w.cursor.Position() < end && w.watcher.Match == nil && w.feed(last); {
 		}
 		w.watcher.Finish(last)
 		w.Gone, err = err, nil
 	}
-	w.Match, w.Elapsed, w.Watched.From = w.watcher.Match, time.Since(w.started), w.first
+	w.Match, w.Elapsed, w.Result.From = w.watcher.Match, time.Since(w.started), w.first
 	w.Before, w.Skipped = w.watcher.Before()
-	w.Offset = w.target.Journal.OffsetAt(w.next)
+	w.Offset = w.target.Journal.OffsetAt(w.cursor.Position())
 	if w.Match != nil {
-		_, _, arrived := w.target.Journal.TimedText(max(w.Match.End-1, w.Match.Start))
+		_, _, arrived := w.target.Journal.TimedText(journal.Position(max(w.Match.End-1, w.Match.Start)))
 		w.Time = arrived
-		w.Offset, w.Elapsed = w.target.Journal.OffsetAt(w.Match.Start), max(arrived.Sub(w.started), 0)
+		w.Offset, w.Elapsed = w.target.Journal.OffsetAt(journal.Position(w.Match.Start)), max(arrived.Sub(w.started), 0)
 	}
 	return err
 }
@@ -241,13 +250,12 @@ func (w *watching) follow(ctx context.Context) error {
 	// What had arrived at the start is looked through even if the time-out is shorter than that takes.
 	backlogEnd := w.target.Journal.Position()
 	for lastByte := time.Now(); ; {
-		grew := w.target.Journal.Grew.Next()
 		fed := w.feed(ctx)
 		if fed {
 			lastByte = time.Now()
 		}
 		wake, settle := w.deadline, w.watcher.Settle()
-		timeIsUp := !time.Now().Before(w.deadline) && w.next >= backlogEnd
+		timeIsUp := !time.Now().Before(w.deadline) && w.cursor.Position() >= backlogEnd
 		switch {
 		case settle == 0:
 		case timeIsUp:
@@ -269,7 +277,7 @@ func (w *watching) follow(ctx context.Context) error {
 		}
 		timer.Reset(time.Until(wake))
 		select {
-		case <-grew:
+		case <-w.cursor.More():
 		case <-timer.C:
 		case <-ctx.Done():
 		}
@@ -278,14 +286,14 @@ func (w *watching) follow(ctx context.Context) error {
 
 // feed passes the next run of text to the watcher, and reports whether there was any.
 func (w *watching) feed(ctx context.Context) bool {
-	data, start := w.target.Journal.Text(w.next)
-	if len(data) == 0 {
+	run := w.cursor.Text(journal.Everything)
+	if len(run.Data) == 0 {
 		return false
 	}
-	w.watcher.Feed(ctx, data, start)
-	w.Lost, w.next = w.Lost+start-w.next, start+int64(len(data))
+	w.watcher.Feed(ctx, run.Data, int64(run.Start))
+	w.Lost += run.Lost
 	if w.Progress != nil {
-		w.Progress(w.next - w.first)
+		w.Progress(int64(w.cursor.Position() - w.first))
 	}
 	return true
 }

@@ -1,4 +1,4 @@
-package session
+package arbiter
 
 import (
 	"context"
@@ -10,21 +10,21 @@ import (
 // inboxLimit is how much a protocol may leave unread before the reader waits for it.
 const inboxLimit = 1 << 20
 
-// inbox holds what has arrived for a protocol. It is the arbiter's Sink.
-type inbox struct {
+// Inbox holds what has arrived for a protocol. It implements Sink.
+type Inbox struct {
 	mu      sync.Mutex
 	unread  []byte
 	changed notify.Signal
 }
 
-func (in *inbox) Put(data []byte) {
+func (in *Inbox) Put(data []byte) {
 	defer in.changed.Raise()
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.unread = append(in.unread, data...)
 }
 
-func (in *inbox) AwaitRoom(ctx context.Context) {
+func (in *Inbox) AwaitRoom(ctx context.Context) {
 	for {
 		changed := in.changed.Next()
 		in.mu.Lock()
@@ -36,7 +36,11 @@ func (in *inbox) AwaitRoom(ctx context.Context) {
 	}
 }
 
-func (in *inbox) take() []byte {
+// Changed returns a channel that is closed at the next arrival.
+func (in *Inbox) Changed() <-chan struct{} { return in.changed.Next() }
+
+// Take returns all that is unread.
+func (in *Inbox) Take() []byte {
 	in.mu.Lock()
 	data := in.unread
 	in.unread = nil
@@ -47,7 +51,8 @@ func (in *inbox) take() []byte {
 	return data
 }
 
-func (in *inbox) putBack(data []byte) {
+// PutBack puts bytes in front of those that are unread.
+func (in *Inbox) PutBack(data []byte) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.unread = slices.Concat(data, in.unread)

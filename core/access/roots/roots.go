@@ -1,4 +1,7 @@
-package files
+// Package roots decides which of this machine's files an assistant may read and write without asking.
+//
+// Invariant: a path is judged after every link in it has been followed, and the caller then uses the path that was judged.
+package roots
 
 import (
 	"errors"
@@ -12,6 +15,9 @@ import (
 
 // Roots are the folders whose files an AI may send and replace without asking.
 type Roots struct {
+	// Guarded, if set, names files that count as outside the roots for writing.
+	Guarded func() []string
+
 	dirs []string
 	// closed are files and folders that are never open.
 	closed []string
@@ -19,9 +25,9 @@ type Roots struct {
 	home string
 }
 
-// NewRoots takes the given folders, or else the home, working and temporary ones.
-func NewRoots(given []string, closed ...string) (Roots, error) {
-	r := Roots{dirs: given, closed: closed}
+// New takes the given folders, or else the home, working and temporary ones.
+func New(given []string, closed ...string) (*Roots, error) {
+	r := &Roots{dirs: given, closed: closed}
 	for _, dir := range given {
 		if stat, err := os.Stat(dir); err != nil || !stat.IsDir() {
 			return r, fmt.Errorf("--file-root: %s is not a folder", dir)
@@ -77,7 +83,7 @@ func isPrivate(entry string) bool {
 }
 
 // allow takes a resolved path.
-func (r Roots) allow(path string) bool {
+func (r *Roots) allow(path string) bool {
 	inside, inTemp := false, false
 	for child, dir := path, filepath.Dir(path); child != dir; child, dir = dir, filepath.Dir(dir) {
 		if slices.ContainsFunc(r.closed, func(closed string) bool { return same(child, closed) }) {

@@ -1,21 +1,22 @@
-package frame
+package frames
 
 import (
 	"context"
 	"encoding/csv"
 	"io"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/text/codec"
 	"strconv"
 )
 
 // Export writes frames as CSV, with a column for each of the first MaxFields names of values.
-func (c *Codec) Export(ctx context.Context, w io.Writer, frames []*Frame) error {
+func Export(ctx context.Context, w io.Writer, c *frame.Codec, frames []*frame.Frame) error {
 	header := []string{codec.BOM + "time", "direction", "sender", "ok", "hex", "summary"}
 	columns := map[string]int{}
 	for _, f := range frames {
 		for _, v := range c.Values(f) {
-			if columns[v.Name] == 0 && len(columns) < MaxFields {
+			if columns[v.Name] == 0 && len(columns) < frame.MaxFields {
 				columns[v.Name], header = len(header), append(header, codec.Cell(v.Name))
 			}
 		}
@@ -25,7 +26,7 @@ func (c *Codec) Export(ctx context.Context, w io.Writer, frames []*Frame) error 
 	for i := 0; i < len(frames) && err == nil; i++ {
 		f, row := frames[i], make([]string, len(header))
 		copy(row, []string{
-			f.Time.Format(lines.TimeLayout), f.Kind.Direction(), codec.Cell(f.Origin), strconv.FormatBool(f.OK),
+			f.Time.Format(lines.TimeLayout), f.Direction(), codec.Cell(f.Origin), strconv.FormatBool(f.OK),
 			codec.Hex(f.Data), codec.Cell(c.Summary(f)),
 		})
 		for _, v := range c.Values(f) {

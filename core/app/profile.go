@@ -1,0 +1,145 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"serialdeck/core/access"
+	"serialdeck/core/app/workspace"
+	"serialdeck/core/base/notify"
+	"serialdeck/core/protocol/uart"
+	"serialdeck/core/session"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// origin says which profile a port was opened from or saved as.
+type origin struct {
+	profile string
+	// since is the journal offset at which it got that profile.
+	since int64
+}
+
+func originOf(p *session.Port) origin {
+	return *cmp.Or(session.Attached[atomic.Pointer[origin]](p).Load(), &origin{})
+}
+
+func setProfile(p *session.Port, name string) {
+	session.Attached[atomic.Pointer[origin]](p).Store(&origin{profile: name, since: p.Journal.End()})
+	p.Announce()
+}
+
+// ProfileOf names the profile that a port was opened from or saved as, if any.
+func ProfileOf(p *session.Port) string { return originOf(p).profile }
+
+// PrepareProfile is the first step in opening a profile, and Connect is the second.
+// The non-zero fields of line take the place of the profile's.
+func (a *App) PrepareProfile(ctx context.Context, profile workspace.Profile, line uart.Settings) (*session.Port, error) {
+	p, err := a.Prepare(ctx, profile.Setup, profile.Name)
+	if p != nil {
+		err = errors.Join(err, a.SetLine(ctx, p, line.Or(p.Status().Profile.Line)))
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", profile.Name, err)
+	}
+	return p, err
+}
+
+// SaveProfile stores a profile, and makes it the port's.
+func (a *App) SaveProfile(ctx context.Context, p *session.Port, profile workspace.Profile) error {
+	if err := a.Profiles.Save(ctx, profile); err != nil {
+		return err
+	}
+	setProfile(p, profile.Name)
+	return nil
+}
+
+// UpdateProfile copies some of the features' members from a port into its profile, if it has one.
+func (a *App) UpdateProfile(ctx context.Context, p *session.Port, members ...string) error {
+	name := ProfileOf(p)
+	if name == "" {
+		return nil
+	}
+	profile, err := a.Profiles.Get(name)
+	if err != nil {
+		return err
+	}
+	isUpdated := func(name string, _ json.RawMessage) bool { return slices.Contains(members, strings.ToLower(name)) }
+	now := a.Capture(p, workspace.Setup{}).Features
+	maps.DeleteFunc(now, func(name string, value json.RawMessage) bool { return !isUpdated(name, value) })
+	for name, value := range profile.Features {
+		if !isUpdated(name, value) {
+			now[name] = value
+		}
+	}
+	profile.Features = now
+	return a.Profiles.Save(ctx, profile)
+}
+
+// DeleteProfile removes a profile, and takes it off the ports that have it.
+func (a *App) DeleteProfile(ctx context.Context, name string) error {
+	if err := a.Profiles.Delete(ctx, name); err != nil {
+		return err
+	}
+	for _, p := range a.Hub.Roster().Ports {
+		if ProfileOf(p) == name {
+			setProfile(p, "")
+		}
+	}
+	return nil
+}
+
+// profileLogs logs a port from each connect to its close, if its profile says so.
+type profileLogs struct {
+	session.BaseFeature
+	app *App
+}
+
+func (f profileLogs) Attach(ctx context.Context, p *session.Port) {
+	log := session.Attached[profileLog](p)
+	for ctx.Err() == nil {
+		changed := p.Changed()
+		log.mu.Lock()
+		f.app.report(log.follow(ctx, f.app, p))
+		log.mu.Unlock()
+		_ = notify.Wait(ctx, changed) // The loop's condition notices a cancel.
+	}
+}
+
+// profileLog is the log that a port's profile has started.
+type profileLog struct {
+	mu  sync.Mutex
+	job *access.Job
+	// connectedAt and origin are the port's when a log was last tried. One that fails or is stopped is not tried again.
+	connectedAt int64
+	origin      origin
+}
+
+// follow starts or stops the log to agree with the port. It needs the mutex.
+func (l *profileLog) follow(ctx context.Context, a *App, p *session.Port) (err error) {
+	status, now := p.Status(), originOf(p)
+	if l.job != nil && (status.State == session.Closed || status.ConnectedAt != l.connectedAt) {
+		l.job.Stop(access.ErrStopped)
+		<-l.job.Done()
+		l.job = nil
+	}
+	if status.State == session.Closed || now.profile == "" || status.ConnectedAt == l.connectedAt && now == l.origin {
+		return nil
+	}
+	isNewConnection := now.since <= status.ConnectedAt
+	l.connectedAt, l.origin = status.ConnectedAt, now
+	profile, _ := a.Profiles.Get(now.profile) // One that has just been deleted logs nothing.
+	if profile.Logging.Path == "" || !isNewConnection && a.LogOf(p) != nil {
+		return nil
+	}
+	logging := profile.Logging
+	logging.Path = logging.FileName(p.Name(), time.Now())
+	l.job, err = a.StartLog(ctx, a.Engineer, p, logging, max(status.ConnectedAt, now.since))
+	return err
+}

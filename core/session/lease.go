@@ -1,0 +1,128 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"serialdeck/core/access"
+	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/journal"
+	"time"
+)
+
+// leaseWait is how long a peer waits for a command or a transfer that is under way.
+const leaseWait = 10 * time.Second
+
+// Lease is the port in the hands of one peer. Assistants and jobs are refused meanwhile; the engineer can still type.
+type Lease struct {
+	client *Client
+	target Target
+	ctx    context.Context
+	// ends undoes what taking the lease did.
+	ends []func()
+
+	line                     uart.Settings
+	lines                    uart.Lines
+	changedLines, sendsBreak bool
+}
+
+// Lease waits for the turn, and keeps it until End. It is listed as a job.
+func (c *Client) Lease(ctx context.Context, t Target) (*Lease, error) {
+	const purpose = "another program"
+	l := &Lease{client: c, target: t}
+	ctx, done, err := c.begin(ctx, t, access.Intent{Action: "use the port"})
+	if err != nil {
+		return nil, err
+	}
+	releaseTurn, err := t.takeTurnBy(ctx, time.Now().Add(leaseWait))
+	if err != nil {
+		done()
+		return nil, err
+	}
+	ctx, unlist, err := access.Track(ctx, "peer writing", t.Port)
+	if err != nil {
+		releaseTurn()
+		done()
+		return nil, err
+	}
+	l.ctx, l.ends = ctx, []func(){t.opening.arbiter.Lease(c.principal, purpose), releaseTurn, func() { unlist(nil) }, done}
+	l.line, l.lines = t.Status().Applied, t.Status().Profile.Lines
+	return l, nil
+}
+
+// Context ends when the lease is stopped, or the port closes.
+func (l *Lease) Context() context.Context { return l.ctx }
+
+// Write sends the peer's bytes, once.
+func (l *Lease) Write(data []byte) error {
+	m := message{kind: journal.Sent, data: data}
+	if l.target.AsksForSecret() { // It may come a key at a time, and is noted once.
+		m.kind = journal.Keys
+	}
+	_, err := l.client.write(l.ctx, l.target, m)
+	return err
+}
+
+// Configure changes the line settings until End.
+func (l *Lease) Configure(line uart.Settings) error {
+	release, err := l.target.opening.arbiter.TakeLine(l.ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return l.client.applyLine(l.ctx, l.target, line)
+}
+
+// SetLines changes DTR and RTS until End.
+func (l *Lease) SetLines(lines uart.Lines) error {
+	l.changedLines = true
+	return l.target.setLines(l.ctx, Control{DTR: &lines.DTR, RTS: &lines.RTS})
+}
+
+// SetBreak begins or ends a break.
+func (l *Lease) SetBreak(on bool) error {
+	if err := l.target.Status().CheckCanTransmit(); err != nil && on {
+		return err
+	}
+	l.sendsBreak = on
+	if on {
+		l.target.Note("Break (%s)", l.client.Title())
+	}
+	return l.target.opening.device.SetBreak(on)
+}
+
+// DiscardUnsent drops what has not yet gone to the device.
+func (l *Lease) DiscardUnsent() error { return l.target.opening.device.DiscardUnsent() }
+
+// End puts back what the peer has changed, and frees the port.
+func (l *Lease) End() {
+	if err := l.restore(); err != nil {
+		l.target.Note("The settings that %s changed could not be put back: %v", l.client.Title(), err)
+	}
+	for _, end := range l.ends {
+		end()
+	}
+}
+
+func (l *Lease) restore() (err error) {
+	t := l.target
+	if isOpen := t.Check() == nil; !isOpen { // The next opening starts from these.
+		t.update(func(s *Status) {
+			if t.Port.opening == nil || t.Port.opening == t.opening {
+				s.Applied = l.line
+			}
+			if l.changedLines {
+				s.Profile.Lines = l.lines
+			}
+		})
+		return nil
+	}
+	if l.sendsBreak {
+		err = l.SetBreak(false)
+	}
+	owner := t.hub.Delegate("put back after " + l.client.Name())
+	err = errors.Join(err, owner.applyLine(t.opening.ctx, t, l.line))
+	if l.changedLines {
+		err = errors.Join(err, t.setLines(t.opening.ctx, Control{DTR: &l.lines.DTR, RTS: &l.lines.RTS}))
+	}
+	return err
+}
