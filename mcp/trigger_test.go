@@ -17,7 +17,6 @@ import (
 // withTriggers opens a pty whose port has a table.
 func withTriggers(t *testing.T, triggers ...trigger.Trigger) (*fixture, *rig.Pty, session.Target) {
 	f := start(t)
-	f.Follow(trigger.Service{Hub: f.Hub, Scripts: f.server}.Follow)
 	device, target := f.OpenPty()
 	rig.Deliver(device, target, "login: from before the table\n")
 	require.NoError(t, trigger.Set(target.Port, triggers))

@@ -22,6 +22,7 @@ type CommandRequest struct {
 // Command writes and collects the reply in one turn. No concurrent read gets that reply.
 func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) (reply Reply, err error) {
 	err = c.Converse(ctx, t, access.Sending(request.Data), request.Timeout, func(ctx context.Context, talk *Conversation) error {
+		owed := t.owesReply()
 		written, err := talk.say(ctx, request.Data, request.KeepUnread)
 		if err != nil {
 			return err
@@ -31,6 +32,8 @@ func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) 
 		reader.begin(talk.next)
 		reply, err = reader.run(ctx)
 		reply.Written, reply.Skipped, talk.next = written, talk.skipped, reader.end()
+		reply.MayBeLate = owed && reply.Text != ""
+		t.noteIfUnanswered(reply, request.Echo)
 		c.countRead(len(reply.Raw))
 		return err
 	})

@@ -51,6 +51,8 @@ type Reply struct {
 	Skipped int64
 	// AtOldSpeed counts the bytes at the start of Raw that arrived before the last change of speed.
 	AtOldSpeed int
+	// MayBeLate says that the command before this one was still unanswered, so this may hold its reply.
+	MayBeLate bool
 }
 
 var errOvertaken = errors.New("another client read these bytes first")

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/echo"
+	"serialdeck/core/text/match/expect"
+	"serialdeck/core/text/vt"
+	"strings"
+	"sync/atomic"
 )
 
 // SentLine is a message, and the position in the received text at which it was written.
@@ -13,6 +17,8 @@ type SentLine struct {
 	Position journal.Position
 	// Habit is what the device had shown before.
 	Habit echo.Habit
+	// unansweredAt is set if it was a command whose call ended with no answer, to the position that had been reached.
+	unansweredAt atomic.Pointer[journal.Position]
 }
 
 // noteSent comes just before a message is written. What is secret leaves only its position.
@@ -43,3 +49,22 @@ func (t Target) EchoHabit() echo.Habit {
 
 // SentAt is the position in the received text at which anything was last written.
 func (p *Port) SentAt() journal.Position { return journal.Position(p.sentAt.Load()) }
+
+// owesReply reports whether the last command's call ended with no answer, and the device has said nothing since.
+func (t Target) owesReply() bool {
+	last := t.lastLine.Load()
+	if last == nil || last.target != t {
+		return false
+	}
+	at := last.unansweredAt.Load()
+	return at != nil && *at == t.Journal.Position()
+}
+
+// noteIfUnanswered follows a command, whose caller still has the turn.
+func (t Target) noteIfUnanswered(reply Reply, sent string) {
+	last := t.lastLine.Load()
+	isOnlyEcho := strings.TrimSpace(vt.PlainText("", []byte(reply.Text))) == strings.TrimSpace(sent)
+	if last != nil && (reply.Reason == expect.Timeout || isOnlyEcho || strings.TrimSpace(reply.Text) == "") {
+		last.unansweredAt.Store(new(t.Journal.Position()))
+	}
+}

@@ -124,6 +124,7 @@ func (x transaction) merge(held []uint16) (modbus.Request, error) {
 func (x transaction) exchange(ctx context.Context, wire *session.Wire, r modbus.Request) (modbus.Reply, error) {
 	b, options := x.bus(x.target.Port), BusOptions(x.target.Port)
 	options.Gap = notify.Millis(max(x.gapMs, b.table.manners(r.Slave).GapMs))
+	options.FeedsWrite = x.request.Mask != nil
 	reply, err := MasterOn(wire).Do(asOwn(ctx, x.request), wire, options, r)
 	b.observe(r, reply, err)
 	return reply, err

@@ -23,9 +23,9 @@ func (t *transaction) exchange(ctx context.Context, r Request, atLeast time.Dura
 	}
 	patience := max(slave.patience(t.Timeout), atLeast)
 	err = l.await(ctx, l.asked.sentAt, patience, func() bool {
-		return l.isAnswered() || l.copied != nil || l.rival != nil && !r.Writes()
+		return l.isAnswered() || l.copies != nil || l.rival != nil && !r.Writes()
 	})
-	if err == nil && l.copied != nil {
+	if err == nil && l.copies != nil {
 		err = t.judgeCopy(ctx, l)
 	}
 	if err != nil {
@@ -76,17 +76,27 @@ func (t *transaction) learnEcho(l *listener) {
 	}
 }
 
-// judgeCopy takes a reply that repeats the slave's last one, unless another follows in the slave's usual time.
+// judgeCopy waits the slave's usual time for a reply that can be no copy. If none comes, the one that may be counts,
+// since many registers hold the same value. But with any further sign of a copy, a read fails with errCopy.
 func (t *transaction) judgeCopy(ctx context.Context, l *listener) error {
 	wait := l.slave.patience(t.Timeout)
 	if l.slave.doubles == 0 {
 		wait = min(2*l.slave.pace+copyWait, wait)
 	}
-	err := l.await(ctx, l.asked.sentAt, wait, l.isAnswered)
-	if !l.isAnswered() {
-		t.bus.hear(*l.copied, t.line.Settings().WireTime(len(l.copied.Frame)))
+	if err := l.await(ctx, l.asked.sentAt, wait, l.isAnswered); err != nil || l.isAnswered() {
+		return err
 	}
-	return err
+	last := l.copies[len(l.copies)-1]
+	onWire := t.line.Settings().WireTime(len(last.Frame))
+	isTooSoon := last.At.Sub(l.asked.sentAt)-onWire < l.slave.quickest*3/4-jitter
+	l.noteCopies(l.copies[:len(l.copies)-1])
+	if l.asked.Writes() || t.Probing || l.slave.doubles == 0 && !isTooSoon && !t.FeedsWrite {
+		t.bus.hear(last, onWire)
+		return nil
+	}
+	l.slave.owed.settle(last.Message)
+	l.slave.remember(l.asked.Request, last.Message) // If it comes again, it is no copy.
+	return badResponse(l.asked.Slave, errCopy)
 }
 
 // awaitTwin comes before a slave's second request. A second device with its id may still answer the first.
@@ -103,7 +113,7 @@ func (t *transaction) awaitSecondReply(ctx context.Context, l *listener) error {
 		return nil
 	}
 	wait := max(min(t.Timeout, twinWait), l.slave.copyLag*3/2)
-	if err := l.await(ctx, l.asked.answer.At, wait, func() bool { return l.slave.doubles == wary }); err != nil {
+	if err := l.await(ctx, l.asked.answer.At, wait, func() bool { return l.asked.wasRepeated }); err != nil {
 		return err
 	}
 	if l.slave.disputed {

@@ -20,8 +20,9 @@ type modelSlave struct {
 	// deaf ignores requests while a reply is owed. Otherwise they wait their turn.
 	deaf bool
 	// drops is the share of requests that it never hears. strict meets a read of any other shape with silence.
-	drops  float64
-	strict bool
+	drops      float64
+	strict     bool
+	missesNext bool
 	// doubled sends each reply again after so long.
 	doubled   time.Duration
 	busyUntil time.Time
@@ -76,6 +77,10 @@ func (l *modelLine) Send(_ context.Context, frame []byte) error {
 	s := l.slaves[request.Slave]
 	isOdd := !request.Writes() && (request.Function != ReadHolding || request.Count != 1)
 	if s == nil || s.deaf && now.Before(s.busyUntil) || l.random.Float64() < s.drops || s.strict && isOdd {
+		return nil
+	}
+	if s.missesNext {
+		s.missesNext = false
 		return nil
 	}
 	values := make([]uint16, request.Count)
@@ -199,6 +204,54 @@ func useHostileBus(t *testing.T, line *modelLine) {
 			_, err = bus.Do(t.Context(), line, modelOptions, Read(slow, Holding, line.random.IntN(800), 1))
 		}
 		require.NoError(t, err, "the slow slave %d is read in the end", slow)
+	}
+}
+
+func TestACopyOfAnEarlierReplyIsNoValue(t *testing.T) {
+	for _, delay := range []time.Duration{5 * ms, 20 * ms, 100 * ms, 150 * ms} {
+		for _, lag := range []time.Duration{30 * ms, 250 * ms, 500 * ms, 1500 * ms} {
+			t.Run(fmt.Sprintf("after %v, and again %v later", delay, lag), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					line := hostileLine(0)
+					line.slaves[1] = &modelSlave{delay: delay, doubled: lag}
+					var bus Bus
+					for address := range 400 {
+						reply, err := bus.Do(t.Context(), line, modelOptions, Read(1, Holding, address, 1))
+						require.NoError(t, err)
+						require.Equal(t, valueAt(1, Holding, address), reply.Values[0])
+					}
+				})
+			})
+		}
+	}
+}
+
+func TestACopyIsNoValueEvenIfTheNextRequestIsMissed(t *testing.T) {
+	for name, c := range map[string]struct {
+		lag        time.Duration
+		feedsWrite bool
+	}{
+		"sooner than the slave can answer": {lag: 30 * ms},
+		"just in time, for a bit write":    {lag: 52 * ms, feedsWrite: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				line, slave, options := hostileLine(0), &modelSlave{delay: 50 * ms}, modelOptions
+				line.slaves[1], options.FeedsWrite = slave, c.feedsWrite
+				var bus Bus
+				for address := range 5 {
+					if address == 4 {
+						slave.doubled = c.lag
+					}
+					_, err := bus.Do(t.Context(), line, modelOptions, Read(1, Holding, address, 1))
+					require.NoError(t, err)
+				}
+				slave.doubled, slave.missesNext = 0, true
+				reply, err := bus.Do(t.Context(), line, options, Read(1, Holding, 9, 1))
+				require.NoError(t, err)
+				require.Equal(t, valueAt(1, Holding, 9), reply.Values[0])
+			})
+		})
 	}
 }
 

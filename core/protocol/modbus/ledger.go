@@ -20,6 +20,8 @@ type debt struct {
 	sentAt      time.Time
 	// answer is set once a reply has come that can belong to no other request.
 	answer *Reply
+	// wasRepeated is set once that reply has come a second time.
+	wasRepeated bool
 }
 
 // fits reports whether a message can be the reply.

@@ -37,8 +37,8 @@ type listener struct {
 	echoedAt         time.Time
 	// rival is the oldest earlier request that a reply which fits ours may have answered.
 	rival *debt
-	// copied is a reply that fits, and may only repeat the slave's last one.
-	copied *Reply
+	// copies are the replies that fit, and may only repeat earlier ones.
+	copies []Reply
 	// problem is the best account so far of why there is no reply.
 	problem error
 }
@@ -164,12 +164,11 @@ func (l *listener) take(reply Reply) (meaning string) {
 	m := reply.Message
 	isOurs := !l.isAnswered() && l.asked.fits(m)
 	if isOurs && l.Framing != TCP && len(l.slave.owed) == 1 {
-		if l.copied != nil {
-			l.slave.answeredAgain(l.copied.Message, l.copied.At)
-		} else if l.slave.mayBeCopy(m, l.asked.Request) {
-			l.copied = &reply
+		if l.slave.mayBeCopy(reply, l.asked.Request) {
+			l.copies = append(l.copies, reply)
 			return l.asked.Describe(m)
 		}
+		l.noteCopies(l.copies)
 	}
 	candidates := l.bus.hear(reply, l.line.Settings().WireTime(len(reply.Frame)))
 	switch {
@@ -189,6 +188,12 @@ func (l *listener) take(reply Reply) (meaning string) {
 	return "ignored: " + l.problem.Error()
 }
 
+func (l *listener) noteCopies(copies []Reply) {
+	for _, repeated := range copies {
+		l.slave.answeredAgain(repeated.Message, repeated.At)
+	}
+}
+
 // misfit says why a message that nobody is owed does not answer our request.
 func (l *listener) misfit(m Message) error {
 	ours := l.asked.transaction
@@ -204,6 +209,8 @@ func (l *listener) misfit(m Message) error {
 }
 
 var errRival = errors.New("a reply came, but it may answer an earlier request that timed out; the slave may be slow")
+
+var errCopy = errors.New("the reply may only repeat an earlier one; the slave may answer twice")
 
 // failure explains a wait that ended with no reply.
 func (l *listener) failure(waited time.Duration) error {

@@ -19,6 +19,8 @@ const (
 	twinWait = 200 * time.Millisecond
 	// copyWait is the least time for which a reply that may be a copy waits for the real one.
 	copyWait = 20 * time.Millisecond
+	// jitter is how much the time of a reply varies for reasons other than the slave.
+	jitter = 2 * time.Millisecond
 	// busyFor bounds the wait for a quiet line before a request.
 	busyFor = time.Second
 	// turnaround is the pause after a broadcast, in which the slaves carry it out.
@@ -45,6 +47,8 @@ type Options struct {
 	LocalEcho bool
 	// Probing only asks whether the slave is there. It does not wait for a late reply, and the values mean nothing.
 	Probing bool
+	// FeedsWrite marks a read whose values will be written back. It is repeated on the least doubt.
+	FeedsWrite bool
 	// AnySlave allows the ids that the standard reserves, up to 255.
 	AnySlave bool
 	// Gap is the least silence before the request, for a slave that needs more than the standard's.
@@ -124,6 +128,9 @@ func (t *transaction) broadcast(ctx context.Context, r Request) (Reply, error) {
 // read asks again after a reply that may be an earlier request's, once that doubt is cleared.
 func (t *transaction) read(ctx context.Context, r Request) (Reply, error) {
 	l, err := t.exchange(ctx, r, 0)
+	if errors.Is(err, errCopy) {
+		l, err = t.readAfterCopies(ctx, r)
+	}
 	if !errors.Is(err, errRival) {
 		return l.result(err)
 	}
@@ -136,6 +143,14 @@ func (t *transaction) read(ctx context.Context, r Request) (Reply, error) {
 	}
 	l, err = t.exchange(ctx, r, 0)
 	return l.result(err)
+}
+
+// readAfterCopies asks again, once the copies that may be on their way have come.
+func (t *transaction) readAfterCopies(ctx context.Context, r Request) (*listener, error) {
+	if err := notify.Sleep(ctx, t.bus.slaves[r.Slave].copyLag*3/2); err != nil {
+		return nil, err
+	}
+	return t.exchange(ctx, r, 0)
 }
 
 // write first lets a slow slave finish what it owes, since it may not hear the write meanwhile. So it does for a slave

@@ -14,6 +14,8 @@ const (
 	forgetPaceAfter = 3
 	// wary is for how many requests a slave that has answered twice is expected to do so again.
 	wary = 100
+	// copyWindow is how long after a reply a copy of it is reckoned with, and mostRecent for how many replies.
+	copyWindow, mostRecent = 3 * time.Second, 512
 	// mostRemembered bounds the reads whose last replies are kept.
 	mostRemembered = 1024
 )
@@ -24,11 +26,15 @@ type record struct {
 	// pace is the longest that it has surely taken to begin a reply, and silences counts the requests since its last.
 	pace     time.Duration
 	silences int
+	// quickest is the least that it has taken.
+	quickest time.Duration
 	// heardAt is when it last sent anything.
 	heardAt time.Time
 	// last is the latest request that it has surely answered, and replies counts all those of this opening.
 	last    *debt
 	replies int
+	// recent holds those that it has answered within copyWindow, oldest first.
+	recent []*debt
 	// doubles is above zero while a second reply is expected, up to copyLag after the first.
 	doubles int
 	copyLag time.Duration
@@ -58,35 +64,64 @@ func (s *record) answered(d *debt, reply Reply, delay time.Duration) {
 	d.answer = &reply
 	s.pace, s.silences = max(s.pace, delay), 0
 	s.last, s.disputed = d, false
-	s.replies++
-	s.doubles = max(s.doubles-1, 0)
-	if d.Function.Table() == "" || d.Writes() || reply.Message.Function.Refused() {
-		return
+	if s.replies == 0 || delay < s.quickest {
+		s.quickest = delay
 	}
+	s.replies++
+	s.forgetOld(reply.At)
+	s.recent = append(s.recent, d)
+	s.doubles = max(s.doubles-1, 0)
+	if d.Function.Table() != "" && !d.Writes() && !reply.Message.Function.Refused() {
+		s.remember(d.Request, reply.Message)
+	}
+}
+
+func (s *record) forgetOld(now time.Time) {
+	for len(s.recent) >= mostRecent || len(s.recent) > 0 && now.Sub(s.recent[0].answer.At) > copyWindow {
+		s.recent = s.recent[1:]
+	}
+}
+
+func (s *record) remember(read Request, reply Message) {
 	if s.remembered == nil || len(s.remembered) >= mostRemembered {
 		s.remembered = map[readKey]string{}
 	}
-	s.remembered[keyOf(d.Request)] = string(reply.Message.Data)
+	s.remembered[keyOf(read)] = string(reply.Data)
 }
 
-// answeredAgain takes a reply that nothing is owed for, and reports whether it is a second one to the last request.
-func (s *record) answeredAgain(m Message, at time.Time) bool {
-	if s.last == nil || !s.last.fits(m) || at.Sub(s.last.answer.At) > longestPatience {
+// answeredAgain takes a reply that nothing is owed for. It may repeat a recent one, or be another to the last request.
+func (s *record) answeredAgain(m Message, at time.Time) {
+	first := s.newestAnswered(func(d *debt) bool { return !d.wasRepeated && m.sameAs(d.answer.Message) })
+	isKnown := s.newestAnswered(func(d *debt) bool { return m.sameAs(d.answer.Message) }) != nil
+	if first == nil && !isKnown && s.last != nil && s.last.fits(m) && at.Sub(s.last.answer.At) <= longestPatience {
+		first = s.last
+		s.disputed = s.disputed || !m.sameAs(first.answer.Message)
+	}
+	if first != nil {
+		first.wasRepeated = true
+		s.doubles, s.copyLag = wary, max(s.copyLag, at.Sub(first.answer.At))
+	}
+}
+
+func (s *record) newestAnswered(is func(*debt) bool) *debt {
+	for _, d := range slices.Backward(s.recent) {
+		if is(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// mayBeCopy reports whether a reply repeats a recent one, where the request gives no reason to expect that.
+func (s *record) mayBeCopy(reply Reply, asked Request) bool {
+	s.forgetOld(reply.At)
+	if s.remembered[keyOf(asked)] == string(reply.Message.Data) {
 		return false
 	}
-	s.doubles, s.copyLag = wary, max(s.copyLag, at.Sub(s.last.answer.At))
-	s.disputed = s.disputed || !m.sameAs(s.last.answer.Message)
-	return true
+	return nil != s.newestAnswered(func(d *debt) bool {
+		return !d.wasRepeated && reply.Message.sameAs(d.answer.Message) && !asked.sameAs(d.Request)
+	})
 }
-
-// mayBeCopy reports whether a reply repeats the last one, where the request gives no reason to expect that.
-func (s *record) mayBeCopy(m Message, asked Request) bool {
-	if s.last == nil || !m.sameAs(s.last.answer.Message) || asked.sameAs(s.last.Request) {
-		return false
-	}
-	return s.remembered[keyOf(asked)] != string(m.Data)
-}
-
 func (s *record) wasSilent() {
 	s.silences++
 	if s.silences >= forgetPaceAfter {

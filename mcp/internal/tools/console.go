@@ -49,7 +49,7 @@ func consoleTools() []Tool {
 			Description: "Write text or hex bytes once, without waiting for a reply. No line ending is added unless line_ending says so.",
 		}, onNamedPort(serialWrite)),
 		declare(Tool{
-			Name: "serial_read", Nature: Observes, errors: faultsAsResults,
+			Name: "serial_read", Nature: Observes, usesPort: true, errors: faultsAsResults,
 			Description: "Take unread bytes until a time-out, a line ending, a sequence or a size. All clients share one read position.",
 		}, onPort(serialRead)),
 		declare(Tool{
@@ -175,10 +175,15 @@ func serialRunCommand(ctx context.Context, c *call, t session.Target, a runComma
 	if a.Compact {
 		report.Hex, report.RawData = nil, nil
 	}
-	notes := append(notesOn(reply, a.TimeoutMs), speedNote(reply, t),
+	notes := append(notesOn(reply, a.TimeoutMs), speedNote(reply, t), lateNote(reply),
 		noteIf(report.TimedOut && a.Until != "", "%q did not appear; until is literal text, and serial_wait takes patterns.", a.Until),
 		noteIf(report.TimedOut && a.LineEnding == "lf" && !strings.Contains(reply.Text, "\n"), "No line came back; the device may want line_ending cr."),
 		noteIf(running != "", "This was input for the unfinished command %.80q.", running),
 		noteIf(a.IdleTimeoutMs != nil && a.Until != "", "idle_timeout_ms was ignored, since until is set."))
 	return addNotes(structured(report, report.Data), notes...), err
+}
+
+func lateNote(reply session.Reply) string {
+	return noteIf(reply.MayBeLate, "The command before this one had not been answered when this was sent, so this may be its reply. "+
+		"Read on to see whether another follows.")
 }

@@ -47,7 +47,7 @@ func dataTools() []Tool {
 			Description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a line already.",
 		}, send),
 		declare(Tool{
-			Name: "read", Nature: Observes, errors: rpcErrors, Twinned: true,
+			Name: "read", Nature: Observes, usesPort: true, errors: rpcErrors, Twinned: true,
 			Description: "Take unread bytes from the active port, waiting if there are none. At the time-out the text is empty. " +
 				"All clients share one read position.",
 		}, read),
@@ -140,7 +140,7 @@ func sendCommand(ctx context.Context, c *call, a sendCommandArgs) (*result, erro
 	if err == nil && answer == "" {
 		err = fmt.Errorf("No response within %d ms; the command was sent", a.TimeoutMs) //nolint:staticcheck // Scripts match these words.
 	}
-	return addNotes(text(answer),
+	return addNotes(text(answer), lateNote(reply),
 		noteIf(reply.Reason == expect.Timeout, "Timed out after %d ms, while the reply was still arriving.", a.TimeoutMs),
 		noteIf(reply.Reason == expect.MaxBytes, "Cut at 1 MiB; the rest is still unread.")), err
 }

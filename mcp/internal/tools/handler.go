@@ -25,7 +25,7 @@ func (t Tool) Call(ctx context.Context, s Services, client *session.Client, requ
 	stopBeating := c.keepAlive(ctx)
 	defer stopBeating()
 
-	if t.Nature == Observes && !t.sendsReads {
+	if t.Nature == Observes && !t.usesPort {
 		ctx = session.OnlyLooks(ctx)
 	}
 	ctx, trace := session.StartTrace(ctx)

@@ -74,7 +74,7 @@ type scanArgs struct {
 func modbusTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "modbus_read", Nature: Observes, sendsReads: true, errors: rpcErrors,
+			Name: "modbus_read", Nature: Observes, usesPort: true, errors: rpcErrors,
 			Description: "Read Modbus registers or bits (functions 01 to 04), and decode them.",
 		}, modbusRead),
 		declare(Tool{

@@ -37,7 +37,7 @@ type plcWriteArgs struct {
 func plcTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "plc_read", Nature: Observes, sendsReads: true, errors: rpcErrors,
+			Name: "plc_read", Nature: Observes, usesPort: true, errors: rpcErrors,
 			Description: "Read a PLC's values: the listed devices, else every row of map, else the brand's first eight data words.",
 		}, plcRead),
 		declare(Tool{

@@ -49,8 +49,8 @@ type Tool struct {
 	Params  []args.Param
 	// hides, if set, says which of a call's arguments stay out of the audit log.
 	hides func(name string, all map[string]json.RawMessage) bool
-	// sendsReads marks a tool that only observes, and yet transmits.
-	sendsReads bool
+	// usesPort marks a tool that only observes, and yet transmits or takes unread text.
+	usesPort bool
 
 	errors errorStyle
 	run    func(context.Context, *call, json.RawMessage) (*result, error)

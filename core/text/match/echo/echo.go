@@ -63,13 +63,18 @@ const (
 // Matcher follows one stream.
 type Matcher struct {
 	follower *follower
+	// second follows commands that were typed ahead, while a shell was busy. The terminal has echoed them with no
+	// prompt before them, and the shell shows them again after its next one.
+	second *follower
 	// left is what remains of patience.
 	left  int
 	habit Habit
 	// awaited is set until the echo of a command has come, and rowsBefore counts the rows of output meanwhile.
 	awaited    bool
 	rowsBefore int
-	current    currentRow
+	// isCommand says that an answer is expected, and wasSecond that the last character ended a second echo.
+	isCommand, wasSecond bool
+	current              currentRow
 }
 
 // currentRow is what is known about the row that is arriving.
@@ -96,7 +101,8 @@ type Step struct {
 
 // New returns a matcher that expects nothing yet. The bytes before the stream tell where the cursor is.
 func New(before []byte) *Matcher {
-	m := &Matcher{follower: newFollower()}
+	m := &Matcher{follower: newFollower(), second: newFollower()}
+	m.second.needsPrompt = true
 	m.follower.begin(before)
 	m.current.width = m.follower.row.column
 	return m
@@ -113,6 +119,7 @@ func (m *Matcher) Expect(sent string, habit Habit) {
 func (m *Matcher) ExpectCommand(sent string, habit Habit) {
 	wasPending := m.Pending()
 	m.Expect(sent, habit)
+	m.isCommand = true
 	if !wasPending && m.Pending() && m.follower.lines[0].needsEnding {
 		m.habit, m.awaited, m.rowsBefore = habit, habit != Silent, 0
 	}
@@ -137,13 +144,13 @@ func (m *Matcher) Forget() { m.follower.forget() }
 func (m *Matcher) Pending() bool { return m.follower.isPending() }
 
 // Idle reports whether the rest of the row need not be fed.
-func (m *Matcher) Idle() bool { return !m.Pending() && !m.current.echoed }
+func (m *Matcher) Idle() bool { return !m.Pending() && !m.second.isPending() && !m.current.echoed }
 
 // Skip passes over bytes of the row while the matcher is idle.
 func (m *Matcher) Skip(bytes int) { m.current.length += bytes }
 
 // Partial is how many of the last visible characters may yet prove to be echo.
-func (m *Matcher) Partial() int { return m.follower.partial() }
+func (m *Matcher) Partial() int { return max(m.follower.partial(), m.second.partial()) }
 
 // InSequence reports whether an escape sequence has begun and not ended.
 func (m *Matcher) InSequence() bool { return m.follower.parser.InSequence() }
@@ -154,9 +161,9 @@ func (m *Matcher) Start() int { return m.current.cutAt }
 // Feed takes the next character, which had so many bytes.
 func (m *Matcher) Feed(r rune, size int) Step {
 	row := &m.current
-	isText, verdict := m.follower.feed(r)
+	isText, verdict := m.feedFollowers(r)
 	step := Step{IsText: isText, Completed: verdict == rowEchoed, IsEnding: verdict == rowEnding}
-	step.Alone, step.WasEcho = step.Completed && m.follower.alone, step.Completed || verdict == rowErased
+	step.Alone, step.WasEcho = step.Completed && m.follower.alone && !m.wasSecond, step.Completed || verdict == rowErased
 	row.erased = row.erased || verdict == rowErased
 	row.sequences = row.sequences || !isText
 	if isText && !unicode.IsControl(r) {
@@ -180,6 +187,26 @@ func (m *Matcher) Feed(r rune, size int) Step {
 		row.cutAt, row.partial = row.length, 0
 	}
 	return step
+}
+
+func (m *Matcher) feedFollowers(r rune) (isText bool, verdict rowVerdict) {
+	expected := m.follower.lines
+	isText, verdict = m.follower.feed(r)
+	m.wasSecond = false
+	if verdict == rowEchoed {
+		if m.isCommand && m.follower.alone && m.follower.promptEnd == 0 && expected[0].needsEnding {
+			m.second.lines = append(m.second.lines, expected[0])
+			m.second.rematch(0)
+		}
+		return isText, verdict
+	}
+	if m.second.isPending() || m.second.finished != nil {
+		if _, again := m.second.feed(r); again == rowEchoed || again == rowEnding {
+			m.wasSecond = true
+			return isText, again
+		}
+	}
+	return isText, verdict
 }
 
 // Doubt judges a row that has not ended.

@@ -55,6 +55,8 @@ type follower struct {
 	alone bool
 	// lenient takes a row that ends in the line for its echo, whatever stands before that.
 	lenient bool
+	// needsPrompt takes the line only after a prompt, and not at the start of a row.
+	needsPrompt bool
 	// promptEnd is the last visible character of the prompt at which the stream began.
 	promptEnd rune
 }
@@ -272,6 +274,7 @@ func (e *follower) rematch(cells int) {
 	}
 	e.match = newRowMatch(e.lines[0].Literal, e.earlier)
 	e.match.lenient, e.match.promptEnd = e.repaints || e.lenient && e.lines[0].needsEnding, e.promptEnd
+	e.match.needsPrompt = e.needsPrompt
 	for _, r := range e.row.cells[:min(cells, len(e.row.cells))] {
 		e.match.step(r)
 	}

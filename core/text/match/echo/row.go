@@ -61,9 +61,10 @@ type rowMatch struct {
 	resumed [overlap + 1]int
 	visible int
 	// seen holds the visible characters. Unless it is lenient, the line counts only at their start or after a prompt.
-	seen      []rune
-	lenient   bool
-	promptEnd rune
+	seen        []rune
+	lenient     bool
+	needsPrompt bool
+	promptEnd   rune
 	// furthest is the most of the line that the row has surely shown.
 	furthest int
 }
@@ -104,7 +105,10 @@ func (m *rowMatch) step(r rune) {
 // So the reply mode=auto is no echo of auto.
 func (m *rowMatch) afterPrompt() int {
 	matched := m.anywhere.Matched
-	if matched == 0 || matched == m.visible || m.lenient {
+	if matched == m.visible && m.needsPrompt {
+		return 0
+	}
+	if matched == 0 || matched == m.visible || m.lenient && !m.needsPrompt {
 		return matched
 	}
 	if before := m.seen[m.visible-matched-1]; before == m.promptEnd || strings.ContainsRune("#$>%❯", before) {
