@@ -23,7 +23,7 @@ var Scripts embed.FS
 //go:embed zh-CN.json
 var Chinese []byte
 
-// ChineseMessages holds pairs of a regular expression for part of an error or note, and its Chinese.
+// Messages holds the window's words for the core's coded errors and notes, and for its terms.
 //
-//go:embed zh-CN-messages.json
-var ChineseMessages []byte
+//go:embed messages.json
+var Messages []byte

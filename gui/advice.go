@@ -2,6 +2,7 @@ package gui
 
 import (
 	"context"
+	"errors"
 	"serialdeck/core/console/files"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
@@ -9,7 +10,6 @@ import (
 	filespanel "serialdeck/gui/internal/files"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/registers"
-	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/theme"
@@ -29,12 +29,12 @@ func (p *pane) advice() advice {
 	reconnect := func(force bool) func() {
 		return job(func(ctx context.Context) error { return me.Reconnect(ctx, target.Port, force) })
 	}
-	why := kit.Words(s.LastError)
-	switch doubt, mayDiffer := strings.CutSuffix(s.LastError, "; "+port.ErrNotSame.Error()); {
+	why := kit.Words(s.Fault)
+	switch {
 	case s.State == session.Closed && p.port.Journal.End() == 0 && !listingOf(p.port).connecting && !s.IsRecording():
 		return advice{kit.Tr("Not connected. Connecting resets some boards, so it is left to you."), kit.Tr("Connect"), func() { p.w.connect(p.port) }}
-	case s.State == session.Disconnected && mayDiffer:
-		return advice{kit.Tr("Not reconnected: %s", kit.Words(doubt)), kit.Tr("Use it anyway"), reconnect(true)}
+	case s.State == session.Disconnected && errors.Is(s.Fault, port.ErrNotSame):
+		return advice{kit.Tr("Not reconnected: %s", why), kit.Tr("Use it anyway"), reconnect(true)}
 	case s.State == session.Lent:
 		return advice{kit.Tr("The port is free for another program.") + " " + why, kit.Tr("Take it back"), reconnect(false)}
 	case s.Returning():

@@ -209,7 +209,7 @@ func (p *pane) welcome() fyne.CanvasObject {
 func lineText(p *kit.Listed, line uart.Settings) string {
 	text := line.String()
 	if kind := p.Target().Limits().DataOnly; kind != "" {
-		text = kit.Words(kind)
+		text = kit.Term(kind)
 	}
 	if p.Status().Profile.ListenOnly {
 		return kit.Tr("%s, listening only", text)

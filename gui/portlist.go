@@ -172,7 +172,7 @@ func (w *Window) whereAndWhose(job *access.Job) string {
 	return job.Owner.Name() + " · " + where
 }
 
-func jobTitle(job *access.Job) string { return kit.Words(strings.TrimPrefix(job.Name, "a ")) }
+func jobTitle(job *access.Job) string { return strings.TrimPrefix(kit.Term(job.Name), "a ") }
 
 func (w *Window) describeJob(job *access.Job) string {
 	return jobTitle(job) + " · " + w.whereAndWhose(job)

@@ -125,11 +125,11 @@ func turnSummary(p *kit.Listed) string {
 	case len(queue) == 0:
 		return ""
 	case p.HalfTyped():
-		return kit.Tr("%s waits for you to finish your line", kit.Words(queue[0]))
+		return kit.Tr("%s waits for you to finish your line", kit.Term(queue[0]))
 	case len(queue) == 1:
-		return kit.Tr("in use by %s", kit.Words(queue[0]))
+		return kit.Tr("in use by %s", kit.Term(queue[0]))
 	default:
-		return kit.Tr("in use by %s; waiting: %.60s", kit.Words(queue[0]), kit.Words(strings.Join(queue[1:], ", ")))
+		return kit.Tr("in use by %s; waiting: %.60s", kit.Term(queue[0]), strings.Join(queue[1:], ", "))
 	}
 }
 

@@ -82,7 +82,7 @@ func runScript(ctx context.Context, args []string) error {
 		fmt.Println(result.Verdict())
 		return nil
 	case result.FailedInTest():
-		return errors.New(result.Verdict())
+		return result.Verdict()
 	}
 	return fmt.Errorf("%s: %s, %s", result.Verdict(), r.script.Name, result.Error)
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"sync"
 )
@@ -19,8 +20,8 @@ const (
 
 // Refusals.
 var (
-	ErrPaused   = errors.New("the engineer has paused AI access; wait until they resume it")
-	ErrReadOnly = errors.New("refused: the engineer has set AI access to read-only")
+	ErrPaused   = coded.Errorf("paused", "the engineer has paused AI access; wait until they resume it")
+	ErrReadOnly = coded.Errorf("read_only", "refused: the engineer has set AI access to read-only")
 	errAskFirst = errors.New("the engineer now wants to be asked first; call again")
 )
 
@@ -152,7 +153,7 @@ func (g *Gate) decide(ctx context.Context, m *Mandate, mode Mode, paused bool, p
 	if intent.Describe != nil {
 		intent.Detail = intent.Describe(ctx)
 	}
-	question := Question{Who: m.owner.Name(), Port: port, Action: intent.Action, Detail: intent.Detail, Lasting: !intent.AlwaysAsk}
+	question := Question{Who: m.owner.Name(), Port: port, Action: intent.Action, Subject: intent.Subject, Detail: intent.Detail, Lasting: !intent.AlwaysAsk}
 	decision, err := g.ask(ctx, &question)
 	if decision == AllowClient && question.Lasting {
 		m.owner.trustedUnder.Store(m.grant)

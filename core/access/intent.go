@@ -12,6 +12,8 @@ type Intent struct {
 	Observes bool
 	// Action completes "... wants to", and Detail shows exactly what.
 	Action, Detail string
+	// Subject, if set, is a name that follows the action.
+	Subject string
 	// Describe, if set, is called for the detail only when the engineer is to be asked.
 	Describe func(context.Context) string
 	// AlwaysAsk asks the engineer even in Full mode, and about a client that they trust.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"slices"
 )
@@ -171,7 +172,7 @@ func (g *Gate) StopJob(ctx context.Context, who *Principal, id int) (*Job, error
 	case !allowed:
 		return nil, fmt.Errorf("job %d (%s) belongs to %s, and only the engineer can stop it", id, job.Name, job.Owner.Title())
 	}
-	job.Stop(fmt.Errorf("%w by %s", ErrStopped, who.Title()))
+	job.Stop(coded.Errorf("stopped_by", "%w by %s", ErrStopped, who.Title()))
 	return job, notify.Wait(ctx, job.done)
 }
 

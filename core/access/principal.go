@@ -9,6 +9,7 @@ package access
 import (
 	"context"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"strings"
 	"sync/atomic"
 )
@@ -98,11 +99,11 @@ func (p *Principal) AtTheWindow() bool { return p.role == Engineer && !p.automat
 func (p *Principal) Name() string { return *p.name.Load() }
 
 // Title names the principal in a message that someone else will read.
-func (p *Principal) Title() string {
+func (p *Principal) Title() coded.Term {
 	if p.AtTheWindow() {
 		return "the engineer"
 	}
-	return p.Name()
+	return coded.Term(p.Name())
 }
 
 // Rename takes the name that a client gives itself, and reports whether that changed anything.

@@ -34,7 +34,7 @@ var (
 type Question struct {
 	Who, Port string
 	// Action completes "... wants to", and Detail shows exactly what.
-	Action, Detail string
+	Action, Subject, Detail string
 	// Lasting offers AllowClient.
 	Lasting bool
 	Expires time.Time

@@ -16,6 +16,7 @@ import (
 	"serialdeck/core/analyse/formats"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/automate/script"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/gateway"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
@@ -32,7 +33,7 @@ import (
 	"slices"
 )
 
-var errAccessLowered = errors.New("the stored AI mode could not be read, so assistants are read-only " +
+var errAccessLowered = coded.Errorf("mode_unreadable", "the stored AI mode could not be read, so assistants are read-only "+
 	"until you choose a mode in the window, set ai_mode in the file, or give --ai-mode")
 
 // Options are what the command line says about the app.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"serialdeck/core/access"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/lines"
@@ -50,8 +51,8 @@ func (a *App) StartLog(ctx context.Context, c *session.Client, p *session.Port, 
 		if err == nil {
 			return nil
 		}
-		p.Note("Logging has stopped: %v", err)
-		err = fmt.Errorf("%s has stopped: %w", name, err)
+		p.NoteCoded("log_stopped", "Logging has stopped: %v", err)
+		err = coded.Errorf("job_stopped", "%s has stopped: %w", coded.Term(name), err)
 		if job.Role() == access.Engineer {
 			a.report(err)
 		}
@@ -60,7 +61,7 @@ func (a *App) StartLog(ctx context.Context, c *session.Client, p *session.Port, 
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	p.Note("Logging to %s", file.Path)
+	p.NoteCoded("log_started", "Logging to %s", file.Path)
 	return job, nil
 }
 

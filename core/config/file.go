@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"time"
 
@@ -22,7 +23,7 @@ const (
 )
 
 // ErrDamaged marks a file whose content cannot be used.
-var ErrDamaged = errors.New("is damaged")
+var ErrDamaged = coded.Errorf("file_damaged", "is damaged")
 
 // File is a versioned JSON document that only its user can read.
 type File[T any] struct {
@@ -97,7 +98,7 @@ func (f File[T]) Repair(ctx context.Context, cause error, data T) error {
 	if err != nil {
 		return fmt.Errorf("%w, and cannot be repaired: %w", cause, err)
 	}
-	return fmt.Errorf("%w; it is kept as %s", cause, filepath.Base(aside))
+	return coded.Errorf("kept_aside", "%w; it is kept as %s", cause, filepath.Base(aside))
 }
 
 func (f File[T]) asideName() string {
@@ -144,5 +145,5 @@ func (f File[T]) SetAside(cause error) error {
 	if err := os.Rename(f.Path, aside); err != nil {
 		return fmt.Errorf("%w, and cannot be moved aside: %w", cause, err)
 	}
-	return fmt.Errorf("%w; it is kept as %s", cause, filepath.Base(aside))
+	return coded.Errorf("kept_aside", "%w; it is kept as %s", cause, filepath.Base(aside))
 }

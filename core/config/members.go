@@ -62,5 +62,8 @@ func UnmarshalWith[T any](text []byte, into *T) (others Members, err error) {
 		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		maps.DeleteFunc(others, func(name string, _ json.RawMessage) bool { return strings.EqualFold(name, known) })
 	}
+	if len(others) == 0 {
+		return nil, nil
+	}
 	return others, nil
 }

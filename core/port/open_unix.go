@@ -4,9 +4,9 @@ package port
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 
 	"go.bug.st/serial"
@@ -22,7 +22,7 @@ func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	p := &unixPort{}
 	if err := p.open(name, s, l); err != nil {
 		p.release()
-		return nil, fmt.Errorf("cannot open %s: %w", name, explainOpen(name, err))
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, explainOpen(name, err))
 	}
 	return p, nil
 }
@@ -67,11 +67,11 @@ func (p *unixPort) open(name string, s uart.Settings, l uart.Lines) error {
 func explainOpen(name string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, unix.ENXIO), errors.Is(err, unix.ENODEV):
-		return fmt.Errorf("%w; check the name and the cable", ErrNotFound)
+		return coded.Errorf("check_cable", "%w; check the name and the cable", ErrNotFound)
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%w; %s", ErrForbidden, permissionCure)
+		return coded.Errorf("join_group", "%w; %s", ErrForbidden, coded.Term(permissionCure))
 	case errors.Is(err, unix.EBUSY), errors.Is(err, unix.EWOULDBLOCK):
-		return fmt.Errorf("%w; close %s", ErrBusy, holder(name))
+		return coded.Errorf("close_holder", "%w; close %s", ErrBusy, coded.Term(holder(name)))
 	}
 	return err
 }

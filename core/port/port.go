@@ -6,6 +6,7 @@ package port
 import (
 	"context"
 	"errors"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 )
 
@@ -58,15 +59,15 @@ type System struct{}
 
 // Causes that callers tell apart with errors.Is.
 var (
-	ErrNotFound     = errors.New("no such port")
-	ErrBusy         = errors.New("the port is busy")
-	ErrForbidden    = errors.New("permission denied")
-	ErrNotSerial    = errors.New("not a serial port")
-	ErrGone         = errors.New("the device is gone")
+	ErrNotFound     = coded.Errorf("port_not_found", "no such port")
+	ErrBusy         = coded.Errorf("port_busy", "the port is busy")
+	ErrForbidden    = coded.Errorf("port_forbidden", "permission denied")
+	ErrNotSerial    = coded.Errorf("not_serial", "not a serial port")
+	ErrGone         = coded.Errorf("device_gone", "the device is gone")
 	ErrNoSettings   = errors.New("carries no line settings")
 	ErrNoBreak      = errors.New("carries no break")
 	ErrNoRS485      = errors.New("this port's driver has no RS-485 direction control; leave rs485 off, since most USB adapters switch by themselves")
-	ErrNoModemLines = errors.New("this port has no DTR or RTS line")
+	ErrNoModemLines = coded.Errorf("no_modem_lines", "this port has no DTR or RTS line")
 )
 
 // TakenError says that another program has opened the port too, and takes its bytes.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"sync"
 
@@ -42,7 +43,7 @@ func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 	mode.InitialStatusBits = &serial.ModemOutputBits{DTR: l.DTR, RTS: l.RTS}
 	library, err := serial.Open(name, mode)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", name, explainOpen(err))
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, explainOpen(err))
 	}
 	handle, err := libraryHandle(library)
 	p := &windowsPort{library: library, handle: windows.Handle(handle)}
@@ -51,7 +52,7 @@ func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 		err = p.Configure(s)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", name, err), p.Close())
+		return nil, errors.Join(coded.Errorf("cannot_open", "cannot open %s: %w", name, err), p.Close())
 	}
 	return p, nil
 }
@@ -60,9 +61,9 @@ func explainOpen(err error) error {
 	if coded, ok := errors.AsType[*serial.PortError](err); ok {
 		switch coded.Code() {
 		case serial.PortNotFound:
-			return fmt.Errorf("%w; check the name and the cable", ErrNotFound)
+			return coded.Errorf("check_cable", "%w; check the name and the cable", ErrNotFound)
 		case serial.PortBusy:
-			return fmt.Errorf("%w; close the terminal, IDE or flasher that has it open", ErrBusy)
+			return coded.Errorf("close_any_holder", "%w; close the terminal, IDE or flasher that has it open", ErrBusy)
 		case serial.InvalidSerialPort:
 			return fmt.Errorf("%w, or its driver refuses these settings", ErrNotSerial)
 		}

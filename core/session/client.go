@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"slices"
 	"sync/atomic"
@@ -94,7 +95,7 @@ func (c *Client) Unverified() bool { return c.principal.Unverified() }
 func (c *Client) Name() string { return c.principal.Name() }
 
 // Title names the client in a message that someone else will read.
-func (c *Client) Title() string { return c.principal.Title() }
+func (c *Client) Title() coded.Term { return c.principal.Title() }
 
 // Rename takes the name that an assistant gives itself.
 func (c *Client) Rename(name string) {

@@ -2,8 +2,8 @@ package session
 
 import (
 	"context"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"slices"
 )
 
@@ -22,7 +22,7 @@ func (c *Client) Close(ctx context.Context, p *Port) error {
 }
 
 func (c *Client) close(ctx context.Context, p *Port) error {
-	why := "was closed by " + c.Title()
+	why := coded.Errorf("closed_by", "%w: %s was closed by %s", ErrNotConnected, p.Name(), c.Title())
 	p.mu.Lock()
 	abandon, status := p.abandonOpen, p.status
 	p.mu.Unlock()
@@ -30,7 +30,7 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 		return err
 	}
 	if abandon != nil {
-		abandon(fmt.Errorf("%w: %s %s", ErrNotConnected, p.Name(), why))
+		abandon(why)
 	}
 	if err := p.lifecycle.Acquire(ctx); err != nil {
 		return err
@@ -44,9 +44,9 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 	if c.AtTheWindow() {
 		p.guard.Clear()
 	}
-	p.Note("Closed %s (%s)", p.Name(), c.Title())
+	p.NoteCoded("closed", "Closed %s (%s)", p.Name(), c.Title())
 	p.update(func(s *Status) {
-		s.State, s.LastError = Closed, ""
+		s.State, s.Fault = Closed, nil
 		s.OpenedBy, s.WriteTimeout = 0, 0
 	})
 	c.publishRelease(p)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"time"
@@ -90,11 +91,11 @@ func (c *Client) noteChange(t Target, next uart.Settings) {
 	t.update(func(s *Status) { s.Applied = next })
 	c.touch(t.Port, ChangedSettings)
 	if was.BaudRate == next.BaudRate {
-		t.Note("Changed to %s (%s)", next, c.Title())
+		t.NoteCoded("line_changed", "Changed to %s (%s)", next, c.Title())
 		return
 	}
 	t.changeReads(func(r *readState) { r.speedSince = t.Journal.Position() })
-	t.Note("Changed to %s (%s); what is above arrived at %d", next, c.Title(), was.BaudRate)
+	t.NoteCoded("speed_changed", "Changed to %s (%s); what is above arrived at %d", next, c.Title(), was.BaudRate)
 }
 
 func (t Target) driveLines(lines uart.Lines) error {
@@ -111,7 +112,7 @@ func (t Target) driveLines(lines uart.Lines) error {
 	defer t.noteLimits()
 	err := t.opening.device.SetLines(lines)
 	if errors.Is(err, port.ErrNoModemLines) {
-		return fmt.Errorf("%s: %w, so no signal changed", s.Name, err)
+		return coded.Errorf("no_signal_changed", "%s: %w, so no signal changed", s.Name, err)
 	}
 	return t.report(err)
 }

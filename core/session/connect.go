@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"strings"
@@ -38,16 +38,16 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 	}
 	p.setAbandonOpen(nil)
 	if err != nil {
-		p.setLastError(err)
+		p.setFault(err)
 		return err
 	}
 	canonical := port.Canonical(a.info.Name)
 	switch limited, isLimited := device.(port.Limited); {
 	case isRecording: // It shows what was recorded, and nothing of today.
 	case isLimited && limited.Limits().DataOnly != "":
-		p.Note("Opened %s (%s)", a.info.Name, c.Title())
+		p.NoteCoded("opened", "Opened %s (%s)", a.info.Name, c.Title())
 	default:
-		p.Note("Opened %s at %s (%s)", a.info.Name, a.line, c.Title())
+		p.NoteCoded("opened_at", "Opened %s at %s (%s)", a.info.Name, a.line, c.Title())
 	}
 	p.attach(device, func(s *Status) {
 		if s.State == Closed {
@@ -95,7 +95,7 @@ func (c *Client) openDevice(ctx context.Context, a attempt, reach port.Reach) (p
 		return device, err
 	}
 	if err := port.SetRS485(device, true); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", a.info.Name, err), device.Close())
+		return nil, errors.Join(coded.Errorf("cannot_open", "cannot open %s: %w", a.info.Name, err), device.Close())
 	}
 	return device, nil
 }
@@ -106,8 +106,8 @@ func (p *Port) setAbandonOpen(abandon context.CancelCauseFunc) {
 	p.abandonOpen = abandon
 }
 
-func (p *Port) setLastError(err error) {
-	if p.Status().LastError != err.Error() {
-		p.update(func(s *Status) { s.LastError = err.Error() })
+func (p *Port) setFault(err error) {
+	if p.Status().FaultText() != err.Error() {
+		p.update(func(s *Status) { s.Fault = err })
 	}
 }

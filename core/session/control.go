@@ -100,7 +100,7 @@ func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) 
 		return fmt.Errorf("cannot send a break: %w", err)
 	}
 	t.noteLimits()
-	t.Note("Break for %d ms (%s)", length.Milliseconds(), c.Title())
+	t.NoteCoded("break_sent", "Break for %d ms (%s)", length.Milliseconds(), c.Title())
 	err = notify.Sleep(ctx, length)
 	return errors.Join(err, t.opening.device.SetBreak(false))
 }
@@ -129,7 +129,7 @@ func (c *Client) pulse(ctx context.Context, t Target, wiring uart.Wiring) (err e
 			return err
 		}
 		if i == 0 {
-			t.Note("Reset (%s)", c.Title())
+			t.NoteCoded("reset", "Reset (%s)", c.Title())
 		}
 		err = errors.Join(err, notify.Sleep(ctx, step))
 		if err != nil {

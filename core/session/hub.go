@@ -30,6 +30,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/access/hosts"
 	"serialdeck/core/access/roots"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -47,7 +48,7 @@ const (
 
 // Faults that callers tell apart with errors.Is.
 var (
-	ErrNotConnected = errors.New("Not connected") //nolint:staticcheck // Scripts match these words.
+	ErrNotConnected = coded.Errorf("not_connected", "Not connected") //nolint:staticcheck // Scripts match these words.
 	ErrShutdown     = errors.New("SerialDeck is shutting down")
 )
 

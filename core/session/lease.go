@@ -85,7 +85,7 @@ func (l *Lease) SetBreak(on bool) error {
 	}
 	l.sendsBreak = on
 	if on {
-		l.target.Note("Break (%s)", l.client.Title())
+		l.target.NoteCoded("peer_break", "Break (%s)", l.client.Title())
 	}
 	return l.target.opening.device.SetBreak(on)
 }

@@ -3,8 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"time"
 )
 
@@ -25,9 +25,9 @@ func (c *Client) Lend(ctx context.Context, p *Port) error {
 	if err := cmp.Or(p.Target().Check(), c.mayInterrupt(p), c.mayRelease(p)); err != nil {
 		return err
 	}
-	p.detach("was lent to another program")
-	p.Note("Released %s for another program (%s)", p.Name(), c.Title())
-	p.update(func(s *Status) { s.State, s.LastError = Lent, "" })
+	p.detach(p.ended("was lent to another program"))
+	p.NoteCoded("lent", "Released %s for another program (%s)", p.Name(), c.Title())
+	p.update(func(s *Status) { s.State, s.Fault = Lent, nil })
 	c.publishRelease(p)
 	return nil
 }
@@ -45,9 +45,9 @@ func (c *Client) LendTo(job context.Context, p *Port, task string) error {
 		return err
 	}
 	p.update(func(s *Status) { s.Task = task })
-	p.detach("was lent to the task " + task)
-	p.Note("Released %s for the task %s (%s)", p.Name(), task, c.Title())
-	p.update(func(s *Status) { s.State, s.LastError = Lent, "" })
+	p.detach(p.ended("was lent to the task " + task))
+	p.NoteCoded("lent_to_task", "Released %s for the task %s (%s)", p.Name(), task, c.Title())
+	p.update(func(s *Status) { s.State, s.Fault = Lent, nil })
 	c.publishRelease(p)
 	return nil
 }
@@ -61,7 +61,7 @@ func (p *Port) EndLoan(flashedAt time.Time, notBack error) {
 			s.FlashedAt = flashedAt
 		}
 		if notBack != nil {
-			s.State, s.LastError = Disconnected, notBack.Error()
+			s.State, s.Fault = Disconnected, notBack
 		}
 	})
 }
@@ -82,5 +82,5 @@ func (s Status) busyWithTask() error {
 	if s.Task == "" {
 		return nil
 	}
-	return fmt.Errorf("the task %s has %s until it ends; only the engineer can stop it", s.Task, s.Name)
+	return coded.Errorf("task_has_port", "the task %s has %s until it ends; only the engineer can stop it", s.Task, s.Name)
 }

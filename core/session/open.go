@@ -174,7 +174,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		}
 	}
 	c.touch(p, ChangedSettings)
-	p.detach("was reopened")
+	p.detach(p.ended("was reopened"))
 	if was.State.Live() {
 		c.publishRelease(p)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session/arbiter"
@@ -32,9 +33,12 @@ type lostError struct {
 	cause error
 }
 
-func (e lostError) news() string    { return fmt.Sprintf("%s was lost: %v", e.name, e.cause) }
-func (e lostError) Error() string   { return fmt.Sprintf("%v: %s", ErrNotConnected, e.news()) }
-func (e lostError) Unwrap() []error { return []error{ErrNotConnected, e.cause} }
+func (e lostError) news() *coded.Message {
+	return coded.New("lost", "%s was lost: %v", e.name, e.cause)
+}
+func (e lostError) Error() string           { return fmt.Sprintf("%v: %v", ErrNotConnected, e.news()) }
+func (e lostError) Message() *coded.Message { return e.news() }
+func (e lostError) Unwrap() []error         { return []error{ErrNotConnected, e.cause} }
 
 func (p *Port) lost(cause error) error { return lostError{p.Name(), cause} }
 
@@ -45,7 +49,7 @@ func (p *Port) attach(device port.Device, change func(*Status)) {
 	p.secrets.Abandon()
 	p.update(func(s *Status) {
 		change(s)
-		s.State, s.LastError = Open, ""
+		s.State, s.Fault = Open, nil
 		p.opening = o
 	})
 	Target{p, o}.noteLimits()
@@ -69,18 +73,18 @@ func (t Target) run() {
 
 	lost, wasLost := errors.AsType[lostError](context.Cause(t.opening.ctx))
 	if wasLost {
-		t.Note("%s", lost.news())
+		t.NoteMessage(lost.news())
 	}
 	t.update(func(s *Status) {
 		t.Port.opening = nil
 		s.State = Disconnected
 		if wasLost {
-			s.LastError = lost.cause.Error()
+			s.Fault = lost.cause
 			s.taken, _ = errors.AsType[port.TakenError](lost.cause)
 		}
 	})
 	if wasLost {
-		t.hub.publish(Event{Kind: Failed, Port: t.Port, Name: lost.name, Message: lost.news(), Offset: t.Journal.End()})
+		t.hub.publish(Event{Kind: Failed, Port: t.Port, Name: lost.name, Message: lost.news().Error(), Offset: t.Journal.End()})
 	}
 }
 
@@ -100,11 +104,16 @@ func (t Target) read() {
 	}
 }
 
+// ended is the cause of an opening that the app ends, such as "was reopened".
+func (p *Port) ended(why string) error {
+	return fmt.Errorf("%w: %s %s", ErrNotConnected, p.Name(), why)
+}
+
 // detach ends the opening, if there is one, and waits until the handle is free.
 // It needs no turn, so it is prompt even when a write is stalled.
-func (p *Port) detach(why string) {
+func (p *Port) detach(cause error) {
 	if t := p.Target(); t.opening != nil {
-		t.opening.end(fmt.Errorf("%w: %s %s", ErrNotConnected, p.Name(), why))
+		t.opening.end(cause)
 		<-t.opening.released
 	}
 }

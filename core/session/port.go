@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -36,10 +37,11 @@ type Status struct {
 	Reach port.Reach
 	State State
 	// Applied is what the open device uses. Profile.Line is what is wanted.
-	Applied   uart.Settings
-	Profile   config.Profile
-	View      config.View
-	LastError string
+	Applied uart.Settings
+	Profile config.Profile
+	View    config.View
+	// Fault is why the last operation failed, or the device was lost. It is nil while all is well.
+	Fault error
 	// OpenedBy holds the roles of those who asked for the port.
 	OpenedBy access.Roles
 	// WriteTimeout is how long a write may stall beyond its time on the wire.
@@ -160,7 +162,25 @@ func (p *Port) Note(format string, args ...any) {
 	p.Journal.Append(journal.Note, journal.Source{}, fmt.Appendf(nil, format, args...))
 }
 
+// NoteCoded is Note for words that the window has a wording of its own for. See package coded.
+func (p *Port) NoteCoded(code, format string, values ...any) {
+	p.NoteMessage(coded.New(code, format, values...))
+}
+
+// NoteMessage is NoteCoded for a message that has been made.
+func (p *Port) NoteMessage(m *coded.Message) {
+	p.Journal.Append(journal.Note, journal.Source{Message: m}, []byte(m.Error()))
+}
+
 // SetSelection marks the part of the traffic that serial_history returns as the selection.
 func (p *Port) SetSelection(from, to int64) {
 	p.update(func(s *Status) { s.Selection = [2]int64{from, to} })
+}
+
+// FaultText is the fault's own text, or empty.
+func (s Status) FaultText() string {
+	if s.Fault == nil {
+		return ""
+	}
+	return s.Fault.Error()
 }

@@ -47,14 +47,14 @@ func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
 // reopen needs p's lifecycle lock.
 func (c *Client) reopen(ctx context.Context, p *Port, force bool) error {
 	was := p.Status()
-	p.detach("was reopened")
+	p.detach(p.ended("was reopened"))
 	listed, err := c.hub.Driver.List()
 	if err != nil {
 		return err
 	}
 	info, err := port.Relocate(was.Info, was.lookalike, listed, force)
 	if err != nil {
-		p.setLastError(err)
+		p.setFault(err)
 		return err
 	}
 	if force {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/journal"
 )
 
@@ -29,7 +30,7 @@ func (s Status) CheckCanTransmit() error {
 	case s.IsRecording():
 		return fmt.Errorf("%w: this port shows a file, and is read-only", ErrCannotTransmit)
 	case s.Profile.ListenOnly:
-		return fmt.Errorf("%w: the engineer has set %s to listen only", ErrCannotTransmit, s.Name)
+		return coded.Errorf("listens_only", "%w: the engineer has set %s to listen only", ErrCannotTransmit, s.Name)
 	}
 	return nil
 }

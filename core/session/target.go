@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
@@ -25,7 +26,7 @@ func (p *Port) Target() Target {
 // Check says why the target cannot be used, if it cannot.
 func (t Target) Check() error {
 	if t.Port == nil {
-		return fmt.Errorf("%w: open a port first", ErrNotConnected)
+		return coded.Errorf("no_port", "%w: open a port first", ErrNotConnected)
 	}
 	if t.opening != nil {
 		return context.Cause(t.opening.ctx)
@@ -34,10 +35,10 @@ func (t Target) Check() error {
 	if err := s.busyWithTask(); err != nil {
 		return fmt.Errorf("%w: %w", ErrNotConnected, err)
 	}
-	if s.State == Disconnected {
-		return fmt.Errorf("%w: %s is disconnected (%s); reconnect it first", ErrNotConnected, s.Name, s.LastError)
+	if s.State == Disconnected && s.Fault != nil {
+		return coded.Errorf("disconnected", "%w: %s is disconnected (%v); reconnect it first", ErrNotConnected, s.Name, s.Fault)
 	}
-	return fmt.Errorf("%w: %s is %s", ErrNotConnected, s.Name, s.State)
+	return coded.Errorf("not_open", "%w: %s is %s", ErrNotConnected, s.Name, coded.Term(s.State))
 }
 
 // Modem reads the status inputs. A USB driver may take milliseconds to answer.
@@ -62,12 +63,12 @@ func (t Target) report(err error) error {
 		state, message = Faulted, err.Error()
 	}
 	was := t.Status()
-	if was.State == state && was.LastError == message {
+	if was.State == state && was.FaultText() == message {
 		return err
 	}
 	t.update(func(s *Status) {
 		if t.Port.opening == t.opening {
-			s.State, s.LastError = state, message
+			s.State, s.Fault = state, err
 		}
 	})
 	if err != nil {

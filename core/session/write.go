@@ -3,8 +3,8 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session/typing"
@@ -106,8 +106,8 @@ func (c *Client) writeOnLine(ctx context.Context, t Target, m message) (int, err
 	written(err)
 	c.countSent(n)
 	if err != nil {
-		t.Note("Only %d of %d bytes were sent: %v", n, len(m.data), err)
-		return n, fmt.Errorf("%w (%d of %d bytes were sent, and none will be repeated)", err, n, len(m.data))
+		t.NoteCoded("sent_in_part", "Only %d of %d bytes were sent: %v", n, len(m.data), err)
+		return n, coded.Errorf("not_repeated", "%w (%d of %d bytes were sent, and none will be repeated)", err, n, len(m.data))
 	}
 	return n, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/text/vt"
@@ -25,8 +26,9 @@ type Format struct {
 type Log struct {
 	Journal *journal.Journal
 	Marks
-	// Translate, if set, puts the app's own notes and names into the window's words.
-	Translate func(string) string
+	// Term and Words, if set, put the app's own names and notes into the window's words.
+	Term  func(string) string
+	Words func(error) string
 
 	format        Format
 	columns, rows int
@@ -112,23 +114,31 @@ func (l *Log) gutter(line lines.Line, style vt.Style) []vt.Cell {
 	case l.format.Hex && line.Kind != journal.Note:
 		return vt.AppendText(cells, fmt.Sprintf("%08X  ", uint32(line.Position)), faint)
 	case line.Origin != "":
-		return vt.AppendText(cells, fmt.Sprintf("%.28s: ", l.words(line.Origin)), style)
+		return vt.AppendText(cells, fmt.Sprintf("%.28s: ", l.term(line.Origin)), style)
 	}
 	return cells
 }
 
-func (l *Log) words(text string) string {
-	if l.Translate == nil {
+func (l *Log) term(name string) string {
+	if l.Term == nil {
+		return name
+	}
+	return l.Term(name)
+}
+
+// words returns the window's words for a note, if it has a code.
+func (l *Log) words(text string, m *coded.Message) string {
+	if l.Words == nil || m == nil {
 		return text
 	}
-	return l.Translate(text)
+	return vt.Plain(l.Words(m))
 }
 
 // wrap appends the rows of a line.
 func (l *Log) wrap(rows []row, line lines.Line) []row {
 	style, cells := faint, slices.Clone(line.Cells)
 	if line.Kind == journal.Note {
-		cells = vt.AppendText(nil, l.words(line.Text()), faint)
+		cells = vt.AppendText(nil, l.words(line.Text(), line.Message), faint)
 	}
 	if line.Kind.Direction() == "tx" {
 		style = byOthers
@@ -144,7 +154,7 @@ func (l *Log) wrap(rows []row, line lines.Line) []row {
 	width := max(l.columns-len(gutter), 2)
 	if l.format.Hex && line.Kind != journal.Note { // One row, whatever the width. The sender comes last, so the columns line up.
 		if line.Origin != "" {
-			cells = vt.AppendText(cells, "  "+l.words(line.Origin), style)
+			cells = vt.AppendText(cells, "  "+l.term(line.Origin), style)
 		}
 		return append(rows, row{point{line.Offset, 0}, line.Next, gutter, cells[:min(len(cells), width)]})
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"strings"
 )
@@ -52,11 +53,11 @@ func (f *folder) read(path string) (Profile, error) {
 	namesake := f.paths[config.FoldName(profile.Name)]
 	switch {
 	case err != nil:
-		return profile, fmt.Errorf("a profile was left out: %w", err)
+		return profile, coded.Errorf("profile_left_out", "a profile was left out: %w", err)
 	case profile.Name == "" || profile.Device.Name == "":
-		return profile, fmt.Errorf("a profile was left out: %s has no name or no device", path)
+		return profile, coded.Errorf("profile_incomplete", "a profile was left out: %s has no name or no device", path)
 	case namesake != "":
-		return profile, fmt.Errorf("a profile was left out: %s has the same name as %s", path, namesake)
+		return profile, coded.Errorf("profile_twice", "a profile was left out: %s has the same name as %s", path, namesake)
 	}
 	return profile, nil
 }

@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"slices"
@@ -39,7 +40,7 @@ func (d Device) Locate(listed []port.Info) (string, error) {
 	alike := slices.DeleteFunc(slices.Clone(listed), func(info port.Info) bool { return info.Identity() != d.Identity })
 	switch {
 	case len(alike) == 0:
-		return "", fmt.Errorf("the adapter that was %s is not plugged in", d.Name)
+		return "", coded.Errorf("adapter_absent", "the adapter that was %s is not plugged in", d.Name)
 	case len(alike) == 1 && port.Describe(listed, d.Name).Identity() == d.Identity:
 		return d.Name, nil
 	case len(alike) == 1 && alike[0].SerialNumber != "":

@@ -159,7 +159,7 @@ func (f *Feature) start(m *access.Mandate, p *session.Port, k kind) error {
 		}
 		err := f.defaults.disarm(context.WithoutCancel(ctx), k, m) // What was stopped does not return at the next start.
 		if err != nil {
-			p.Note("Auto-reply: %v", err)
+			p.NoteCoded("auto_reply_fault", "Auto-reply: %v", err)
 		}
 		return err
 	})

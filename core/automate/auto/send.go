@@ -31,7 +31,7 @@ func repeat(ctx context.Context, t session.Target) {
 		j.lastBeat.Store(&due)
 		if err := beat(ctx, t); err != nil && err.Error() != complaint {
 			complaint = err.Error()
-			t.Note("Auto-send: %v", err)
+			t.NoteCoded("auto_send_fault", "Auto-send: %v", err)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
@@ -70,18 +71,18 @@ func (r Result) FailedInTest() bool {
 }
 
 // Verdict is the result in a sentence.
-func (r Result) Verdict() string {
+func (r Result) Verdict() *coded.Message {
 	failed := len(slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Passed }))
 	seconds := float64(r.ElapsedMs) / 1000
 	switch {
 	case r.Passed && len(r.Tests) > 0:
-		return fmt.Sprintf("Passed: %d of %d tests, in %.1f s", len(r.Tests), len(r.Tests), seconds)
+		return coded.New("tests_passed", "Passed: %d of %d tests, in %.1f s", len(r.Tests), len(r.Tests), seconds)
 	case r.Passed:
-		return fmt.Sprintf("Passed in %.1f s", seconds)
+		return coded.New("run_passed", "Passed in %.1f s", seconds)
 	case failed > 0:
-		return fmt.Sprintf("Failed: %d of %d tests, in %.1f s", failed, len(r.Tests), seconds)
+		return coded.New("tests_failed", "Failed: %d of %d tests, in %.1f s", failed, len(r.Tests), seconds)
 	}
-	return fmt.Sprintf("Failed after %.1f s", seconds)
+	return coded.New("run_failed", "Failed after %.1f s", seconds)
 }
 
 // Runner runs a script as a job of a client's. Its tools act on p, which may be nil, unless they name a port.
@@ -94,11 +95,11 @@ type Runner interface {
 func Note(p *session.Port, name string, r Result, err error) {
 	switch firstLine, _, _ := strings.Cut(r.Error, "\n"); {
 	case err != nil:
-		p.Note("The script %s did not run: %v", name, err)
+		p.NoteCoded("script_not_run", "The script %s did not run: %v", name, err)
 	case r.Passed:
-		p.Note("The script %s passed", name)
+		p.NoteCoded("script_passed", "The script %s passed", name)
 	default:
-		p.Note("The script %s failed: %s", name, firstLine)
+		p.NoteCoded("script_failed", "The script %s failed: %s", name, firstLine)
 	}
 }
 

@@ -156,7 +156,7 @@ func (w *watching) notify(r *row, match watch.Match) {
 	r.notedAt = time.Now()
 	text := fmt.Sprintf("%.200s", cmp.Or(r.Text, vt.Plain(match.Line)))
 	change(w.target.Port, func(t *table) { t.notice = Notice{t.notice.Number + 1, text} })
-	w.target.Note("Trigger: %s", text)
+	w.target.NoteCoded("trigger_notice", "Trigger: %s", text)
 }
 
 // stamp is a time at the start of a line, which differs even in a loop.
@@ -220,7 +220,7 @@ func (w *watching) message(t Trigger, profile config.Profile) ([]byte, error) {
 
 func (w *watching) noteFault(r *row, err error) {
 	if r.Action == autoReply {
-		w.target.Note("Auto-reply: %v", err)
+		w.target.NoteCoded("auto_reply_fault", "Auto-reply: %v", err)
 	} else {
 		w.target.Note("The trigger on %s: %v", r.Pattern, err)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
@@ -28,7 +29,7 @@ func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
 	defer t.mu.Unlock()
 	job, err := t.startJob("value log", func(ctx context.Context, _ *session.Client) error {
 		if err := errors.Join(t.writeLines(ctx, file, columns, interval), out.Close()); err != nil {
-			return fmt.Errorf("logging has stopped: %w", err)
+			return coded.Errorf("logging_stopped", "logging has stopped: %w", err)
 		}
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"slices"
@@ -187,7 +188,7 @@ func (p *poller) complaint() error {
 	case 0:
 		return nil
 	case 1:
-		return fmt.Errorf("slave %d does not answer; trying again every %v", silent[0], max(p.silent[silent[0]].backOff, p.usual))
+		return coded.Errorf("slave_silent", "slave %d does not answer; trying again every %v", silent[0], max(p.silent[silent[0]].backOff, p.usual))
 	}
 	return fmt.Errorf("the slaves %v do not answer; they are tried less often", silent)
 }

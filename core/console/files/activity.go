@@ -2,8 +2,7 @@ package files
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"slices"
@@ -12,7 +11,7 @@ import (
 )
 
 // ErrStopped is the outcome of a transfer that was cancelled in the window.
-var ErrStopped = errors.New("the engineer cancelled the transfer")
+var ErrStopped = coded.Errorf("cancelled_here", "the engineer cancelled the transfer")
 
 // Activity is a port's running transfer, or else its last.
 type Activity struct {
@@ -84,11 +83,11 @@ func (p *progress) end(err error) {
 	p.change(func() { p.Running, p.Err = false, err })
 }
 
-func (p *progress) summary(err error) string {
+func (p *progress) summary(err error) *coded.Message {
 	if err != nil {
-		return fmt.Sprintf("Transfer failed: %v", err)
+		return coded.New("transfer_failed", "Transfer failed: %v", err)
 	}
-	return fmt.Sprintf("Transfer complete: %d bytes in %.1f s", p.Done, p.Elapsed.Seconds())
+	return coded.New("transfer_complete", "Transfer complete: %d bytes in %.1f s", p.Done, p.Elapsed.Seconds())
 }
 
 // Activity returns what to show for a port. Who is empty if there has been no transfer.

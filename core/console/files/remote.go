@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
@@ -222,5 +223,5 @@ func (r *remote) explain(err error) error {
 	if err == nil || words == "" || !theirs && !r.typed {
 		return err
 	}
-	return fmt.Errorf("%w; the board said: %s", err, strings.ToValidUTF8(words[max(len(words)-longest, 0):], ""))
+	return coded.Errorf("board_said", "%w; the board said: %s", err, strings.ToValidUTF8(words[max(len(words)-longest, 0):], ""))
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
@@ -103,7 +104,7 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 		file.Name = filepath.Base(given)
 		files, results = append(files, file), append(results, Result{Local: local, Bytes: file.Size})
 	}
-	what := fmt.Sprintf("send %s by %s to %s", strings.Join(r.Local, ", "), r.Protocol, cmp.Or(r.Remote, "the board"))
+	what := coded.New("transfer_send", "send %s by %s to %s", strings.Join(r.Local, ", "), r.Protocol, coded.Term(cmp.Or(r.Remote, "the board")))
 	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
 		if err := far.prepareToReceive(ctx, r, files, results); err != nil {
 			return err
@@ -131,7 +132,7 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 	if err != nil {
 		return nil, err
 	}
-	what := fmt.Sprintf("receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol, cmp.Or(out.file, r.Folder))
+	what := coded.New("transfer_receive", "receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol, cmp.Or(out.file, r.Folder))
 	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
 		if r.Start && r.Command == "" {
 			command, isFolder, err := far.survey(ctx, senders[r.Protocol], r.Remote)
@@ -155,7 +156,7 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 }
 
 // run holds the port, starts a custom command, runs the protocol and cleans up after it.
-func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, r Request, what string,
+func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, r Request, what *coded.Message,
 	protocol func(context.Context, *remote, xyzmodem.Options) error,
 ) error {
 	command, err := t.Status().Profile.Encoding.Encode(codec.Terminate(r.Command, "LF"))
@@ -169,7 +170,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 			return fmt.Errorf("%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", r.Protocol, line)
 		}
 		wire.TakeUnread(!r.Start)
-		wire.Note(fmt.Sprintf("Transfer (%s): %s", c.Title(), what))
+		t.NoteCoded("transfer_begun", "Transfer (%s): %v", c.Title(), what)
 		far := &remote{Wire: wire, encoding: t.Status().Profile.Encoding, timeout: r.Timeout}
 		var err error
 		if r.Start && r.Command != "" {
@@ -184,7 +185,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 			}})
 		}
 		err = far.finish(ctx, err)
-		wire.Note(progress.summary(err))
+		t.NoteMessage(progress.summary(err))
 		return err
 	})
 	progress.end(err)

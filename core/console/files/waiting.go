@@ -2,8 +2,8 @@ package files
 
 import (
 	"bytes"
-	"errors"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
@@ -61,9 +61,9 @@ func (r *Request) meetReceiver(p *session.Port) error {
 	}
 	switch waiting := WhatWaits(p); {
 	case waiting == BlockReceiver && r.Protocol == xyzmodem.ZModem:
-		return errors.New("nothing was sent: the board is waiting for XMODEM or YMODEM; choose the one that it was started for")
+		return coded.Errorf("awaits_blocks", "nothing was sent: the board is waiting for XMODEM or YMODEM; choose the one that it was started for")
 	case waiting == ZModemReceiver && r.Protocol != xyzmodem.ZModem:
-		return errors.New("nothing was sent: the board is waiting for ZMODEM")
+		return coded.Errorf("awaits_zmodem", "nothing was sent: the board is waiting for ZMODEM")
 	case waiting == BlockReceiver, waiting == ZModemReceiver:
 		r.Start = false
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"strconv"
 	"strings"
@@ -199,4 +200,4 @@ func (r *run) await(ctx context.Context, m *regexp.Regexp) (number string, found
 }
 
 // ErrNoShell explains a command that the far side never began.
-var ErrNoShell = errors.New("no shell answered in time; the board may be at a login prompt, in a bootloader or running another program")
+var ErrNoShell = coded.Errorf("no_shell", "no shell answered in time; the board may be at a login prompt, in a bootloader or running another program")

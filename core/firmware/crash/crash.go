@@ -9,6 +9,7 @@ package crash
 import (
 	"cmp"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/firmware/symbols"
 	"serialdeck/core/record/journal"
 	"slices"
@@ -49,6 +50,8 @@ type Frame struct {
 type Remark struct {
 	Offset int64
 	Text   string
+	// Message is set if the text has a code.
+	Message *coded.Message
 }
 
 // Line is a received line, without its colours.
@@ -106,14 +109,15 @@ func (c Crash) Details() (lines []string) {
 
 // Remarks returns what a log shows under the crash's own lines, in their order.
 func (c Crash) Remarks() []Remark {
-	remarks := []Remark{{c.Offset, fmt.Sprintf("Crash (%s): %s", c.Kind, c.Summary())}}
+	title := coded.New("crash", "Crash (%s): %s", c.Kind, c.Summary())
+	remarks := []Remark{{Offset: c.Offset, Text: title.Error(), Message: title}}
 	for _, warning := range c.Warnings {
-		remarks = append(remarks, Remark{c.Offset, warning})
+		remarks = append(remarks, Remark{Offset: c.Offset, Text: warning})
 	}
 	remarks = append(remarks, c.Faults...)
 	for _, frame := range c.Frames {
 		if frame.Address != 0 && frame.Function != "" {
-			remarks = append(remarks, Remark{frame.Offset, frame.String()})
+			remarks = append(remarks, Remark{Offset: frame.Offset, Text: frame.String()})
 		}
 	}
 	slices.SortStableFunc(remarks, func(a, b Remark) int { return cmp.Compare(a.Offset, b.Offset) })

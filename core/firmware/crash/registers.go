@@ -71,7 +71,7 @@ func (c *Crash) explain(offset int64, name string, code uint64, meanings map[uin
 	if value, _, found := c.register(address); found && m.atAddress {
 		text += atAddress(value)
 	}
-	c.Faults = append(c.Faults, Remark{offset, text})
+	c.Faults = append(c.Faults, Remark{Offset: offset, Text: text})
 }
 
 func atAddress(address uint64) string {
@@ -139,6 +139,6 @@ func (c *Crash) explainBits(name string, pattern *regexp.Regexp, bits []statusBi
 				text += atAddress(address)
 			}
 		}
-		c.Faults = append(c.Faults, Remark{offset, text})
+		c.Faults = append(c.Faults, Remark{Offset: offset, Text: text})
 	}
 }

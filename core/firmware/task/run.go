@@ -51,7 +51,7 @@ func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
 	r.outcome.ExitCode = command.ProcessState.ExitCode()
 	switch {
 	case r.outcome.ExitCode == 0:
-		r.output.port.Note("The task %s succeeded after %.1f s", r.Task.Name, time.Since(began).Seconds())
+		r.output.port.NoteCoded("task_succeeded", "The task %s succeeded after %.1f s", r.Task.Name, time.Since(began).Seconds())
 		return true
 	case ctx.Err() != nil:
 		r.outcome.ExitCode, err = -1, context.Cause(ctx)
@@ -59,6 +59,6 @@ func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
 		err = fmt.Errorf("the program %s was not found; install it, or give its whole path", words[0])
 	}
 	r.outcome.Failure = err
-	r.output.port.Note("The task %s failed: %v", r.Task.Name, err)
+	r.output.port.NoteCoded("task_failed", "The task %s failed: %v", r.Task.Name, err)
 	return false
 }

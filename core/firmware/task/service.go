@@ -2,10 +2,10 @@ package task
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -77,7 +77,7 @@ func (s *Service) Find(p *session.Port, name string) (Task, error) {
 		names = append(names, t.Name)
 	}
 	if names == nil {
-		return Task{}, errors.New("there are no tasks; the engineer adds them in the Firmware panel, or with --task")
+		return Task{}, coded.Errorf("no_tasks", "there are no tasks; the engineer adds them in the Firmware panel, or with --task")
 	}
 	return Task{}, fmt.Errorf("there is no task %.40q; there are %s", name, strings.Join(names, ", "))
 }

@@ -66,7 +66,7 @@ func (p *peer) serve(ctx context.Context, finished func()) {
 	defer unbind()
 	p.ctx, p.end = context.WithCancelCause(ctx)
 	defer context.AfterFunc(p.ctx, func() { _ = p.conn.Close() })()
-	p.port.Note("Joined: %s", p.client.Name())
+	p.port.NoteCoded("peer_joined", "Joined: %s", p.client.Name())
 
 	var workers sync.WaitGroup
 	if err := network.NoticeDeath(p.conn); err != nil {
@@ -88,7 +88,7 @@ func (p *peer) serve(ctx context.Context, finished func()) {
 	p.end(err)
 	workers.Wait()
 	if cause := context.Cause(p.ctx); errors.Is(cause, io.EOF) || isHangUp(cause) {
-		p.port.Note("Left: %s", p.client.Name())
+		p.port.NoteCoded("peer_left", "Left: %s", p.client.Name())
 	} else {
 		p.port.Note("Dropped %s: %v", p.client.Name(), cause)
 	}

@@ -59,7 +59,7 @@ func Start(ctx context.Context, c *session.Client, p *session.Port, o Options) (
 	}
 	_, err = c.StartJob(ctx, p, s.jobName(), func(ctx context.Context, _ *session.Client) error {
 		defer finish()
-		p.Note("Shared at %s", o.Address)
+		p.NoteCoded("shared", "Shared at %s", o.Address)
 		if o.Serve != nil {
 			Accept(ctx, socket, func(conn net.Conn) { o.Serve(ctx, conn) })
 		} else {

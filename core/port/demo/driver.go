@@ -2,7 +2,7 @@ package demo
 
 import (
 	"context"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
@@ -68,9 +68,9 @@ func (d *Driver) Open(_ context.Context, name string, s uart.Settings, l uart.Li
 	i := slices.IndexFunc(d.boards, func(b Board) bool { return b.Name == name })
 	switch {
 	case i < 0:
-		return nil, fmt.Errorf("cannot open %s: %w", name, port.ErrNotFound)
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, port.ErrNotFound)
 	case d.open[name] != nil:
-		return nil, fmt.Errorf("cannot open %s: %w", name, port.ErrBusy)
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, port.ErrBusy)
 	case d.open == nil:
 		d.open = map[string]*Device{}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"slices"
@@ -27,9 +28,9 @@ const (
 
 // Causes that callers tell apart with errors.Is.
 var (
-	ErrRefused     = errors.New("the connection was refused; check the port number, and that the server is running")
-	ErrUnreachable = errors.New("the host is unreachable; check its address, its power and the network")
-	ErrUnknownHost = errors.New("unknown host; check the name")
+	ErrRefused     = coded.Errorf("connection_refused", "the connection was refused; check the port number, and that the server is running")
+	ErrUnreachable = coded.Errorf("host_unreachable", "the host is unreachable; check its address, its power and the network")
+	ErrUnknownHost = coded.Errorf("host_unknown", "unknown host; check the name")
 )
 
 // Driver implements port.Driver. The zero value is ready.
@@ -45,7 +46,7 @@ func (Driver) List() ([]port.Info, error) { return nil, nil }
 func (Driver) Reach(name string) (port.Reach, error) {
 	address, err := port.ParseAddress(name)
 	if err != nil {
-		return port.Reach{}, fmt.Errorf("cannot open %s: %w", name, err)
+		return port.Reach{}, coded.Errorf("cannot_open", "cannot open %s: %w", name, err)
 	}
 	reach := port.Reach{Host: address.HostPort}
 	if address.Scheme == port.Modbus {
@@ -58,7 +59,7 @@ func (Driver) Reach(name string) (port.Reach, error) {
 func (d Driver) Open(ctx context.Context, name string, s uart.Settings, l uart.Lines) (port.Device, error) {
 	p, err := d.open(ctx, name, s, l)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", name, err)
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, err)
 	}
 	return p, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"serialdeck/core/base/coded"
 	"slices"
 	"time"
 )
@@ -222,7 +223,7 @@ func (l *listener) failure(waited time.Duration) error {
 		l.problem = errRival
 	case l.problem != nil:
 	case n == 0:
-		return fmt.Errorf("%w from slave %d within %d ms", ErrNoResponse, l.asked.Slave, waited.Milliseconds())
+		return coded.Errorf("no_response", "%w from slave %d within %d ms", ErrNoResponse, l.asked.Slave, waited.Milliseconds())
 	case l.needsEcho && !l.echoed:
 		l.problem = errors.New("the adapter's echo of the request is damaged or missing")
 	case l.Framing == TCP:

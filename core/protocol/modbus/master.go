@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"slices"
@@ -217,5 +218,5 @@ func unconfirmed(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%w; the write may have been carried out, and was not repeated", err)
+	return coded.Errorf("write_unconfirmed", "%w; the write may have been carried out, and was not repeated", err)
 }

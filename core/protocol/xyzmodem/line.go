@@ -3,7 +3,7 @@ package xyzmodem
 import (
 	"context"
 	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"strings"
 	"time"
@@ -88,7 +88,7 @@ func (l *line) retry(err error) error {
 		return err
 	}
 	if l.tries++; l.tries >= maxTries {
-		return fmt.Errorf("gave up after %d tries in a row: %w", maxTries, err)
+		return coded.Errorf("gave_up", "gave up after %d tries in a row: %w", maxTries, err)
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 	"strconv"
 	"strings"
@@ -33,13 +34,13 @@ const maxTries = 16
 
 // Ways in which a transfer ends early.
 var (
-	ErrCancelled = errors.New("the other side cancelled the transfer")
+	ErrCancelled = coded.Errorf("cancelled_there", "the other side cancelled the transfer")
 	ErrSkipped   = errors.New("the other side refused the file; it may exist already, or its folder may not be writable")
 	ErrNoFile    = errors.New("the other side sent no file")
 	// ErrPeerGone is what a Stream returns when it knows that the other program has ended.
 	ErrPeerGone = errors.New("the program on the other side has ended")
 
-	errTimeout = errors.New("no answer")
+	errTimeout = coded.Errorf("no_answer", "no answer")
 	errDamaged = errors.New("damaged data")
 )
 

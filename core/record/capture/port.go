@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
@@ -44,14 +45,14 @@ func (Driver) Open(_ context.Context, name string, line uart.Settings, _ uart.Li
 	_, path, _ := strings.Cut(name, ":")
 	file, err := disk.OpenRegular(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", name, err)
+		return nil, coded.Errorf("cannot_open", "cannot open %s: %w", name, err)
 	}
 	if !IsReplay(name) {
 		line = uart.Settings{}
 	}
 	next, err := newReader(file, line)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), file.Close())
+		return nil, errors.Join(coded.Errorf("cannot_open", "cannot open %s: %w", path, err), file.Close())
 	}
 	r := &recording{file: file, next: next, closed: make(chan struct{})}
 	if IsReplay(name) {

@@ -9,6 +9,7 @@ package journal
 import (
 	"iter"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"slices"
 	"sort"
@@ -45,6 +46,8 @@ type Source struct {
 	Origin, Meaning string
 	// Role is the sender's. It means nothing without an Origin.
 	Role access.Role
+	// Message is set for a note that has a code.
+	Message *coded.Message
 }
 
 // Record is a run of bytes of one kind. Data must not be changed.

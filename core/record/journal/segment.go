@@ -8,7 +8,9 @@ import (
 const (
 	segmentBytes = 32 << 10 // Small enough for the 16-bit fields of an entry.
 	entryBytes   = 16
-	sourceBytes  = 40
+	sourceBytes  = 48
+	// messageBytes is about what a coded note holds besides its text in the segment.
+	messageBytes = 300
 	// Reads this close together share an entry; times are shown to the millisecond.
 	mergeWithin = time.Millisecond / 2
 )
@@ -52,6 +54,9 @@ func (s *segment) add(at time.Time, kind Kind, source Source, data []byte) {
 			if source != s.sources[len(s.sources)-1] {
 				s.sources = append(s.sources, source)
 				s.meanings += len(source.Meaning)
+				if source.Message != nil {
+					s.meanings += messageBytes
+				}
 			}
 			e.source = uint16(len(s.sources) - 1)
 		}

@@ -12,6 +12,7 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"slices"
 	"sync"
@@ -24,8 +25,11 @@ const MaxWaiting = 256
 // BusyError refuses what cannot wait for a protocol. Done later, it could land in the middle of something else.
 type BusyError struct{ Who, Purpose string }
 
-func (e BusyError) Error() string {
-	return fmt.Sprintf("not sent: the port is in use for %s (%s)", e.Purpose, e.Who)
+func (e BusyError) Error() string { return e.Message().Error() }
+
+// Message implements coded.Worded.
+func (e BusyError) Message() *coded.Message {
+	return coded.New("in_use", "not sent: the port is in use for %s (%s)", coded.Term(e.Purpose), coded.Term(e.Who))
 }
 
 // Arbiter is safe for concurrent use.
@@ -108,7 +112,7 @@ func (a *Arbiter) refuseChange() error {
 	if a.reserved == nil {
 		return nil
 	}
-	return fmt.Errorf("nothing was changed: the port is in use for %s (%s); wait for its end, or stop it", a.reserved.Purpose, a.reserved.Who)
+	return coded.Errorf("reserved", "nothing was changed: the port is in use for %s (%s); wait for its end, or stop it", coded.Term(a.reserved.Purpose), coded.Term(a.reserved.Who))
 }
 
 // take asks the gate again after the wait, since access may have been taken away meanwhile.

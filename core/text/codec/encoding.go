@@ -2,7 +2,7 @@
 package codec
 
 import (
-	"fmt"
+	"serialdeck/core/base/coded"
 	"strings"
 	"unicode/utf8"
 
@@ -42,7 +42,7 @@ func (e Encoding) Encode(text string) ([]byte, error) {
 	}
 	data, err := set.NewEncoder().Bytes([]byte(text))
 	if err != nil {
-		return nil, fmt.Errorf("the text has a character that %s cannot hold; change the encoding or send hex", e)
+		return nil, coded.Errorf("not_in_encoding", "the text has a character that %s cannot hold; change the encoding or send hex", e)
 	}
 	return data, nil
 }

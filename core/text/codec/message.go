@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"strings"
 	"unicode"
 )
@@ -38,13 +39,13 @@ func ParseHex(text string) ([]byte, error) {
 		data, err = hex.AppendDecode(data, []byte(digits))
 		switch {
 		case errors.Is(err, hex.ErrLength):
-			return nil, fmt.Errorf("bad hex: %.24q has an odd number of digits; write two for each byte, as in 01 0A", group)
+			return nil, coded.Errorf("hex_odd", "bad hex: %.24q has an odd number of digits; write two for each byte, as in 01 0A", group)
 		case err != nil || digits == "":
-			return nil, fmt.Errorf("bad hex: %.24q is not made of the digits 0-9 and A-F", group)
+			return nil, coded.Errorf("hex_not_digits", "bad hex: %.24q is not made of the digits 0-9 and A-F", group)
 		}
 	}
 	if len(data) == 0 {
-		return nil, errors.New("bad hex: there are no bytes; write them as in 01 0A")
+		return nil, coded.Errorf("hex_empty", "bad hex: there are no bytes; write them as in 01 0A")
 	}
 	return data, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"serialdeck/core/base/coded"
 	"strconv"
 	"strings"
 )
@@ -56,6 +57,9 @@ func (r Rule) Valid() string {
 func (r Rule) Parse(text string) (any, error) {
 	if value, ok := r.parse(text); ok {
 		return value, nil
+	}
+	if r.Type == "integer" && r.Max > r.Min && len(r.Choices) == 0 {
+		return nil, coded.Errorf("out_of_range", "must be a whole number from %.0f to %.0f, not %.40q", r.Min, r.Max, text)
 	}
 	return nil, fmt.Errorf("must be %s, not %.40q", r.Valid(), text)
 }

@@ -5,6 +5,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/kit"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -39,7 +40,7 @@ func ask(s *kit.Scope, q *access.Question) *kit.Dialog {
 	detail.TextStyle.Monospace, detail.Selectable = true, true
 	scroll := container.NewVScroll(detail)
 	scroll.SetMinSize(fyne.NewSize(560, 150))
-	request := kit.Paragraph(kit.Tr("%s wants to %s", q.Who, kit.Words(q.Action)))
+	request := kit.Paragraph(kit.Tr("%s wants to %s", q.Who, strings.TrimSpace(kit.Term(q.Action)+" "+q.Subject)))
 	request.TextStyle.Bold = true
 	deadline := widget.NewLabel(kit.Tr("With no answer by %s, it is denied.", q.Expires.Format("15:04:05")))
 

@@ -38,8 +38,8 @@ type memory struct {
 func memoryOf(p *kit.Listed) *memory {
 	m := kit.State[memory](p)
 	if m.log == nil {
-		m.log = &termview.Log{Journal: p.Journal, Translate: kit.Words}
-		m.hex = &termview.Log{Journal: p.Journal, Translate: kit.Words}
+		m.log = &termview.Log{Journal: p.Journal, Term: kit.Term[string], Words: kit.Words}
+		m.hex = &termview.Log{Journal: p.Journal, Term: kit.Term[string], Words: kit.Words}
 		screen := terminal.Of(p.Port)
 		m.terminal = &termview.Terminal{Screen: screen.Snapshot, Rows: screen.Look, Resize: screen.Resize}
 	}
@@ -167,7 +167,7 @@ func (c *console) shareSelection(log *termview.Log) {
 		return
 	}
 	c.Port.SetSelection(from, to)
-	c.Port.Note("The selection is shared: an AI reads it with serial_history and selection=true")
+	c.Port.NoteCoded("selection_shared", "The selection is shared: an AI reads it with serial_history and selection=true")
 }
 
 func (c *console) clear() {

@@ -102,7 +102,7 @@ func crashList(s *kit.Scope) fyne.CanvasObject {
 				break
 			}
 		}
-		kit.SetLabel(text, kit.Words(strings.Join(details, "\n")))
+		kit.SetLabel(text, strings.Join(details, "\n"))
 	})
 	split := container.NewVSplit(s.Table(list, nil), container.NewVScroll(text))
 	split.Offset = 0.3

@@ -65,7 +65,7 @@ func start(s *kit.Scope, t task.Task, file string) {
 // faultOf is for a run that is done.
 func faultOf(run *task.Run) error {
 	if failure := run.Outcome().Failure; failure != nil {
-		return errors.New(kit.Tr("The task %s failed: %s.", run.Task.Name, kit.Words(failure.Error())))
+		return errors.New(kit.Tr("The task %s failed: %s.", run.Task.Name, kit.Words(failure)))
 	}
 	return run.Outcome().Return
 }

@@ -41,7 +41,7 @@ func (d *detail) show(c *frame.Codec, f *frame.Frame) {
 	}
 	d.Columns[0].Title = kit.Tr("%d bytes at %s", len(f.Data), f.Time.Format("15:04:05.000"))
 	if f.Origin != "" {
-		d.Columns[0].Title += " · " + kit.Words(f.Origin)
+		d.Columns[0].Title += " · " + kit.Term(f.Origin)
 	}
 	d.segments = segmentsOf(c, f)
 }

@@ -72,7 +72,7 @@ func (l *frameList) cell(row, column int) termview.Cell {
 	case column == 2:
 		return termview.Cell{Text: kit.Tr("ok"), Style: termview.Good}
 	case column == 3:
-		return termview.Cell{Text: kit.Words(l.codec.Summary(f))}
+		return termview.Cell{Text: l.codec.Summary(f)}
 	case l.codec.IsText():
 		return termview.Cell{Text: strings.TrimSpace(string(f.Data)), Style: termview.Faint}
 	}

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"strings"
 
@@ -144,7 +145,7 @@ func (s *Scope) CommitOwnFields() error {
 func WholeNumber(text string, low, high float64) (int, error) {
 	value, err := codec.Rule{Type: "integer", Min: low, Max: high}.Parse(text)
 	if err != nil {
-		return 0, fmt.Errorf("the number %w", err)
+		return 0, coded.Errorf("the_number", "the number %w", err)
 	}
 	return value.(int), nil
 }

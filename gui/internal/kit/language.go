@@ -3,13 +3,10 @@ package kit
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"serialdeck/assets"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"unicode"
-	"unicode/utf8"
 
 	"fyne.io/fyne/v2/lang"
 )
@@ -20,21 +17,7 @@ var (
 		mustDecode(assets.Chinese, &table)
 		return table
 	})
-	// chinesePhrases turns the core's errors and notes into Chinese, a phrase at a time.
-	chinesePhrases = sync.OnceValue(func() (phrases []phrase) {
-		var pairs [][2]string
-		mustDecode(assets.ChineseMessages, &pairs)
-		for _, pair := range pairs {
-			phrases = append(phrases, phrase{regexp.MustCompile(pair[0]), pair[1]})
-		}
-		return phrases
-	})
 )
-
-type phrase struct {
-	english *regexp.Regexp
-	chinese string
-}
 
 func mustDecode(compiledIn []byte, into any) {
 	if err := json.Unmarshal(compiledIn, into); err != nil {
@@ -54,30 +37,6 @@ func Tr(format string, args ...any) string {
 func AdoptLanguage(setting string) bool {
 	wanted := setting == "zh-CN" || setting == "system" && strings.HasPrefix(lang.SystemLocale().String(), "zh")
 	return inChinese.Swap(wanted) != wanted
-}
-
-var toTheEngineer = strings.NewReplacer("the engineer has", "you have", "the engineer's", "your", "the engineer", "you")
-
-// Words puts a message of the core, which assistants read too, into the window's words.
-func Words(text string) string {
-	text = toTheEngineer.Replace(text)
-	if !inChinese.Load() {
-		return text
-	}
-	for _, p := range chinesePhrases() {
-		text = p.english.ReplaceAllString(text, p.chinese)
-	}
-	return text
-}
-
-// Sentence gives an error in the window's words, with a capital unless it begins with a name such as baud_rate.
-func Sentence(err error) string {
-	text := Words(err.Error())
-	if word, _, _ := strings.Cut(text, " "); strings.ContainsAny(strings.TrimSuffix(word, ":"), "_/.:") {
-		return text
-	}
-	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:]
 }
 
 // ByteSize writes a count in decimal units.

@@ -42,12 +42,3 @@ func TestEveryTextIsTranslatedAndEveryTranslationUsed(t *testing.T) {
 		require.Len(t, verbs.FindAllString(translated, -1), len(verbs.FindAllString(english, -1)), english)
 	}
 }
-
-func TestTheCoresMessagesArePutIntoTheWindowsWords(t *testing.T) {
-	const note = "Opened COM3 at 9600 8N1 (the engineer)"
-	require.Equal(t, "Opened COM3 at 9600 8N1 (you)", Words(note))
-	AdoptLanguage("zh-CN")
-	defer AdoptLanguage("en")
-	require.Equal(t, "已打开 COM3，9600 8N1（您）", Words(note))
-	require.Equal(t, "无法打开 COM3：没有此串口，请检查名称和线缆", Words("cannot open COM3: no such port; check the name and the cable"))
-}

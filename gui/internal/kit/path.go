@@ -3,12 +3,12 @@ package kit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"strings"
 	"time"
@@ -163,7 +163,7 @@ func (h *Host) SaveFile(title, name string, write func(context.Context, io.Write
 			return err
 		}, func(err error) {
 			if err != nil {
-				h.Report(fmt.Errorf("not saved: %w", err))
+				h.Report(coded.Errorf("not_saved", "not saved: %w", err))
 			} else {
 				h.Inform(Tr("Saved as %s", path))
 			}

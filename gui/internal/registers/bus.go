@@ -48,12 +48,12 @@ func (v *view) identify() {
 		return err
 	}, func(err error) {
 		if err != nil {
-			v.Report(errors.New(kit.Tr("Slave %d did not identify itself, as many cannot: %s", slave, kit.Words(err.Error()))))
+			v.Report(errors.New(kit.Tr("Slave %d did not identify itself, as many cannot: %s", slave, kit.Words(err))))
 			return
 		}
 		var facts []string
 		for _, object := range objects {
-			facts = append(facts, kit.Words(object.Name())+": "+object.Text)
+			facts = append(facts, kit.Term(object.Name())+": "+object.Text)
 		}
 		v.ShowDialog(kit.Tr("Slave %d", slave), kit.Paragraph(strings.Join(facts, "\n")), nil)
 	})

@@ -79,7 +79,7 @@ func newGrid(v *view) *grid {
 
 func (g *grid) hint() string {
 	if i := slices.IndexFunc(g.values, func(value poll.Live) bool { return value.Err != nil }); i >= 0 {
-		return fmt.Sprintf("× %s: %s", g.values[i].Place, kit.Words(g.values[i].Err.Error()))
+		return fmt.Sprintf("× %s: %s", g.values[i].Place, kit.Words(g.values[i].Err))
 	}
 	return kit.Tr("Addresses are as on the wire, from 0. Click a value to make it a row of the table; right-click to write it.")
 }

@@ -232,14 +232,14 @@ func (im *importer) showResult() {
 	kit.SetEnabled(im.worksheet, len(im.result.Sheets) > 1)
 	im.skip.SetText(kit.Tr("Leave out the rows that cannot be read (%d)", im.faultyRows()))
 	kit.SetEnabled(im.skip, im.faultyRows() > 0)
-	im.dialog.Say(kit.Tr("Rows: %d.", len(m.Rows))+" "+kit.Words(strings.Join(im.result.Notes, " ")), err)
+	im.dialog.Say(kit.Tr("Rows: %d.", len(m.Rows))+" "+strings.Join(im.result.Notes, " "), err)
 }
 
 // previewLines lists the rows that cannot be read, then those of the map, and then titles and comments.
 func previewLines(result regimport.Import, m regmap.Map) (lines [][]termview.Cell) {
 	var harmless [][]termview.Cell
 	for _, skipped := range result.Skipped {
-		line := []termview.Cell{{Text: strconv.Itoa(skipped.Row)}, {Text: kit.Tr("left out")}, {Text: kit.Words(skipped.Reason)}}
+		line := []termview.Cell{{Text: strconv.Itoa(skipped.Row)}, {Text: kit.Tr("left out")}, {Text: skipped.Reason}}
 		if line[1].Style = termview.Faint; skipped.Faulty {
 			line[1].Style = termview.Bad
 			lines = append(lines, line)

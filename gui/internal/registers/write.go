@@ -66,7 +66,7 @@ func (v *view) writeValue(live poll.Live) {
 
 func (w *writer) show() {
 	old := widget.NewLabel(kit.Tr("reading…"))
-	w.write, w.value = kit.MainButton(kit.Tr("Write")), kit.NewEntry("", kit.Words(w.point.Range()))
+	w.write, w.value = kit.MainButton(kit.Tr("Write")), kit.NewEntry("", w.point.Range())
 	w.state = kit.NewSelect(kit.Labels(w.states)...)
 	var input fyne.CanvasObject = kit.Stretch(nil, w.value, widget.NewLabel(w.point.Unit))
 	if w.states != nil {

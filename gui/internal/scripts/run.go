@@ -49,7 +49,7 @@ func (r *run) addTest(test script.Test) {
 	if test.Passed {
 		r.add("PASS "+test.Name, termview.Good)
 	} else {
-		r.add("FAIL "+test.Name+"\n"+kit.Words(test.Error), termview.Bad)
+		r.add("FAIL "+test.Name+"\n"+test.Error, termview.Bad)
 	}
 }
 
@@ -61,7 +61,7 @@ func (r *run) end(result script.Result, err error) {
 		r.add(kit.Words(result.Verdict()), termview.Good)
 	default:
 		if !result.FailedInTest() {
-			r.add(kit.Words(result.Error), termview.Bad)
+			r.add(result.Error, termview.Bad)
 		}
 		r.add(kit.Words(result.Verdict()), termview.Bad)
 	}

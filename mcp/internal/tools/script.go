@@ -78,7 +78,7 @@ func serialScript(ctx context.Context, c *call, a scriptArgs) (*result, error) {
 // reportScript keeps the result small. The tests get as much room as the output, and failures come first.
 func reportScript(r script.Result, limit int) *result {
 	const testBytes = 60
-	verdict, all := r.Verdict(), len(r.Tests)
+	verdict, all := r.Verdict().Error(), len(r.Tests)
 	r.Output = script.Shorten(r.Output, limit)
 	room := limit
 	keep := make([]bool, all)

@@ -187,8 +187,8 @@ func (c *call) report(p *session.Port) portReport {
 	s.Applied.Parity, s.Applied.FlowControl = strings.ToLower(s.Applied.Parity), strings.ToLower(s.Applied.FlowControl)
 	r := portReport{Info: s.Info, State: s.State, Active: p == c.client.Port(), Settings: &s.Applied, TimeoutMs: s.WriteTimeout.Milliseconds()}
 	r.Note, r.Task = p.Target().Limits().Note, s.Task
-	if s.LastError != "" {
-		r.LastError = &s.LastError
+	if s.Fault != nil {
+		r.LastError = new(s.Fault.Error())
 	}
 	return r
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"serialdeck/core/access/caller"
+	"serialdeck/core/base/coded"
 	"strings"
 	"sync"
 )
@@ -59,7 +60,7 @@ func (l *Listener) Listen(ctx context.Context, address string) error {
 	}
 	socket, err := l.bind(ctx, address)
 	if err != nil {
-		err = fmt.Errorf("the %s server cannot listen on %s: %w", l.name, address, err)
+		err = coded.Errorf("cannot_listen", "the %s server cannot listen on %s: %w", l.name, address, err)
 		l.setState(address, false, err)
 		return err
 	}
