@@ -43,7 +43,7 @@ fuzz:
 
 bench: setup
 	@scripts/setup.sh bench
-	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/record/capture ./core/console/files ./core/protocol/frame ./core/record/lines ./core/bus/poll ./core/firmware/symbols ./core/text/match/watch
+	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/record/capture ./core/console/files ./core/record/frames ./core/record/lines ./core/bus/poll ./core/firmware/symbols ./core/text/match/watch
 
 package:
 	@scripts/setup.sh build package

@@ -135,6 +135,10 @@ func TestStdioStartsTheAppAndCallReachesIt(t *testing.T) {
 		if match := regexp.MustCompile(`process (\d+)`).FindStringSubmatch(messages.String()); match != nil {
 			pid, _ := strconv.Atoi(match[1])
 			_ = syscall.Kill(pid, syscall.SIGTERM)
+			rig.Eventually(t, "the app has ended, and writes no more to its folder", func() bool {
+				status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+				return err != nil || strings.Contains(string(status), "zombie")
+			})
 		}
 	})
 	session := connectSDK(t, &sdk.CommandTransport{Command: bridge}, "")

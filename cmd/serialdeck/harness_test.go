@@ -6,14 +6,17 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -33,20 +36,49 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	dir, err := os.MkdirTemp("", "serialdeck")
 	if err == nil {
-		err = os.Chmod(dir, 0o755) // One test runs it as another user.
-	}
-	binary = filepath.Join(dir, "serialdeck")
-	build := exec.CommandContext(context.Background(), "go", "build", "-tags", "probe", "-o", binary, ".")
-	build.Stderr = os.Stderr
-	if *otherBinary != "" {
-		build = exec.CommandContext(context.Background(), "cp", *otherBinary, binary)
+		err = buildInto(dir)
 	}
 	code := 1
-	if err == nil && build.Run() == nil {
+	if err == nil {
 		code = m.Run()
+		err = racesIn(dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// hasRaceDetector reports whether the tests were built with -race. The program then is too.
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func buildInto(dir string) error {
+	binary = filepath.Join(dir, "serialdeck")
+	race := fmt.Sprint("-race=", hasRaceDetector())
+	build := exec.CommandContext(context.Background(), "go", "build", race, "-tags", "probe", "-o", binary, ".")
+	if *otherBinary != "" {
+		build = exec.CommandContext(context.Background(), "cp", *otherBinary, binary)
+	}
+	build.Stderr = os.Stderr
+	return errors.Join(
+		os.Chmod(dir, 0o755), // One test runs it as another user.
+		os.Setenv("GORACE", "atexit_sleep_ms=0 log_path="+filepath.Join(dir, "race")),
+		build.Run())
+}
+
+// racesIn returns what the race detector has reported in any process that a test has started.
+func racesIn(dir string) error {
+	reports, err := filepath.Glob(filepath.Join(dir, "race.*"))
+	for _, path := range reports {
+		report, _ := os.ReadFile(path) // That there is one is enough.
+		err = errors.Join(err, fmt.Errorf("a data race in the program:\n%.8000s", report))
+	}
+	return err
 }
 
 type lockedText struct {
@@ -252,8 +284,7 @@ func (p *process) click(kind, text string) {
 // choose picks an item from one of the main menus.
 func (p *process) choose(menu, item string) {
 	p.t.Helper()
-	places := map[string]string{"File": "20", "Edit": "55", "Port": "92", "View": "132", "Tools": "175", "Help": "218"}
-	p.xdotool("mousemove", places[menu], "12", "sleep", "0.1", "click", "1", "sleep", "0.2")
+	p.click("text", menu)
 	p.click("text", item)
 }
 

@@ -1,4 +1,4 @@
-package mcp
+package trigger_test
 
 import (
 	"bufio"
@@ -6,8 +6,11 @@ import (
 	"io"
 	"serialdeck/core/automate/script"
 	"serialdeck/core/automate/trigger"
+	"serialdeck/core/config"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
+	"serialdeck/mcp"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -15,8 +18,8 @@ import (
 )
 
 // withTriggers opens a pty whose port has a table.
-func withTriggers(t *testing.T, triggers ...trigger.Trigger) (*fixture, *rig.Pty, session.Target) {
-	f := start(t)
+func withTriggers(t *testing.T, triggers ...trigger.Trigger) (*rig.Bench, *rig.Pty, session.Target) {
+	f := rig.NewBench(t)
 	device, target := f.OpenPty()
 	rig.Deliver(device, target, "login: from before the table\n")
 	require.NoError(t, trigger.Set(target.Port, triggers))
@@ -30,6 +33,7 @@ func TestTriggersReplyBookmarkNotifyAndRunAScript(t *testing.T) {
 		trigger.Trigger{Pattern: "^E ", Action: trigger.Bookmark}, trigger.Trigger{Pattern: "^E ", Action: trigger.Notify},
 		trigger.Trigger{Pattern: "ready", Action: trigger.RunScript, Text: "greet"},
 		trigger.Trigger{Pattern: "autoboot", Action: trigger.SendLine, Text: "never", Off: true})
+	mcp.New(mcp.Options{App: f.App}) // It has the tools that scripts call.
 	require.NoError(t, script.FolderIn(f.Config.Dir()).Save("greet", `send("hello " + expect(r"v(\d)")[0])`))
 	device.Say("stop autoboot\nE lost\nE again\nlogin: ")
 	device.Expect("\x03root\n")
@@ -73,5 +77,42 @@ func TestATriggerGoesOnWhileTheDeviceMakesProgress(t *testing.T) {
 	for page := range 30 {
 		device.Say(fmt.Sprintf("\r\nline %d\r\n--More-- (page)", page))
 		device.Expect(" ")
+	}
+}
+
+func TestAutoReplyAnswersEachOccurrenceOnce(t *testing.T) {
+	for name, c := range map[string]struct {
+		pattern, response string
+		said              []string
+		want              string
+	}{
+		"twice in one line":             {"ping", "pong", []string{"ping ping"}, "pong\npong\n"},
+		"split between reads":           {"ping", "pong", []string{"pi", "ng"}, "pong\n"},
+		"plain text, not an expression": {"a.c", "x", []string{"abc a.c"}, "x\n"},
+		"across a line ending":          {"OK\r\n>", "go", []string{"OK\r\n>"}, "go\n"},
+		"more often than a loop may":    {"?", "y", []string{strings.Repeat("?", 50)}, strings.Repeat("y\n", 50)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := rig.NewBench(t)
+			device, target := b.OpenPty()
+			rig.Deliver(device, target, c.pattern+"\n") // From before it was switched on.
+			b.Set("line_ending", "LF", "auto_reply_pattern", c.pattern, "auto_reply_response", c.response, config.AutoReplyKey, "true")
+			for _, text := range c.said {
+				rig.Deliver(device, target, text)
+			}
+			device.Expect(c.want)
+			require.Empty(t, device.Drain())
+		})
+	}
+}
+
+func TestAWrongTriggerNamesItsCause(t *testing.T) {
+	for want, wrong := range map[string]trigger.Trigger{
+		"missing closing":     {Pattern: "(", Action: trigger.Bookmark},
+		"needs a line ending": {Pattern: `a\n`, Action: trigger.Bookmark},
+		"is not an action":    {Pattern: "a", Action: "auto-reply"},
+		"needs its text":      {Pattern: "a", Action: trigger.RunScript},
+	} {
+		t.Run(want, func(t *testing.T) { require.ErrorContains(t, wrong.Check(config.Defaults().Profile), want) })
 	}
 }
