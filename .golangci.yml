@@ -3,8 +3,10 @@ run:
   build-tags: [probe, boards, wine]
 linters:
   default: standard
-  enable: [copyloopvar, errorlint, gocritic, misspell, nilerr, noctx, nolintlint, revive, testifylint, unconvert, unparam, usetesting, wastedassign]
+  enable: [copyloopvar, errorlint, gocritic, lll, misspell, nilerr, noctx, nolintlint, revive, testifylint, unconvert, unparam, usetesting, wastedassign]
   settings:
+    lll:
+      line-length: 120
     gocritic:
       disabled-checks: [appendAssign, exitAfterDefer]
     testifylint:
@@ -22,6 +24,10 @@ linters:
         - name: redefines-builtin-id
         - name: unused-parameter
         - name: var-naming
+  exclusions:
+    rules:
+      - linters: [lll] # A struct tag cannot be broken.
+        source: '`(arg|key):"'
 formatters:
   enable: [gofumpt]
 issues:

@@ -62,7 +62,8 @@ func replayBar(s *kit.Scope) fyne.CanvasObject {
 	s.OnTraffic(showTime)
 	s.Mirror(func() {
 		replay := playing()
-		if kit.SetVisible(bar, replay != nil); replay != nil {
+		kit.SetVisible(bar, replay != nil)
+		if replay != nil {
 			paused.SetChecked(replay.State().Paused)
 			kit.SetSelected(speed, slices.Index(replaySpeeds, replay.State().Speed))
 			showTime()

@@ -107,7 +107,8 @@ func (d *deskKeeper) restore() {
 		}
 		return err
 	}, func(err error) {
-		if err = errors.Join(unreadable, err); err != nil {
+		err = errors.Join(unreadable, err)
+		if err != nil {
 			d.Faults = errors.Join(d.Faults, err)
 			d.message.report(d.Faults)
 		}

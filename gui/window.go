@@ -185,7 +185,8 @@ func (w *Window) refresh() {
 	w.side.followFocus()
 	w.followMenu()
 	scopes := w.scopes()
-	if w.viewsAreStale = w.host.IsHidden(); w.viewsAreStale {
+	w.viewsAreStale = w.host.IsHidden()
+	if w.viewsAreStale {
 		scopes = scopes[:1] // The shell's own still asks the assistants' questions.
 		w.frameWanted.Raise()
 	}

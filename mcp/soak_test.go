@@ -115,7 +115,8 @@ func (s *soak) tcpCaller() asker {
 	in := bufio.NewReader(conn)
 	ask := func(request string) (line []byte, err error) {
 		for _, err = fmt.Fprintln(conn, request); err == nil; {
-			if line, err = in.ReadBytes('\n'); !strings.Contains(string(line), `"method":"notifications/`) {
+			line, err = in.ReadBytes('\n')
+			if !strings.Contains(string(line), `"method":"notifications/`) {
 				break
 			}
 		}
@@ -167,7 +168,8 @@ func (s *soak) keepTyping(ctx context.Context, board *soakBoard) {
 		var err error
 		target := board.port.Target()
 		for _, key := range []byte(board.Line(rig.Typist, serial) + "\n") {
-			if err = terminal.Type(s.t.Context(), s.Engineer, target, []byte{key}); err != nil {
+			err = terminal.Type(s.t.Context(), s.Engineer, target, []byte{key})
+			if err != nil {
 				break
 			}
 		}

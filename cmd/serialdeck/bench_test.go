@@ -60,7 +60,8 @@ func BenchmarkSteadyStream(b *testing.B) {
 		if p.tcp != "" {
 			for ai := p.client("reader"); ; {
 				n := ai.Try("read", `{"format":"text","max_bytes":1048576,"timeout_ms":100}`).Result.Content[0].Length
-				if sent -= n; n == 0 {
+				sent -= n
+				if n == 0 {
 					break
 				}
 			}

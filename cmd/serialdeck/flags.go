@@ -88,7 +88,8 @@ func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
 		} else if err != nil {
 			return nil, usageError{err}
 		}
-		if args = flags.Args(); len(args) == 0 {
+		args = flags.Args()
+		if len(args) == 0 {
 			return rest, nil
 		}
 		rest, args = append(rest, args[0]), args[1:]

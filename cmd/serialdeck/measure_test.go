@@ -67,7 +67,8 @@ func (p *process) cpuTime() (renderer, own time.Duration) {
 		var used time.Duration
 		name, _ := os.ReadFile(thread + "/comm") // A thread may just have ended.
 		stat, _ := os.ReadFile(thread + "/schedstat")
-		if _, _ = fmt.Sscan(string(stat), &used); bytes.HasPrefix(name, []byte("llvmpipe")) {
+		_, _ = fmt.Sscan(string(stat), &used)
+		if bytes.HasPrefix(name, []byte("llvmpipe")) {
 			renderer += used
 		} else {
 			own += used

@@ -20,7 +20,8 @@ func parseRemote(flags *flag.FlagSet, args []string) (remote *mcp.Remote, tokenF
 	remote = &mcp.Remote{}
 	flags.StringVar(&remote.Address, "bind", defaultHTTP, "")
 	flags.StringVar(&tokenFile, "token-file", "", "")
-	if rest, err = parse(flags, args); err == nil {
+	rest, err = parse(flags, args)
+	if err == nil {
 		remote.Token, err = readToken(tokenFile)
 	}
 	return remote, tokenFile, rest, err
@@ -110,7 +111,8 @@ func startApp(ctx context.Context, address string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	if args = append(args, "--bind", address); !hasDisplay() {
+	args = append(args, "--bind", address)
+	if !hasDisplay() {
 		args = append(args, "--headless", "--tcp", mcp.Off)
 	}
 	app := exec.CommandContext(context.WithoutCancel(ctx), self, args...)

@@ -46,7 +46,8 @@ func parseRun(args []string) (r scriptRun, err error) {
 		return r, usageError{errors.New("--baud, --task, --elf and --config-dir need --port; without it the running app's settings hold")}
 	}
 	r.script.Name = filepath.Base(rest[0])
-	if r.script.Source, err = script.ReadSource(rest[0]); err != nil {
+	r.script.Source, err = script.ReadSource(rest[0])
+	if err != nil {
 		return r, fmt.Errorf("%w: %w", errBadScript, err)
 	}
 	if strings.TrimSpace(r.script.Source) == "" {
@@ -108,7 +109,8 @@ func printTest(test script.Test) {
 func (r scriptRun) onOwnPort(ctx context.Context) (result script.Result, err error) {
 	r.headless, r.demo = true, strings.HasPrefix(r.port, "demo:")
 	if r.configDir == "" {
-		if r.configDir, err = os.MkdirTemp("", "serialdeck"); err != nil {
+		r.configDir, err = os.MkdirTemp("", "serialdeck")
+		if err != nil {
 			return result, err
 		}
 		defer func() { _ = os.RemoveAll(r.configDir) }() // What is left is in the temporary folder.

@@ -34,7 +34,8 @@ func (d *deck) startShares(ctx context.Context) error {
 		p := target.Port
 		if target.Check() != nil {
 			var err error
-			if p, err = d.Open(ctx, s.name, d.line); err != nil {
+			p, err = d.Open(ctx, s.name, d.line)
+			if err != nil {
 				return err
 			}
 		}

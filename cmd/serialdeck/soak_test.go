@@ -221,7 +221,8 @@ func TestEverythingAtOnceInTheWindow(t *testing.T) {
 
 	var halfway footprint
 	for serial, began := 1, time.Now(); time.Since(began) < *soakFor && !t.Failed(); serial++ {
-		if l.useWindow(serial); time.Since(began) < *soakFor/2 || serial == 1 {
+		l.useWindow(serial)
+		if time.Since(began) < *soakFor/2 || serial == 1 {
 			halfway = l.footprint()
 		}
 		time.Sleep(*soakFor / 600)

@@ -43,7 +43,8 @@ func (a *App) StartLog(ctx context.Context, c *session.Client, p *session.Port, 
 		return nil, fmt.Errorf("cannot log to %s: it is not a regular file", file.Path)
 	}
 	name, follow, err := logWork(l, p, from, file)
-	if err = errors.Join(err, file.Open()); err != nil {
+	err = errors.Join(err, file.Open())
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot log: %w", err), file.Close())
 	}
 	job, err := c.StartJob(ctx, p, name, func(ctx context.Context, job *session.Client) error {

@@ -52,7 +52,8 @@ func (f File[T]) Load() (T, error) {
 		return zero, err
 	}
 	var head envelope[json.RawMessage]
-	if err = json.Unmarshal(raw, &head); err == nil && head.Version > f.Version {
+	err = json.Unmarshal(raw, &head)
+	if err == nil && head.Version > f.Version {
 		return zero, fmt.Errorf("%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
 	}
 	if err == nil && head.Version < 1 {

@@ -42,7 +42,8 @@ func schemeOf(name string) string {
 // ParseAddress reads tcp://HOST:PORT, its other spelling socket://, rfc2217://HOST:PORT or modbus://HOST[:PORT].
 func ParseAddress(name string) (a Address, err error) {
 	_, rest, _ := strings.Cut(name, "://")
-	if a.Scheme = schemeOf(name); a.Scheme == "" {
+	a.Scheme = schemeOf(name)
+	if a.Scheme == "" {
 		return a, fmt.Errorf("%.200q does not begin with tcp://, rfc2217:// or modbus://", name)
 	}
 	if _, options, found := strings.Cut(rest, "?"); found {

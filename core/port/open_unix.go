@@ -35,7 +35,8 @@ func (p *unixPort) open(name string, s uart.Settings, l uart.Lines) error {
 	if stat.Mode()&fs.ModeCharDevice == 0 {
 		return ErrNotSerial
 	}
-	if p.file, err = os.OpenFile(name, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0); err != nil {
+	p.file, err = os.OpenFile(name, os.O_RDWR|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
+	if err != nil {
 		return err
 	}
 	err = p.control(func(fd int) error {

@@ -103,7 +103,8 @@ func (p *unixPort) Configure(s uart.Settings) error {
 	if err != nil {
 		return fmt.Errorf("the driver refuses %s: %w", s, err)
 	}
-	if p.handshaking = s.FlowControl == uart.Hardware; p.handshaking {
+	p.handshaking = s.FlowControl == uart.Hardware
+	if p.handshaking {
 		return p.raiseRTS()
 	}
 	return nil

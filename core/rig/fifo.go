@@ -18,7 +18,8 @@ func SmallFIFO(total int, kept chan<- string) demo.Firmware {
 			}
 			level, last = max(level-float64(time.Since(last))/float64(time.Millisecond), 0), time.Now()
 			for _, b := range data {
-				if seen++; level < 16 {
+				seen++
+				if level < 16 {
 					level, text = level+1, append(text, b)
 				}
 			}

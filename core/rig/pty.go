@@ -85,7 +85,8 @@ func (p *Pty) Drain() string {
 	for buffer := make([]byte, 4096); ; {
 		_ = p.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
 		n, err := p.Read(buffer)
-		if all = append(all, buffer[:n]...); err != nil {
+		all = append(all, buffer[:n]...)
+		if err != nil {
 			return string(all)
 		}
 	}

@@ -78,7 +78,8 @@ func (b *Witness) serveLine(in *bufio.Reader, out io.Writer) error {
 	if !assert.Equal(b.t, b.Line(caller, serial)+"\n", line, "a line was mixed up or misdirected") {
 		return nil
 	}
-	if b.saw(caller, serial); caller != Typist {
+	b.saw(caller, serial)
+	if caller != Typist {
 		_, err = fmt.Fprintf(out, "did %sOK\n", line[4:])
 	}
 	return err

@@ -32,7 +32,8 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 	}
 	recording, isRecording := device.(Recording)
 	if err == nil && isRecording {
-		if err = p.load(ctx, recording); err != nil {
+		err = p.load(ctx, recording)
+		if err != nil {
 			err = errors.Join(err, device.Close())
 		}
 	}

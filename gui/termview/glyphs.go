@@ -58,8 +58,10 @@ func (f *fonts) setSize(pixels float32) {
 
 func (f *fonts) outline(r rune) (face *font.Face, glyph font.GID, shape font.GlyphOutline, ok bool) {
 	face = f.main
-	if glyph, ok = face.NominalGlyph(r); !ok {
-		if face = systemFonts().ResolveFace(r); face != nil {
+	glyph, ok = face.NominalGlyph(r)
+	if !ok {
+		face = systemFonts().ResolveFace(r)
+		if face != nil {
 			glyph, ok = face.NominalGlyph(r)
 		}
 	}

@@ -273,7 +273,8 @@ func (l *Log) extent() (top, bottom float64) {
 	if len(l.visible) == 0 || end == start {
 		return 0, 1
 	}
-	if top, bottom = float64(l.top.line-start)/float64(end-start), 1; !l.atEnd {
+	top, bottom = float64(l.top.line-start)/float64(end-start), 1
+	if !l.atEnd {
 		bottom = float64(l.visible[len(l.visible)-1].next-start) / float64(end-start)
 	}
 	return max(top, 0), bottom

@@ -23,7 +23,8 @@ func (t *Table) placeAt(x, y int) (place, bool) {
 	}
 	for column, width := range t.widths {
 		if width > 0 {
-			if x -= width + columnGap; x < -columnGap/2 {
+			x -= width + columnGap
+			if x < -columnGap/2 {
 				return place{row, column}, row < t.Rows
 			}
 		}

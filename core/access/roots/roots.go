@@ -46,7 +46,8 @@ func New(given []string, closed ...string) (*Roots, error) {
 func resolve(path string) (string, error) {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		home, err := os.UserHomeDir()
-		if path = home + string(filepath.Separator) + rest; err != nil {
+		path = home + string(filepath.Separator) + rest
+		if err != nil {
 			return "", err
 		}
 	}
@@ -62,7 +63,8 @@ func resolve(path string) (string, error) {
 func absolute(path string) (string, error) {
 	if !filepath.IsAbs(path) && filepath.VolumeName(path) == "" {
 		working, err := os.Getwd()
-		if path = working + string(filepath.Separator) + path; err != nil {
+		path = working + string(filepath.Separator) + path
+		if err != nil {
 			return "", err
 		}
 	}

@@ -42,7 +42,8 @@ func (f *Feed) Follow(ctx context.Context, rest time.Duration, show func([]*Seri
 		if f.store.rows != shown {
 			show(f.store.Snapshot())
 		}
-		if shown = f.store.rows; caughtUp {
+		shown = f.store.rows
+		if caughtUp {
 			_ = notify.Sleep(ctx, rest) // The loop's condition notices a cancel.
 			_ = f.decoder.Await(ctx)
 		}

@@ -70,7 +70,8 @@ func runChild() {
 func watchMemory() {
 	used := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(used); used[0].Value.Uint64() > MaxMemory {
+		metrics.Read(used)
+		if used[0].Value.Uint64() > MaxMemory {
 			os.Exit(outOfMemory)
 		}
 	}

@@ -112,7 +112,8 @@ func (p *parent) serve(ctx context.Context, toChild *json.Encoder, fromChild *js
 	err := toChild.Encode(opening{p.Source, p.tools.Names()})
 	for err == nil && ctx.Err() == nil {
 		var r request
-		switch err = fromChild.Decode(&r); {
+		err = fromChild.Decode(&r)
+		switch {
 		case r.End != nil:
 			return r.End
 		case r.Print != nil:

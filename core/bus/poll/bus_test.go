@@ -191,7 +191,8 @@ func TestAnEchoIsNoAcknowledgement(t *testing.T) {
 				_, _ = line.Write(modbus.RTU.Encode(demo.NewPLC().Answer(request)))
 			}
 		})
-		if b.Set("modbus_local_echo", fmt.Sprint(told)); !told {
+		b.Set("modbus_local_echo", fmt.Sprint(told))
+		if !told {
 			_, err := b.do(readOne) // The master sees the echo of a read, and learns from it.
 			require.ErrorIs(t, err, modbus.ErrNoResponse)
 		}

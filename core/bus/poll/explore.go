@@ -82,7 +82,8 @@ func (e *explorer) readable(address, count int) bool {
 	e.answered = e.answered || modbus.Answered(err)
 	switch {
 	case modbus.Unanswered(err):
-		if e.silences++; !e.answered && e.silences == mostSilences {
+		e.silences++
+		if !e.answered && e.silences == mostSilences {
 			e.fault = err
 		}
 	case refusal.Code == modbus.IllegalFunction || !modbus.Answered(err):

@@ -136,7 +136,8 @@ func (p *poller) readWhatIsDue(ctx context.Context) (next time.Time, fault error
 		if len(due) > 0 && !now.Before(absent.nextTry) {
 			var err error
 			absent, isSilent, err = p.read(ctx, due, absent)
-			if fault = cmp.Or(fault, err); err != nil && !isArgumentError(err) {
+			fault = cmp.Or(fault, err)
+			if err != nil && !isArgumentError(err) {
 				return next, fault
 			}
 		}

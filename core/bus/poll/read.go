@@ -175,7 +175,8 @@ func (p *pass) ask(ctx context.Context, request modbus.Request, manners regmap.M
 	}
 	p.request, p.gapMs = request, manners.GapMs
 	for range manners.Retries + 1 {
-		if reply, err = p.transaction.run(ctx); !modbus.Unanswered(err) || p.patience == 1 && !p.answered {
+		reply, err = p.transaction.run(ctx)
+		if !modbus.Unanswered(err) || p.patience == 1 && !p.answered {
 			break
 		}
 	}

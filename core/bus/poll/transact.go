@@ -92,7 +92,8 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 			if err != nil {
 				return fmt.Errorf("nothing was written, since the other bits could not be read: %w", err)
 			}
-			if r, err = x.merge(held.Values); err != nil {
+			r, err = x.merge(held.Values)
+			if err != nil {
 				return err
 			}
 		}
@@ -183,7 +184,8 @@ func (s *Service) Identify(ctx context.Context, c *session.Client, t session.Tar
 			return all, err
 		}
 		objects, more, next, err := modbus.ParseIdentity(reply.Message.Data)
-		if all = append(all, objects...); err != nil || !more {
+		all = append(all, objects...)
+		if err != nil || !more {
 			return all, err
 		}
 		request.Data[2] = next

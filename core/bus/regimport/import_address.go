@@ -251,7 +251,8 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 	case numbering == "" && n.value > 9999 && regmap.ModiconPattern.MatchString(n.digits):
 		return n.digits, n.bit, nil // Resolving it says what is wrong.
 	case numbering == OneBased || numbering == Modicon: // A spreadsheet drops the zeros of the coil 00001.
-		if n.value--; n.value < 0 {
+		n.value--
+		if n.value < 0 {
 			return "", "", errors.New("there is no address 0 when counting from 1")
 		}
 	}

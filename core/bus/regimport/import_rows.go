@@ -176,7 +176,8 @@ func (r *rowReader) read() regmap.Row {
 func (r *rowReader) readPlace() (named modbus.Table) {
 	if cell := r.text("table"); cell != "" {
 		byFunction, isFunction := parseFunctions(cell)
-		if named = parseTable(cell); named == "" && isFunction && strings.HasPrefix(wordOf(cell), "f") {
+		named = parseTable(cell)
+		if named == "" && isFunction && strings.HasPrefix(wordOf(cell), "f") {
 			named = byFunction
 		}
 		if named == "" {
@@ -193,7 +194,8 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	table := cmp.Or(named, r.Table, r.section)
 	address, bit, err := r.locate(r.line, table)
 	r.fail("address", err)
-	if r.row.Address = address; bit != "" {
+	r.row.Address = address
+	if bit != "" {
 		r.set("bits", bit)
 	}
 	_, isNumber := r.addressColumn().numberIn(r.line)

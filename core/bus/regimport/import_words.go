@@ -40,7 +40,8 @@ func tableOfTitle(title string) modbus.Table {
 	for _, words := range tableInTitle.FindAllString(title, -1) {
 		named = append(named, parseTable(words))
 	}
-	if named = slices.Compact(named); len(named) == 1 {
+	named = slices.Compact(named)
+	if len(named) == 1 {
 		return named[0]
 	}
 	return ""
@@ -75,7 +76,8 @@ func parseFunctions(cell string) (table modbus.Table, ok bool) {
 		tables, writes = append(tables, function.Table()), writes || function.Writes()
 	}
 	slices.Sort(tables)
-	switch tables = slices.Compact(tables); {
+	tables = slices.Compact(tables)
+	switch {
 	case slices.Equal(tables, []modbus.Table{modbus.Holding, modbus.Input}) && writes:
 		return modbus.Holding, true
 	case slices.Equal(tables, []modbus.Table{modbus.Holding, modbus.Input}): // Either will read it, and this cannot be written.

@@ -35,7 +35,8 @@ var RowFields = []Field[Row]{
 		return nil
 	}},
 	{"scale", func(r Row) string { return NumberText(cmp.Or(r.Scale, 1)) }, func(r *Row, text string) (err error) {
-		if r.Scale, err = ParseNumber(cmp.Or(text, "1")); err == nil && r.Scale == 0 {
+		r.Scale, err = ParseNumber(cmp.Or(text, "1"))
+		if err == nil && r.Scale == 0 {
 			return errors.New("a scale of 0 would hide the value")
 		}
 		return err
@@ -123,7 +124,8 @@ func plainField[T any, V comparable](name string, at func(*T) *V, show func(V) s
 		return show(*at(&v))
 	}
 	return Field[T]{name, get, func(v *T, text string) (err error) {
-		if *at(v) = zero; text != "" {
+		*at(v) = zero
+		if text != "" {
 			*at(v), err = parse(text)
 		}
 		return err
@@ -174,7 +176,8 @@ func bitsText(f modbus.Format) string {
 var bitRange = regexp.MustCompile(`(?i)^(?:bits? ?)?(\d{1,2})(?: ?(?:-|–|\.\.|:|~|to) ?(?:bit ?)?(\d{1,2}))?$`)
 
 func setBits(r *Row, text string) error {
-	if r.FirstBit, r.BitCount = 0, 0; text == "" {
+	r.FirstBit, r.BitCount = 0, 0
+	if text == "" {
 		return nil
 	}
 	ends := bitRange.FindStringSubmatch(text)

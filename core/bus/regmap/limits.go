@@ -80,7 +80,8 @@ func (p *Point) BitsWritten(r *modbus.Request, at int) (some, all bool) {
 			mine = own[i]
 		}
 		if place := at + i; place >= 0 && place < r.Count {
-			if set = 0xFFFF; r.Mask != nil {
+			set = 0xFFFF
+			if r.Mask != nil {
 				set = r.Mask[place]
 			}
 		}

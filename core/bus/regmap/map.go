@@ -144,7 +144,8 @@ func (m Map) Points() ([]Point, error) {
 	points, names := make([]Point, len(m.Rows)), map[string]bool{}
 	for i, row := range m.Rows {
 		var err error
-		if points[i], err = m.Resolve(row); err != nil {
+		points[i], err = m.Resolve(row)
+		if err != nil {
 			return nil, fmt.Errorf("row %q: %w", cmp.Or(row.Name, row.Address), err)
 		}
 		name := strings.ToLower(points[i].Name)

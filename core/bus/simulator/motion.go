@@ -72,7 +72,8 @@ func (m motion) encode(value float64) ([]uint16, error) {
 	} else {
 		value -= raw.Offset
 	}
-	if raw.Scale, raw.Offset = 0, 0; raw.Type[0] != 'f' {
+	raw.Scale, raw.Offset = 0, 0
+	if raw.Type[0] != 'f' {
 		value = float64(int64(math.Round(value))) // This has no negative zero.
 	}
 	return raw.Encode(strconv.FormatFloat(value, 'f', -1, 64))

@@ -110,7 +110,8 @@ type search struct {
 
 func (s *search) run(ctx context.Context) error {
 	rates := s.ratesFrom(s.wire.Settings().BaudRate)
-	if s.DataOnly = s.wire.Target().Limits().DataOnly != ""; s.DataOnly {
+	s.DataOnly = s.wire.Target().Limits().DataOnly != ""
+	if s.DataOnly {
 		rates = []int{s.wire.Settings().BaudRate}
 	}
 	for i, rate := range rates {

@@ -150,7 +150,8 @@ func TestCustomCommandsAndProgramsThatAreWaiting(t *testing.T) {
 				}
 				l.write(from, "f", data)
 				r := request(protocol, filepath.Join(l.here, "f"), "")
-				if r.Command = command; waiting {
+				r.Command = command
+				if waiting {
 					_, err := l.AI.Send(t.Context(), l.target, session.SendRequest{Data: []byte(command + "\n")})
 					require.NoError(t, err)
 					time.Sleep(1500 * time.Millisecond)

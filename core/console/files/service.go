@@ -125,7 +125,8 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 	out := &sink{folder: r.Folder, overwrite: r.Overwrite, fallback: r.Remote}
 	defer out.discard()
 	if r.Folder == "" {
-		if out.file, err = c.Hub().Roots.Permit(ctx, c, t.Name(), "write", r.Local[0]); err == nil {
+		out.file, err = c.Hub().Roots.Permit(ctx, c, t.Name(), "write", r.Local[0])
+		if err == nil {
 			err = out.checkTarget()
 		}
 	}
@@ -179,7 +180,8 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 		if err == nil {
 			err = protocol(ctx, far, xyzmodem.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
 				far.typed, name = false, cmp.Or(far.realNames[name], name)
-				if progress.advance(name, done, size); r.Progress != nil {
+				progress.advance(name, done, size)
+				if r.Progress != nil {
 					r.Progress(done, size)
 				}
 			}})

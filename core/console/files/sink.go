@@ -73,7 +73,8 @@ func (s *sink) Finish() error {
 
 func (s *sink) publish() (results []Result, err error) {
 	for _, f := range s.complete {
-		if f.Local = s.file; s.folder != "" {
+		f.Local = s.file
+		if s.folder != "" {
 			f.Local = freeName(s.folder, safeName(f.Remote))
 		} else if err := s.checkTarget(); err != nil {
 			return results, err
@@ -116,7 +117,8 @@ func safeName(name string) string {
 		}
 		return r
 	}, path.Base("/"+strings.ReplaceAll(name, `\`, "/")))
-	switch name = strings.TrimRight(name, "./ "); {
+	name = strings.TrimRight(name, "./ ")
+	switch {
 	case name == "":
 		return "received.bin"
 	case name[0] == '.' || !filepath.IsLocal(name):

@@ -101,7 +101,8 @@ func Resume(ctx context.Context, c *session.Client, t session.Target, input *str
 	intent := access.Intent{Action: "wait on for a shell command"}
 	var line []byte
 	if input != nil {
-		if line, err = encoding.Encode(*input + "\n"); err != nil {
+		line, err = encoding.Encode(*input + "\n")
+		if err != nil {
 			return result, session.BadArgument(fmt.Errorf("input: %w", err))
 		}
 		intent = access.Sending(line)
@@ -133,7 +134,8 @@ func Resume(ctx context.Context, c *session.Client, t session.Target, input *str
 }
 
 func (r *run) resume(ctx context.Context, result *Result) (err error) {
-	if result.Started = r.answered; !result.Started {
+	result.Started = r.answered
+	if !result.Started {
 		result.Started, err = r.awaitStart(ctx)
 	}
 	if !result.Started {

@@ -43,7 +43,8 @@ func typeable(raw []byte) bool {
 func escapes(raw []byte) []string {
 	units := make([]string, len(raw))
 	for i, b := range raw {
-		if units[i] = string(rune(b)); b < ' ' || b > '~' || strings.ContainsRune(`'\%!`, rune(b)) || i == 0 && b == '-' {
+		units[i] = string(rune(b))
+		if b < ' ' || b > '~' || strings.ContainsRune(`'\%!`, rune(b)) || i == 0 && b == '-' {
 			units[i] = fmt.Sprintf(`\%03o`, b)
 		}
 	}
@@ -106,7 +107,8 @@ func (r *run) awaitStart(ctx context.Context) (started bool, err error) {
 }
 
 func (r *run) execute(ctx context.Context, command []byte, result *Result) (err error) {
-	if result.Started, err = r.start(ctx, command); !result.Started {
+	result.Started, err = r.start(ctx, command)
+	if !result.Started {
 		return err
 	}
 	return r.finish(ctx, result)
@@ -180,7 +182,8 @@ func (r *run) await(ctx context.Context, m *regexp.Regexp) (number string, found
 	const quiet = 400 * time.Millisecond
 	r.head, r.tail, r.total = nil, nil, 0
 	for {
-		if number, found = r.find(m); found || !time.Now().Before(r.deadline) {
+		number, found = r.find(m)
+		if found || !time.Now().Before(r.deadline) {
 			r.answered = r.answered || found
 			return number, found, nil
 		}

@@ -101,7 +101,8 @@ func partialMarker(text, start string) string {
 // passed returns all the text since the last marker but one, or its two ends.
 func (t *transcript) passed() (text string, omitted int) {
 	t.pass(len(t.window))
-	if omitted = t.total - len(t.head) - len(t.tail); omitted == 0 {
+	omitted = t.total - len(t.head) - len(t.tail)
+	if omitted == 0 {
 		return string(t.head) + string(t.tail), 0
 	}
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", t.head, omitted, t.tail), ""), omitted

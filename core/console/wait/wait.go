@@ -43,7 +43,8 @@ func (r Request) acts() bool { return r.Send != nil || r.Reset != nil || len(r.R
 func (r Request) intent() access.Intent {
 	intent := access.Sending(r.Send)
 	describeSend := intent.Describe
-	if intent.IsRaw = r.Send != nil || len(r.Replies) > 0; len(r.Replies) > 0 {
+	intent.IsRaw = r.Send != nil || len(r.Replies) > 0
+	if len(r.Replies) > 0 {
 		intent.Data = nil
 	}
 	if r.Reset != nil {

@@ -118,7 +118,8 @@ func readESP(c *Crash) {
 	} else if strings.HasPrefix(c.Cause, "Backtrace") {
 		c.Cause = "A back-trace"
 	}
-	if c.addAll("backtrace", espBacktrace); c.Frames == nil {
+	c.addAll("backtrace", espBacktrace)
+	if c.Frames == nil {
 		c.addRegister("pc", espPC)
 		c.addRegister("ra", espRA)
 	}

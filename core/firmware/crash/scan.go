@@ -36,7 +36,8 @@ type report struct {
 }
 
 func (r *report) add(line Line) (goesOn bool) {
-	if r.strays++; r.dialect.belongs.MatchString(line.Text) {
+	r.strays++
+	if r.dialect.belongs.MatchString(line.Text) {
 		r.strays = 0
 	}
 	r.Lines, r.placed = append(r.Lines, line), nil
@@ -133,7 +134,8 @@ func (s *scanner) endLine(end journal.Position) {
 		return
 	}
 	text := vt.Plain(strings.ReplaceAll(vt.PlainRow("", raw), "\t", " "))
-	if text = strings.TrimRight(text, " "); text != "" {
+	text = strings.TrimRight(text, " ")
+	if text != "" {
 		s.take(Line{text, s.journal.OffsetAt(start)}, start, isHinted)
 	}
 }

@@ -98,7 +98,8 @@ func (t *Table) load(data []byte) (err error) {
 		return errors.New("it is an object file; choose the linked program")
 	}
 	t.Machine = file.Machine
-	if t.functions = functionsOf(file); len(t.functions) == 0 {
+	t.functions = functionsOf(file)
+	if len(t.functions) == 0 {
 		return errors.New("it is stripped of its symbols; use the file from before strip")
 	}
 	if debug, err := file.DWARF(); err == nil { // Without it, functions are still named.

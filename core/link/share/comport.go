@@ -121,7 +121,8 @@ func (s *comPortServer) set(m telnet.Message) (answer telnet.Message, err error)
 			s.noteOnce("Refused %s to %s, which may only watch; the port stays at %s", wanted, s.client.Name(), was)
 		}
 	}
-	if answer = s.setting(m.Topic()); answer == m {
+	answer = s.setting(m.Topic())
+	if answer == m {
 		s.acknowledged[m.Code] = m
 	}
 	return answer, err

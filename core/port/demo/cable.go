@@ -83,7 +83,8 @@ func (e *End) Send(ctx context.Context, p []byte) (sent int, err error) {
 		if n > 0 {
 			e.out.changed.Raise()
 		}
-		if sent += n; sent == len(p) {
+		sent += n
+		if sent == len(p) {
 			break
 		}
 		err = e.wait(ctx, changed)

@@ -53,7 +53,8 @@ func Sensor(line *End) {
 			continue
 		}
 		packet := reading(sensorReading)
-		if count++; count%damageEvery == 0 {
+		count++
+		if count%damageEvery == 0 {
 			packet[5] ^= 0x10
 		}
 		_, _ = line.Write(packet)

@@ -63,7 +63,8 @@ func NextRequest(line *End) (modbus.Message, modbus.Framing, error) {
 		if err != nil {
 			return modbus.Message{}, "", err
 		}
-		if frame = append(frame, data...); len(data) == 0 || len(frame) > longest {
+		frame = append(frame, data...)
+		if len(data) == 0 || len(frame) > longest {
 			frame = nil
 		}
 		for _, framing := range serialFramings {

@@ -72,7 +72,8 @@ func (p *modbusPort) Write(ctx context.Context, b []byte) (int, error) {
 	conn := p.connection()
 	if conn == nil {
 		var err error
-		if conn, err = p.dialAgain(); err != nil {
+		conn, err = p.dialAgain()
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -206,7 +206,8 @@ func (p *telnetPort) write(ctx context.Context, message []byte, wholeUpTo func(w
 	}
 	if len(p.owed) > 0 {
 		n, err := p.rawPort.Write(ctx, p.owed)
-		if p.owed = p.owed[n:]; err != nil {
+		p.owed = p.owed[n:]
+		if err != nil {
 			return err
 		}
 	}

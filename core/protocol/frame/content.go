@@ -116,7 +116,8 @@ func (f Format) content() (c content, err error) {
 		return c, fmt.Errorf("a format may have %d fields at most", MaxFields)
 	case f.Checksum != "":
 		c.check = check{from: f.ChecksumFrom, bigEndian: f.ChecksumOrder == "be"}
-		if c.check.Algorithm, err = checksum.Find(f.Checksum); err != nil {
+		c.check.Algorithm, err = checksum.Find(f.Checksum)
+		if err != nil {
 			return c, err
 		}
 	}

@@ -73,7 +73,8 @@ func (s slip) unpack(f *Frame) verdict {
 	for i := 0; i < len(stuffed); i++ {
 		b := stuffed[i]
 		if b == slipEscape {
-			if i++; i == len(stuffed) || stuffed[i] != slipEscapedEnd && stuffed[i] != slipEscapedEscape {
+			i++
+			if i == len(stuffed) || stuffed[i] != slipEscapedEnd && stuffed[i] != slipEscapedEscape {
 				return damaged
 			}
 			if stuffed[i] == slipEscapedEnd {
@@ -176,7 +177,8 @@ func (*numberLines) boundary(data []byte, _ bool) int {
 }
 
 func (l *numberLines) unpack(f *Frame) verdict {
-	if f.Data = f.Data[:len(f.Data)-1]; len(f.Data) == 0 {
+	f.Data = f.Data[:len(f.Data)-1]
+	if len(f.Data) == 0 {
 		return filler
 	}
 	line, _ := l.encoding.Decode(f.Data)

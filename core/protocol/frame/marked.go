@@ -29,7 +29,8 @@ func (f Format) ownProtocol(c content) (protocol, error) {
 	m := &marked{content: c, start: start, end: end, size: f.Size, lengthAdd: f.LengthAdd}
 	if f.LengthType != "" {
 		var err error
-		if m.length, err = (Field{Name: "length", At: f.LengthAt, Type: f.LengthType}).check(); err != nil {
+		m.length, err = (Field{Name: "length", At: f.LengthAt, Type: f.LengthType}).check()
+		if err != nil {
 			return nil, fmt.Errorf("length_%w", err)
 		}
 	}
@@ -77,7 +78,8 @@ func (m *marked) try(data []byte, quiet bool) (verdict, int) {
 		if len(data) < m.length.end() {
 			return partial, 0
 		}
-		if n = int(m.length.read(data)) + m.lengthAdd; n < m.least || n > MaxFrame {
+		n = int(m.length.read(data)) + m.lengthAdd
+		if n < m.least || n > MaxFrame {
 			return noise, 1
 		}
 	}
@@ -119,7 +121,8 @@ func (m *marked) tryEnds(data []byte, quiet bool) (verdict, int) {
 		if m.judge(data[:n]) == sound {
 			return sound, n
 		}
-		if next += i + 1; first == 0 {
+		next += i + 1
+		if first == 0 {
 			first = n
 		}
 		if m.soundByFirstEnd(data[n:]) {

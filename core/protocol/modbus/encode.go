@@ -73,7 +73,8 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	case f.signed():
 		low.Neg(high.Rsh(high, 1))
 	}
-	if high.Sub(high, big.NewInt(1)); whole.Cmp(low) < 0 || whole.Cmp(high) > 0 {
+	high.Sub(high, big.NewInt(1))
+	if whole.Cmp(low) < 0 || whole.Cmp(high) > 0 {
 		return 0, fmt.Errorf("%.40s is out of range: %s holds %s to %s", text, f.holder(), f.limit(low), f.limit(high))
 	}
 	if f.Type == BCD {

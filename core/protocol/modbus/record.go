@@ -152,7 +152,8 @@ func (s *record) checkRead(near Request, otherTable bool) Request {
 	}
 	// Fewer items come first, since those lie within what was asked for.
 	for n := count; n > 0; n -= step {
-		if read.Count = n; !s.owed.confuses(read) {
+		read.Count = n
+		if !s.owed.confuses(read) {
 			return read
 		}
 	}

@@ -155,7 +155,8 @@ func (f Format) Decode(words []uint16) (text string, number float64) {
 	case f.Type == "f64":
 		text = floatText(math.Float64frombits(raw), 64)
 	case f.Type == BCD:
-		if text = strconv.FormatUint(raw>>unused, 16); strings.ContainsAny(text, "abcdef") {
+		text = strconv.FormatUint(raw>>unused, 16)
+		if strings.ContainsAny(text, "abcdef") {
 			return "not BCD: 0x" + strings.ToUpper(text), math.NaN()
 		}
 	case f.signed():

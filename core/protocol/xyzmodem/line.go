@@ -47,7 +47,8 @@ func (l *line) fill(deadline time.Time) (err error) {
 	if l.ctx.Err() != nil { // A stream that always has data would never notice.
 		return context.Cause(l.ctx)
 	}
-	if l.unread, err = l.stream.Receive(l.ctx, deadline); err == nil && len(l.unread) == 0 {
+	l.unread, err = l.stream.Receive(l.ctx, deadline)
+	if err == nil && len(l.unread) == 0 {
 		return errTimeout
 	}
 	return err
@@ -87,7 +88,8 @@ func (l *line) retry(err error) error {
 	if !recoverable(err) {
 		return err
 	}
-	if l.tries++; l.tries >= maxTries {
+	l.tries++
+	if l.tries >= maxTries {
 		return coded.Errorf("gave_up", "gave up after %d tries in a row: %w", maxTries, err)
 	}
 	return nil

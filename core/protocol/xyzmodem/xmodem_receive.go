@@ -57,7 +57,8 @@ func (r *xReceiver) header() ([]byte, error) {
 			return packet.data, nil
 		}
 		if err == nil { // The last file's end again: our ACK was lost.
-			if err = r.send(ack); err == nil {
+			err = r.send(ack)
+			if err == nil {
 				err = errDamaged
 			}
 		}
@@ -78,7 +79,8 @@ func (r *xReceiver) receiveData(name string, size int64) error {
 		packet, err := r.ask(reply)
 		switch {
 		case err != nil:
-			if reply = nak; !begun {
+			reply = nak
+			if !begun {
 				reply = r.invite()
 			}
 		case packet.data == nil && ending:
@@ -87,14 +89,16 @@ func (r *xReceiver) receiveData(name string, size int64) error {
 			reply, ending = nak, true
 			continue
 		case packet.number == expected:
-			if done, err = store(out, packet.data, done, size); err != nil {
+			done, err = store(out, packet.data, done, size)
+			if err != nil {
 				return err
 			}
 			r.Progress(name, done, size)
 			reply, expected, ending, begun, r.tries = ack, expected+1, false, true, 0
 			continue
 		case packet.number == expected-1: // Our ACK was lost.
-			if reply, ending, err = ack, false, errDamaged; !begun {
+			reply, ending, err = ack, false, errDamaged
+			if !begun {
 				reply, err = wantCRC, errors.Join(err, r.send(ack))
 			}
 		default:
@@ -194,7 +198,8 @@ func (r *xReceiver) block(size int) (xPacket, error) {
 // purge drops the rest of a damaged block, so that its bytes are not read as the start of another.
 func (r *xReceiver) purge(seen int) error {
 	rest, err := r.gather(4*longBlock, alone)
-	if r.lostBlock = r.lostBlock || seen+len(rest) > shortBlock/2; err != nil {
+	r.lostBlock = r.lostBlock || seen+len(rest) > shortBlock/2
+	if err != nil {
 		return err
 	}
 	return errDamaged

@@ -92,7 +92,8 @@ func (s *xSender) handshake() error {
 		previous = b
 		still := inARow >= surelyInviting && len(s.unread) == 0
 		if !still {
-			if still, err = s.quiet(alone); err != nil {
+			still, err = s.quiet(alone)
+			if err != nil {
 				return err
 			}
 		}
@@ -124,7 +125,8 @@ func (s *xSender) invitation() error {
 // answer returns the next ACK, NAK or C, and the text that came instead or before it.
 func (s *xSender) answer(deadline time.Time) (b byte, text []byte, err error) {
 	for previous := byte(0); ; previous = b {
-		if b, err = s.next(deadline); err != nil {
+		b, err = s.next(deadline)
+		if err != nil {
 			return 0, text, err
 		}
 		switch {
@@ -133,7 +135,8 @@ func (s *xSender) answer(deadline time.Time) (b byte, text []byte, err error) {
 		case b == ack, b == nak, b == wantCRC && len(text) < 2:
 			return b, text, nil
 		case len(text) < longBlock && b != can:
-			if text = append(text, b); len(text) == 2 {
+			text = append(text, b)
+			if len(text) == 2 {
 				deadline = s.within(alone) // This may be a prompt, and nothing more will come.
 			}
 		}
@@ -192,7 +195,8 @@ func (s *xSender) put(packet []byte) error {
 		return err
 	}
 	late, err := s.stream.Receive(s.ctx, time.Time{})
-	if s.unread = append(s.unread, late...); err != nil {
+	s.unread = append(s.unread, late...)
+	if err != nil {
 		return err
 	}
 	if bytes.Contains(s.unread, []byte{can, can}) {

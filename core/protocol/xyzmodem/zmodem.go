@@ -129,7 +129,8 @@ func (z *zLine) readHeader(deadline time.Time) (zHeader, error) {
 		if err != nil {
 			return zHeader{}, err
 		}
-		if cans++; b != can {
+		cans++
+		if b != can {
 			cans = 0
 		} else if cans == 5 {
 			return zHeader{}, ErrCancelled
@@ -177,12 +178,14 @@ func (z *zLine) skipLineEnd() {
 func (z *zLine) readByte() (b byte, isEnd bool, err error) {
 	const longestRun = 64 // Of flow control characters.
 	for cans, run := 0, 0; run < longestRun; run++ {
-		if b, err = z.next(z.deadline()); err != nil {
+		b, err = z.next(z.deadline())
+		if err != nil {
 			return 0, false, err
 		}
 		switch {
 		case b == zDLE:
-			if cans++; cans == 5 {
+			cans++
+			if cans == 5 {
 				return 0, false, ErrCancelled
 			}
 		case b&0x7F == xon, b&0x7F == 0x13:
@@ -208,7 +211,8 @@ func (z *zLine) readEscaped(n int) ([]byte, error) {
 		if err == nil && isEnd {
 			err = errDamaged
 		}
-		if data[i] = b; err != nil {
+		data[i] = b
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -82,7 +82,8 @@ func (r *zReceiver) begin() error {
 	} else if r.out != nil {
 		return errDamaged // It did not hear our answer.
 	}
-	if r.out, err = r.sink.Begin(name); err != nil {
+	r.out, err = r.sink.Begin(name)
+	if err != nil {
 		return err
 	}
 	r.name, r.size, r.position, r.tries = name, size, 0, 0
@@ -99,7 +100,8 @@ func (r *zReceiver) receiveFrame() error {
 		if err != nil {
 			return err
 		}
-		if r.position += int64(len(data)); r.position > math.MaxUint32 {
+		r.position += int64(len(data))
+		if r.position > math.MaxUint32 {
 			return errors.New("the file is larger than ZMODEM's 4 GiB")
 		}
 		if len(data) > 0 {

@@ -122,7 +122,8 @@ func (s *zSender) sendFile(f File, position int64) error {
 		} else if err != nil {
 			next = position
 		}
-		if position, careful = next, err != nil; position > furthest {
+		position, careful = next, err != nil
+		if position > furthest {
 			furthest, s.tries = position, 0
 		}
 		if err != nil {
@@ -150,19 +151,22 @@ func (s *zSender) sendFrame(f File, position int64, careful bool) (int64, error)
 		if err := f.readAt(data, position); err != nil {
 			return 0, err
 		}
-		if position += int64(len(data)); position == f.Size && s.window == 0 {
+		position += int64(len(data))
+		if position == f.Size && s.window == 0 {
 			end = endFrame
 		} else if position == stop {
 			end = endAndAwait
 		}
-		if s.putSubpacket(data, end); end == goOn && len(s.out) < s.batch {
+		s.putSubpacket(data, end)
+		if end == goOn && len(s.out) < s.batch {
 			continue
 		}
 		began := time.Now()
 		if err := s.flush(); err != nil {
 			return 0, err
 		}
-		if s.batch = min(s.batch+longBlock, maxBatch); time.Since(began) > 5*time.Millisecond {
+		s.batch = min(s.batch+longBlock, maxBatch)
+		if time.Since(began) > 5*time.Millisecond {
 			s.batch = 0
 		}
 		s.Progress(f.Name, position, f.Size)

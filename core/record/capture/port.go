@@ -81,7 +81,8 @@ func (r *recording) Load(ctx context.Context, j *journal.Journal) error {
 			r.caveat = describeEnd(err, count)
 			break
 		}
-		if e.addTo(j); count%checkEvery == 0 && ctx.Err() != nil {
+		e.addTo(j)
+		if count%checkEvery == 0 && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

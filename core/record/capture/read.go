@@ -107,7 +107,8 @@ func stampedReader(in *bufio.Reader) reader {
 		if len(line) < arrowAt+len("← ") || line[arrowAt] != "←"[0] {
 			return e, nil
 		}
-		if e.Time, err = time.ParseInLocation(lines.TimeLayout, string(line[:arrowAt-1]), time.Local); err != nil {
+		e.Time, err = time.ParseInLocation(lines.TimeLayout, string(line[:arrowAt-1]), time.Local)
+		if err != nil {
 			e.Time = at
 			return e, nil //nolint:nilerr // It is an ordinary line.
 		}

@@ -70,7 +70,8 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	link := pcapgo.NgInterface{Name: source.Name, Description: source.Line, LinkType: exportedPDU, TimestampResolution: 9}
 	section := pcapgo.NgSectionInfo{Application: fmt.Sprint(application, " ", version)}
 	var err error
-	if w.encoder, err = pcapgo.NewNgWriterInterface(&w.batch, link, pcapgo.NgWriterOptions{SectionInfo: section}); err == nil {
+	w.encoder, err = pcapgo.NewNgWriterInterface(&w.batch, link, pcapgo.NgWriterOptions{SectionInfo: section})
+	if err == nil {
 		err = w.encoder.Flush()
 	}
 	w.Header = bytes.Clone(w.batch.Bytes())

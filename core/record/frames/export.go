@@ -36,11 +36,13 @@ func Export(ctx context.Context, w io.Writer, c *frame.Codec, frames []*frame.Fr
 				row[column] = v.String()
 			}
 		}
-		if err = context.Cause(ctx); err == nil {
+		err = context.Cause(ctx)
+		if err == nil {
 			err = out.Write(row)
 		}
 	}
-	if out.Flush(); err == nil {
+	out.Flush()
+	if err == nil {
 		err = out.Error()
 	}
 	return err

@@ -26,7 +26,8 @@ func TestJournalMatchesAPlainModel(t *testing.T) {
 			}
 			at = at.Add(time.Duration(random.IntN(1000)) * time.Microsecond)
 			j.AppendAt(at, kind, Source{}, data)
-			if all = append(all, data...); kind == Received {
+			all = append(all, data...)
+			if kind == Received {
 				text = append(text, data...)
 			}
 			for range data {

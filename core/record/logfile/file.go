@@ -62,7 +62,8 @@ func (f *File) Open() error {
 		f.begun = true
 		return errors.Join(f.rotate(), f.Open())
 	}
-	if f.begun = true; f.Header != "" && f.size == 0 {
+	f.begun = true
+	if f.Header != "" && f.size == 0 {
 		_, err = f.append([]byte(f.Header))
 	}
 	return err
@@ -176,7 +177,8 @@ func exists(path string) bool {
 // Close closes the file. A later write opens it again.
 func (f *File) Close() error {
 	file := f.file
-	if f.file = nil; file == nil {
+	f.file = nil
+	if file == nil {
 		return nil
 	}
 	return file.Close()

@@ -62,7 +62,8 @@ func (f *follower) flush() {
 }
 
 func (f *follower) add(data ...byte) {
-	if f.batch = append(f.batch, data...); len(f.batch) >= batchBytes {
+	f.batch = append(f.batch, data...)
+	if len(f.batch) >= batchBytes {
 		f.flush()
 	}
 }
@@ -72,7 +73,8 @@ func (f *follower) copyBytes(end int64) {
 		if lost > 0 { // Evicted meanwhile; the next round reports it.
 			return
 		}
-		if f.next = r.End(); r.Kind.Direction() == "rx" {
+		f.next = r.End()
+		if r.Kind.Direction() == "rx" {
 			f.add(r.Data...)
 		}
 	}

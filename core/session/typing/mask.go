@@ -94,7 +94,8 @@ func (m *echoMask) mask(data []byte, flush func()) []byte {
 	if rest := m.secret[m.echoed:]; m.echoed >= shortestRepeat/2 && len(rest) > 1 { // Other text has cut the echo.
 		start = starAll(data, rest)
 	}
-	if start = min(start, starAll(data, m.secret)); start < len(data) { // A shell's complaint repeats it, for one.
+	start = min(start, starAll(data, m.secret))
+	if start < len(data) { // A shell's complaint repeats it, for one.
 		m.held, m.timer = data[start:], time.AfterFunc(holdBack, flush)
 		return data[:start]
 	}

@@ -40,7 +40,8 @@ func (p *Parser) Parse(line string) []Value {
 	}
 	line = strings.TrimSpace(line)
 	for _, read := range [...]func(*Parser, string) bool{(*Parser).teleplot, (*Parser).columns, (*Parser).labelled, (*Parser).sentence} {
-		if p.values = p.values[:0]; read(p, line) {
+		p.values = p.values[:0]
+		if read(p, line) {
 			p.previous = ""
 			return p.values
 		}

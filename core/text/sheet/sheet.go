@@ -155,7 +155,8 @@ func readWorkbook(raw []byte) (sheets []Sheet, err error) {
 		for number := 1; s.Err == nil && rows.Next(); number++ {
 			var cells []string
 			// A cell's format may round it: 0.001 can show as 0.00.
-			if cells, s.Err = rows.Columns(excelize.Options{RawCellValue: true}); s.Err == nil {
+			cells, s.Err = rows.Columns(excelize.Options{RawCellValue: true})
+			if s.Err == nil {
 				s.add(number, cells)
 			}
 		}

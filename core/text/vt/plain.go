@@ -52,7 +52,8 @@ func isPrintable(raw []byte) bool {
 
 // PlainRow is Row for a caller that has only one.
 func PlainRow(e codec.Encoding, raw []byte) string {
-	if raw = bytes.TrimRight(raw, "\r\n"); isPrintable(raw) {
+	raw = bytes.TrimRight(raw, "\r\n")
+	if isPrintable(raw) {
 		return string(raw)
 	}
 	return NewLineRenderer(e).Row(raw)

@@ -153,9 +153,11 @@ func (s *Screen) Feed(r rune) {
 		return
 	}
 	afterCR := s.afterCR
-	switch s.afterCR = r == '\r'; r {
+	s.afterCR = r == '\r'
+	switch r {
 	case '\r':
-		if s.moveTo(0, s.y); s.CRFeeds && !afterCR {
+		s.moveTo(0, s.y)
+		if s.CRFeeds && !afterCR {
 			s.index()
 		}
 	case '\n', '\v', '\f':
@@ -255,7 +257,8 @@ func (s *Screen) eraseRows(from, to int) {
 // shiftRow moves the rest of the cursor's row right, or left if n is negative.
 func (s *Screen) shiftRow(n int) {
 	rest := s.grid[s.y].Cells[s.x:]
-	if n = min(max(n, -len(rest)), len(rest)); n > 0 {
+	n = min(max(n, -len(rest)), len(rest))
+	if n > 0 {
 		copy(rest[n:], rest)
 		s.blank(rest[:n])
 	} else {

@@ -84,7 +84,8 @@ func crashList(s *kit.Scope) fyne.CanvasObject {
 		},
 		OnCell: func(row, _ int) {
 			offset := at(row).Offset
-			if chosen = offset; row == 0 {
+			chosen = offset
+			if row == 0 {
 				chosen = newest
 			}
 			s.ShowLine(s.Port, offset)

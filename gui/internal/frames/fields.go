@@ -68,11 +68,13 @@ func (r *fieldRows) add(field frame.Field) fyne.Focusable {
 func (r *fieldRows) read() (fields []frame.Field, err error) {
 	for _, row := range r.rows {
 		field := frame.Field{Name: cmp.Or(strings.TrimSpace(row.name.Text), "byte"+strings.TrimSpace(row.at.Text)), Type: row.kind.Selected}
-		if field.At, err = whole(field.Name, row.at); err != nil {
+		field.At, err = whole(field.Name, row.at)
+		if err != nil {
 			return fields, err
 		}
 		if text := strings.TrimSpace(row.scale.Text); text != "" {
-			if field.Scale, _ = codec.Number(text); field.Scale == 0 {
+			field.Scale, _ = codec.Number(text)
+			if field.Scale == 0 {
 				return fields, errors.New(kit.Tr("%s: the scale must be a number other than 0, such as 0.01.", field.Name))
 			}
 		}

@@ -13,7 +13,8 @@ func whileQueueing(do func(func()), work func()) {
 	defer func() { _ = recover() }()
 	do(func() {
 		queueing := true
-		if do(func() { queueing = false }); queueing {
+		do(func() { queueing = false })
+		if queueing {
 			work()
 		}
 	})

@@ -2,14 +2,16 @@ package kit
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/parser"
+	"go/printer"
 	"go/token"
 	"go/types"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -28,9 +30,9 @@ func TestEveryTextIsTranslatedAndEveryTranslationUsed(t *testing.T) {
 		ast.Inspect(file, func(n ast.Node) bool {
 			if call, ok := n.(*ast.CallExpr); ok {
 				if name := types.ExprString(call.Fun); name == "Tr" || name == "kit.Tr" {
-					require.IsType(t, &ast.BasicLit{}, call.Args[0], source)
-					text, _ := strconv.Unquote(call.Args[0].(*ast.BasicLit).Value)
-					used[text] = true
+					literal, err := types.Eval(token.NewFileSet(), nil, token.NoPos, sourceOf(call.Args[0]))
+					require.NoError(t, err, source)
+					used[constant.StringVal(literal.Value)] = true
 				}
 			}
 			return true
@@ -41,4 +43,10 @@ func TestEveryTextIsTranslatedAndEveryTranslationUsed(t *testing.T) {
 	for english, translated := range chinese() {
 		require.Len(t, verbs.FindAllString(translated, -1), len(verbs.FindAllString(english, -1)), english)
 	}
+}
+
+func sourceOf(expression ast.Expr) string {
+	var text strings.Builder
+	_ = printer.Fprint(&text, token.NewFileSet(), expression) // Eval reports what is wrong.
+	return text.String()
 }

@@ -22,6 +22,7 @@ import (
 func TestEveryCodeHasItsWordingAndEveryWordingItsCode(t *testing.T) {
 	codedCall := regexp.MustCompile(`(?:coded\.New|coded\.Errorf|NoteCoded)\(\s*"(\w+)",\s*"((?:[^"\\]|\\.)*)"`)
 	verb, place := regexp.MustCompile(`%[^%]`), regexp.MustCompile(`\[(\d)\]`)
+	joint := regexp.MustCompile(`" ?\+\s+"`)
 	values := map[string]int{}
 	err := filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && entry.Name() != ".." {
@@ -31,7 +32,7 @@ func TestEveryCodeHasItsWordingAndEveryWordingItsCode(t *testing.T) {
 			return err
 		}
 		source, err := os.ReadFile(path)
-		for _, call := range codedCall.FindAllStringSubmatch(string(source), -1) {
+		for _, call := range codedCall.FindAllStringSubmatch(joint.ReplaceAllString(string(source), ""), -1) {
 			values[call[1]] = len(verb.FindAllString(call[2], -1))
 		}
 		return err

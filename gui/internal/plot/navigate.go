@@ -11,7 +11,8 @@ const narrowest = 20 * time.Microsecond
 
 func (v *view) timesInView(shown []*series.Series) (from, to int64) {
 	first, last := series.Span(shown)
-	if to = last; v.held {
+	to = last
+	if v.held {
 		to = min(max(v.end, first), last)
 	}
 	if v.choices.Seconds <= 0 {
@@ -24,7 +25,8 @@ func (v *view) timesInView(shown []*series.Series) (from, to int64) {
 // look puts a stretch of time in view, counted from the present left edge, and keeps it within what is held.
 func (v *view) look(from, width float64) {
 	first, last := series.Span(v.drawn.series)
-	if width = max(width, float64(narrowest)); width >= float64(last-first) {
+	width = max(width, float64(narrowest))
+	if width >= float64(last-first) {
 		v.choices.Seconds, v.held = 0, false
 		return
 	}
@@ -47,7 +49,8 @@ func (v *view) pan(share float64) {
 		return
 	}
 	v.look(width*share, width)
-	if v.redraw(); v.held != wasHeld {
+	v.redraw()
+	if v.held != wasHeld {
 		v.Refresh()
 	}
 }

@@ -121,7 +121,8 @@ func (v *view) followSource() {
 		*v.memory = memory{source: wanted, feed: newFeed(v.Port, wanted)}
 	}
 	ctx, stop := context.WithCancel(v.Context())
-	if v.stop = stop; v.feed == nil {
+	v.stop = stop
+	if v.feed == nil {
 		return
 	}
 	feed := v.feed

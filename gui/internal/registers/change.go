@@ -122,7 +122,8 @@ func (t *rowTable) removeChosen() {
 			m.Rows = slices.Delete(m.Rows, i, i+1)
 		}
 	})
-	if t.Report(err); err == nil && len(chosen) > 0 {
+	t.Report(err)
+	if err == nil && len(chosen) > 0 {
 		t.Inform(kit.Tr("Rows removed: %d. Undo is in the Rows menu.", len(chosen)))
 	}
 }

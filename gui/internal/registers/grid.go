@@ -220,7 +220,8 @@ func (g *grid) makeRow(value poll.Live) {
 		return
 	}
 	err := g.changeCurrent(func(m *regmap.Map) { appendRows(m, value.Row) })
-	if g.Report(err); err == nil {
+	g.Report(err)
+	if err == nil {
 		g.Inform(kit.Tr("%s is now a row of the map %s.", value.Name, g.currentMap().Name))
 	}
 }
@@ -264,7 +265,8 @@ func (g *grid) findRanges() {
 
 func rangeScan(in regmap.Range, from, to, step string) (scan poll.RangeScan, err error) {
 	scan.Range = in
-	if scan.Address, err = kit.WholeNumber(from, 0, 0xFFFF); err != nil {
+	scan.Address, err = kit.WholeNumber(from, 0, 0xFFFF)
+	if err != nil {
 		return scan, err
 	}
 	last, err := kit.WholeNumber(to, float64(scan.Address), 0xFFFF)

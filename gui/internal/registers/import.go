@@ -67,7 +67,8 @@ func (v *view) importMap() {
 			raw, err = loadFile(name)
 			return err
 		}, func(err error) {
-			if next.Enable(); !box.Refuses(err) {
+			next.Enable()
+			if !box.Refuses(err) {
 				box.Hide()
 				v.previewImport(raw, strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)))
 			}
@@ -240,7 +241,8 @@ func previewLines(result regimport.Import, m regmap.Map) (lines [][]termview.Cel
 	var harmless [][]termview.Cell
 	for _, skipped := range result.Skipped {
 		line := []termview.Cell{{Text: strconv.Itoa(skipped.Row)}, {Text: kit.Tr("left out")}, {Text: skipped.Reason}}
-		if line[1].Style = termview.Faint; skipped.Faulty {
+		line[1].Style = termview.Faint
+		if skipped.Faulty {
 			line[1].Style = termview.Bad
 			lines = append(lines, line)
 		} else {

@@ -114,7 +114,8 @@ func (v *view) editMap() {
 		if box.Refuses(f.apply(&edited)) || box.Refuses(v.changeCurrent(func(m *regmap.Map) { _ = f.apply(m) })) { // It has just been applied once.
 			return
 		}
-		if edited.Name = v.currentMap().Name; edited.Slave != shown.Slave {
+		edited.Name = v.currentMap().Name
+		if edited.Slave != shown.Slave {
 			v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Maps.Save(ctx, edited) })
 		}
 		box.Hide()

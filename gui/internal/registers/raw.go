@@ -32,14 +32,16 @@ type rawForm struct {
 func (f rawForm) request() (r modbus.Request, err error) {
 	r.Function, r.Broadcast = rawFunctions[f.function.SelectedIndex()], f.broadcast.Checked
 	if !r.Broadcast {
-		if r.Slave, err = kit.WholeNumber(f.slave.Text, 0, modbus.LastAnySlave); err != nil {
+		r.Slave, err = kit.WholeNumber(f.slave.Text, 0, modbus.LastAnySlave)
+		if err != nil {
 			return r, err
 		}
 	}
 	if r.Function == 0 {
 		return f.otherRequest(r)
 	}
-	if r.Address, err = kit.WholeNumber(f.first.Text, 0, 0xFFFF); err != nil {
+	r.Address, err = kit.WholeNumber(f.first.Text, 0, 0xFFFF)
+	if err != nil {
 		return r, err
 	}
 	if !r.Function.Writes() {
@@ -61,7 +63,8 @@ func (f rawForm) otherRequest(r modbus.Request) (modbus.Request, error) {
 		return r, err
 	}
 	parsed, malformed := modbus.ParseRequest(modbus.Message{Slave: r.Slave, Function: modbus.Function(code), Data: data})
-	if parsed.Broadcast = r.Broadcast; malformed != 0 {
+	parsed.Broadcast = r.Broadcast
+	if malformed != 0 {
 		return r, errors.New(kit.Tr("The data does not fit function %d. Choose that function from the list.", code))
 	}
 	return parsed, nil
@@ -104,7 +107,8 @@ func (v *view) rawRequest() {
 	update := func(string) {
 		request, err := f.request()
 		var frame []byte
-		if err = cmp.Or(err, request.CheckFor(options)); err == nil {
+		err = cmp.Or(err, request.CheckFor(options))
+		if err == nil {
 			frame, err = request.Frame(options.Framing)
 		}
 		preview.SetText(options.Framing.Show(frame))

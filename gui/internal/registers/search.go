@@ -43,7 +43,8 @@ func (s *search) toggle() {
 		return
 	}
 	work, err := s.prepare()
-	if s.dialog.Say("", err); err != nil {
+	s.dialog.Say("", err)
+	if err != nil {
 		return
 	}
 	ctx, stop := context.WithCancel(s.view.Context())

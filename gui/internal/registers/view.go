@@ -128,7 +128,8 @@ func (v *view) modeBar() fyne.CanvasObject {
 
 // explore switches between the grid and the table. A grid that is out of sight is not polled.
 func (v *view) explore(on bool) {
-	if v.exploring = on; on {
+	v.exploring = on
+	if on {
 		v.Report(v.grid.apply())
 	} else {
 		v.PLC.Grid(v.Session()).StopPolling()

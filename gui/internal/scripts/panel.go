@@ -110,7 +110,8 @@ func (p *panel) open(name string, change func(script.Folder) error) {
 		if change != nil {
 			fault = change(folder)
 		}
-		if names = folder.Names(); len(names) > 0 {
+		names = folder.Names()
+		if len(names) > 0 {
 			saved, err = folder.Load(names[max(slices.Index(names, name), 0)])
 		}
 		return err
@@ -167,7 +168,8 @@ func (p *panel) askImport() {
 			source, err = script.ReadSource(path)
 			return err
 		}, func(err error) {
-			if p.Report(err); err == nil {
+			p.Report(err)
+			if err == nil {
 				p.askName(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), source)
 			}
 		})

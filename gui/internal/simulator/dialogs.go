@@ -37,7 +37,8 @@ func (p *panel) askStart() {
 	slave, start := kit.NewEntry("1", ""), kit.MainButton(kit.Tr("Start"))
 	chosen := regmap.NewMap()
 	maps.OnChanged = func(name string) {
-		if chosen = regmap.NewMap(); maps.SelectedIndex() > 0 {
+		chosen = regmap.NewMap()
+		if maps.SelectedIndex() > 0 {
 			chosen, _ = p.PLC.Maps.Get(name) // It has just been listed.
 			slave.SetText(strconv.Itoa(chosen.Slave))
 		}
@@ -99,7 +100,8 @@ func (p *panel) askValue(old simulator.Value) {
 	box := p.ShowDialog(kit.Tr("Set a simulated value"),
 		kit.Form(kit.Labelled(kit.Tr("Slave"), slave), kit.Labelled(kit.Tr("Name or address"), name), kit.Labelled(kit.Tr("Value"), value)), set)
 	box.Say(kit.Tr("Type a value, or a motion with its ends and seconds: ramp 0 100 10, or sine 20 30 60."), nil)
-	if box.Focus(name); old.Name != "" {
+	box.Focus(name)
+	if old.Name != "" {
 		box.Focus(value)
 		value.TypedShortcut(&fyne.ShortcutSelectAll{})
 	}

@@ -70,7 +70,8 @@ func Of(t reflect.Type) []Param {
 		if element.Kind() == reflect.Struct {
 			p.members, p.Rule.Type = Of(element), "object"
 		}
-		if p.named = element.Kind() == reflect.Map; p.named {
+		p.named = element.Kind() == reflect.Map
+		if p.named {
 			p.Rule.Type = "object"
 		}
 		if element == reflect.TypeFor[Numeral]() || element == reflect.TypeFor[NumberOrName]() {

@@ -187,7 +187,8 @@ func latestCrashes(all []crash.Crash, count int) (latest []crash.Crash) {
 			each.Warnings = append(slices.Clone(each.Warnings), fmt.Sprintf("%d outer frames are left out; give count for all.", extra))
 		}
 		each.Cause = shorten(each.Cause, longestLine)
-		if room -= len(jsontext.Compact(reportCrash(each))); room < 0 && latest != nil {
+		room -= len(jsontext.Compact(reportCrash(each)))
+		if room < 0 && latest != nil {
 			break
 		}
 		latest = slices.Insert(latest, 0, each)

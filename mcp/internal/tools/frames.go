@@ -86,7 +86,8 @@ func (a formatArgs) codec(c *call, t session.Target) (*frame.Codec, error) {
 	bounded := a.Start != "" || a.End != "" || a.Size != 0 || a.LengthAt != nil || a.LengthType != ""
 	if a.Preset != "" || !bounded {
 		var err error
-		if f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat)); errors.Is(err, formats.ErrNoFormat) {
+		f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat))
+		if errors.Is(err, formats.ErrNoFormat) {
 			return nil, errors.New("no frame format is chosen for this port; give a preset, or start with size, end or a length field")
 		} else if err != nil {
 			return nil, err
@@ -256,7 +257,8 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 	d.report.Frames, d.report.NextOffset = []frameReport{}, decided
 	for _, f := range ordered {
 		report := frameReport{f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK, d.codec.Summary(&f), d.codec.Values(&f)}
-		if budget -= len(jsontext.Compact(report)); budget < 0 && len(d.report.Frames) > 0 {
+		budget -= len(jsontext.Compact(report))
+		if budget < 0 && len(d.report.Frames) > 0 {
 			break
 		}
 		d.report.Frames = append(d.report.Frames, report)

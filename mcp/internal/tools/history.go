@@ -183,7 +183,8 @@ func (r *historyReport) addSummary(summary lines.Summary, room int) (text, note 
 	rows := []string{fmt.Sprintf("%d lines of %d shapes, rarest first:", summary.Lines, len(summary.Groups))}
 	for _, group := range summary.Groups {
 		example := shorten(group.Example, longestExample)
-		if room -= len(example) + groupCost; room < 0 && len(r.Groups) > 0 {
+		room -= len(example) + groupCost
+		if room < 0 && len(r.Groups) > 0 {
 			break
 		}
 		r.Groups = append(r.Groups, historyGroup{group.Count, example, group.Offset})

@@ -109,7 +109,8 @@ func (a mapArgs) report(m regmap.Map, room int) (report mapReport, note string, 
 			p.Name, p.Slave.Or(m.Slave), p.Place.Table, p.Place.Address, p.Type, p.Order, cmp.Or(p.Scale, 1), p.Offset, p.Unit,
 			p.Writable(), p.Min, p.Max, p.Length, bits.Get(p.Row), p.States,
 		}
-		if room -= len(jsontext.Compact(row)); a.Count == 0 && room < 0 && len(report.Rows) > 0 || a.Count > 0 && len(report.Rows) == a.Count {
+		room -= len(jsontext.Compact(row))
+		if a.Count == 0 && room < 0 && len(report.Rows) > 0 || a.Count > 0 && len(report.Rows) == a.Count {
 			break
 		}
 		report.Rows = append(report.Rows, row)

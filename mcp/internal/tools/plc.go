@@ -170,12 +170,14 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 	}
 	rows, values := make([]plcValue, len(points)), map[string]json.RawMessage{}
 	for i, p := range points {
-		if rows[i] = (plcValue{Addr: p.Place.Address, Name: p.Name, Slave: p.Slave.Or(m.Slave)}); readings[i].Err != nil {
+		rows[i] = (plcValue{Addr: p.Place.Address, Name: p.Name, Slave: p.Slave.Or(m.Slave)})
+		if readings[i].Err != nil {
 			rows[i].Error = readings[i].Err.Error()
 			continue
 		}
 		value, number := p.Decode(readings[i].Words)
-		if values[p.Name] = scriptValue(value); p.Type == modbus.String {
+		values[p.Name] = scriptValue(value)
+		if p.Type == modbus.String {
 			values[p.Name] = jsontext.Compact(value)
 		}
 		rows[i].State, rows[i].Alarm = p.StateOf(number), p.Alarm(readings[i].Words)
@@ -191,7 +193,8 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 
 func pointsOf(m regmap.Map, devices []string) (points []regmap.Point, err error) {
 	if len(devices) == 0 {
-		if points, err = m.Points(); err == nil && len(points) == 0 {
+		points, err = m.Points()
+		if err == nil && len(points) == 0 {
 			err = fmt.Errorf("%q has no rows", m.Name)
 		}
 		return points, badArgument("map", err)

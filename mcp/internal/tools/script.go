@@ -63,7 +63,8 @@ func serialScript(ctx context.Context, c *call, a scriptArgs) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.Source, err = script.ReadSource(path); err != nil {
+		s.Source, err = script.ReadSource(path)
+		if err != nil {
 			return nil, err
 		}
 		s.Name = filepath.Base(path)
@@ -98,7 +99,8 @@ func reportScript(r script.Result, limit int) *result {
 			rows = append(rows, test.Name+", "+test.Error)
 		}
 	}
-	if r.Tests = kept; !r.Passed && !r.FailedInTest() {
+	r.Tests = kept
+	if !r.Passed && !r.FailedInTest() {
 		rows = append(rows, r.Error)
 	}
 	return addNotes(structured(r, strings.Join(rows, "\n")),

@@ -83,7 +83,8 @@ func (c *call) findSimulator(ctx context.Context, a serveArgs) (*simulator.Simul
 }
 
 func (c *call) simulatorPlace(ctx context.Context, a serveArgs) (place simulator.Place, err error) {
-	if place.Listen = a.Listen; a.Listen == "" {
+	place.Listen = a.Listen
+	if a.Listen == "" {
 		place.Target, err = c.client.Resolve(ctx, a.Port)
 	}
 	return place, err
@@ -152,7 +153,8 @@ func reportSimulator(sim *simulator.Simulator, a serveArgs, slave int) (*result,
 		Writes   []string                   `json:"writes,omitempty"`
 	}{Running: sim.Job.Running(), Job: sim.Job.ID, At: sim.Job.Place.Name(), Slaves: sim.Slaves()}
 	requests, writes := sim.Traffic()
-	if report.Requests = requests; a.Action != "get" {
+	report.Requests = requests
+	if a.Action != "get" {
 		return fields(report), nil
 	}
 	for _, write := range writes[max(len(writes)-mostWrites, 0):] {
@@ -175,7 +177,8 @@ func reportSimulator(sim *simulator.Simulator, a serveArgs, slave int) (*result,
 			return nil, err
 		}
 		text, number := value.Decode(value.Words)
-		if report.Values[name] = json.RawMessage(text); math.IsNaN(number) || math.IsInf(number, 0) {
+		report.Values[name] = json.RawMessage(text)
+		if math.IsNaN(number) || math.IsInf(number, 0) {
 			report.Values[name] = jsontext.Compact(text)
 		}
 	}

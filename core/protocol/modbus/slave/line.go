@@ -129,7 +129,8 @@ func (s *Server) drop(n int) {
 func (s *Server) cut(data []byte, final bool) (splitter *modbus.Splitter, heard modbus.Heard, undecided bool) {
 	for i := range s.splitters {
 		splitter = &s.splitters[i]
-		if heard, undecided = splitter.Cut(data, final); heard.Length == 0 && final {
+		heard, undecided = splitter.Cut(data, final)
+		if heard.Length == 0 && final {
 			heard = splitter.Whole(data) // Its function may be one whose length is not known.
 		}
 		if heard.Length > 0 || undecided {

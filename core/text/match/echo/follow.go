@@ -193,7 +193,8 @@ func (e *follower) endRow() rowVerdict {
 	}
 	if !e.match.complete() { // A repaint of the start may have left the rest standing.
 		painted := e.match
-		if e.rematch(len(e.row.cells)); !e.match.complete() {
+		e.rematch(len(e.row.cells))
+		if !e.match.complete() {
 			e.match = painted
 		}
 	}
