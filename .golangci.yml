@@ -28,6 +28,8 @@ linters:
     rules:
       - linters: [lll] # A struct tag cannot be broken.
         source: '`(arg|key):"'
+      - linters: [lll] # Its lines are what assistants read.
+        path: mcp/guidance.go
 formatters:
   enable: [gofumpt]
 issues:

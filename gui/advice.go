@@ -32,7 +32,10 @@ func (p *pane) advice() advice {
 	why := kit.Words(s.Fault)
 	switch {
 	case s.State == session.Closed && p.port.Journal.End() == 0 && !listingOf(p.port).connecting && !s.IsRecording():
-		return advice{kit.Tr("Not connected. Connecting resets some boards, so it is left to you."), kit.Tr("Connect"), func() { p.w.connect(p.port) }}
+		return advice{
+			kit.Tr("Not connected. Connecting resets some boards, so it is left to you."), kit.Tr("Connect"),
+			func() { p.w.connect(p.port) },
+		}
 	case s.State == session.Disconnected && errors.Is(s.Fault, port.ErrNotSame):
 		return advice{kit.Tr("Not reconnected: %s", why), kit.Tr("Use it anyway"), reconnect(true)}
 	case s.State == session.Lent:
@@ -46,10 +49,14 @@ func (p *pane) advice() advice {
 	case s.State != session.Open, s.IsRecording():
 		return advice{}
 	case target.Leased() != "":
-		return advice{text: kit.Tr("%s has the port, at %s. Assistants and jobs cannot write meanwhile.", target.Leased(), lineText(p.port, s.Applied))}
+		return advice{text: kit.Tr("%s has the port, at %s. Assistants and jobs cannot write meanwhile.", target.Leased(),
+			lineText(p.port, s.Applied))}
 	case s.Applied != s.Profile.Line:
 		apply := job(func(ctx context.Context) error { return me.Configure(ctx, target, s.Profile.Line, 0) })
-		return advice{kit.Tr("The port is open at %s. The settings above wait for the next connect.", s.Applied), kit.Tr("Apply now"), apply}
+		return advice{
+			kit.Tr("The port is open at %s. The settings above wait for the next connect.", s.Applied),
+			kit.Tr("Apply now"), apply,
+		}
 	}
 	return p.adviceOnTraffic(s)
 }
@@ -58,7 +65,9 @@ func (p *pane) adviceOnTraffic(s session.Status) advice {
 	readings := p.w.sample.of(p.port.Port)
 	switch readings.waiting {
 	case files.ZModemSender:
-		return advice{kit.Tr("The board wants to send a file by ZMODEM."), kit.Tr("Receive into a folder…"), func() { filespanel.AcceptOffer(p.scope) }}
+		return advice{kit.Tr("The board wants to send a file by ZMODEM."), kit.Tr("Receive into a folder…"), func() {
+			filespanel.AcceptOffer(p.scope)
+		}}
 	case files.BlockReceiver, files.ZModemReceiver:
 		if panel := (filespanel.Panel{}).Name(); !p.w.side.shows(panel) {
 			return advice{kit.Tr("The board is waiting for a file."), kit.Tr("Send a file…"), func() { p.w.side.show(panel) }}
@@ -66,7 +75,9 @@ func (p *pane) adviceOnTraffic(s session.Status) advice {
 	}
 	showsText := p.view == (console.Log{}).Name() || p.view == (console.Terminal{}).Name()
 	if readings.garbled && showsText && s.Profile.FrameFormat == "" && !p.w.detecting[p.port] {
-		return advice{kit.Tr("This does not look like text. The speed may be wrong."), kit.Tr("Detect speed"), func() { p.w.detectSpeed(p.scope) }}
+		return advice{kit.Tr("This does not look like text. The speed may be wrong."), kit.Tr("Detect speed"), func() {
+			p.w.detectSpeed(p.scope)
+		}}
 	}
 	speaksOnlyIfAsked := p.view == (registers.View{}).Name() // A Modbus slave does.
 	if readings.silent && !speaksOnlyIfAsked && readings.hasModem && !s.Profile.Lines.DTR && !s.Profile.ListenOnly {

@@ -46,7 +46,9 @@ func (d *deskKeeper) capture() workspace.Desk {
 	for _, column := range d.panes.columns {
 		var panes []workspace.Pane
 		for _, p := range column {
-			panes = append(panes, workspace.Pane{Port: slices.Index(d.ports, p.port), View: p.view, Focused: p == d.panes.focused})
+			panes = append(panes, workspace.Pane{
+				Port: slices.Index(d.ports, p.port), View: p.view, Focused: p == d.panes.focused,
+			})
 		}
 		desk.Columns = append(desk.Columns, panes)
 	}
@@ -162,7 +164,8 @@ func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Listed) {
 func (d *deskKeeper) openAtStart() {
 	for _, p := range d.ports {
 		profile, err := d.Profiles.Get(p.Profile())
-		if asked, _ := d.Profiles.Get(d.Profile); err == nil && profile.ConnectAtStart && profile.Name != asked.Name && p.Name() != d.Port {
+		if asked, _ := d.Profiles.Get(d.Profile); err == nil && profile.ConnectAtStart && profile.Name != asked.Name &&
+			p.Name() != d.Port {
 			d.connect(p)
 		}
 	}

@@ -28,9 +28,11 @@ func (w *Window) detectSpeed(s *kit.Scope) {
 		case found.BaudRate > 0:
 			w.message.keep(kit.Tr("%s talks at %d baud, and is now set to that.", port.Title(), found.BaudRate))
 		case found.Kind == detect.Silent:
-			w.message.keep(kit.Tr("%s sent nothing, so its speed is unknown. Try again while it talks, such as after a reset.", port.Title()))
+			w.message.keep(kit.Tr("%s sent nothing, so its speed is unknown. Try again while it talks, such as after a reset.",
+				port.Title()))
 		default:
-			w.message.keep(kit.Tr("No speed gave clear text on %s, so nothing was changed. It may use a binary protocol, or parity.", port.Title()))
+			w.message.keep(kit.Tr("No speed gave clear text on %s, so nothing was changed. It may use a binary protocol, "+
+				"or parity.", port.Title()))
 		}
 	})
 }

@@ -32,7 +32,8 @@ func awaitAny(ctx context.Context, events []<-chan struct{}) {
 func (w *Window) followHub(ctx context.Context) {
 	for ctx.Err() == nil {
 		changes := []<-chan struct{}{
-			w.Hub.Changed.Next(), w.Log.Changed.Next(), w.Files.Changed.Next(), w.PLC.Changed.Next(), w.Simulators.Changed.Next(),
+			w.Hub.Changed.Next(), w.Log.Changed.Next(), w.Files.Changed.Next(), w.PLC.Changed.Next(),
+			w.Simulators.Changed.Next(),
 		}
 		w.host.OnUI(w.refresh)
 		_ = notify.Sleep(ctx, refreshRest) // The loop's condition notices a cancel.

@@ -10,7 +10,8 @@ import (
 )
 
 func (w *Window) helpMenu() *fyne.Menu {
-	return fyne.NewMenu(kit.Tr("Help"), keyed(kit.Tr("Shortcuts"), fyne.KeySlash, w.showShortcuts), item(kit.Tr("About SerialDeck"), w.showAbout))
+	return fyne.NewMenu(kit.Tr("Help"), keyed(kit.Tr("Shortcuts"), fyne.KeySlash, w.showShortcuts),
+		item(kit.Tr("About SerialDeck"), w.showAbout))
 }
 
 // shortcuts lists keys and what they do: those of the menus, and then those of the views.
@@ -37,7 +38,8 @@ func (w *Window) showShortcuts() {
 	half := (len(all) + 1) / 2
 	columns := container.NewHBox()
 	for _, part := range [][][2]string{all[:half], all[half:]} {
-		keys, meanings := container.New(layout.NewCustomPaddedVBoxLayout(-5)), container.New(layout.NewCustomPaddedVBoxLayout(-5))
+		keys, meanings := container.New(layout.NewCustomPaddedVBoxLayout(-5)),
+			container.New(layout.NewCustomPaddedVBoxLayout(-5))
 		for _, shortcut := range part {
 			keys.Add(kit.Heading(shortcut[0]))
 			meanings.Add(widget.NewLabel(shortcut[1]))
@@ -48,6 +50,7 @@ func (w *Window) showShortcuts() {
 }
 
 func (w *Window) showAbout() {
-	text := kit.Tr("SerialDeck %s\nA serial terminal.\nIts settings are in %s", w.desktop.Metadata().Version, w.Hub.Config.Dir())
+	text := kit.Tr("SerialDeck %s\nA serial terminal.\nIts settings are in %s", w.desktop.Metadata().Version,
+		w.Hub.Config.Dir())
 	w.host.ShowDialog(kit.Tr("About SerialDeck"), widget.NewLabel(text), nil)
 }

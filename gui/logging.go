@@ -21,10 +21,11 @@ type logForm struct {
 
 func (w *Window) newLogForm(l workspace.Logging, failed func(error)) *logForm {
 	f := &logForm{
-		path:   kit.NewEntry(cmp.Or(l.Path, kit.SuggestPath("{port}-{date}-{time}.log")), ""),
-		size:   kit.NewEntry(strconv.Itoa(cmp.Or(l.MiB, app.DefaultLogMiB)), ""),
-		keep:   kit.NewEntry(strconv.Itoa(cmp.Or(l.Keep, app.DefaultLogKeep)), ""),
-		format: kit.SelectAt(0, kit.Tr("Text, with times and senders"), kit.Tr("The received bytes"), kit.Tr("A capture (pcapng)")),
+		path: kit.NewEntry(cmp.Or(l.Path, kit.SuggestPath("{port}-{date}-{time}.log")), ""),
+		size: kit.NewEntry(strconv.Itoa(cmp.Or(l.MiB, app.DefaultLogMiB)), ""),
+		keep: kit.NewEntry(strconv.Itoa(cmp.Or(l.Keep, app.DefaultLogKeep)), ""),
+		format: kit.SelectAt(0, kit.Tr("Text, with times and senders"), kit.Tr("The received bytes"),
+			kit.Tr("A capture (pcapng)")),
 	}
 	if l.Raw {
 		f.format.SetSelectedIndex(1)
@@ -41,7 +42,8 @@ func (w *Window) newLogForm(l workspace.Logging, failed func(error)) *logForm {
 		}
 	}
 	f.rows = []kit.Row{
-		kit.Labelled(kit.Tr("File"), w.host.PathRow(kit.FileToWrite, f.path, failed)), kit.Labelled(kit.Tr("Format"), f.format),
+		kit.Labelled(kit.Tr("File"), w.host.PathRow(kit.FileToWrite, f.path, failed)),
+		kit.Labelled(kit.Tr("Format"), f.format),
 		kit.Labelled(kit.Tr("New file after (MiB)"), f.size), kit.Labelled(kit.Tr("Older files to keep"), f.keep),
 	}
 	return f
@@ -67,7 +69,8 @@ func (w *Window) toggleLogging(p *kit.Listed) {
 	var box *kit.Dialog
 	form, start := w.newLogForm(workspace.Logging{}, func(err error) { box.Refuses(err) }), kit.MainButton(kit.Tr("Start"))
 	box = w.host.ShowDialog(kit.Tr("Log %s to a file", p.Title()), kit.Form(form.rows...), start)
-	box.Say(kit.Tr("{port}, {date} and {time} are filled in. An existing log is appended to, and an existing capture is moved aside."), nil)
+	box.Say(kit.Tr("{port}, {date} and {time} are filled in. An existing log is appended to, "+
+		"and an existing capture is moved aside."), nil)
 	box.OnDropped = form.path.SetText
 	box.Focus(form.path)
 	start.OnTapped = func() {

@@ -34,7 +34,8 @@ func (w *Window) followMenu() {
 	quick := w.panes.focused.scope.Lists().Quick
 	if !w.menu.built || !slices.Equal(quick, w.menu.quick) || !slices.Equal(w.desk.recent, w.menu.recent) {
 		w.menu = menuState{true, quick, w.desk.recent}
-		w.frame.SetMainMenu(fyne.NewMainMenu(w.fileMenu(), w.editMenu(), w.portMenu(), w.viewMenu(), w.toolsMenu(), w.helpMenu()))
+		w.frame.SetMainMenu(fyne.NewMainMenu(w.fileMenu(), w.editMenu(), w.portMenu(), w.viewMenu(), w.toolsMenu(),
+			w.helpMenu()))
 	}
 }
 
@@ -95,19 +96,27 @@ func (w *Window) clipboardItem(label string, key fyne.KeyName, c kit.Command, sh
 func (w *Window) fileMenu() *fyne.Menu {
 	recent := &fyne.MenuItem{Label: kit.Tr("Recent ports"), ChildMenu: fyne.NewMenu(""), Disabled: len(w.desk.recent) == 0}
 	for _, name := range w.desk.recent {
-		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() { w.open(name, uart.Settings{}, w.message.report) }))
+		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() {
+			w.open(name, uart.Settings{}, w.message.report)
+		}))
 	}
 	quit := keyed(kit.Tr("Quit"), fyne.KeyQ, w.quit)
 	quit.IsQuit = true
 	return fyne.NewMenu(kit.Tr("File"),
 		keyed(kit.Tr("Open a port…"), fyne.KeyT, w.showOpenDialog), recent,
-		keyed(kit.Tr("Open a capture or log…"), fyne.KeyO, func() { w.askRecording(kit.Tr("Open a capture or log"), capture.ShowScheme) }),
-		item(kit.Tr("Replay a capture or log…"), func() { w.askRecording(kit.Tr("Replay a capture or log"), capture.ReplayScheme) }),
+		keyed(kit.Tr("Open a capture or log…"), fyne.KeyO, func() {
+			w.askRecording(kit.Tr("Open a capture or log"), capture.ShowScheme)
+		}),
+		item(kit.Tr("Replay a capture or log…"), func() {
+			w.askRecording(kit.Tr("Replay a capture or log"), capture.ReplayScheme)
+		}),
 		item(kit.Tr("Save as a profile…"), w.onFocused(func(s *kit.Scope) { w.showProfileDialog(s.Port) })), separator(),
 		keyed(kit.Tr("Save what is shown…"), fyne.KeyS, w.command(kit.Save)),
 		item(kit.Tr("Save as a capture…"), w.onFocused(saveCapture)),
 		item(kit.Tr("Save the received bytes…"), w.onFocused(console.SaveReceived)),
-		item(kit.Tr("Start or stop logging to a file…"), w.onFocused(func(s *kit.Scope) { w.toggleLogging(s.Port) })), separator(),
+		item(kit.Tr("Start or stop logging to a file…"), w.onFocused(func(s *kit.Scope) {
+			w.toggleLogging(s.Port)
+		})), separator(),
 		quit)
 }
 
@@ -123,7 +132,8 @@ func (w *Window) editMenu() *fyne.Menu {
 		keyed(kit.Tr("Bookmark"), fyne.KeyL, w.command(kit.Bookmark)),
 		keyed(kit.Tr("Previous bookmark"), fyne.KeyComma, w.command(kit.PreviousBookmark)),
 		keyed(kit.Tr("Next bookmark"), fyne.KeyPeriod, w.command(kit.NextBookmark)), separator(),
-		item(kit.Tr("Quick commands…"), onScope(console.EditQuickCommands)), item(kit.Tr("Highlights…"), onScope(console.EditHighlights)),
+		item(kit.Tr("Quick commands…"), onScope(console.EditQuickCommands)),
+		item(kit.Tr("Highlights…"), onScope(console.EditHighlights)),
 		item(kit.Tr("Triggers…"), w.onFocused(console.EditTriggers)))
 }
 
@@ -157,7 +167,9 @@ func (w *Window) portMenu() *fyne.Menu {
 		item(kit.Tr("Reset an Arduino"), reset(uart.Arduino)), item(kit.Tr("Reset an ESP32"), reset(uart.ESP32)),
 		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
 		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
-		item(kit.Tr("Lend the port to a flasher"), w.onLine(func(ctx context.Context, t session.Target) error { return me.Lend(ctx, t.Port) })),
+		item(kit.Tr("Lend the port to a flasher"), w.onLine(func(ctx context.Context, t session.Target) error {
+			return me.Lend(ctx, t.Port)
+		})),
 		separator(),
 		keyed(kit.Tr("Previous port"), fyne.KeyPageUp, func() { w.panes.stepPort(-1) }),
 		keyed(kit.Tr("Next port"), fyne.KeyPageDown, func() { w.panes.stepPort(1) }))
@@ -211,7 +223,9 @@ func (w *Window) toolsMenu() *fyne.Menu {
 	}
 	// Pause works from inside a dialog too.
 	items = append(items, separator(),
-		&fyne.MenuItem{Label: kit.Tr("Pause or resume AI"), Shortcut: kit.Chord(fyne.KeyP), Action: func() { assistant.TogglePause(w.host) }})
+		&fyne.MenuItem{Label: kit.Tr("Pause or resume AI"), Shortcut: kit.Chord(fyne.KeyP), Action: func() {
+			assistant.TogglePause(w.host)
+		}})
 	for _, q := range w.menu.quick {
 		if q.Hotkey >= 1 && q.Hotkey <= console.Hotkeys {
 			send := w.onFocused(func(s *kit.Scope) { console.SendQuick(s, q) })

@@ -64,7 +64,9 @@ func (w *Window) showLineDialog(p *kit.Listed) {
 		if box.Refuses(err) {
 			return
 		}
-		w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) error { return w.SetLine(ctx, p.Port, line) }, func(err error) {
+		w.host.DoThen(kit.SettingsLaneOf(p), func(ctx context.Context) error {
+			return w.SetLine(ctx, p.Port, line)
+		}, func(err error) {
 			if !box.Refuses(err) {
 				box.Hide()
 			}
@@ -92,7 +94,9 @@ func (w *Window) portChoices() (choices []kit.Choice) {
 // freePort suggests a USB adapter that is not open. A built-in port is rarely the one that is wanted.
 func (w *Window) freePort() string {
 	for _, info := range w.sample.listed {
-		inUse := slices.ContainsFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == info.Name && p.Status().State != session.Closed })
+		inUse := slices.ContainsFunc(w.ports, func(p *kit.Listed) bool {
+			return p.Name() == info.Name && p.Status().State != session.Closed
+		})
 		if info.VID != "" && !inUse {
 			return info.Name
 		}
@@ -100,7 +104,8 @@ func (w *Window) freePort() string {
 	return ""
 }
 
-// knownLine returns the line settings that go with a name, or zero ones: the listed port's, or those last used with its adapter.
+// knownLine returns the line settings that go with a name, or zero ones: the listed port's, or those last used with
+// its adapter.
 func (w *Window) knownLine(name string) uart.Settings {
 	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == name }); i >= 0 {
 		return w.ports[i].Status().Profile.Line
@@ -112,7 +117,8 @@ func (w *Window) knownLine(name string) uart.Settings {
 }
 
 func (w *Window) showOpenDialog() {
-	name, connect := kit.NewEntry("", kit.Tr("Choose a port, or type a path, tcp://, rfc2217:// or modbus://")), kit.MainButton(kit.Tr("Connect"))
+	name, connect := kit.NewEntry("", kit.Tr("Choose a port, or type a path, tcp://, rfc2217:// or modbus://")),
+		kit.MainButton(kit.Tr("Connect"))
 	form := newLineForm(w.Hub.Values(nil).Line)
 	name.OfferChoices(name, w.portChoices, func() {})
 	suggested, _ := form.read()
@@ -124,7 +130,8 @@ func (w *Window) showOpenDialog() {
 		}
 	}
 	name.SetText(w.freePort())
-	box := w.host.ShowDialog(kit.Tr("Open a port"), kit.Form(append([]kit.Row{kit.Labelled(kit.Tr("Port"), name)}, form.rows...)...), connect)
+	box := w.host.ShowDialog(kit.Tr("Open a port"),
+		kit.Form(append([]kit.Row{kit.Labelled(kit.Tr("Port"), name)}, form.rows...)...), connect)
 	box.OnDropped = name.SetText
 	box.Focus(name)
 	name.TypedShortcut(&fyne.ShortcutSelectAll{})

@@ -20,7 +20,8 @@ type pane struct {
 	view  string
 	scope *kit.Scope
 	box   *fyne.Container
-	// needsClick says that an assistant's port has taken the place of another. Keys that were meant for that one must not reach it.
+	// needsClick says that an assistant's port has taken the place of another.
+	// Keys that were meant for that one must not reach it.
 	needsClick bool
 }
 
@@ -52,9 +53,11 @@ func (p *pane) build() {
 		content = p.welcome()
 	} else {
 		top := container.NewVBox(kit.Measured(p.header()), replayBar(p.scope))
-		content = container.NewBorder(top, nil, nil, nil, container.NewStack(kit.Measured(viewNamed(p.view).Build(p.scope)), p.adviceBox()))
+		content = container.NewBorder(top, nil, nil, nil,
+			container.NewStack(kit.Measured(viewNamed(p.view).Build(p.scope)), p.adviceBox()))
 	}
-	p.box.Objects = []fyne.CanvasObject{container.NewScroll(content)} // A narrow pane scrolls, and does not widen the window.
+	// A narrow pane scrolls, and does not widen the window.
+	p.box.Objects = []fyne.CanvasObject{container.NewScroll(content)}
 	p.box.Refresh()
 }
 
@@ -108,7 +111,9 @@ func (p *pane) header() fyne.CanvasObject {
 		}
 		background.SetFill(fill)
 	})
-	chooser := viewChooser(views, p.view, func(name string) func() { return p.act(func() { p.w.panes.choose(p, p.port, name) }) })
+	chooser := viewChooser(views, p.view, func(name string) func() {
+		return p.act(func() { p.w.panes.choose(p, p.port, name) })
+	})
 	row := kit.Stretch(container.NewHBox(title, line, connect), chooser, container.NewHBox(find, more))
 	return container.NewStack(background, row)
 }
@@ -185,7 +190,9 @@ func (p *pane) welcome() fyne.CanvasObject {
 		return widget.NewLabelWithStyle(text, fyne.TextAlignCenter, fyne.TextStyle{Bold: bold})
 	}
 	demoButton := func(label, name string) *kit.Button {
-		return kit.NewButton(label, theme.MediaPlayIcon(), p.act(func() { p.w.open(name, uart.Settings{}, p.w.message.report) }))
+		return kit.NewButton(label, theme.MediaPlayIcon(), p.act(func() {
+			p.w.open(name, uart.Settings{}, p.w.message.report)
+		}))
 	}
 	open := kit.NewButton(kit.Tr("Open a port…"), theme.ContentAddIcon(), p.act(p.w.showOpenDialog))
 	open.Importance = widget.HighImportance
@@ -199,8 +206,10 @@ func (p *pane) welcome() fyne.CanvasObject {
 		centred(kit.Tr("No port is shown here"), true),
 		container.NewCenter(container.NewHBox(open, listed)),
 		centred(kit.Tr("No hardware at hand? Try a simulated device."), false),
-		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo console"), demo.ConsolePort), demoButton(kit.Tr("Demo PLC"), demo.PLCPort))),
-		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo Modbus bus"), demo.BusPort), demoButton(kit.Tr("Demo sensor"), demo.SensorPort))),
+		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo console"), demo.ConsolePort),
+			demoButton(kit.Tr("Demo PLC"), demo.PLCPort))),
+		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo Modbus bus"), demo.BusPort),
+			demoButton(kit.Tr("Demo sensor"), demo.SensorPort))),
 		container.NewCenter(closePane),
 	))
 }

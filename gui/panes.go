@@ -190,7 +190,8 @@ func (g *paneGrid) close(p *pane) {
 	g.focus(g.columns[min(here, len(g.columns)-1)][0])
 }
 
-// dropGonePorts empties the panes whose port has left the list. No other port takes its place, and with it the next keys.
+// dropGonePorts empties the panes whose port has left the list.
+// No other port takes its place, and with it the next keys.
 func (g *paneGrid) dropGonePorts() {
 	for _, p := range g.all() {
 		if p.port != nil && !slices.Contains(g.w.ports, p.port) {

@@ -21,7 +21,8 @@ import (
 const listWidth = 184
 
 func shape(name, drawing string) fyne.Resource {
-	return fyne.NewStaticResource(name+".svg", fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">%s</svg>`, drawing))
+	return fyne.NewStaticResource(name+".svg",
+		fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16">%s</svg>`, drawing))
 }
 
 // stateIcons gives each state a shape as well as a colour.
@@ -69,7 +70,8 @@ func (r *listRow) CreateRenderer() fyne.WidgetRenderer {
 func (r *listRow) Tapped(*fyne.PointEvent) { r.tapped() }
 
 func (r *listRow) TappedSecondary(e *fyne.PointEvent) {
-	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", r.menu()...), fyne.CurrentApp().Driver().CanvasForObject(r), e.AbsolutePosition)
+	widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", r.menu()...), fyne.CurrentApp().Driver().CanvasForObject(r),
+		e.AbsolutePosition)
 }
 
 // section is a titled part of the list. Its rows are made anew when its keys change.
@@ -99,7 +101,8 @@ func (s *section[K]) show(keys []K, row func(K) fyne.CanvasObject) {
 }
 
 func (w *Window) portList() fyne.CanvasObject {
-	ports, saved, running := newSection[*kit.Listed](kit.Tr("PORTS")), newSection[string](kit.Tr("SAVED")), newSection[*access.Job](kit.Tr("RUNNING"))
+	ports, saved, running := newSection[*kit.Listed](kit.Tr("PORTS")), newSection[string](kit.Tr("SAVED")),
+		newSection[*access.Job](kit.Tr("RUNNING"))
 	w.scope.Mirror(func() {
 		ports.show(w.ports, func(p *kit.Listed) fyne.CanvasObject {
 			return newListRow(nil, "", func() { w.panes.reveal(p) }, func() []*fyne.MenuItem { return w.portItems(p) })
@@ -156,7 +159,9 @@ func (w *Window) showPortRow(row *listRow, p *kit.Listed) {
 func (w *Window) profileRow(name string) fyne.CanvasObject {
 	open := func() { w.openProfile(name, uart.Settings{}) }
 	return newListRow(theme.DocumentIcon(), name, open, func() []*fyne.MenuItem {
-		return []*fyne.MenuItem{fyne.NewMenuItem(kit.Tr("Open"), open), fyne.NewMenuItem(kit.Tr("Delete…"), func() { w.deleteProfile(name) })}
+		return []*fyne.MenuItem{fyne.NewMenuItem(kit.Tr("Open"), open), fyne.NewMenuItem(kit.Tr("Delete…"), func() {
+			w.deleteProfile(name)
+		})}
 	})
 }
 
@@ -182,7 +187,8 @@ func (w *Window) jobRow(job *access.Job) fyne.CanvasObject {
 	details := kit.Clipped(w.whereAndWhose(job))
 	details.SizeName, details.Importance = theme.SizeNameCaptionText, widget.LowImportance
 	stop := kit.QuietButton(kit.Tr("Stop"), nil, func() { w.stopJob(job) })
-	return kit.Stretch(nil, container.New(layout.NewCustomPaddedVBoxLayout(-10), kit.Clipped(jobTitle(job)), details), container.NewCenter(stop))
+	return kit.Stretch(nil, container.New(layout.NewCustomPaddedVBoxLayout(-10), kit.Clipped(jobTitle(job)), details),
+		container.NewCenter(stop))
 }
 
 func (w *Window) stopJob(job *access.Job) {

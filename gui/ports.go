@@ -32,7 +32,8 @@ type listing struct {
 	connected, connecting bool
 	// seen is how much had been received when the port was last in a pane.
 	seen int64
-	// viewInSettings is the view that the port's settings last asked for. switching counts our own changes of them on their way.
+	// viewInSettings is the view that the port's settings last asked for. switching counts our own changes of them on
+	// their way.
 	viewInSettings string
 	switching      int
 	// crashes and notices count those that the user has been told of.
@@ -90,13 +91,15 @@ func (w *Window) followConnection(p *kit.Listed) {
 	}
 	l.connected = connected
 }
+
 func (w *Window) justConnected(p *kit.Listed, status session.Status) {
 	p.Stored.Device = workspace.Device{Name: status.Name, Identity: status.Identity()}
 	byEngineer := status.OpenedBy.Has(access.Engineer)
 	if byEngineer {
 		w.desk.noteRecent(status.Name)
 	}
-	if focused := w.panes.focused; w.panes.showing(p) == nil && (focused.port == nil || !listingOf(focused.port).connected) {
+	if focused := w.panes.focused; w.panes.showing(p) == nil &&
+		(focused.port == nil || !listingOf(focused.port).connected) {
 		focused.needsClick = focused.port != nil && !byEngineer
 		focused.show(p, p.Stored.View)
 	}
@@ -133,7 +136,8 @@ func (w *Window) noteView(p *kit.Listed, view string) {
 				return err
 			}
 		}
-		return w.host.Engineer.SetPortConfig(ctx, p.Port, config.Must("hex_mode"), strconv.FormatBool(view == console.Hex{}.Name()))
+		return w.host.Engineer.SetPortConfig(ctx, p.Port, config.Must("hex_mode"),
+			strconv.FormatBool(view == console.Hex{}.Name()))
 	}, func(err error) {
 		l.switching--
 		w.message.report(err)
@@ -173,7 +177,9 @@ func (w *Window) askWhichTwin(p *kit.Listed, twins workspace.TwinsError) {
 
 // jobsOn lists the jobs of a port, or with nil all jobs.
 func (w *Window) jobsOn(p *kit.Listed) []*access.Job {
-	return slices.DeleteFunc(w.Hub.Gate.Jobs(), func(job *access.Job) bool { return p != nil && job.Place.Name() != p.Name() })
+	return slices.DeleteFunc(w.Hub.Gate.Jobs(), func(job *access.Job) bool {
+		return p != nil && job.Place.Name() != p.Name()
+	})
 }
 
 // confirmIfBusy asks before doing something that would end jobs.
@@ -196,7 +202,9 @@ func (w *Window) toggleConnection(p *kit.Listed) {
 		w.connect(p)
 		return
 	}
-	jobsDuringTransfer := slices.DeleteFunc(w.jobsOn(p), func(*access.Job) bool { return !w.Files.Activity(p.Port).Running })
+	jobsDuringTransfer := slices.DeleteFunc(w.jobsOn(p), func(*access.Job) bool {
+		return !w.Files.Activity(p.Port).Running
+	})
 	w.confirmIfBusy(jobsDuringTransfer, kit.Tr("Disconnect %s?", p.Title()), kit.Tr("Disconnect"), func() {
 		w.do(func(ctx context.Context) error { return w.host.Engineer.Close(ctx, p.Port) })
 	})
@@ -209,7 +217,8 @@ func (w *Window) remove(p *kit.Listed) {
 		forget()
 		return
 	}
-	text := kit.Tr("The port is closed. Its scrollback and input history are dropped, and so are tasks and triggers that are in no profile.")
+	text := kit.Tr("The port is closed. Its scrollback and input history are dropped, " +
+		"and so are tasks and triggers that are in no profile.")
 	w.host.Confirm(kit.Tr("Remove %s from the list?", p.Title()), kit.Paragraph(text), kit.Tr("Remove"), forget)
 }
 

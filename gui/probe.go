@@ -85,7 +85,9 @@ func probe(found []probed, o fyne.CanvasObject, at fyne.Position) []probed {
 	case *termview.View:
 		p.Kind, p.Text = "view", o.Text()
 		for _, cell := range o.ShownCells() {
-			found = append(found, probed{"cell", cell.Text, cell.Row, at.X + cell.At.X, at.Y + cell.At.Y, cell.Size.Width, cell.Size.Height})
+			found = append(found, probed{
+				"cell", cell.Text, cell.Row, at.X + cell.At.X, at.Y + cell.At.Y, cell.Size.Width, cell.Size.Height,
+			})
 		}
 	case *canvas.Text:
 		p.Kind, p.Text = "text", o.Text

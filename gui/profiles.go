@@ -33,17 +33,23 @@ func (w *Window) openProfile(name string, line uart.Settings) {
 	if name == w.Profile && w.ProfilePort != "" {
 		profile.Device = workspace.Device{Name: w.ProfilePort}
 	}
-	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Profile() == profile.Name && listingOf(p).connected }); i >= 0 {
+	if i := slices.IndexFunc(w.ports,
+		func(p *kit.Listed) bool { return p.Profile() == profile.Name && listingOf(p).connected }); i >= 0 {
 		w.panes.reveal(w.ports[i])
 		return
 	}
-	inUse := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return listingOf(p).connected && profile.Device.Is(p.Status().Info) })
+	inUse := slices.IndexFunc(w.ports, func(p *kit.Listed) bool {
+		return listingOf(p).connected && profile.Device.Is(p.Status().Info)
+	})
 	if inUse < 0 {
 		w.applyProfile(profile, line)
 		return
 	}
-	text := kit.Paragraph(kit.Tr("%s is open. The profile replaces its settings, DTR and RTS, tasks and triggers.", w.ports[inUse].Title()))
-	w.host.Confirm(kit.Tr("Apply the profile %s?", profile.Name), text, kit.Tr("Apply"), func() { w.applyProfile(profile, line) })
+	text := kit.Paragraph(kit.Tr("%s is open. The profile replaces its settings, DTR and RTS, tasks and triggers.",
+		w.ports[inUse].Title()))
+	w.host.Confirm(kit.Tr("Apply the profile %s?", profile.Name), text, kit.Tr("Apply"), func() {
+		w.applyProfile(profile, line)
+	})
 }
 
 func (w *Window) applyProfile(profile workspace.Profile, line uart.Settings) {
@@ -76,7 +82,8 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 	logging.path.OnChanged = func(string) { logs.SetChecked(true) }
 	content := container.NewVBox(kit.Form(kit.Labelled(kit.Tr("Name"), name)), atStart, logs, kit.Form(logging.rows...))
 	box = w.host.ShowDialog(kit.Tr("Save %s as a profile", p.Title()), content, save)
-	box.Say(kit.Tr("It keeps the device, its settings, the view, quick commands, highlights, maps, tasks and triggers."), nil)
+	box.Say(kit.Tr("It keeps the device, its settings, the view, quick commands, highlights, maps, tasks and triggers."),
+		nil)
 	box.Focus(name)
 	name.TypedShortcut(&fyne.ShortcutSelectAll{})
 	save.OnTapped = func() {
@@ -89,7 +96,8 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 		if logs.Checked {
 			profile.Logging, err = logging.read()
 		}
-		if other, missing := w.Profiles.Get(profile.Name); err == nil && missing == nil && other.Name != old.Name && !box.HasWarned(other.Name) {
+		if other, missing := w.Profiles.Get(profile.Name); err == nil && missing == nil && other.Name != old.Name &&
+			!box.HasWarned(other.Name) {
 			err = box.Warning(other.Name, kit.Tr("There is a profile of that name. Press Save again to replace it."))
 		}
 		if !box.Refuses(err) {
@@ -106,6 +114,7 @@ func (w *Window) saveProfile(p *kit.Listed, profile workspace.Profile, box *kit.
 		}
 	})
 }
+
 func (w *Window) deleteProfile(name string) {
 	w.host.Confirm(kit.Tr("Delete this profile?"), kit.Clipped(name), kit.Tr("Delete"), func() {
 		w.host.Do(kit.SettingsLane, func(ctx context.Context) error { return w.DeleteProfile(ctx, name) })

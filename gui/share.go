@@ -11,10 +11,12 @@ import (
 
 func (w *Window) showShareDialog(p *kit.Listed) {
 	schemes := []string{port.RFC2217, port.RawTCP, port.Modbus}
-	protocol := kit.SelectAt(0, kit.Tr("RFC 2217, with speed, DTR and RTS"), kit.Tr("Raw TCP, data only"), kit.Tr("Modbus TCP gateway"))
+	protocol := kit.SelectAt(0, kit.Tr("RFC 2217, with speed, DTR and RTS"), kit.Tr("Raw TCP, data only"),
+		kit.Tr("Modbus TCP gateway"))
 	address, start := kit.NewEntry("127.0.0.1:4000", ""), kit.MainButton(kit.Tr("Share"))
 	readOnly := kit.NewCheck(kit.Tr("Other programs may only read"), func(bool) {})
-	form := kit.Form(kit.Labelled(kit.Tr("Protocol"), protocol), kit.Labelled(kit.Tr("Address"), address), kit.Labelled("", readOnly))
+	form := kit.Form(kit.Labelled(kit.Tr("Protocol"), protocol), kit.Labelled(kit.Tr("Address"), address),
+		kit.Labelled("", readOnly))
 	box := w.host.ShowDialog(kit.Tr("Share %s with other programs", p.Title()), form, start)
 	box.Say(kit.Tr("pyserial, esptool or a test rig can then use the port while you watch."), nil)
 	box.Focus(address)
@@ -33,7 +35,8 @@ func (w *Window) showShareDialog(p *kit.Listed) {
 			return err
 		}, func(err error) {
 			if errors.Is(err, share.ErrPublic) {
-				err = box.Warning(text, kit.Tr("Anyone on the network could use the device, with no login. Press Share again to allow that."))
+				err = box.Warning(text,
+					kit.Tr("Anyone on the network could use the device, with no login. Press Share again to allow that."))
 			}
 			if !box.Refuses(err) {
 				box.Hide()

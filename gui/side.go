@@ -79,7 +79,9 @@ func (s *sidePanel) build() {
 	s.scope = s.host.NewScope(s.panes.focused.port)
 	tabs := viewChooser(panels, s.name, func(name string) func() { return func() { s.show(name) } })
 	header := kit.Stretch(nil, tabs, kit.QuietButton("", theme.CancelIcon(), func() { s.toggle(s.name) }))
-	s.box.Objects = []fyne.CanvasObject{container.NewBorder(header, nil, nil, nil, panels[indexOf(panels, s.name)].Build(s.scope))}
+	s.box.Objects = []fyne.CanvasObject{
+		container.NewBorder(header, nil, nil, nil, panels[indexOf(panels, s.name)].Build(s.scope)),
+	}
 	s.area.Objects = []fyne.CanvasObject{s.split}
 	s.area.Refresh()
 }

@@ -136,8 +136,10 @@ func turnSummary(p *kit.Listed) string {
 // showHandOver asks what becomes of the text on the device's line. Left there, it would join the next command.
 func (w *Window) showHandOver(p *kit.Listed) {
 	const eraseLine = "\x15"
-	target, erase, keep := p.Target(), kit.MainButton(kit.Tr("Erase the line")), kit.NewButton(kit.Tr("Leave it"), nil, nil)
-	text := kit.Paragraph(kit.Tr("Text that is still on the line becomes part of the next command. Erasing sends Ctrl-U. In an editor, leave it."))
+	target, erase, keep := p.Target(), kit.MainButton(kit.Tr("Erase the line")),
+		kit.NewButton(kit.Tr("Leave it"), nil, nil)
+	text := kit.Paragraph(kit.Tr("Text that is still on the line becomes part of the next command. " +
+		"Erasing sends Ctrl-U. In an editor, leave it."))
 	box := w.host.ShowDialog(kit.Tr("Hand over %s", p.Title()), text, erase, keep)
 	keep.OnTapped = func() {
 		p.HandOver()
@@ -145,7 +147,9 @@ func (w *Window) showHandOver(p *kit.Listed) {
 		w.panes.focus(w.panes.focused)
 	}
 	erase.OnTapped = func() {
-		w.host.DoThen(p, func(ctx context.Context) error { return terminal.Type(ctx, w.Engineer, target, []byte(eraseLine)) }, func(err error) {
+		w.host.DoThen(p, func(ctx context.Context) error {
+			return terminal.Type(ctx, w.Engineer, target, []byte(eraseLine))
+		}, func(err error) {
 			if !box.Refuses(err) {
 				keep.OnTapped()
 			}
@@ -205,8 +209,11 @@ func (w *Window) statusBar() fyne.CanvasObject {
 	lines := container.NewHBox(
 		w.controlLine("DTR", "dtr", func(l uart.Lines) bool { return l.DTR }),
 		w.controlLine("RTS", "rts", func(l uart.Lines) bool { return l.RTS }))
-	right := container.NewHBox(w.begunLine(), assistant.Controls(w.scope, func() bool { return w.side.shows(panel) }), servers)
-	return container.NewVBox(widget.NewSeparator(), kit.OneRow(kit.Stretch(kit.Measured(lines), summary, kit.Measured(right)), hiddenRuler()))
+	right := container.NewHBox(w.begunLine(), assistant.Controls(w.scope, func() bool {
+		return w.side.shows(panel)
+	}), servers)
+	return container.NewVBox(widget.NewSeparator(),
+		kit.OneRow(kit.Stretch(kit.Measured(lines), summary, kit.Measured(right)), hiddenRuler()))
 }
 
 // hiddenRuler is as high as the highest control that may appear in a row.

@@ -19,7 +19,9 @@ var (
 	// views lists what a pane can show. The menus, the shortcuts and each pane's header follow it.
 	views = []kit.View{console.Log{}, console.Hex{}, console.Terminal{}, frames.View{}, plot.View{}, registers.View{}}
 	// panels lists the side panels.
-	panels = []kit.View{files.Panel{}, firmware.Panel{}, scripts.Panel{}, simulator.Panel{}, assistant.Panel{}, settings.Panel{}}
+	panels = []kit.View{
+		files.Panel{}, firmware.Panel{}, scripts.Panel{}, simulator.Panel{}, assistant.Panel{}, settings.Panel{},
+	}
 )
 
 // indexOf returns the place of the view with a name, or -1.

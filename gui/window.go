@@ -17,10 +17,10 @@ import (
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
-
-	_ "serialdeck/gui/locale"
 	"serialdeck/gui/termview"
 	"sync/atomic"
+
+	_ "serialdeck/gui/locale"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -90,7 +90,8 @@ func New(desktop fyne.App, window fyne.Window, o Options, dispatch func(func()))
 			App:     o.App,
 			Servers: o.Servers, Token: o.Token, TokenFile: o.TokenFile,
 		},
-		Shell: viewShell{w}, Worker: kit.NewWorker(o.Hub.Context(), dispatch, w.refresh), Dialogs: &kit.Dialogs{Window: window},
+		Shell: viewShell{w}, Worker: kit.NewWorker(o.Hub.Context(), dispatch, w.refresh),
+		Dialogs: &kit.Dialogs{Window: window},
 	}
 	if o.IsHidden != nil {
 		w.host.IsHidden = o.IsHidden
@@ -137,7 +138,8 @@ func (w *Window) build(layout config.Layout) {
 	assistant.FollowQuestions(w.scope)
 	w.panes.rebuild()
 	work := container.NewStack(w.side.around(w.panes.box, layout), w.message.build())
-	w.frame.SetContent(container.NewBorder(nil, kit.Measured(w.statusBar()), kit.Measured(w.portList()), nil, kit.Measured(work)))
+	w.frame.SetContent(container.NewBorder(nil, kit.Measured(w.statusBar()), kit.Measured(w.portList()), nil,
+		kit.Measured(work)))
 	w.menu = menuState{}
 	w.frame.Resize(fyne.NewSize(firstPositive(layout.Width, 1200), firstPositive(layout.Height, 800)))
 	w.refresh()

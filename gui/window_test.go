@@ -78,7 +78,9 @@ func TestTheViewAndItsKeysFollowEachOther(t *testing.T) {
 	h.connect(rig.NewPty(t).Name)
 	pane := h.panes.focused
 	h.panes.choose(pane, pane.port, "terminal")
-	h.until("the key follows the view", func() bool { return pane.port.Status().View.Terminal && listingOf(pane.port).switching == 0 })
+	h.until("the key follows the view", func() bool {
+		return pane.port.Status().View.Terminal && listingOf(pane.port).switching == 0
+	})
 	require.NoError(t, h.bench.AI.SetConfig(t.Context(), pane.port.Port, config.Must("hex_mode"), "true"))
 	h.until("the view follows the key", func() bool { return pane.view == "hex" })
 	require.NoError(t, h.bench.AI.SetConfig(t.Context(), pane.port.Port, config.Must("hex_mode"), "false"))

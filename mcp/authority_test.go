@@ -40,15 +40,20 @@ type attempt struct {
 func attempts(local string) map[string][]attempt {
 	one := func(does int, arguments string) []attempt { return []attempt{{does, arguments}} }
 	all := map[string][]attempt{
-		"list_ports": one(looks, `{}`), "status": one(looks, `{}`), "get_config": one(looks, `{}`), "get_config_keys": one(looks, `{}`),
-		"get_access_log": one(looks, `{}`), "get_device_info": one(looks, `{}`), "serial_list_ports": one(looks, `{}`),
+		"list_ports": one(looks, `{}`), "status": one(looks, `{}`), "get_config": one(looks, `{}`),
+		"get_config_keys": one(looks, `{}`),
+		"get_access_log":  one(looks, `{}`), "get_device_info": one(looks, `{}`), "serial_list_ports": one(looks, `{}`),
 		"serial_status": one(looks, `{}`), "serial_history": one(looks, `{}`),
 		"read": one(reads, `{"timeout_ms":100}`), "serial_read": one(reads, `{"timeout_ms":1}`),
 		"modbus_read": one(reads, `{"address":0}`), "plc_read": one(reads, `{}`),
-		"serial_stop":    one(changes, `{"job":1}`),
-		"modbus_scan":    one(changes, `{"to":1}`),
-		"serial_screen":  {{looks, `{}`}, {changes, `{"keys":["x"]}`}},
-		"plc_map":        {{looks, `{"action":"list"}`}, {changes, `{"action":"import","name":"new","csv":"address\n5"}`}, {changes, `{"action":"get","name":"demo","show":true}`}},
+		"serial_stop":   one(changes, `{"job":1}`),
+		"modbus_scan":   one(changes, `{"to":1}`),
+		"serial_screen": {{looks, `{}`}, {changes, `{"keys":["x"]}`}},
+		"plc_map": {
+			{looks, `{"action":"list"}`},
+			{changes, `{"action":"import","name":"new","csv":"address\n5"}`},
+			{changes, `{"action":"get","name":"demo","show":true}`},
+		},
 		"modbus_serve":   {{changes, `{"action":"start"}`}, {changes, `{"action":"start","listen":"127.0.0.1:0"}`}},
 		"serial_flash":   {{looks, `{}`}, {changes, `{"task":"flash"}`}},
 		"serial_crashes": {{looks, `{}`}, {changes, `{"elf":"../docs/examples/crash/demo.elf"}`}},
@@ -60,30 +65,44 @@ func attempts(local string) map[string][]attempt {
 			{changes, fmt.Sprintf(`{"action":"start","local_path":%q,"overwrite":true}`, local)},
 		},
 		"serial_wait": {
-			{reads, `{"timeout_ms":1}`}, {changes, `{"send":"x"}`}, {changes, `{"reset":"esp32"}`}, {changes, `{"replies":[{"on":"^","send":"x"}]}`},
+			{reads, `{"timeout_ms":1}`},
+			{changes, `{"send":"x"}`},
+			{changes, `{"reset":"esp32"}`},
+			{changes, `{"replies":[{"on":"^","send":"x"}]}`},
 		},
 		"serial_lend": {{changes, `{"action":"release"}`}, {changes, `{"action":"reclaim"}`}},
 		"connect":     one(changes, `{"port":"other"}`), "serial_open": one(changes, `{"port":"other"}`),
-		"disconnect": one(changes, `{}`), "serial_close": one(changes, `{}`), "serial_reconnect": one(changes, `{"force":true}`),
-		"send": one(changes, `{"data":"x"}`), "serial_write": one(changes, `{"data":"x"}`), "send_command": one(changes, `{"command":"x"}`),
-		"serial_run_command": one(changes, `{"command":"x"}`), "serial_exec": {{changes, `{"command":"x"}`}, {changes, `{"resume":true,"input":"y"}`}},
-		"clear_buffers": one(changes, `{}`), "serial_flush": one(changes, `{}`), "serial_configure": one(changes, `{"baud_rate":300}`),
-		"set_dtr": one(changes, `{"value":true}`), "set_rts": one(changes, `{"value":true}`), "serial_set_control": one(changes, `{"break_ms":1}`),
-		"modbus_write": one(changes, `{"address":9,"value":1}`), "plc_write": one(changes, `{"address":9,"value":1}`),
-		"serial_check_modem_tools": one(changes, `{}`), "serial_send_file": one(changes, fmt.Sprintf(`{"local_path":%q}`, local)),
-		"serial_receive_file": one(changes, fmt.Sprintf(`{"local_path":%q,"remote_path":"x","overwrite":true}`, local)),
+		"disconnect": one(changes, `{}`), "serial_close": one(changes, `{}`),
+		"serial_reconnect": one(changes, `{"force":true}`),
+		"send":             one(changes, `{"data":"x"}`), "serial_write": one(changes, `{"data":"x"}`),
+		"send_command":       one(changes, `{"command":"x"}`),
+		"serial_run_command": one(changes, `{"command":"x"}`), "serial_exec": {
+			{changes, `{"command":"x"}`}, {changes, `{"resume":true,"input":"y"}`},
+		},
+		"clear_buffers": one(changes, `{}`), "serial_flush": one(changes, `{}`),
+		"serial_configure": one(changes, `{"baud_rate":300}`),
+		"set_dtr":          one(changes, `{"value":true}`), "set_rts": one(changes, `{"value":true}`),
+		"serial_set_control": one(changes, `{"break_ms":1}`),
+		"modbus_write":       one(changes, `{"address":9,"value":1}`), "plc_write": one(changes, `{"address":9,"value":1}`),
+		"serial_check_modem_tools": one(changes, `{}`),
+		"serial_send_file":         one(changes, fmt.Sprintf(`{"local_path":%q}`, local)),
+		"serial_receive_file":      one(changes, fmt.Sprintf(`{"local_path":%q,"remote_path":"x","overwrite":true}`, local)),
 	}
 	for _, key := range config.Keys {
 		if !key.OpenToTools() {
 			continue
 		}
-		other := map[string]string{"boolean": fmt.Sprint(key.Default != "true"), "integer": fmt.Sprintf("%.0f", key.Max), "string": "x"}[key.Type]
+		other := map[string]string{
+			"boolean": fmt.Sprint(key.Default != "true"), "integer": fmt.Sprintf("%.0f", key.Max), "string": "x",
+		}[key.Type]
 		if key.Choices != nil {
 			other = key.Choices[1]
 		}
 		all["set_config"] = append(all["set_config"], attempt{changes, fmt.Sprintf(`{"key":%q,"value":%q}`, key.Name, other)})
 		if key.OfPort() {
-			all["set_config"] = append(all["set_config"], attempt{changes, fmt.Sprintf(`{"key":%q,"value":%q,"port":"plc"}`, key.Name, other)})
+			all["set_config"] = append(all["set_config"], attempt{
+				changes, fmt.Sprintf(`{"key":%q,"value":%q,"port":"plc"}`, key.Name, other),
+			})
 		}
 	}
 	return all
@@ -109,7 +128,8 @@ func (f *fixture) stdio() func(tool, arguments string) mcptest.Message {
 func TestNoToolKeyOrTransportGetsAroundTheEngineer(t *testing.T) {
 	f, local := start(t), filepath.Join(t.TempDir(), "f")
 	require.NoError(t, os.WriteFile(local, []byte("kept"), 0o600))
-	f.Boards.Plug(demo.Board{Info: port.Info{Name: "other"}, Firmware: demo.Console}, demo.Board{Info: port.Info{Name: "plc"}, Firmware: demo.NewPLC().Run})
+	f.Boards.Plug(demo.Board{Info: port.Info{Name: "other"}, Firmware: demo.Console},
+		demo.Board{Info: port.Info{Name: "plc"}, Firmware: demo.NewPLC().Run})
 	target := f.Open("plc")
 	f.Set("modbus_timeout_ms", "5000")
 	task.SetOnPort(target.Port, []task.Task{{Name: "flash", Command: "true"}})
@@ -186,7 +206,9 @@ func TestAskShowsTheBytesAndRemembersAnAllowedClient(t *testing.T) {
 	require.Equal(t, "go\r\ngo\r\nagain\r\n", device.Drain())
 	var exported strings.Builder
 	require.NoError(t, f.server.Log.Export(t.Context(), &exported, "DENIED"))
-	require.Regexp(t, `outcome\n[^\n]*tester,127.0.0.1,CALL,"send\({""data"":""go""}\)",denied,the engineer denied this\n$`, exported.String())
+	require.Regexp(t,
+		`outcome\n[^\n]*tester,127.0.0.1,CALL,"send\({""data"":""go""}\)",denied,the engineer denied this\n$`,
+		exported.String())
 }
 
 func TestAnAIWaitsForAHalfTypedLineAndHearsOfInterference(t *testing.T) {
@@ -236,6 +258,7 @@ func TestARefusedPasswordStaysOutOfTheLog(t *testing.T) {
 	require.NoError(t, f.SetAccess(t.Context(), access.ReadOnly, false))
 	c := f.client()
 	c.Fails("send", `{"data":"hunter2"}`, -1, "read-only")
-	require.Contains(t, c.Try("serial_send_file", `{"local_path":"/etc/passwd"}`).Result.Content[0].Text, "read-only", "nobody is asked")
+	require.Contains(t, c.Try("serial_send_file", `{"local_path":"/etc/passwd"}`).Result.Content[0].Text, "read-only",
+		"nobody is asked")
 	require.NotContains(t, c.Call("get_access_log", `{}`), "hunter")
 }

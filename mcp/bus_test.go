@@ -80,14 +80,20 @@ func TestTheSimulatorMisbehavesOnDemand(t *testing.T) {
 	bus, slaves := rig.NullModem(t)
 	f.Open(bus)
 	f.Open(slaves)
-	c.Call("modbus_serve", fmt.Sprintf(`{"action":"start","port":%q,"map":"demo","values":{"holding:1":"ramp 1 60000 60"}}`, slaves))
+	c.Call("modbus_serve",
+		fmt.Sprintf(`{"action":"start","port":%q,"map":"demo","values":{"holding:1":"ramp 1 60000 60"}}`, slaves))
 	c.Call("serial_open", fmt.Sprintf(`{"port":%q}`, bus))
 	f.Set("modbus_timeout_ms", "300")
-	for _, step := range [][2]string{{`"fault":"silence"`, "No response"}, {`"exception_code":6`, "busy"}, {`"fault":"bad_crc"`, "hecksum"}} {
+	for _, step := range [][2]string{
+		{`"fault":"silence"`, "No response"},
+		{`"exception_code":6`, "busy"},
+		{`"fault":"bad_crc"`, "hecksum"},
+	} {
 		c.Call("modbus_serve", `{"action":"set",`+step[0]+`}`)
 		c.Fails("modbus_read", `{"address":1}`, -1, step[1])
 	}
-	require.Regexp(t, `"modbus":\[{"slave":1,"requests":3,"timeouts":1,"bad_checksums":1,"exceptions":1`, c.Call("serial_status", `{}`))
+	require.Regexp(t, `"modbus":\[{"slave":1,"requests":3,"timeouts":1,"bad_checksums":1,"exceptions":1`,
+		c.Call("serial_status", `{}`))
 	f.Set("modbus_timeout_ms", "5000")
 	c.Call("modbus_serve", `{"action":"set","fault":"none"}`)
 	first := c.Call("modbus_read", `{"address":1}`)
@@ -131,9 +137,11 @@ func TestARowsLimitsBindEveryWayToWriteIt(t *testing.T) {
 	}
 	_, sentSince := target.Counters()
 	require.Equal(t, sent, sentSince)
-	require.Contains(t, c.Refused("plc_map", `{"action":"import","name":"drive","csv":"name,address,slave\nRun,8192,5"}`), "loosen")
+	require.Contains(t, c.Refused("plc_map", `{"action":"import","name":"drive","csv":"name,address,slave\nRun,8192,5"}`),
+		"loosen")
 
-	require.Contains(t, c.Try("modbus_write", `{"slave_id":5,"address":8193,"bit":15,"value":1,"function":16}`).Error.Message, "5 to 50 Hz")
+	require.Contains(t,
+		c.Try("modbus_write", `{"slave_id":5,"address":8193,"bit":15,"value":1,"function":16}`).Error.Message, "5 to 50 Hz")
 	c.Call("plc_write", `{"map":"drive","device":"Run","value":"run"}`)
 	reply, err := f.PLC.Do(t.Context(), f.Engineer, target, modbus.Read(5, modbus.Holding, 0x2000, 2))
 	require.NoError(t, err)

@@ -28,12 +28,18 @@ func TestNoToolOrJobGetsPastListenOnlyOrARowsLimits(t *testing.T) {
 	all := attempts(local)
 	all["serial_script"] = []attempt{{changes, `{"source":"send('x')"}`}}
 	jobs := [][2]string{
-		{"auto_send_payload", "x"}, {"auto_send_interval_ms", "10"}, {"auto_send_enabled", "true"},
-		{"auto_reply_pattern", "ping"}, {"auto_reply_response", "x"}, {"auto_reply_enabled", "true"},
+		{"auto_send_payload", "x"},
+		{"auto_send_interval_ms", "10"},
+		{"auto_send_enabled", "true"},
+		{"auto_reply_pattern", "ping"},
+		{"auto_reply_response", "x"},
+		{"auto_reply_enabled", "true"},
 	}
 	all["set_config"] = nil
 	for _, pair := range jobs {
-		all["set_config"] = append(all["set_config"], attempt{changes, fmt.Sprintf(`{"key":%q,"value":%q}`, pair[0], pair[1])})
+		all["set_config"] = append(all["set_config"], attempt{
+			changes, fmt.Sprintf(`{"key":%q,"value":%q}`, pair[0], pair[1]),
+		})
 	}
 	for _, guard := range []string{"listen only", "limits"} {
 		for _, tool := range tools.All() {
@@ -80,7 +86,8 @@ func TestAMapThatAnAssistantAddsIsNotPolledAfterAPause(t *testing.T) {
 	table := f.PLC.Table(target.Port)
 	require.NoError(t, table.SetMap(limited))
 	table.Poll(time.Millisecond)
-	f.client().Call("plc_map", `{"action":"import","name":"theirs","csv":"name,address\nx,77","numbering":"wire","show":true}`)
+	f.client().Call("plc_map",
+		`{"action":"import","name":"theirs","csv":"name,address\nx,77","numbering":"wire","show":true}`)
 	readAt := func(row int) time.Time { return table.AppendRows(nil)[row].At }
 	awaitRound := func() {
 		for range 2 {

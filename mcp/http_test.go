@@ -121,12 +121,14 @@ func TestCancellingEndsOnlyThatCallersWork(t *testing.T) {
 	f := start(t)
 	device, target := f.OpenPty()
 	join := func(name string) string {
-		return f.mustPost(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2024-11-05","clientInfo":{"name":%q}}}`, name)).session
+		return f.mustPost(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize",`+
+			`"params":{"protocolVersion":"2024-11-05","clientInfo":{"name":%q}}}`, name)).session
 	}
 	queue := func(ctx context.Context, line string, headers ...string) func() (posted, error) {
 		waiting := len(target.Queue())
 		done := rig.Async(func() (posted, error) {
-			return f.post(ctx, mcptest.Request(1, "serial_run_command", fmt.Sprintf(`{"command":%q,"until":"#","timeout_ms":60000}`, line)), headers...)
+			return f.post(ctx, mcptest.Request(1, "serial_run_command",
+				fmt.Sprintf(`{"command":%q,"until":"#","timeout_ms":60000}`, line)), headers...)
 		})
 		rig.Eventually(t, line+" is queued", func() bool { return len(target.Queue()) == waiting+1 })
 		return done
@@ -165,7 +167,8 @@ func TestALongCallSendsProgressAndDelaysNoOtherPort(t *testing.T) {
 			`"arguments":{"command":"x","until":"#","timeout_ms":60000},"_meta":{"progressToken":7}}}`)
 	})
 	slow.Expect("x\n")
-	result(t, f.bare("serial_write", fmt.Sprintf(`{"data":"0d","encoding":"hex","line_ending":"lf","port":%q}`, other.Name)), `{"bytes_written":2}`)
+	result(t, f.bare("serial_write",
+		fmt.Sprintf(`{"data":"0d","encoding":"hex","line_ending":"lf","port":%q}`, other.Name)), `{"bytes_written":2}`)
 	other.Expect("\r\n")
 	time.Sleep(tools.Heartbeat + tools.Heartbeat/4)
 	slow.Say("#")
@@ -183,9 +186,12 @@ func TestReadsStopWhereTheyAreTold(t *testing.T) {
 	device, target := f.OpenPty()
 	c := f.client()
 	rig.Deliver(device, target, "boot\r\nlogin: \xFF\x00\r\nrest")
-	result(t, c.Try("serial_read", `{"timeout_ms":3000,"until":"line"}`), `{"data":"boot\r\n","stop_reason":"line","matched":true,"timed_out":false,"bytes_read":6}`)
-	result(t, c.Try("serial_read", `{"timeout_ms":5000,"until":"sequence","terminator":"login:"}`), `{"data":"login:","stop_reason":"sequence"}`)
-	result(t, c.Try("serial_read", `{"max_bytes":2}`), `{"data":" \ufffd","hex":"20 FF","stop_reason":"max_bytes","matched":false}`)
+	result(t, c.Try("serial_read", `{"timeout_ms":3000,"until":"line"}`),
+		`{"data":"boot\r\n","stop_reason":"line","matched":true,"timed_out":false,"bytes_read":6}`)
+	result(t, c.Try("serial_read", `{"timeout_ms":5000,"until":"sequence","terminator":"login:"}`),
+		`{"data":"login:","stop_reason":"sequence"}`)
+	result(t, c.Try("serial_read", `{"max_bytes":2}`),
+		`{"data":" \ufffd","hex":"20 FF","stop_reason":"max_bytes","matched":false}`)
 	result(t, c.Try("serial_read", `{"encoding":"hex","until":"sequence","terminator":"0D0A"}`), `{"data":"00 0D 0A"}`)
 	result(t, c.Try("serial_read", `{"timeout_ms":60000,"idle_timeout_ms":20}`), `{"data":"rest","stop_reason":"idle"}`)
 
@@ -195,7 +201,8 @@ func TestReadsStopWhereTheyAreTold(t *testing.T) {
 		}
 	})
 	for tool, arguments := range map[string]string{ // A trickle that never ends must not extend a deadline.
-		"serial_read": `{"timeout_ms":300,"idle_timeout_ms":200}`, "serial_run_command": `{"command":"","timeout_ms":300,"until":"#"}`,
+		"serial_read":        `{"timeout_ms":300,"idle_timeout_ms":200}`,
+		"serial_run_command": `{"command":"","timeout_ms":300,"until":"#"}`,
 	} {
 		result(t, c.Try(tool, arguments), `{"stop_reason":"timeout","timed_out":true}`)
 	}
@@ -227,7 +234,8 @@ func TestUntilWaitsForTheOutputAndNotTheEcho(t *testing.T) {
 	f.Open(rig.Shell(t, t.TempDir(), "dash").Name)
 	c := f.client()
 	c.Call("serial_exec", `{"command":"true"}`)
-	require.Equal(t, "sleep 1; echo done\r\ndone", c.Call("serial_run_command", `{"command":"sleep 1; echo done","until":"done"}`))
+	require.Equal(t, "sleep 1; echo done\r\ndone",
+		c.Call("serial_run_command", `{"command":"sleep 1; echo done","until":"done"}`))
 }
 
 func TestHistoryPagesAndSearchesWithoutConsuming(t *testing.T) {
@@ -248,7 +256,9 @@ func TestHistoryPagesAndSearchesWithoutConsuming(t *testing.T) {
 	_, texts := ask(`{"last_lines":2}`)
 	require.Equal(t, []string{"device: line 299", "tester: hi"}, texts)
 	_, texts = ask(`{"pattern":"^line (7|9)$","context":1}`)
-	require.Equal(t, []string{"device: line 6", "device: line 7", "device: line 8", "device: line 9", "device: line 10"}, texts)
+	require.Equal(t, []string{
+		"device: line 6", "device: line 7", "device: line 8", "device: line 9", "device: line 10",
+	}, texts)
 	var all []string
 	for page := (history{Truncated: true}); page.Truncated; all = append(all, texts...) {
 		page, texts = ask(fmt.Sprintf(`{"from_offset":%d,"max_bytes":5000}`, page.NextOffset))

@@ -70,7 +70,8 @@ func TestTheExampleScriptsPass(t *testing.T) {
 	use(bootloader.Name)
 	require.Regexp(t, `^Boot times in ms: \[(\d+, ){19}\d+\]`, run("boot-times").Output)
 
-	const login = `read x; printf 'login: '; read u; stty -echo; printf 'Password: '; read p; stty echo; echo; [ $p = secret ] && exec dash`
+	const login = `read x; printf 'login: '; read u; stty -echo; printf 'Password: '; read p; stty echo; echo; ` +
+		`[ $p = secret ] && exec dash`
 	use(rig.Shell(t, t.TempDir(), "dash", "-c", login).Name)
 	require.Contains(t, run("log-in").Output, "Logged in as")
 	require.Contains(t, run("log-in").Output, "Logged in as")
@@ -102,7 +103,8 @@ def test_bytes():
 	require.False(t, r.Passed)
 	require.Equal(t, "line 2: expect: `PASS` did not come within 0.2 s; the device printed nothing", r.Error)
 	require.False(t, r.Tests[1].Passed, "an echo is no answer")
-	require.Equal(t, "line 9: expect: `PASS` did not come within 0.3 s\nThe device's last output:\n  FAIL", r.Tests[2].Error)
+	require.Equal(t, "line 9: expect: `PASS` did not come within 0.3 s\nThe device's last output:\n  FAIL",
+		r.Tests[2].Error)
 	require.Equal(t, `["1"] ["2"] 115200`+"\n", r.Output)
 	require.Contains(t, r.Tests[4].Error, "not UTF-8")
 }
@@ -192,7 +194,10 @@ def test_slow(): sleep(600)
 def test_last(): pass
 `, 5000)
 	require.Len(t, r.Tests, 5)
-	for i, cause := range []string{"line 1: serial_flash: the exit code is 1", "^$", "did not come", "time limit", "not run"} {
+	for i, cause := range []string{
+		"line 1: serial_flash: the exit code is 1", "^$", "did not come", "time limit",
+		"not run",
+	} {
 		require.Regexp(t, cause, r.Tests[i].Error)
 	}
 }

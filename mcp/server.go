@@ -65,9 +65,10 @@ func New(o Options) *Server {
 	s.services = tools.Services{App: o.App, Version: o.Version}
 	o.Scripts = s
 	for _, tool := range s.tools {
-		handler.AddTool(tool.Declaration(), func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-			return tool.Call(ctx, s.services, transport.ClientOf(ctx), request)
-		})
+		handler.AddTool(tool.Declaration(),
+			func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
+				return tool.Call(ctx, s.services, transport.ClientOf(ctx), request)
+			})
 	}
 	addPrompts(handler)
 	transports := &transport.Server{Protocol: handler, Hub: o.Hub, Log: o.Log, Token: o.Token, NoAuth: o.NoAuth}
@@ -76,7 +77,9 @@ func New(o Options) *Server {
 }
 
 // RunScript implements script.Runner.
-func (s *Server) RunScript(ctx context.Context, c *session.Client, p *session.Port, source script.Script) (script.Result, error) {
+func (s *Server) RunScript(
+	ctx context.Context, c *session.Client, p *session.Port, source script.Script,
+) (script.Result, error) {
 	return tools.RunScript(ctx, s.services, c, p, source)
 }
 
@@ -86,7 +89,9 @@ func (s *Server) Close() {
 	_ = s.HTTP.Listen(context.Background(), Off)
 }
 
-func afterInitialize(ctx context.Context, _ any, request *protocol.InitializeRequest, result *protocol.InitializeResult) {
+func afterInitialize(
+	ctx context.Context, _ any, request *protocol.InitializeRequest, result *protocol.InitializeResult,
+) {
 	client := transport.ClientOf(ctx)
 	client.Rename(request.Params.ClientInfo.Name)
 	if client.Transport == transport.TCP {
@@ -95,7 +100,9 @@ func afterInitialize(ctx context.Context, _ any, request *protocol.InitializeReq
 }
 
 // afterListTools leaves out the twins except over TCP. They can still be called.
-func (s *Server) afterListTools(ctx context.Context, _ any, _ *protocol.ListToolsRequest, result *protocol.ListToolsResult) {
+func (s *Server) afterListTools(
+	ctx context.Context, _ any, _ *protocol.ListToolsRequest, result *protocol.ListToolsResult,
+) {
 	if transport.ClientOf(ctx).Transport == transport.TCP {
 		return
 	}

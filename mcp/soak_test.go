@@ -58,7 +58,9 @@ func TestManyClientsSurviveUnplugs(t *testing.T) {
 			continue
 		}
 		table := s.PLC.Table(board.port)
-		require.NoError(t, table.SetMap(regmap.Map{Brand: "Generic", Slave: 1, Rows: []regmap.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}}}))
+		require.NoError(t, table.SetMap(regmap.Map{
+			Brand: "Generic", Slave: 1, Rows: []regmap.Row{{Name: "polled", Address: fmt.Sprint(polledRegister)}},
+		}))
 		table.Poll(0)
 	}
 	for caller := range soakCallers {
@@ -128,7 +130,8 @@ func (s *soak) tcpCaller() asker {
 }
 
 func (s *soak) httpCaller(caller int) asker {
-	session := s.mustPost(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"clientInfo":{"name":"caller %d"}}}`, caller)).session
+	session := s.mustPost(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize",`+
+		`"params":{"clientInfo":{"name":"caller %d"}}}`, caller)).session
 	return func(request string) ([]byte, error) {
 		p, err := s.post(s.t.Context(), request, "Mcp-Session-Id", session)
 		return []byte(p.body), err

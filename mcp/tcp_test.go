@@ -47,7 +47,10 @@ func (f *fixture) client() *mcptest.Client { return mcptest.Connect(f.t, f.tcp, 
 
 func TestHandshakeForms(t *testing.T) {
 	f := start(t)
-	for _, line := range []string{`{"jsonrpc":"2.0","id":1,"method":"initialize"}`, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}` + "\r"} {
+	for _, line := range []string{
+		`{"jsonrpc":"2.0","id":1,"method":"initialize"}`,
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{}}` + "\r",
+	} {
 		c := mcptest.Dial(t, f.tcp)
 		info := c.Ask(line).Result.ServerInfo
 		require.Equal(t, "serialrun-mcp 0.2.0 SerialDeck 9.9", fmt.Sprint(info.Name, " ", info.Version, " ", info.Title))
@@ -77,7 +80,8 @@ func TestBadInputNamesItsCauseAndTheConnectionGoesOn(t *testing.T) {
 	c.Fails("get_config", `{"key":"nope"}`, -32602, "baud_rate")
 	c.Fails("connect", fmt.Sprintf(`{"port":"%s/missing"}`, filepath.ToSlash(t.TempDir())), -1, "no such port")
 	for tool, arguments := range map[string]string{
-		"send": `{"data":"x"}`, "read": `{}`, "send_command": `{"command":"AT"}`, "clear_buffers": `{}`, "set_dtr": `{"value":true}`,
+		"send": `{"data":"x"}`, "read": `{}`, "send_command": `{"command":"AT"}`, "clear_buffers": `{}`,
+		"set_dtr": `{"value":true}`,
 	} {
 		c.Fails(tool, arguments, -1, "Not connected")
 	}
@@ -230,7 +234,8 @@ func TestTCPAsksForTheToken(t *testing.T) {
 	device, target := f.OpenPty()
 	for _, first := range []string{
 		mcptest.Request(1, "send", `{"data":"x"}`), `{"jsonrpc":"2.0","id":1,"method":"ping"}`,
-		`{"jsonrpc":"2.0","id":1,"method":"initialize"}`, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"token":"s3cre"}}`,
+		`{"jsonrpc":"2.0","id":1,"method":"initialize"}`,
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"token":"s3cre"}}`,
 	} {
 		c := mcptest.Dial(t, f.tcp)
 		rig.Deliver(device, target, "private")

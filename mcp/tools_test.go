@@ -45,11 +45,19 @@ func TestEveryToolIsDeclaredInFull(t *testing.T) {
 // TestTheExamplesOfTheTCPSpec sends each example request of the API, to a simulated modem named COM3.
 func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 	f := start(t)
-	f.Boards.Plug(demo.Board{Info: port.Info{Name: "COM3", Description: "USB Device", Manufacturer: "FTDI"}, Firmware: demo.Console})
+	f.Boards.Plug(demo.Board{
+		Info: port.Info{Name: "COM3", Description: "USB Device", Manufacturer: "FTDI"}, Firmware: demo.Console,
+	})
 	c := f.client()
 	for _, example := range [][3]string{
-		{"list_ports", `{}`, `^\[\n  {\n    "name": "COM3",\n    "description": "USB Device",\n    "manufacturer": "FTDI"\n  }\n\]$`},
-		{"status", `{}`, `(?s)"gui_connected": false.*"ai_connected": false.*"port": "N/A".*"baud_rate": 0.*"active_clients": 1`},
+		{
+			"list_ports", `{}`,
+			`^\[\n  {\n    "name": "COM3",\n    "description": "USB Device",\n    "manufacturer": "FTDI"\n  }\n\]$`,
+		},
+		{
+			"status", `{}`,
+			`(?s)"gui_connected": false.*"ai_connected": false.*"port": "N/A".*"baud_rate": 0.*"active_clients": 1`,
+		},
 		{"connect", `{"port":"COM3","baud_rate":115200,"parity":"None"}`, `^Connected to COM3 at 115200 baud$`},
 		{"read", `{"timeout_ms":1000,"format":"text"}`, `demo board`},
 		{"send_command", `{"command":"AT","timeout_ms":1000}`, `^OK$`},
@@ -60,7 +68,10 @@ func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 		{"send", `{"data":"Hello\r\n"}`, `^Sent 7 bytes$`},
 		{"read", `{"timeout_ms":2000,"format":"text"}`, `.`},
 		{"clear_buffers", `{}`, `cleared`},
-		{"status", `{}`, `(?s)"ai_connected": true.*"port": "COM3".*"baud_rate": 115200.*"ai_tx_bytes": 31,.*"ai_rx_bytes": [1-9]`},
+		{
+			"status", `{}`,
+			`(?s)"ai_connected": true.*"port": "COM3".*"baud_rate": 115200.*"ai_tx_bytes": 31,.*"ai_rx_bytes": [1-9]`,
+		},
 		{"get_config", `{}`, `"line_ending": "CRLF"`},
 		{"get_config", `{"key":"baud_rate"}`, `^115200$`},
 		{"set_config", `{"key":"hex_mode","value":true}`, `hex_mode = true`},
@@ -72,7 +83,11 @@ func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 		{"set_config", `{"key":"dtr","value":true}`, `^Set dtr = true$`},
 		{"set_dtr", `{"value":true}`, `DTR set to true`},
 		{"set_rts", `{"value":false}`, `RTS set to false`},
-		{"get_access_log", `{"limit":10}`, `(?s)^Active clients: 1\n\nAccess Log \(last 10\):\n\[\n  {\n    "time": "\d{4}-.*"ip": "127.0.0.1",\n    "action": "CALL",\n    "detail": "connect\({\\"port\\":\\"COM3\\"}\)"`},
+		{
+			"get_access_log", `{"limit":10}`,
+			`(?s)^Active clients: 1\n\nAccess Log \(last 10\):\n\[\n  {\n    "time": "\d{4}-.*"ip": ` +
+				`"127.0.0.1",\n    "action": "CALL",\n    "detail": "connect\({\\"port\\":\\"COM3\\"}\)"`,
+		},
 		{"get_device_info", `{}`, `(?s)SerialRUN.*Connected.*v0\.2\.0.*JSON-RPC over TCP`},
 		{"get_config_keys", `{}`, `(?s)"serial_params_need_reconnect".*"baud_rate".*"immediate_effect".*"dtr"`},
 	} {
@@ -85,9 +100,12 @@ func TestTheExamplesOfTheTCPSpec(t *testing.T) {
 
 func TestTheSpecifiedKeysHaveTheirDefaults(t *testing.T) {
 	var want, got map[string]json.RawMessage
-	require.NoError(t, json.Unmarshal([]byte(`{"baud_rate":115200,"data_bits":8,"stop_bits":1,"parity":"None","flow_control":"None",
-		"hex_mode":false,"show_timestamp":false,"auto_scroll":true,"auto_send_enabled":false,"auto_send_interval_ms":1000,"keep_input":false,
-		"line_ending":"CRLF","dtr":false,"rts":false,"auto_reply_enabled":false,"auto_reply_pattern":"","auto_reply_response":"",
+	require.NoError(t, json.Unmarshal([]byte(`{"baud_rate":115200,"data_bits":8,"stop_bits":1,
+		"parity":"None","flow_control":"None",
+		"hex_mode":false,"show_timestamp":false,"auto_scroll":true,
+		"auto_send_enabled":false,"auto_send_interval_ms":1000,"keep_input":false,
+		"line_ending":"CRLF","dtr":false,"rts":false,
+		"auto_reply_enabled":false,"auto_reply_pattern":"","auto_reply_response":"",
 		"rx_auto_aggregate":false,"rx_aggregate_ms":50}`), &want))
 	require.NoError(t, json.Unmarshal([]byte(start(t).client().Call("get_config", `{}`)), &got))
 	require.Subset(t, got, want)

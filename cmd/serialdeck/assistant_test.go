@@ -76,7 +76,8 @@ func TestAnUnknownPortIsIdentifiedInTwoCalls(t *testing.T) {
 		Kind, Sample string
 	}
 	ai.Into(&found, "serial_open", fmt.Sprintf(`{"port":%q}`, device.Name))
-	require.Contains(t, ai.Into(new(struct{}), "serial_read", `{"max_bytes":500,"timeout_ms":20000}`), "the speed may be wrong")
+	require.Contains(t, ai.Into(new(struct{}), "serial_read", `{"max_bytes":500,"timeout_ms":20000}`),
+		"the speed may be wrong")
 	ai.Into(&found, "serial_detect", `{}`)
 	require.Equal(t, 9600, found.BaudRate)
 	require.Equal(t, "nmea", found.Kind)
@@ -99,7 +100,8 @@ func TestTheFirstOfPassOrFailAfterMuchChatter(t *testing.T) {
 	require.Greater(t, len(chatter), 5_000_000)
 	device.Serve(func(line io.ReadWriter) { _, _ = io.WriteString(line, chatter+"FAIL: case 17\r\nPASS\r\n") })
 	got := wait(ai, `{"patterns":["PASS","FAIL: case (\\d+)"],"timeout_ms":60000}`)
-	require.Equal(t, []any{1, []string{"17"}, "FAIL: case 17", 5, lines - 5}, []any{got.Index, got.Groups, got.Line, len(got.Before), got.Skipped})
+	require.Equal(t, []any{1, []string{"17"}, "FAIL: case 17", 5, lines - 5},
+		[]any{got.Index, got.Groups, got.Line, len(got.Before), got.Skipped})
 	require.Equal(t, "PASS", wait(ai, `{"patterns":["PASS","FAIL"]}`).Line, "the next wait goes on after the match")
 	require.Equal(t, "FAIL: case 17", wait(ai, fmt.Sprintf(`{"patterns":["^F.*"],"from_offset":%d}`, got.Offset)).Line)
 }
@@ -129,7 +131,8 @@ func TestAWaitRefusesBadPatternsDelaysNobodyAndReportsAnUnplug(t *testing.T) {
 	hear(t, device, ai, "last words")
 	watcher.Ask(`{"jsonrpc":"2.0","id":2,"method":"ping"}`)
 	device.Unplug()
-	require.Regexp(t, `last words.*"disconnected"|not connected.*last words`, strings.ToLower(string(watcher.Response().Result.StructuredContent)))
+	require.Regexp(t, `last words.*"disconnected"|not connected.*last words`,
+		strings.ToLower(string(watcher.Response().Result.StructuredContent)))
 }
 
 func TestAPromptIsAnsweredOnceAndOnlyWhileItWaits(t *testing.T) {
@@ -151,12 +154,15 @@ func TestAPromptIsAnsweredOnceAndOnlyWhileItWaits(t *testing.T) {
 
 func TestTheOddLinesOfALongLogComeOutOnTop(t *testing.T) {
 	device, ai := headlessOnPty(t)
-	odd := map[int]string{9000: "brownout detector was triggered", 25_000: "i2c: no ack from 0x3c", 41_000: "heap corrupt at 0x3ffb1a20"}
+	odd := map[int]string{
+		9000: "brownout detector was triggered", 25_000: "i2c: no ack from 0x3c", 41_000: "heap corrupt at 0x3ffb1a20",
+	}
 	var log strings.Builder
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range 50_000 {
 		usual := []string{
-			fmt.Sprintf("temp=%.1f rssi=%d", float64(i%900)/10-20, i%90-80), fmt.Sprintf("tx id=%08x key=%s", i*2654435761%(1<<32), strconv.FormatUint(random.Uint64()>>24, 36)),
+			fmt.Sprintf("temp=%.1f rssi=%d", float64(i%900)/10-20, i%90-80),
+			fmt.Sprintf("tx id=%08x key=%s", i*2654435761%(1<<32), strconv.FormatUint(random.Uint64()>>24, 36)),
 			fmt.Sprintf("peer %02x:%02x:%02x joined", i%256, i/7%256, i/3%256), fmt.Sprintf("error %d: retry", i%5),
 		}[i%4]
 		if line, isOdd := odd[i]; isOdd {
@@ -192,11 +198,14 @@ func TestExecNeverTypesIntoAnUnfinishedCommand(t *testing.T) {
 			dir := t.TempDir()
 			ai := startHeadless(t, rig.Shell(t, dir, shell...).Name).client("agent")
 			require.True(t, execute(ai, `{"command":"true"}`).Completed)
-			asked := execute(ai, `{"command":"printf 'Erase all? [y/n] '; read answer; echo got $answer; false","timeout_ms":1500}`)
+			asked := execute(ai,
+				`{"command":"printf 'Erase all? [y/n] '; read answer; echo got $answer; false","timeout_ms":1500}`)
 			require.Contains(t, asked.Hint, "Erase all?")
 			require.Contains(t, ai.Refused("serial_exec", `{"command":"ls"}`), "resume")
-			require.Contains(t, ai.Refused("serial_receive_file", fmt.Sprintf(`{"remote_path":"a","local_path":"%s/b"}`, dir)), "has not finished")
-			require.Equal(t, executed{Output: "y\ngot y\n", Completed: true, Code: 1}, execute(ai, `{"resume":true,"input":"y"}`))
+			require.Contains(t, ai.Refused("serial_receive_file", fmt.Sprintf(`{"remote_path":"a","local_path":"%s/b"}`, dir)),
+				"has not finished")
+			require.Equal(t, executed{Output: "y\ngot y\n", Completed: true, Code: 1},
+				execute(ai, `{"resume":true,"input":"y"}`))
 			require.Contains(t, ai.Refused("serial_exec", `{"resume":true,"input":"reboot"}`), "no command is unfinished")
 
 			execute(ai, `{"command":"cat >note","timeout_ms":1000}`)
@@ -212,7 +221,9 @@ func TestExecNeverTypesIntoAnUnfinishedCommand(t *testing.T) {
 			require.Equal(t, "lateboard# ", strings.NewReplacer("\x1b[?2004h", "").Replace(
 				ai.Call("serial_read", `{"until":"sequence","terminator":"board# ","timeout_ms":20000}`)))
 			late := execute(ai, `{"resume":true,"input":"touch wrong"}`)
-			require.Equal(t, executed{Output: "late", Completed: true, Note: "input was not sent, since the command had ended."}, late)
+			require.Equal(t, executed{
+				Output: "late", Completed: true, Note: "input was not sent, since the command had ended.",
+			}, late)
 
 			require.Contains(t, execute(ai, `{"command":"PS1='inner$ ' dash -i","timeout_ms":1500}`).Hint, "prompt")
 			for padding := range 30 { // The echo wraps at each place in the markers.
@@ -235,7 +246,9 @@ func TestResultsSayWhatTheirTextAloneWouldHide(t *testing.T) {
 		Skipped int `json:"skipped_bytes"`
 	}
 	hear(t, device, ai, "0123456789")
-	require.Equal(t, "0123\nCut at max_bytes; anything after it is still unread. terminator was ignored, since until is not \"sequence\".\n",
+	require.Equal(t,
+		"0123\nCut at max_bytes; anything after it is still unread. terminator was ignored, "+
+			"since until is not \"sequence\".\n",
 		ai.Into(&fields, "serial_read", `{"max_bytes":4,"terminator":"2"}`))
 	require.Regexp(t, `^\nTimed out after 50 ms. Skipped 6 unread bytes.*until is literal text`,
 		ai.Into(&fields, "serial_run_command", `{"command":"x","until":"a|b","timeout_ms":50}`))
@@ -243,7 +256,8 @@ func TestResultsSayWhatTheirTextAloneWouldHide(t *testing.T) {
 	hear(t, device, ai, "old")
 	ai.Call("serial_configure", `{"baud_rate":9600}`)
 	hear(t, device, ai, "new\n")
-	require.Contains(t, ai.Into(&fields, "serial_read", `{"until":"line"}`), "The first 3 bytes arrived before the speed was changed")
+	require.Contains(t, ai.Into(&fields, "serial_read", `{"until":"line"}`),
+		"The first 3 bytes arrived before the speed was changed")
 }
 
 // BenchmarkWaitReply is the time from a pattern's last byte to the reply, at the device.
@@ -252,7 +266,8 @@ func BenchmarkWaitReply(b *testing.B) {
 	ai := startHeadless(b, device.Name).client("agent")
 	var slowest time.Duration
 	for range 200 {
-		ai.Send(mcptest.Request(1, "serial_wait", `{"send":"reset","replies":[{"on":"any key","send":" "}],"patterns":["=> "]}`))
+		ai.Send(mcptest.Request(1, "serial_wait",
+			`{"send":"reset","replies":[{"on":"any key","send":" "}],"patterns":["=> "]}`))
 		device.Expect("reset\n")
 		began := time.Now()
 		device.Say("reset\r\nHit any key")

@@ -18,7 +18,8 @@ import (
 )
 
 func TestClicksAllowOnePLCWriteAndDenyAnother(t *testing.T) {
-	app := startWindow(t, "--ai-mode", "ask", "--demo", "--config-dir", configWith(t, `"settings":{"modbus_timeout_ms":5000}`), "demo:plc")
+	app := startWindow(t, "--ai-mode", "ask", "--demo", "--config-dir",
+		configWith(t, `"settings":{"modbus_timeout_ms":5000}`), "demo:plc")
 	app.find("button", "Disconnect")
 	ai := app.client("agent")
 	for _, step := range [][3]string{{"30", "23.5", "Allow once"}, {"99", "30", "Deny"}} {
@@ -116,7 +117,8 @@ func TestTheChosenModeAndItsHoldOnAnAIsAutoReplyOutliveARestart(t *testing.T) {
 	dir, device := t.TempDir(), rig.NewPty(t)
 	first := startHeadless(t, "--config-dir", dir).client("agent")
 	first.Call("set_config", setting("auto_reply_enabled", true))
-	require.Equal(t, "true", startHeadless(t, "--config-dir", dir).client("agent").Call("get_config", `{"key":"auto_reply_enabled"}`))
+	require.Equal(t, "true",
+		startHeadless(t, "--config-dir", dir).client("agent").Call("get_config", `{"key":"auto_reply_enabled"}`))
 
 	app := startWindow(t, "--config-dir", dir)
 	app.click("button", "MCP")
@@ -135,7 +137,8 @@ func TestPauseCutsShortAnAssistantsJobsAndWhatWaitsBehindThem(t *testing.T) {
 	app.find("button", "Disconnect")
 	ai := app.client("agent")
 	for _, change := range []string{
-		setting("char_delay_ms", 100), setting("auto_send_payload", strings.Repeat("a", 400)), setting("auto_reply_pattern", "?"),
+		setting("char_delay_ms", 100), setting("auto_send_payload", strings.Repeat("a", 400)),
+		setting("auto_reply_pattern", "?"),
 		setting("auto_reply_response", "reply"), setting("auto_reply_enabled", true), setting("auto_send_enabled", true),
 	} {
 		ai.Call("set_config", change)
@@ -162,7 +165,8 @@ func TestAnAssistantWaitsForARecalledLineUntilItIsHandedOver(t *testing.T) {
 	app.find("view", "\nset speed 1500 now\n")
 	app.xdotool("key", "Up", "Up", "Return")
 	app.find("view", "now\nboard# echo reboot\nreboot\n")
-	require.Regexp(t, `(?s)"set speed 1500 now".*"board# echo reboot"`, ai.Call("serial_history", `{}`), "the log shows what was run")
+	require.Regexp(t, `(?s)"set speed 1500 now".*"board# echo reboot"`, ai.Call("serial_history", `{}`),
+		"the log shows what was run")
 
 	app.typeLine(`printf '\033[?1049h'`) // As a board does that reboots inside a full-screen program.
 	app.xdotool("key", "Up", "BackSpace", "BackSpace", "BackSpace", "BackSpace")

@@ -171,7 +171,8 @@ func (s *remoteScript) call(args ...string) string {
 	return stdout
 }
 
-// BenchmarkRegisterTable scrolls through 2,000 rows while they are polled. It reports the peak memory after one pass, and after three.
+// BenchmarkRegisterTable scrolls through 2,000 rows while they are polled.
+// It reports the peak memory after one pass, and after three.
 func BenchmarkRegisterTable(b *testing.B) {
 	app := startWindow(b, rig.Pymodbus(b, "RTU"))
 	ai, rows := app.client("bench"), "address"

@@ -44,7 +44,8 @@ func powerOnArduino(t *testing.T) string {
 func TestBoardArduinoIsFlashedFromOneKey(t *testing.T) {
 	sketch := filepath.Join(t.TempDir(), "my sketch.hex")
 	build := func(name string) {
-		output(t, "avr-gcc", "-Os", "-mmcu=atmega328p", "-DBUILD="+strconv.Quote(name), "-o", sketch+".elf", "testdata/arduino/sketch.c")
+		output(t, "avr-gcc", "-Os", "-mmcu=atmega328p", "-DBUILD="+strconv.Quote(name), "-o", sketch+".elf",
+			"testdata/arduino/sketch.c")
 		output(t, "avr-objcopy", "-O", "ihex", sketch+".elf", sketch)
 	}
 	build("one")
@@ -115,18 +116,22 @@ func TestBoardHardFaultIsPlacedAsByAddr2line(t *testing.T) {
 
 func TestBoardAddressesAgreeWithAddr2lineForEachProcessor(t *testing.T) {
 	for tools, c := range map[string]struct{ flags, dump string }{
-		"xtensa-lx106-elf-":    {"-Wl,-Ttext=0x40100000", "Backtrace: %#08x:0x3ffb5030\nRebooting...\n"},
-		"riscv64-unknown-elf-": {"-march=rv32imc -mabi=ilp32 -Wl,-Ttext=0x42000000", "Guru Meditation Error\nMEPC    : %#08x\nRebooting...\n"},
-		"arm-none-eabi-":       {"-mcpu=cortex-m4 -mthumb", "HardFault pc=%#08x lr=0xfffffff9\n"},
+		"xtensa-lx106-elf-": {"-Wl,-Ttext=0x40100000", "Backtrace: %#08x:0x3ffb5030\nRebooting...\n"},
+		"riscv64-unknown-elf-": {
+			"-march=rv32imc -mabi=ilp32 -Wl,-Ttext=0x42000000", "Guru Meditation Error\nMEPC    : %#08x\nRebooting...\n",
+		},
+		"arm-none-eabi-": {"-mcpu=cortex-m4 -mthumb", "HardFault pc=%#08x lr=0xfffffff9\n"},
 	} {
 		t.Run(tools, func(t *testing.T) {
 			program, device := filepath.Join(t.TempDir(), "app.elf"), rig.NewPty(t)
-			flags := strings.Fields(c.flags + " -O2 -g -ffunction-sections -fno-exceptions -nostdlib -Wl,--gc-sections,-e,start testdata/places.cpp")
+			flags := strings.Fields(c.flags +
+				" -O2 -g -ffunction-sections -fno-exceptions -nostdlib -Wl,--gc-sections,-e,start testdata/places.cpp")
 			output(t, tools+"gcc", append(flags, "-o", program)...)
 			ai := startHeadless(t, device.Name).client("agent")
 
 			inlined := 0
-			for _, function := range regexp.MustCompile(`(\w+) (\w+) T `).FindAllStringSubmatch(output(t, tools+"nm", "-S", program), -1) {
+			for _, function := range regexp.MustCompile(`(\w+) (\w+) T `).FindAllStringSubmatch(output(t, tools+"nm", "-S",
+				program), -1) {
 				start, _ := strconv.ParseUint(function[1], 16, 32)
 				size, _ := strconv.ParseUint(function[2], 16, 32)
 				for at := start; at < start+size; at += 2 {

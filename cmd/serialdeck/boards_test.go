@@ -39,7 +39,8 @@ func powerOn(t *testing.T, app *process, program string, args ...string) *board 
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "monitor")
 	qemu := exec.CommandContext(context.Background(), program, append(args,
-		"-accel", "tcg", "-nic", "none", "-display", "none", "-S", "-monitor", "unix:"+socket+",server,nowait", "-serial", "pty")...)
+		"-accel", "tcg", "-nic", "none", "-display", "none", "-S", "-monitor", "unix:"+socket+",server,nowait", "-serial",
+		"pty")...)
 	out, err := qemu.StdoutPipe()
 	require.NoError(t, err)
 	qemu.Stderr = qemu.Stdout
@@ -65,7 +66,8 @@ func (b *board) control(command string) {
 
 func (b *board) await(text string) {
 	b.t.Helper()
-	require.Contains(b.t, b.Call("serial_read", fmt.Sprintf(`{"until":"sequence","terminator":%q,"timeout_ms":100000,"max_bytes":1000000}`, text)), text)
+	require.Contains(b.t, b.Call("serial_read",
+		fmt.Sprintf(`{"until":"sequence","terminator":%q,"timeout_ms":100000,"max_bytes":1000000}`, text)), text)
 }
 
 func bootLinux(t *testing.T, app *process, args ...string) *board {
@@ -101,7 +103,8 @@ func TestBoardConsole(t *testing.T) {
 		require.Equal(t, c, b.exec(c.Command))
 	}
 
-	b.exec("dmesg -n 8; (while :; do echo '<2>noise' >/dev/kmsg; usleep 20000; done &) ; echo on >/proc/sys/kernel/printk_devkmsg")
+	b.exec("dmesg -n 8; (while :; do echo '<2>noise' >/dev/kmsg; usleep 20000; done &) ; " +
+		"echo on >/proc/sys/kernel/printk_devkmsg")
 	noise := regexp.MustCompile(`\[ *\d+\.\d+\] [^\n]*\n`)
 	for _, c := range rig.Cases(30) {
 		got := b.exec(c.Command)
@@ -128,7 +131,9 @@ func TestBoardWithUSBAdapters(t *testing.T) {
 	b.exec("serialdeck --headless --config-dir /tmp/config 2>/tmp/log & until grep -q HTTP /tmp/log; do sleep 1; done")
 	plug("A", "BOARD1", "ttyUSB0")
 	require.Regexp(t, `/dev/ttyUSB0 .* 0403:6001 +BOARD1`, b.exec("serialdeck ports").Output)
-	require.Contains(t, call("serial_open port=/dev/ttyUSB0 baud_rate=9600 data_bits=7 parity=even flow_control=hardware"), `"serial_number":"BOARD1"`)
+	require.Contains(t,
+		call("serial_open port=/dev/ttyUSB0 baud_rate=9600 data_bits=7 parity=even flow_control=hardware"),
+		`"serial_number":"BOARD1"`)
 	require.Regexp(t, `(?s)speed 9600 baud.*\nparenb -parodd .*cs7 .* crtscts`, b.exec("stty -a -F /dev/ttyUSB0").Output)
 	require.Contains(t, call("serial_write data=hello"), `"bytes_written":5`)
 
@@ -161,8 +166,10 @@ func TestBoardBootloaderTakesAnImage(t *testing.T) {
 	for i, load := range [][2]string{{"loadx", "xmodem"}, {"loadx", "xmodem-1k"}, {"loady", "ymodem"}} {
 		path, data := randomImage(t, 70_001+i)
 		address := 0x40200000 + i<<20
-		b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"protocol":%q,"command":"%s %#x"}`, path, load[1], load[0], address))
-		require.Contains(t, b.Call("serial_run_command", fmt.Sprintf(`{"command":"crc32 %#x %x","until":"\n=> "}`, address, len(data))),
+		b.Call("serial_send_file",
+			fmt.Sprintf(`{"local_path":%q,"protocol":%q,"command":"%s %#x"}`, path, load[1], load[0], address))
+		require.Contains(t,
+			b.Call("serial_run_command", fmt.Sprintf(`{"command":"crc32 %#x %x","until":"\n=> "}`, address, len(data))),
 			fmt.Sprintf("==> %08x", crc32.ChecksumIEEE(data)))
 	}
 }
@@ -173,7 +180,8 @@ func TestBoardRoundTripsAMegabyte(t *testing.T) {
 	sum := fmt.Sprintf("%x", sha256.Sum256(data))
 	b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"remote_path":"/tmp"}`, path))
 	require.Contains(t, b.exec("sha256sum /tmp/image.bin").Output, sum)
-	require.Contains(t, b.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"/tmp/image.bin"}`, path)), sum)
+	require.Contains(t,
+		b.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"/tmp/image.bin"}`, path)), sum)
 }
 
 func TestBoardEditsAFileInViAndRunsTop(t *testing.T) {

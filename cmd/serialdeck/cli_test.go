@@ -37,7 +37,8 @@ func TestTheCommandLineNamesWhatIsWrong(t *testing.T) {
 func TestAForbiddenPortNamesTheCure(t *testing.T) {
 	device := rig.NewPty(t)
 	require.NoError(t, os.Chmod(device.Name, 0))
-	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--bind", "off", "--config-dir", t.TempDir(), device.Name)
+	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--bind", "off", "--config-dir",
+		t.TempDir(), device.Name)
 	cmd.SysProcAttr = unprivileged()
 	out, err := cmd.CombinedOutput()
 	require.Error(t, err)
@@ -67,7 +68,8 @@ func TestSettingsOutliveTheProcessAndADamagedFileIsReported(t *testing.T) {
 	require.Contains(t, ai.Call("list_ports", `{}`), "demo:console")
 	ai.Call("set_config", `{"key":"line_ending","value":"lf"}`)
 	require.True(t, app.stop(syscall.SIGTERM).Success())
-	require.Equal(t, `"LF"`, startHeadless(t, "--config-dir", app.configDir).client("script").Call("get_config", `{"key":"line_ending"}`))
+	require.Equal(t, `"LF"`,
+		startHeadless(t, "--config-dir", app.configDir).client("script").Call("get_config", `{"key":"line_ending"}`))
 
 	require.NoError(t, os.WriteFile(filepath.Join(app.configDir, "config.json"), []byte("{"), 0o600))
 	require.Contains(t, startHeadless(t, "--config-dir", app.configDir).stderr.String(), "config.json.damaged-")
@@ -79,7 +81,8 @@ func TestCallFailsWhenTheBoardsCommandDoes(t *testing.T) {
 		command, timeout string
 		code             int
 	}{{"echo out", "20000", 0}, {"echo out; false", "20000", 1}, {"sleep 60", "100", 1}} {
-		_, stderr, code := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_exec", "command="+c.command, "timeout_ms="+c.timeout)
+		_, stderr, code := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_exec", "command="+c.command,
+			"timeout_ms="+c.timeout)
 		require.Equal(t, c.code, code, stderr)
 	}
 	history, _, _ := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_history")

@@ -46,7 +46,10 @@ func tour(board, dir string) [][3]string {
 		{"serial_frames", `{"preset":"modbus-rtu"}`, `"bad":0`},
 		{"serial_capture", fmt.Sprintf(`{"action":"save","local_path":"%s/bus.pcapng"}`, dir), `"packets":\d`},
 		{"modbus_scan", `{"from":1,"to":1}`, `"slave_id":1`},
-		{"serial_set_control", `{"dtr":true,"break_ms":1}`, `"structuredContent":{"break_ms":1,"dtr":true,"port":"demo:plc"}`},
+		{
+			"serial_set_control", `{"dtr":true,"break_ms":1}`,
+			`"structuredContent":{"break_ms":1,"dtr":true,"port":"demo:plc"}`,
+		},
 		{"serial_open", fmt.Sprintf(`{"port":%q,"parity":"even"}`, board), `"parity":"even"`},
 		{"serial_configure", `{"baud_rate":9600}`, `"baud_rate":9600`},
 		{"serial_reconnect", `{"force":true}`, `"active":true`},
@@ -56,8 +59,14 @@ func tour(board, dir string) [][3]string {
 		{"serial_run_command", `{"command":"uname -s","until":"# "}`, `Linux\\r\\nboard# `},
 		{"serial_check_modem_tools", `{}`, `"lrz":false.*"rz":true`},
 		{"serial_exec", `{"command":"printf abc >a"}`, `"exit_code":0`},
-		{"serial_receive_file", fmt.Sprintf(`{"remote_path":"a","local_path":"%s/b"}`, dir), `"bytes_transferred":3.*"sha256":"ba7816bf`},
-		{"serial_send_file", fmt.Sprintf(`{"remote_path":"c","local_path":"%s/b"}`, dir), `"protocol":"zmodem","remote_path":"c"`},
+		{
+			"serial_receive_file", fmt.Sprintf(`{"remote_path":"a","local_path":"%s/b"}`, dir),
+			`"bytes_transferred":3.*"sha256":"ba7816bf`,
+		},
+		{
+			"serial_send_file", fmt.Sprintf(`{"remote_path":"c","local_path":"%s/b"}`, dir),
+			`"protocol":"zmodem","remote_path":"c"`,
+		},
 		{"serial_flush", `{}`, `both`},
 		{"serial_write", `{"data":"echo $((6*7))","line_ending":"lf"}`, `"bytes_written":14`},
 		{"serial_read", `{"until":"sequence","terminator":"42\r\nboard# ","timeout_ms":20000}`, `"matched":true`},
@@ -69,7 +78,10 @@ func tour(board, dir string) [][3]string {
 		{"serial_stop", `{"job":5}`, `auto-send`},
 		{"plc_map", `{"action":"import","name":"pump","csv":"name,address\nFlow,40006"}`, `"addr":5`},
 		{"modbus_serve", `{"action":"start","listen":"127.0.0.1:0","map":"pump"}`, `"running":true`},
-		{"serial_script", `{"source":"send('echo HardFault pc=10e lr=12b')\nprint(expect('lr=(\\\\w+)\\\\n')[0])"}`, `"output":"12b\\n","passed":true`},
+		{
+			"serial_script", `{"source":"send('echo HardFault pc=10e lr=12b')\nprint(expect('lr=(\\\\w+)\\\\n')[0])"}`,
+			`"output":"12b\\n","passed":true`,
+		},
 		{"serial_crashes", `{}`, `"kind":"cortex-m"`},
 		{"serial_flash", `{"task":"hello"}`, `"exit_code":0.*"output":"hello"`},
 		{"serial_history", `{"pattern":"^Linux"}`, `"text":"Linux"`},
@@ -88,14 +100,17 @@ func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
 				address, dir := startHeadless(t, "--demo", "--task", "hello=echo hello").address("HTTP"), t.TempDir()
 				var transport sdk.Transport = &sdk.StreamableClientTransport{Endpoint: "http://" + address + "/mcp"}
 				if via == "stdio" {
-					transport = &sdk.CommandTransport{Command: exec.CommandContext(context.Background(), binary, "stdio", "--bind", address)}
+					transport = &sdk.CommandTransport{
+						Command: exec.CommandContext(context.Background(), binary, "stdio", "--bind", address),
+					}
 				}
 				session, called := connectSDK(t, transport, version), map[string]bool{}
 				require.Contains(t, session.InitializeResult().Instructions, "serial_exec")
 				_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open"})
 				require.ErrorContains(t, err, "port is required")
 				for _, step := range tour(rig.Shell(t, dir, "dash").Name, dir) {
-					result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: step[0], Arguments: json.RawMessage(step[1])})
+					result, err := session.CallTool(t.Context(),
+						&sdk.CallToolParams{Name: step[0], Arguments: json.RawMessage(step[1])})
 					require.NoError(t, err, step[0])
 					raw, err := json.Marshal(result)
 					require.NoError(t, err)
@@ -103,7 +118,9 @@ func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
 					require.Regexp(t, step[2], string(raw), step[0])
 					called[step[0]] = true
 				}
-				prompt, err := session.GetPrompt(t.Context(), &sdk.GetPromptParams{Name: "diagnose_boot", Arguments: map[string]string{"port": "COM3"}})
+				prompt, err := session.GetPrompt(t.Context(), &sdk.GetPromptParams{
+					Name: "diagnose_boot", Arguments: map[string]string{"port": "COM3"},
+				})
 				require.NoError(t, err)
 				require.Contains(t, prompt.Messages[0].Content.(*sdk.TextContent).Text, "COM3")
 				require.Less(t, len(session.InitializeResult().Instructions), 1500)
@@ -150,7 +167,9 @@ func TestStdioStartsTheAppAndCallReachesIt(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancelled := rig.Async(func() (*sdk.CallToolResult, error) {
-		return session.CallTool(ctx, &sdk.CallToolParams{Name: "serial_exec", Arguments: json.RawMessage(`{"command":"x","timeout_ms":600000}`)})
+		return session.CallTool(ctx, &sdk.CallToolParams{
+			Name: "serial_exec", Arguments: json.RawMessage(`{"command":"x","timeout_ms":600000}`),
+		})
 	})
 	device.Expect("\x15echo")
 	cancel()
@@ -172,7 +191,9 @@ func TestEachPortIsListedAndClientsAreShownByName(t *testing.T) {
 	app.click("button", "MCP")
 	address := app.address("HTTP")
 	session := connectSDK(t, &sdk.StreamableClientTransport{Endpoint: "http://" + address + "/mcp"}, "")
-	_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open", Arguments: json.RawMessage(fmt.Sprintf(`{"port":%q,"baud_rate":57600}`, second.Name))})
+	_, err := session.CallTool(t.Context(), &sdk.CallToolParams{
+		Name: "serial_open", Arguments: json.RawMessage(fmt.Sprintf(`{"port":%q,"baud_rate":57600}`, second.Name)),
+	})
 	require.NoError(t, err)
 	app.find("text", `go-sdk \(HTTP`)
 	app.find("text", "connected 115200")
@@ -184,12 +205,14 @@ func TestEachPortIsListedAndClientsAreShownByName(t *testing.T) {
 	app.click("button", "Connect an assistant…")
 	app.click("button", "Copy")
 	app.find("text", "Copied")
-	require.Equal(t, "claude mcp add --scope user --transport http serialdeck http://"+address+"/mcp", app.tool("xclip", "-o", "-selection", "clipboard"))
+	require.Equal(t, "claude mcp add --scope user --transport http serialdeck http://"+address+"/mcp",
+		app.tool("xclip", "-o", "-selection", "clipboard"))
 }
 
 func TestTheListOfToolsTakesLittleOfAnAssistantsContext(t *testing.T) {
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+startHeadless(t).address("HTTP")+"/mcp", strings.NewReader(list))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost,
+		"http://"+startHeadless(t).address("HTTP")+"/mcp", strings.NewReader(list))
 	require.NoError(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(request)

@@ -65,21 +65,25 @@ func TestAFullDiskIsReportedAndKeepsTheOldFile(t *testing.T) {
 	app := startHeadless(t, "--config-dir", dir, device.Name)
 	ai := app.client("script")
 	room := func(bytes uint64) {
-		require.NoError(t, unix.Prlimit(app.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
+		require.NoError(t,
+			unix.Prlimit(app.cmd.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: bytes, Max: unix.RLIM_INFINITY}, nil))
 	}
 
 	room(20)
 	require.Contains(t, ai.Call("set_config", setting("line_ending", "LF")), "in effect but was not saved")
 	ai.Call("send", `{"data":"still working"}`)
 	device.Expect("still working\n")
-	rig.Eventually(t, "the audit log's fault is told", func() bool { return strings.Contains(app.stderr.String(), "audit log is not being saved") })
+	rig.Eventually(t, "the audit log's fault is told", func() bool {
+		return strings.Contains(app.stderr.String(), "audit log is not being saved")
+	})
 	after, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	require.NoError(t, err)
 	require.Equal(t, before, after)
 
 	room(unix.RLIM_INFINITY)
 	ai.Call("set_config", setting("keep_input", true))
-	require.Equal(t, `"LF"`, startHeadless(t, "--config-dir", dir).client("script").Call("get_config", `{"key":"line_ending"}`))
+	require.Equal(t, `"LF"`,
+		startHeadless(t, "--config-dir", dir).client("script").Call("get_config", `{"key":"line_ending"}`))
 }
 
 func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
@@ -92,13 +96,16 @@ func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
 	rig.Start(t, app.cmd)
 	ai := mcptest.Connect(t, app.address("TCP"), "script")
 	require.Equal(t, `"CR"`, ai.Call("get_config", `{"key":"line_ending"}`))
-	require.Regexp(t, "in effect but was not saved.*permission denied", ai.Call("set_config", setting("line_ending", "LF")))
+	require.Regexp(t, "in effect but was not saved.*permission denied",
+		ai.Call("set_config", setting("line_ending", "LF")))
 }
 
 func TestTwoProcessesOnOneFolderKeepEachOthersSettings(t *testing.T) {
 	const changes = 50
 	dir, keys := t.TempDir(), []string{"char_delay_ms", "line_delay_ms"}
-	clients := []*mcptest.Client{startHeadless(t, "--config-dir", dir).client("one"), startHeadless(t, "--config-dir", dir).client("two")}
+	clients := []*mcptest.Client{
+		startHeadless(t, "--config-dir", dir).client("one"), startHeadless(t, "--config-dir", dir).client("two"),
+	}
 	for i := range 2 * changes {
 		clients[i%2].Send(mcptest.Request(i, "set_config", setting(keys[i%2], i/2+1)))
 	}
@@ -116,8 +123,9 @@ func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
 	app := startHeadless(t, device.Name)
 	request := mcptest.Request(1, "serial_write", `{"data":"half"}`)
 	for address, text := range map[string]string{
-		app.tcp:             request[:len(request)-1],
-		app.address("HTTP"): fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(request)+1, request),
+		app.tcp: request[:len(request)-1],
+		app.address("HTTP"): fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: "+
+			"application/json\r\nContent-Length: %d\r\n\r\n%s", len(request)+1, request),
 	} {
 		conn := rig.Dial(t, address)
 		_, err := conn.Write([]byte(text))
@@ -129,7 +137,10 @@ func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
 }
 
 func TestQuittingMidTransferLeavesNoFileAndFreesThePortAndTheShell(t *testing.T) {
-	for kind, start := range map[string]func(testing.TB, ...string) *process{"headless": startHeadless, "window": startWindow} {
+	for kind, start := range map[string]func(testing.TB, ...string) *process{
+		"headless": startHeadless,
+		"window":   startWindow,
+	} {
 		t.Run(kind, func(t *testing.T) {
 			here, there := t.TempDir(), t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(there, "big"), nil, 0o600))
@@ -138,12 +149,14 @@ func TestQuittingMidTransferLeavesNoFileAndFreesThePortAndTheShell(t *testing.T)
 			app := start(t)
 			ai := app.client("agent")
 			ai.Call("serial_open", fmt.Sprintf(`{"port":%q}`, board.Name))
-			ai.Send(mcptest.Request(1, "serial_receive_file", fmt.Sprintf(`{"remote_path":"big","local_path":%q}`, filepath.Join(here, "big"))))
+			ai.Send(mcptest.Request(1, "serial_receive_file",
+				fmt.Sprintf(`{"remote_path":"big","local_path":%q}`, filepath.Join(here, "big"))))
 			rig.Eventually(t, "the file is arriving", func() bool { return len(names(t, here)) > 0 })
 
 			require.True(t, app.stop(syscall.SIGTERM).Success(), app.stderr.String())
 			require.Empty(t, names(t, here))
-			require.Equal(t, "fine\n", startHeadless(t, board.Name).client("next").Call("serial_exec", `{"command":"echo fine"}`))
+			require.Equal(t, "fine\n",
+				startHeadless(t, board.Name).client("next").Call("serial_exec", `{"command":"echo fine"}`))
 		})
 	}
 }

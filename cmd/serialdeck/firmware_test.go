@@ -26,17 +26,22 @@ func writeScript(t testing.TB, source string) string {
 }
 
 func TestRunTellsCIWhatPassed(t *testing.T) {
-	const twoTests = "def test_ok():\n    send('AT')\n    expect('OK')\ndef test_bad():\n    send('AT')\n    expect('<never>', timeout=0.3)\n"
+	const twoTests = "def test_ok():\n    send('AT')\n    expect('OK')\ndef test_bad():\n    send('AT')\n    " +
+		"expect('<never>', timeout=0.3)\n"
 	report := filepath.Join(t.TempDir(), "report.xml")
 	// Python's own parser reads the report.
-	const summary = "import sys, xml.etree.ElementTree as E; print([(c.get('name'), len(c)) for c in E.parse(sys.argv[1]).iter('testcase')])"
+	const summary = "import sys, xml.etree.ElementTree as E; print([(c.get('name'), " +
+		"len(c)) for c in E.parse(sys.argv[1]).iter('testcase')])"
 	for _, c := range []struct {
 		script, port string
 		code         int
 		words, cases string
 	}{
 		{"../../assets/scripts/modem-check.star", "demo:console", 0, "Passed: 3 of 3", "('test_has_a_signal', 0)]"},
-		{writeScript(t, twoTests), "demo:console", 1, `(?s)FAIL test_bad, line 6.*last output:\s+AT\s+OK`, "[('test_ok', 0), ('test_bad', 1)]"},
+		{
+			writeScript(t, twoTests), "demo:console", 1, `(?s)FAIL test_bad, line 6.*last output:\s+AT\s+OK`,
+			"[('test_ok', 0), ('test_bad', 1)]",
+		},
 		{writeScript(t, "send('AT')\nif True\n"), "demo:console", 2, "check.star, line 3", "[('check.star', 1)]"},
 		{t.TempDir() + "/gone.star", "demo:console", 2, "gone.star", "[('gone.star', 1)]"},
 		{writeScript(t, twoTests), t.TempDir() + "/missing", 1, "no such port", "[('check.star', 1)]"},

@@ -21,7 +21,8 @@ func TestAProtocolIsDescribedCheckedPlottedAndAnswered(t *testing.T) {
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")
 	// The CRCs are from Python's binascii.crc_hqx, starting at 0xFFFF.
-	device.Say("noise" + "\xAA\x55\x0A\x00\x5C\xE8" + "\xAA\x55\x14\x00\x7C\x94" + "\xAA\x55\x1E\x00\x93\x5F" + "\xAA\x55\x28\x00\x3C\x6C")
+	device.Say("noise" + "\xAA\x55\x0A\x00\x5C\xE8" + "\xAA\x55\x14\x00\x7C\x94" + "\xAA\x55\x1E\x00\x93\x5F" +
+		"\xAA\x55\x28\x00\x3C\x6C")
 	app.click("button", "Frames")
 	app.pick("^Choose a format", "New format…")
 	app.find("entry", "^Such as imu")
@@ -63,14 +64,16 @@ func TestAnotherMastersTrafficIsSniffedCapturedAndReopened(t *testing.T) {
 	app.find("button", "listening only")
 	ai := app.client("agent")
 	for tool, arguments := range map[string]string{
-		"serial_write": `{"data":"x"}`, "serial_set_control": `{"break_ms":1}`, "serial_close": `{}`, "serial_lend": `{"action":"release"}`,
+		"serial_write": `{"data":"x"}`, "serial_set_control": `{"break_ms":1}`, "serial_close": `{}`,
+		"serial_lend":   `{"action":"release"}`,
 		"serial_frames": `{"preset":"slip","send":"01"}`, "modbus_serve": `{"action":"start"}`,
 	} {
 		require.Contains(t, ai.Refused(tool, arguments), "listen only", tool)
 	}
 	ai.Fails("modbus_read", `{"address":0}`, -1, "listen only")
 	for i := range reads {
-		app.tool("mbpoll", "-m", "rtu", "-b", "115200", "-P", "none", "-0", "-r", fmt.Sprint(100+i%2), "-c", "3", "-1", master.Name)
+		app.tool("mbpoll", "-m", "rtu", "-b", "115200", "-P", "none", "-0", "-r", fmt.Sprint(100+i%2), "-c", "3", "-1",
+			master.Name)
 	}
 	app.click("button", "Registers")
 	app.find("cell", "^103$")
@@ -112,10 +115,12 @@ func BenchmarkPlotPan(b *testing.B) {
 			app := startUnprobed(b, device)
 			out := bufio.NewWriter(device)
 			for i := range points {
-				_, _ = fmt.Fprintf(out, "%[1]d,%[2]d,%[1]d,%[2]d,%[1]d,%[2]d,%[1]d,%[2]d\n", i/1000%97, i/700%89) // Flush reports it.
+				// Flush reports it.
+				_, _ = fmt.Fprintf(out, "%[1]d,%[2]d,%[1]d,%[2]d,%[1]d,%[2]d,%[1]d,%[2]d\n", i/1000%97, i/700%89)
 			}
 			require.NoError(b, out.Flush())
-			app.xdotool("key", "ctrl+shift+5", "sleep", "8", "mousemove", "700", "400", "click", "--repeat", "4", "4", "mousedown", "1")
+			app.xdotool("key", "ctrl+shift+5", "sleep", "8", "mousemove", "700", "400", "click", "--repeat", "4", "4",
+				"mousedown", "1")
 			var drag []string
 			for step := range 500 {
 				drag = append(drag, "mousemove", fmt.Sprint(700+3*min(step%200, 200-step%200)), "400", "sleep", "0.01")

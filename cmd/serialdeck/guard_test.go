@@ -70,11 +70,16 @@ func TestALimitBindsTheGatewayFramesAndRawBytes(t *testing.T) {
 	t.Parallel()
 	drive := new(rig.Slave)
 	name := drive.Plug(t).Name
-	app, gateway := startGateway(t, name, "--config-dir", storeIn(t, withProfile(t, name, usesDrive), "maps.json", driveMap))
+	app, gateway := startGateway(t, name, "--config-dir",
+		storeIn(t, withProfile(t, name, usesDrive), "maps.json", driveMap))
 	require.Equal(t, []byte{modbus.IllegalValue}, askOverTCP(t, gateway, writeOf(9, 999)).Data)
 	require.Equal(t, []byte{modbus.IllegalAddress}, askOverTCP(t, gateway, writeOf(10, 1)).Data)
-	for function, data := range map[modbus.Function]string{22: "\x00\x09\x00\x00\x03\xe7", 23: "\x00\x00\x00\x01\x00\x09\x00\x01\x02\x03\xe7"} {
-		require.True(t, askOverTCP(t, gateway, modbus.Request{Slave: 1, Function: function, Data: []byte(data)}).Function.Refused())
+	for function, data := range map[modbus.Function]string{
+		22: "\x00\x09\x00\x00\x03\xe7",
+		23: "\x00\x00\x00\x01\x00\x09\x00\x01\x02\x03\xe7",
+	} {
+		require.True(t,
+			askOverTCP(t, gateway, modbus.Request{Slave: 1, Function: function, Data: []byte(data)}).Function.Refused())
 	}
 	ai := app.client("ai")
 	raw := func(data []byte) string { return fmt.Sprintf(`{"encoding":"hex","data":"%x"}`, data) }
@@ -142,7 +147,8 @@ func TestAnAssistantsReopeningCostsTheEngineerNoLogTaskOrGuard(t *testing.T) {
 	t.Parallel()
 	device, folder := rig.NewPty(t), t.TempDir()
 	log, script := filepath.Join(folder, "board.log"), filepath.Join(storeIn(t, folder, "flash.sh", "true"), "flash.sh")
-	dir := withProfile(t, device.Name, fmt.Sprintf(`"logging":{"path":%q},"tasks":[{"name":"flash","command":"sh %s"}]`, log, script))
+	dir := withProfile(t, device.Name,
+		fmt.Sprintf(`"logging":{"path":%q},"tasks":[{"name":"flash","command":"sh %s"}]`, log, script))
 	for _, args := range [][]string{{"--profile", "p"}, {}} {
 		app, ai := onPort(t, device.Name, append(args, "--config-dir", dir)...)
 		ai.Call("serial_close", `{}`)
@@ -181,7 +187,8 @@ func TestAPasswordReachesNoRecordByAnyRoute(t *testing.T) {
 	}
 	ai.Call("serial_wait", `{"replies":[{"on":"Password for me","send":"hunter2"}],"timeout_ms":1}`)
 	ai.Call("set_config", `{"key":"auto_reply_response","value":"hunter2"}`)
-	records := ai.Call("get_access_log", `{}`) + ai.Call("serial_history", `{}`) + contentOf(filepath.Join(app.configDir, "audit.jsonl"))
+	records := ai.Call("get_access_log", `{}`) + ai.Call("serial_history",
+		`{}`) + contentOf(filepath.Join(app.configDir, "audit.jsonl"))
 	require.Contains(t, records, "send_line(private)")
 	require.NotContains(t, records, "ter2")
 }
@@ -206,7 +213,8 @@ func TestASendHarmsTheBoardsFileOnlyOnceTheNewOneIsWhole(t *testing.T) {
 	rig.Eventually(t, "nothing is left of it", func() bool { return len(names()) == 1 })
 
 	storeIn(t, filepath.Dir(local), "f.bin", "new")
-	require.Contains(t, ai.Refused("serial_send_file", fmt.Sprintf(`{"local_path":%q,"overwrite":false}`, local)), "already")
+	require.Contains(t, ai.Refused("serial_send_file", fmt.Sprintf(`{"local_path":%q,"overwrite":false}`, local)),
+		"already")
 	require.Equal(t, "old", contentOf(names()[0]))
 	require.Contains(t, ai.Call("serial_send_file", send), `"replaced":true`)
 	require.Equal(t, "new", contentOf(filepath.Join(board, "f.bin")))
@@ -240,8 +248,12 @@ func TestAGatewayClientsWriteLeavesWithIt(t *testing.T) {
 	app, leaver := startGateway(t, drive.Plug(t).Name)
 	ai, watcher := app.client("ai"), app.client("watcher")
 	ai.Call("set_config", `{"key":"modbus_timeout_ms","value":1000}`)
-	blocked := rig.Async(func() (mcptest.Message, error) { return ai.Try("modbus_read", `{"slave_id":7,"address":0}`), nil })
-	rig.Eventually(t, "the dead slave is asked", func() bool { return strings.Contains(watcher.Call("serial_history", `{}`), "slave 7") })
+	blocked := rig.Async(func() (mcptest.Message, error) {
+		return ai.Try("modbus_read", `{"slave_id":7,"address":0}`), nil
+	})
+	rig.Eventually(t, "the dead slave is asked", func() bool {
+		return strings.Contains(watcher.Call("serial_history", `{}`), "slave 7")
+	})
 	_, err := leaver.Write(modbus.TCP.Encode(writeOf(1, 5).Message()))
 	require.NoError(t, errors.Join(err, leaver.Close()))
 	_, _ = blocked()
@@ -262,7 +274,8 @@ func TestAFlashIsFinishedBeforeTheEndInTheUsersOwnLocale(t *testing.T) {
 
 	require.NoError(t, os.Remove(script+".done"))
 	storeIn(t, folder, "t.star", `serial_flash(task="flash")`)
-	_, _, code := runOnce(t, "run", filepath.Join(folder, "t.star"), "--port", rig.NewPty(t).Name, "--task", "flash=sh "+script, "--timeout", "1s")
+	_, _, code := runOnce(t, "run", filepath.Join(folder, "t.star"), "--port", rig.NewPty(t).Name, "--task",
+		"flash=sh "+script, "--timeout", "1s")
 	require.Equal(t, 1, code)
 	require.FileExists(t, script+".done")
 }

@@ -30,7 +30,8 @@ import (
 // binary is the program as users get it, plus the probe that reports where widgets are.
 var binary string
 
-var otherBinary = flag.String("binary", "", "a program to measure in place of this checkout's, such as an earlier release")
+var otherBinary = flag.String("binary", "",
+	"a program to measure in place of this checkout's, such as an earlier release")
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -118,9 +119,15 @@ const screenWidth, screenHeight = 1280, 900
 // prepare makes the command, with folders and addresses of its own, and does not start it.
 func prepare(t testing.TB, display display, args ...string) *process {
 	t.Helper()
-	p := &process{t: t, configDir: t.TempDir(), home: t.TempDir(), display: display, probeFile: filepath.Join(t.TempDir(), "widgets.json")}
-	p.cmd = exec.CommandContext(context.Background(), binary, append([]string{"--config-dir", p.configDir, "--tcp", "127.0.0.1:0", "--bind", "127.0.0.1:0"}, args...)...)
-	p.cmd.Env = append(os.Environ(), "DISPLAY="+display.name, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8", "LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir(),
+	p := &process{
+		t: t, configDir: t.TempDir(), home: t.TempDir(), display: display,
+		probeFile: filepath.Join(t.TempDir(), "widgets.json"),
+	}
+	p.cmd = exec.CommandContext(context.Background(), binary, append([]string{
+		"--config-dir", p.configDir, "--tcp", "127.0.0.1:0", "--bind", "127.0.0.1:0",
+	}, args...)...)
+	p.cmd.Env = append(os.Environ(), "DISPLAY="+display.name, "SERIALDECK_PROBE="+p.probeFile, "LANG=en_US.UTF-8",
+		"LC_ALL=", "FYNE_SCALE=1", "XDG_CONFIG_HOME="+t.TempDir(),
 		"HOME="+p.home, "XDG_CACHE_HOME="+filepath.Dir(binary))
 	p.cmd.Dir, p.cmd.Stderr = p.home, &p.stderr
 	return p
@@ -174,7 +181,8 @@ func startHeadless(t testing.TB, args ...string) *process {
 func startDisplay(t testing.TB) display {
 	t.Helper()
 	dir := t.TempDir()
-	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0", fmt.Sprint(screenWidth, "x", screenHeight, "x24"), "-fbdir", dir, "-nolisten", "tcp", "-noreset")
+	server := exec.CommandContext(context.Background(), "Xvfb", "-displayfd", "1", "-screen", "0",
+		fmt.Sprint(screenWidth, "x", screenHeight, "x24"), "-fbdir", dir, "-nolisten", "tcp", "-noreset")
 	out, err := server.StdoutPipe()
 	require.NoError(t, err)
 	rig.Start(t, server)
@@ -268,12 +276,15 @@ func (p *process) find(kind, pattern string) widget {
 // shows waits for a widget with exactly this text and value.
 func (p *process) shows(kind, text, value string) widget {
 	p.t.Helper()
-	return p.await(fmt.Sprint(kind, " ", text, " = ", value), func(w widget) bool { return w.Kind == kind && w.Text == text && w.Value == value })
+	return p.await(fmt.Sprint(kind, " ", text, " = ", value), func(w widget) bool {
+		return w.Kind == kind && w.Text == text && w.Value == value
+	})
 }
 
 func (p *process) clickOn(w widget) {
 	p.t.Helper()
-	p.xdotool("mousemove", fmt.Sprint(int(w.X+min(w.W/2, 24))), fmt.Sprint(int(w.Y+w.H/2)), "sleep", "0.05", "click", "1", "sleep", "0.1")
+	p.xdotool("mousemove", fmt.Sprint(int(w.X+min(w.W/2, 24))), fmt.Sprint(int(w.Y+w.H/2)), "sleep", "0.05", "click", "1",
+		"sleep", "0.1")
 }
 
 func (p *process) click(kind, text string) {
@@ -348,6 +359,7 @@ func runOnce(t testing.TB, args ...string) (stdout, stderr string, code int) {
 func configWith(t testing.TB, members string) string {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"version":1,"data":{`+members+`}}`), 0o600))
+	require.NoError(t,
+		os.WriteFile(filepath.Join(dir, "config.json"), []byte(`{"version":1,"data":{`+members+`}}`), 0o600))
 	return dir
 }

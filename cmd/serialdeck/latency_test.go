@@ -33,7 +33,8 @@ func (d display) strip(t testing.TB, top int) []byte {
 
 // awaitChange returns when a strip is no longer as it was.
 func (d display) awaitChange(t testing.TB, top int, before []byte) {
-	for deadline := time.Now().Add(rig.Patience); bytes.Equal(d.strip(t, top), before); time.Sleep(500 * time.Microsecond) {
+	for deadline := time.Now().Add(rig.Patience); bytes.Equal(d.strip(t, top),
+		before); time.Sleep(500 * time.Microsecond) {
 		require.True(t, time.Now().Before(deadline), "nothing was painted")
 	}
 }
@@ -43,7 +44,8 @@ func medianMs(times []time.Duration) float64 {
 	return times[len(times)/2].Seconds() * 1000
 }
 
-// BenchmarkKeyToEcho presses Enter five times a second. The device answers each with a screenful, so that any strip changes.
+// BenchmarkKeyToEcho presses Enter five times a second.
+// The device answers each with a screenful, so that any strip changes.
 func BenchmarkKeyToEcho(b *testing.B) {
 	beside(b, startUnprobed, "CuteCom", startCuteCom, func(b *testing.B, p *process, device *rig.Pty) {
 		if p.tcp != "" {
@@ -79,7 +81,10 @@ func BenchmarkKeyToEcho(b *testing.B) {
 // BenchmarkStart is the time from starting the program to its first painted frame, after which it takes input.
 func BenchmarkStart(b *testing.B) {
 	screen, home := startDisplay(b), b.TempDir()
-	for name, command := range map[string][]string{"SerialDeck": {binary, "--tcp", "127.0.0.1:0", "--bind", "127.0.0.1:0"}, "CuteCom": {"cutecom"}} {
+	for name, command := range map[string][]string{"SerialDeck": {
+		binary, "--tcp", "127.0.0.1:0", "--bind",
+		"127.0.0.1:0",
+	}, "CuteCom": {"cutecom"}} {
 		times := make([]time.Duration, 9)
 		for i := range times {
 			time.Sleep(300 * time.Millisecond)

@@ -51,7 +51,9 @@ func endingSignals() []os.Signal {
 func warn(message any) { fmt.Fprintln(os.Stderr, "serialdeck:", message) }
 
 func run(ctx context.Context, args []string) error {
-	commands := map[string]func(context.Context, []string) error{"ports": listPorts, "call": callTool, "stdio": bridgeStdio, "run": runScript}
+	commands := map[string]func(context.Context, []string) error{
+		"ports": listPorts, "call": callTool, "stdio": bridgeStdio, "run": runScript,
+	}
 	if len(args) > 0 && commands[args[0]] != nil {
 		return commands[args[0]](ctx, args[1:])
 	}

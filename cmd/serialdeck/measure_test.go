@@ -25,7 +25,8 @@ const lineBytes = 82 // 80 columns, CR and LF.
 // limit. A rate of 0 is flat out. It returns the bytes that the reader took.
 func feed(device *rig.Pty, count int, limit time.Duration, rate float64) (sent int, err error) {
 	const block, beat = 200, 5 * time.Millisecond
-	text := bytes.Repeat(fmt.Appendf(nil, "%-80s\r\n", "00000000 sensor: the quick brown fox jumps over the lazy dog, and reads 21.5 C."), block)
+	text := bytes.Repeat(fmt.Appendf(nil, "%-80s\r\n",
+		"00000000 sensor: the quick brown fox jumps over the lazy dog, and reads 21.5 C."), block)
 	began := time.Now()
 	err = device.SetWriteDeadline(began.Add(limit))
 	for line := 0; line < count && err == nil; {
@@ -109,7 +110,10 @@ func (p *process) watch(work func()) (l load) {
 	stop()
 	frames, err := counted()
 	require.NoError(p.t, err)
-	return load{float64(frames) / seconds, 100 * (own - ownBefore).Seconds() / seconds, 100 * (renderer - rendererBefore).Seconds() / seconds}
+	return load{
+		float64(frames) / seconds, 100 * (own - ownBefore).Seconds() / seconds,
+		100 * (renderer - rendererBefore).Seconds() / seconds,
+	}
 }
 
 // startUnprobed starts the window on a port as users get it: the probe would add its own load.
@@ -118,7 +122,8 @@ func startUnprobed(b testing.TB, device *rig.Pty) *process {
 	p.cmd.Env = append(p.cmd.Env, "SERIALDECK_PROBE=")
 	rig.Start(b, p.cmd)
 	p.tcp = p.address("TCP")
-	p.xdotool("search", "--sync", "--onlyvisible", "--name", "^SerialDeck", "windowmove", "0", "0", "windowfocus", "sleep", "3")
+	p.xdotool("search", "--sync", "--onlyvisible", "--name", "^SerialDeck", "windowmove", "0", "0", "windowfocus",
+		"sleep", "3")
 	return p
 }
 
@@ -127,14 +132,19 @@ func startCuteCom(b testing.TB, device *rig.Pty) *process {
 	home := b.TempDir()
 	require.NoError(b, os.Mkdir(home+"/CuteCom", 0o700))
 	session := "[CuteCom]\nsession=Default\n[sessions]\nsize=1\n"
-	for _, entry := range []string{"name=Default", "Device=" + device.Name, "BaudRate=115200", "DataBits=8", "Parity=0", "StopBits=1", "FlowControl=0", "OpenMode=3"} {
+	for _, entry := range []string{
+		"name=Default", "Device=" + device.Name, "BaudRate=115200", "DataBits=8", "Parity=0",
+		"StopBits=1", "FlowControl=0", "OpenMode=3",
+	} {
 		session += `1\` + entry + "\n"
 	}
 	require.NoError(b, os.WriteFile(home+"/CuteCom/CuteCom5.conf", []byte(session), 0o600))
 	output(b, "gcc", "-shared", "-fPIC", "-o", home+"/modem_lines.so", "testdata/modem_lines.c")
-	p.cmd.Env = append(os.Environ(), "LD_PRELOAD="+home+"/modem_lines.so", "DISPLAY="+p.display.name, "HOME="+home, "XDG_CONFIG_HOME="+home, "XDG_RUNTIME_DIR="+home)
+	p.cmd.Env = append(os.Environ(), "LD_PRELOAD="+home+"/modem_lines.so", "DISPLAY="+p.display.name, "HOME="+home,
+		"XDG_CONFIG_HOME="+home, "XDG_RUNTIME_DIR="+home)
 	rig.Start(b, p.cmd)
-	p.xdotool("search", "--sync", "--onlyvisible", "--name", "^CuteCom", "windowmove", "0", "0", "windowsize", "1200", "800", "windowfocus", "sleep", "1")
+	p.xdotool("search", "--sync", "--onlyvisible", "--name", "^CuteCom", "windowmove", "0", "0", "windowsize", "1200",
+		"800", "windowfocus", "sleep", "1")
 	p.xdotool("key", "alt+o", "sleep", "1")
 	return p
 }

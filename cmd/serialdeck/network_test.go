@@ -39,7 +39,8 @@ func TestAShellViAndZModemWorkThroughSer2netAndSurviveItsRestart(t *testing.T) {
 				ai.Call("serial_screen", `{"keys":["ihello","escape",":wq","enter"],"settle_ms":1000}`)
 				require.Equal(t, "hello\n", execute(ai, `{"command":"cat note"}`).Output)
 				ai.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q}`, local))
-				ai.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"image","overwrite":true}`, local))
+				ai.Call("serial_receive_file",
+					fmt.Sprintf(`{"local_path":"%s.back","remote_path":"image","overwrite":true}`, local))
 				back, err := os.ReadFile(local + ".back")
 				require.NoError(t, err)
 				require.True(t, bytes.Equal(data, back))
@@ -47,10 +48,14 @@ func TestAShellViAndZModemWorkThroughSer2netAndSurviveItsRestart(t *testing.T) {
 					break
 				}
 				stop()
-				rig.Eventually(t, "the loss is noticed", func() bool { return strings.Contains(ai.Call("serial_status", `{}`), "refused") })
+				rig.Eventually(t, "the loss is noticed", func() bool {
+					return strings.Contains(ai.Call("serial_status", `{}`), "refused")
+				})
 				ai.Refused("serial_write", `{"data":"touch replayed\n"}`)
 				rig.Ser2net(t, url, board.Name)
-				rig.Eventually(t, "it is back", func() bool { return strings.Contains(ai.Call("serial_status", `{}`), `"state":"open"`) })
+				rig.Eventually(t, "it is back", func() bool {
+					return strings.Contains(ai.Call("serial_status", `{}`), `"state":"open"`)
+				})
 			}
 			require.NoFileExists(t, filepath.Join(dir, "replayed"))
 			require.Contains(t, ai.Call("serial_history", `{"pattern":"^42"}`), `"total_matches":2`)
@@ -105,7 +110,8 @@ func TestAnAssistantReachesOnlyHostsThatTheEngineerAllows(t *testing.T) {
 		require.Contains(t, ai.Refused("serial_open", open("tcp://"+address)), "own servers")
 	}
 
-	_, stderr, code := runOnce(t, "--headless", "--tcp", "off", "--bind", "off", "--share", rig.NewPty(t).Name+"=tcp://0.0.0.0:0")
+	_, stderr, code := runOnce(t, "--headless", "--tcp", "off", "--bind", "off", "--share",
+		rig.NewPty(t).Name+"=tcp://0.0.0.0:0")
 	require.NotZero(t, code)
 	require.Contains(t, stderr, "--share-public")
 }
@@ -147,12 +153,14 @@ func TestThirtyTwoNetworkPortsWhileOneHostHangs(t *testing.T) {
 	for _, address := range addresses {
 		ai.Call("serial_open", fmt.Sprintf(`{"port":"tcp://%s","timeout_ms":600000}`, address))
 	}
-	stuck.Send(mcptest.Request(1, "serial_write", fmt.Sprintf(`{"port":"tcp://%s","data":%q}`, hung, strings.Repeat("x", 4_000_000))))
+	stuck.Send(mcptest.Request(1, "serial_write",
+		fmt.Sprintf(`{"port":"tcp://%s","data":%q}`, hung, strings.Repeat("x", 4_000_000))))
 	rig.Eventually(t, "the write has begun", func() bool {
 		return strings.Contains(ai.Call("serial_history", fmt.Sprintf(`{"port":"tcp://%s","last_lines":1}`, hung)), "xxx")
 	})
 	for _, address := range addresses[1:] {
-		require.Equal(t, address+"\n", ai.Call("serial_run_command", fmt.Sprintf(`{"port":"tcp://%s","command":%[1]q,"max_bytes":%[2]d}`, address, len(address)+1)))
+		require.Equal(t, address+"\n", ai.Call("serial_run_command",
+			fmt.Sprintf(`{"port":"tcp://%s","command":%[1]q,"max_bytes":%[2]d}`, address, len(address)+1)))
 	}
 	require.Equal(t, 32, strings.Count(ai.Call("serial_status", `{}`), `"port":"tcp://`))
 	ai.Call("serial_close", fmt.Sprintf(`{"port":"tcp://%s"}`, hung))
@@ -177,7 +185,8 @@ func BenchmarkShare(b *testing.B) {
 			case "ser2net":
 				rig.Ser2net(b, "tcp://"+address, device.Name)
 			default:
-				rig.Ser2net(b, "tcp://"+address, device.Name, "chardelay: false", "dev-to-net-bufsize: 65536", "net-to-dev-bufsize: 65536")
+				rig.Ser2net(b, "tcp://"+address, device.Name, "chardelay: false", "dev-to-net-bufsize: 65536",
+					"net-to-dev-bufsize: 65536")
 			}
 			conn := rig.Dial(b, address)
 			require.NoError(b, conn.SetDeadline(time.Now().Add(2*time.Minute)))
@@ -197,7 +206,10 @@ func BenchmarkShare(b *testing.B) {
 			slices.Sort(times)
 			b.ReportMetric(float64(times[len(times)/2].Microseconds()), "round-trip-µs")
 			flood := bytes.Repeat([]byte("0123456789abcde\n"), 1<<20)
-			for unit, ends := range map[string][2]io.ReadWriter{"from-device-MB/s": {device, conn}, "to-device-MB/s": {conn, device}} {
+			for unit, ends := range map[string][2]io.ReadWriter{
+				"from-device-MB/s": {device, conn},
+				"to-device-MB/s":   {conn, device},
+			} {
 				began := time.Now()
 				written := rig.Async(func() (int, error) { return ends[0].Write(flood) })
 				_, err := io.CopyN(io.Discard, ends[1], int64(len(flood)))

@@ -17,7 +17,8 @@ func detached() *syscall.SysProcAttr {
 func leaveOwnConsole() {
 	kernel := windows.NewLazySystemDLL("kernel32.dll")
 	var processes [2]uint32
-	if sharing, _, _ := kernel.NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&processes)), uintptr(len(processes))); sharing == 1 {
+	if sharing, _, _ := kernel.NewProc("GetConsoleProcessList").Call(uintptr(unsafe.Pointer(&processes)),
+		uintptr(len(processes))); sharing == 1 {
 		_, _, _ = kernel.NewProc("FreeConsole").Call() // At worst, it stays open.
 	}
 }

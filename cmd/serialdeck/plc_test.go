@@ -18,7 +18,9 @@ import (
 func (p *process) cell(row, pattern string) widget {
 	p.t.Helper()
 	text := regexp.MustCompile(pattern)
-	return p.await("cell "+row+" "+pattern, func(w widget) bool { return w.Kind == "cell" && w.Value == row && text.MatchString(w.Text) })
+	return p.await("cell "+row+" "+pattern, func(w widget) bool {
+		return w.Kind == "cell" && w.Value == row && text.MatchString(w.Text)
+	})
 }
 
 // pick chooses an item from the menu of a button.
@@ -89,7 +91,8 @@ func TestATechnicianAndAnAIShareAnOutsideSlave(t *testing.T) {
 	app.cell("Level", `^\(777\)$`)
 	app.click("button", "Log")
 	app.find("view", `assistant: slave 1: write holding 3 = \[777\]  01 06`)
-	require.Contains(t, ai.Call("plc_read", `{"map":"Slave 1","devices":["pump"]}`), `"value": "1"`, "the edited map was saved")
+	require.Contains(t, ai.Call("plc_read", `{"map":"Slave 1","devices":["pump"]}`), `"value": "1"`,
+		"the edited map was saved")
 }
 
 func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
@@ -174,5 +177,6 @@ func TestTheNextClickUsesTheSlaveThatTheFieldShows(t *testing.T) {
 	device.Expect("\x11\x03\x00\x00\x00\x01\x86\x9A")
 	app.typeLine("5")
 	device.Expect("\x11\x06\x00\x00\x00\x05")
-	require.Contains(t, app.client("ai").Call("plc_map", `{"action":"list"}`), `"name":"Slave 1","brand":"Generic","slave_id":1`)
+	require.Contains(t, app.client("ai").Call("plc_map", `{"action":"list"}`),
+		`"name":"Slave 1","brand":"Generic","slave_id":1`)
 }

@@ -39,7 +39,8 @@ func listPorts(_ context.Context, args []string) error {
 		if p.VID != "" {
 			usb = p.VID + ":" + p.PID
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, vt.Plain(p.Description), usb, vt.Plain(p.SerialNumber)) // Flush reports it.
+		// Flush reports it.
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", p.Name, vt.Plain(p.Description), usb, vt.Plain(p.SerialNumber))
 	}
 	return table.Flush()
 }

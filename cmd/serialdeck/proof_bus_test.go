@@ -100,7 +100,9 @@ func startGateway(t *testing.T, name string, args ...string) (*process, net.Conn
 	address := rig.FreeAddress(t)
 	app := startHeadless(t, append(args, "--share", name+"=modbus://"+address)...)
 	ai := app.client("watcher")
-	rig.Eventually(t, "the gateway runs", func() bool { return strings.Contains(ai.Call("serial_status", `{}`), "gateway") })
+	rig.Eventually(t, "the gateway runs", func() bool {
+		return strings.Contains(ai.Call("serial_status", `{}`), "gateway")
+	})
 	return app, rig.Dial(t, address)
 }
 

@@ -88,7 +88,10 @@ func TestReleasedToolsAndKeysHaveOnlyGrown(t *testing.T) {
 
 func TestReleasedFlagsAreStillTaken(t *testing.T) {
 	for _, args := range [][]string{
-		{"--baud", "9600", "--demo", "--headless", "--tcp", "off", "--bind", "off", "--config-dir", "x", "--ai-mode", "read-only"},
+		{
+			"--baud", "9600", "--demo", "--headless", "--tcp", "off", "--bind", "off", "--config-dir", "x", "--ai-mode",
+			"read-only",
+		},
 		{"--ai-mode", "ask", "--file-root", "x", "--file-root", "y", "--token-file", "x", "--no-auth", "--version"},
 		{"ports", "--json"},
 		{"call", "--json", "--bind", "x", "--token-file", "x"},

@@ -65,14 +65,16 @@ func callTool(ctx context.Context, args []string) error {
 	return commandFailure(outcome)
 }
 
-// commandFailure keeps "call … && next" from going on after a shell command, a flash or a script that failed or has not ended.
+// commandFailure keeps "call … && next" from going on after a shell command, a flash or a script that failed or has
+// not ended.
 func commandFailure(outcome mcp.Outcome) error {
 	verdict := struct {
 		Completed bool `json:"completed"`
 		ExitCode  int  `json:"exit_code"`
 		Passed    bool `json:"passed"`
 	}{Completed: true, Passed: true}
-	if json.Unmarshal(outcome.StructuredContent, &verdict) == nil && (!verdict.Completed || verdict.ExitCode != 0 || !verdict.Passed) {
+	if json.Unmarshal(outcome.StructuredContent, &verdict) == nil &&
+		(!verdict.Completed || verdict.ExitCode != 0 || !verdict.Passed) {
 		return errors.New("the command did not succeed")
 	}
 	return nil
@@ -122,7 +124,8 @@ func startApp(ctx context.Context, address string, args ...string) error {
 	}
 	go func() { _ = app.Wait() }() // Ends with the app, or with this process.
 	warn(fmt.Sprintf("started SerialDeck as process %d (window: %t)", app.Process.Pid, hasDisplay()))
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("SerialDeck did not come up on %s; run it by hand to see why", address))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience,
+		fmt.Errorf("SerialDeck did not come up on %s; run it by hand to see why", address))
 	defer cancel()
 	for !listening(ctx, address) {
 		if err := notify.Sleep(ctx, 50*time.Millisecond); err != nil {

@@ -43,7 +43,9 @@ func parseRun(args []string) (r scriptRun, err error) {
 	case r.script.Timeout < time.Millisecond || r.script.Timeout > script.MaxTimeout:
 		return r, usageError{errors.New("--timeout must be from 1ms to 24h")}
 	case r.port == "" && (r.line.BaudRate != 0 || r.tasks != nil || r.elf != "" || r.configDir != ""):
-		return r, usageError{errors.New("--baud, --task, --elf and --config-dir need --port; without it the running app's settings hold")}
+		return r, usageError{
+			errors.New("--baud, --task, --elf and --config-dir need --port; without it the running app's settings hold"),
+		}
 	}
 	r.script.Name = filepath.Base(rest[0])
 	r.script.Source, err = script.ReadSource(rest[0])
@@ -85,7 +87,7 @@ func runScript(ctx context.Context, args []string) error {
 	case result.FailedInTest():
 		return result.Verdict()
 	}
-	return fmt.Errorf("%s: %s, %s", result.Verdict(), r.script.Name, result.Error)
+	return fmt.Errorf("%w: %s, %s", result.Verdict(), r.script.Name, result.Error)
 }
 
 // writeReport is called however the run ends, so that an earlier report never stands for this one.

@@ -25,9 +25,11 @@ func dirWithConfig(t *testing.T, content string) string {
 
 func TestAConfigThatCannotBeTrustedNeverGivesMoreAccess(t *testing.T) {
 	for _, content := range []string{
-		`{"version":1,"data":{"ai_mode":"read-only",}}`, `{"version":99,"data":{"ai_mode":"read-only"}}`, `{"version":1,"data":{"sett`,
+		`{"version":1,"data":{"ai_mode":"read-only",}}`, `{"version":99,"data":{"ai_mode":"read-only"}}`,
+		`{"version":1,"data":{"sett`,
 		`{"version":1,"data":{"ai-mode":"read-only"}}`, `{"version":1,"data":{"settings":{"ai_mode":"ask"}}}`,
-		`{"version":1,"data":{"ai_mode":"readonly"}}`, `{"version":1,"data":{"ai_mode":false}}`, `{"version":1,"ai_mode":"ask","data":{}}`,
+		`{"version":1,"data":{"ai_mode":"readonly"}}`, `{"version":1,"data":{"ai_mode":false}}`,
+		`{"version":1,"ai_mode":"ask","data":{}}`,
 	} {
 		dir := dirWithConfig(t, content)
 		for start := range 2 {
@@ -41,9 +43,11 @@ func TestAConfigThatCannotBeTrustedNeverGivesMoreAccess(t *testing.T) {
 }
 
 func TestOneBadValueCostsOnlyItself(t *testing.T) {
-	dir := configWith(t, `"settings":{"baud_rate":"fast"},"ai_mode":"Read-Only","highlights":7,"quick_commands":[{"name":"Ping","data":"p"}]`)
+	dir := configWith(t,
+		`"settings":{"baud_rate":"fast"},"ai_mode":"Read-Only","highlights":7,"quick_commands":[{"name":"Ping","data":"p"}]`)
 	for range 2 {
-		startHeadless(t, "--config-dir", dir, "--demo").client("agent").Fails("connect", `{"port":"demo:console"}`, -1, "read-only")
+		startHeadless(t, "--config-dir", dir, "--demo").client("agent").Fails("connect", `{"port":"demo:console"}`, -1,
+			"read-only")
 	}
 	saved, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	require.NoError(t, err)
@@ -56,7 +60,8 @@ func TestBaudWithNoPortIsForThisRunOnly(t *testing.T) {
 	ai := first.client("agent")
 	require.Equal(t, "9600", ai.Call("get_config", `{"key":"baud_rate"}`))
 	ai.Call("set_config", setting("parity", "Even"))
-	require.Equal(t, "115200", startHeadless(t, "--config-dir", first.configDir).client("agent").Call("get_config", `{"key":"baud_rate"}`))
+	require.Equal(t, "115200",
+		startHeadless(t, "--config-dir", first.configDir).client("agent").Call("get_config", `{"key":"baud_rate"}`))
 }
 
 func TestAnAssistantsPasswordIsRecordedNowhereHoweverItIsSent(t *testing.T) {
@@ -104,7 +109,10 @@ func TestJobsAreListedStoppedAndSetForOnePort(t *testing.T) {
 	app := startHeadless(t, first.Name)
 	starter := app.client("starter")
 	starter.Call("serial_open", fmt.Sprintf(`{"port":%q}`, second.Name))
-	for key, value := range map[string]string{"auto_send_payload": "beat", "auto_send_enabled": "true", "hex_mode": "true"} {
+	for key, value := range map[string]string{
+		"auto_send_payload": "beat", "auto_send_enabled": "true",
+		"hex_mode": "true",
+	} {
 		starter.Call("set_config", fmt.Sprintf(`{"key":%q,"value":%q,"port":%q}`, key, value, first.Name))
 	}
 	require.NoError(t, starter.Close())
@@ -117,8 +125,10 @@ func TestJobsAreListedStoppedAndSetForOnePort(t *testing.T) {
 	ai.Fails("set_config", fmt.Sprintf(`{"key":"theme","value":"dark","port":%q}`, first.Name), -32602, "leave port out")
 	var status struct{ Jobs json.RawMessage }
 	require.NoError(t, json.Unmarshal(ai.Try("serial_status", `{}`).Result.StructuredContent, &status))
-	require.JSONEq(t, fmt.Sprintf(`[{"id":1,"name":"auto-send","port":%q,"owner":"starter"}]`, first.Name), string(status.Jobs))
-	require.Contains(t, ai.Call("serial_history", fmt.Sprintf(`{"port":%q}`, first.Name)), `"origin":"auto-send for starter"`)
+	require.JSONEq(t, fmt.Sprintf(`[{"id":1,"name":"auto-send","port":%q,"owner":"starter"}]`, first.Name),
+		string(status.Jobs))
+	require.Contains(t, ai.Call("serial_history", fmt.Sprintf(`{"port":%q}`, first.Name)),
+		`"origin":"auto-send for starter"`)
 
 	for _, arguments := range []string{`{}`, `{"job":7}`, fmt.Sprintf(`{"job":1,"port":%q}`, second.Name)} {
 		require.True(t, ai.Try("serial_stop", arguments).Result.IsError, arguments)
@@ -151,7 +161,9 @@ func TestTheQueuedWritesOfAClientThatHasLeftAreNeverSent(t *testing.T) {
 		require.NoError(t, leaver.Close())
 		device.Say("OK\r\n") // The long call ends before any probe has had its turn.
 		watcher := app.client("watcher")
-		rig.Eventually(t, "it is gone", func() bool { return strings.Contains(watcher.Call("status", `{}`), `"active_clients": 1`) })
+		rig.Eventually(t, "it is gone", func() bool {
+			return strings.Contains(watcher.Call("status", `{}`), `"active_clients": 1`)
+		})
 		require.Empty(t, device.Drain(), queued)
 	}
 }
@@ -161,8 +173,11 @@ func TestAHeavySearchEndsWhenItsCallerLeaves(t *testing.T) {
 	app := startHeadless(t, device.Name)
 	device.Say(strings.Repeat("a", 1<<20))
 	leaver, watcher := mcptest.Dial(t, app.tcp), app.client("watcher")
-	leaver.Send(mcptest.Request(1, "serial_history", fmt.Sprintf(`{"pattern":"%s\\d"}`, strings.Repeat("(a?){1000}", 300))))
-	rig.Eventually(t, "it has begun", func() bool { return strings.Contains(watcher.Call("get_access_log", `{}`), "serial_history") })
+	leaver.Send(mcptest.Request(1, "serial_history",
+		fmt.Sprintf(`{"pattern":"%s\\d"}`, strings.Repeat("(a?){1000}", 300))))
+	rig.Eventually(t, "it has begun", func() bool {
+		return strings.Contains(watcher.Call("get_access_log", `{}`), "serial_history")
+	})
 	require.NoError(t, leaver.Close())
 	rig.Eventually(t, "it has ended", func() bool { // Our own calls would push it out of get_access_log.
 		audit, _ := os.ReadFile(app.configDir + "/audit.jsonl")
@@ -175,7 +190,8 @@ func TestAHangUpDuringAReceiveLeavesNoPartialFile(t *testing.T) {
 	require.NoError(t, os.WriteFile(board+"/big", nil, 0o600))
 	require.NoError(t, os.Truncate(board+"/big", 2<<30))
 	app := startHeadless(t, rig.Shell(t, board, "dash").Name)
-	app.client("agent").Send(mcptest.Request(1, "serial_receive_file", fmt.Sprintf(`{"local_path":"%s/big","remote_path":"big"}`, folder)))
+	app.client("agent").Send(mcptest.Request(1, "serial_receive_file",
+		fmt.Sprintf(`{"local_path":"%s/big","remote_path":"big"}`, folder)))
 	files := func() int {
 		entries, _ := os.ReadDir(folder)
 		return len(entries)

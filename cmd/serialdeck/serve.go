@@ -61,7 +61,9 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 	if o.demo {
 		a.Demo.OfferDemo()
 	}
-	d := &deck{options: o, App: a, server: mcp.New(mcp.Options{App: a, Version: version(), Token: token, NoAuth: o.noAuth})}
+	d := &deck{
+		options: o, App: a, server: mcp.New(mcp.Options{App: a, Version: version(), Token: token, NoAuth: o.noAuth}),
+	}
 	defer d.end(ctx)
 	if err := d.applyFlags(); err != nil {
 		return err
@@ -91,7 +93,8 @@ func (d *deck) applyFlags() error {
 		}
 	}
 	if d.port == "" && d.profile == "" && d.line.BaudRate != 0 {
-		d.StartFaults = errors.Join(d.StartFaults, d.Hub.Config.Override(config.Must("baud_rate"), strconv.Itoa(d.line.BaudRate)))
+		d.StartFaults = errors.Join(d.StartFaults,
+			d.Hub.Config.Override(config.Must("baud_rate"), strconv.Itoa(d.line.BaudRate)))
 	}
 	return nil
 }
@@ -125,6 +128,7 @@ func (d *deck) openProfile(ctx context.Context) error {
 	}
 	return err
 }
+
 func (d *deck) runHeadless(ctx context.Context) error {
 	if d.StartFaults != nil {
 		warn(d.StartFaults)

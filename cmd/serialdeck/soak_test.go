@@ -50,7 +50,9 @@ type lab struct {
 }
 
 func startLab(t *testing.T) *lab {
-	l := &lab{boards: map[string]*rig.Witness{}, done: map[string]int{}, share: rig.FreeAddress(t), gateway: rig.FreeAddress(t)}
+	l := &lab{
+		boards: map[string]*rig.Witness{}, done: map[string]int{}, share: rig.FreeAddress(t), gateway: rig.FreeAddress(t),
+	}
 	onPty := func(number int) (string, *rig.Witness) {
 		device, board := rig.NewPty(t), rig.NewWitness(t, number)
 		device.Serve(board.Serve)
@@ -75,7 +77,8 @@ func startLab(t *testing.T) *lab {
 	l.boards = map[string]*rig.Witness{l.console: console, l.plc: plc, l.remote: remote, l.raw: raw}
 
 	settings := configWith(t, `"settings":{"scrollback_mb":1,"line_ending":"LF","modbus_timeout_ms":5000}`)
-	l.process = startWindow(t, "--config-dir", settings, l.console, "--share", l.console+"=tcp://"+l.share, "--share", l.plc+"=modbus://"+l.gateway)
+	l.process = startWindow(t, "--config-dir", settings, l.console, "--share", l.console+"=tcp://"+l.share, "--share",
+		l.plc+"=modbus://"+l.gateway)
 	l.openPort(l.remote)
 	l.openPort(l.raw)
 	return l
@@ -146,8 +149,10 @@ func (l *lab) useGateway() func(serial int) {
 func (l *lab) runScripts() func(serial int) {
 	ai := l.client("scripter")
 	return func(serial int) {
-		source := fmt.Sprintf(`modbus_write(address=%d, type="u32", value=%d)`+"\nprint(modbus_read(address=7)['values'])", scriptCaller, serial)
-		assert.Contains(l.t, ai.Call("serial_script", fmt.Sprintf(`{"port":%q,"source":%q}`, l.plc, source)), "[1007]\nPassed")
+		source := fmt.Sprintf(`modbus_write(address=%d, type="u32", value=%d)`+"\nprint(modbus_read(address=7)['values'])",
+			scriptCaller, serial)
+		assert.Contains(l.t, ai.Call("serial_script", fmt.Sprintf(`{"port":%q,"source":%q}`, l.plc, source)),
+			"[1007]\nPassed")
 		assert.Equal(l.t, serial, l.boards[l.plc].Latest(scriptCaller))
 		l.count("scripts")
 	}

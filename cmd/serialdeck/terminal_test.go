@@ -22,7 +22,8 @@ func TestKeysGoStraightToTheDevice(t *testing.T) {
 	app.find("view", "old")
 	app.xdotool("key", "ctrl+shift+3")
 	app.find("button", "Tell the shell")
-	app.xdotool("key", "a", "space", "Tab", "shift+Tab", "Up", "F5", "ctrl+c", "ctrl+v", "ctrl+d", "alt+x", "BackSpace", "Delete", "Escape", "Return")
+	app.xdotool("key", "a", "space", "Tab", "shift+Tab", "Up", "F5", "ctrl+c", "ctrl+v", "ctrl+d", "alt+x", "BackSpace",
+		"Delete", "Escape", "Return")
 	device.Expect("a \t\x1b[Z\x1b[A\x1b[15~\x03\x16\x04\x1bx\x7f\x1b[3~\x1b\r")
 	device.Say("\x1b[2;5H\x1b[6n")
 	device.Expect("\x1b[2;5R") // Only a live query is answered.
@@ -31,7 +32,8 @@ func TestKeysGoStraightToTheDevice(t *testing.T) {
 
 	device.Say("\x1b[?1000h\x1b[?1006hmouse")
 	view := app.find("view", "mouse")
-	app.xdotool("mousemove", fmt.Sprint(view.X+8), fmt.Sprint(view.Y+8), "sleep", "0.1", "click", "1", "sleep", "0.1", "click", "5")
+	app.xdotool("mousemove", fmt.Sprint(view.X+8), fmt.Sprint(view.Y+8), "sleep", "0.1", "click", "1", "sleep", "0.1",
+		"click", "5")
 	device.Expect("\x1b[<0;1;1M\x1b[<0;1;1m\x1b[<65;1;1M")
 }
 
@@ -85,13 +87,15 @@ func TestTheWheelScrollsBackInTerminalModeAndAKeyReturns(t *testing.T) {
 	app.find("view", "\n00000099")
 	app.xdotool("key", "shift+Prior", "shift+Prior", "shift+Prior", "sleep", "0.2")
 	view := app.find("view", "^00000000")
-	app.xdotool("mousemove", fmt.Sprint(view.X+100), fmt.Sprint(view.Y+10), "click", "--repeat", "2", "--delay", "60", "1", "sleep", "0.5", "click", "2")
+	app.xdotool("mousemove", fmt.Sprint(view.X+100), fmt.Sprint(view.Y+10), "click", "--repeat", "2", "--delay", "60",
+		"1", "sleep", "0.5", "click", "2")
 	device.Expect("sensor:") // A double click selects and copies a word, and a middle click pastes it.
 }
 
 func TestCtrlCOvertakesALongWriteAndTheKeysBehindIt(t *testing.T) {
 	device := rig.NewPty(t)
-	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true,"char_delay_ms":1000}`), device.Name)
+	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true,"char_delay_ms":1000}`),
+		device.Name)
 	app.find("button", "Disconnect")
 	app.client("agent").Send(mcptest.Request(1, "send", `{"data":"`+strings.Repeat("a", 100)+`"}`))
 	device.Expect("a")

@@ -48,7 +48,12 @@ func TestOutputOutlivesACancelledCommandAndALostDevice(t *testing.T) {
 }
 
 func TestUntilNeverMatchesAnEchoThatWraps(t *testing.T) {
-	for _, shell := range [][]string{{"env", "LANG=C", "bash", "--norc"}, {"bash", "--norc"}, {"busybox", "sh"}, {"dash"}} {
+	for _, shell := range [][]string{
+		{"env", "LANG=C", "bash", "--norc"},
+		{"bash", "--norc"},
+		{"busybox", "sh"},
+		{"dash"},
+	} {
 		ai := startHeadless(t, rig.Shell(t, t.TempDir(), shell...).Name).client("agent")
 		ai.Call("serial_read", `{"until":"sequence","terminator":"# ","timeout_ms":20000}`)
 		for padding := 30; padding < 62; padding++ {
@@ -76,7 +81,11 @@ func TestAPromptThatIsRepaintedBeforeTheEchoEndsIsNoAnswer(t *testing.T) {
 
 func TestNewsBeforeAnATCommandsEchoIsNotItsAnswer(t *testing.T) {
 	device, ai := headlessOnPty(t)
-	for _, pieces := range [][]string{{"\r\n+CREG: 5\r\nAT+CSQ\r\r\n"}, {"\r\n+CREG: 5\r\n", "AT+CSQ\r\r\n"}, {"ready\r\nAT+CSQ\r\r\n"}} {
+	for _, pieces := range [][]string{
+		{"\r\n+CREG: 5\r\nAT+CSQ\r\r\n"},
+		{"\r\n+CREG: 5\r\n", "AT+CSQ\r\r\n"},
+		{"ready\r\nAT+CSQ\r\r\n"},
+	} {
 		ai.Send(mcptest.Request(1, "send_command", `{"command":"AT+CSQ","timeout_ms":20000}`))
 		device.Expect("AT+CSQ\r\n")
 		for _, piece := range pieces {
@@ -134,7 +143,9 @@ func TestEveryTransferTimesOutOnABoardThatOnlyChatters(t *testing.T) {
 				t.Parallel()
 				device, ai := headlessOnPty(t)
 				defer keepSaying(t, device, "tick\r\n", 10*time.Millisecond)()
-				m := ai.Try(tool, fmt.Sprintf(`{"local_path":%q,"protocol":%q,"start_command":false,"timeout_ms":50,"overwrite":true}`, local, protocol))
+				m := ai.Try(tool,
+					fmt.Sprintf(`{"local_path":%q,"protocol":%q,"start_command":false,"timeout_ms":50,"overwrite":true}`, local,
+						protocol))
 				require.Contains(t, m.Result.Content[0].Text, "gave up")
 			})
 		}
@@ -146,7 +157,8 @@ func TestAReceiverThatInvitesWithoutAPauseGetsItsFirstBlockOnce(t *testing.T) {
 	local := filepath.Join(t.TempDir(), "f")
 	require.NoError(t, os.WriteFile(local, []byte("data"), 0o600))
 	stop := keepSaying(t, device, "C", 20*time.Millisecond)
-	ai.Send(mcptest.Request(1, "serial_send_file", fmt.Sprintf(`{"local_path":%q,"protocol":"ymodem","start_command":false}`, local)))
+	ai.Send(mcptest.Request(1, "serial_send_file",
+		fmt.Sprintf(`{"local_path":%q,"protocol":"ymodem","start_command":false}`, local)))
 	device.Expect("\x01\x00\xFFf\x00")
 	stop()
 	device.Say("CC") // These crossed the block.

@@ -38,7 +38,9 @@ var stages = map[string]func(*process){
 		app.find("cell", "^Auto$")
 	},
 	"bus-write.png": func(app *process) {
-		app.clickOn(app.await("the setpoint", func(w widget) bool { return w.Kind == "cell" && w.Text == "65" && w.Value == "Setpoint" }))
+		app.clickOn(app.await("the setpoint", func(w widget) bool {
+			return w.Kind == "cell" && w.Text == "65" && w.Value == "Setpoint"
+		}))
 		app.find("button", "^Write$")
 		app.xdotool("key", "ctrl+a", "type", "70")
 	},
@@ -86,7 +88,8 @@ func startInExamples(t *testing.T, args []string) *process {
 	require.NoError(t, os.CopyFS(app.home, os.DirFS("../../docs/examples")))
 	rig.Start(t, app.cmd)
 	app.focus()
-	app.xdotool("search", "--name", "^SerialDeck", "windowsize", fmt.Sprint(pictureWidth), fmt.Sprint(pictureHeight), "sleep", "0.5")
+	app.xdotool("search", "--name", "^SerialDeck", "windowsize", fmt.Sprint(pictureWidth), fmt.Sprint(pictureHeight),
+		"sleep", "0.5")
 	app.find("button", "Disconnect")
 	return app
 }

@@ -48,7 +48,9 @@ func TestTheEngineerAndAnAIShareOnePort(t *testing.T) {
 	app.click("button", "Apply now")
 	app.find("text", "connected 9600 8N1")
 	app.click("check", "Auto-scroll")
-	rig.Eventually(t, "the click shows in get_config", func() bool { return ai.Call("get_config", `{"key":"auto_scroll"}`) == "false" })
+	rig.Eventually(t, "the click shows in get_config", func() bool {
+		return ai.Call("get_config", `{"key":"auto_scroll"}`) == "false"
+	})
 
 	require.NoError(t, device.Close())
 	app.find("text", "Not connected: the device is gone")

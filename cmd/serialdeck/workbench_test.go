@@ -65,7 +65,9 @@ func TestARestartBringsBackPortsPanesAndHistoryAndConnectsOnlyWhereAProfileSaysS
 	app.shows("check", "Log to a file at each connect", "false")
 	app.xdotool("type", "gateway")
 	app.click("check", "Connect again at start (this resets some boards)")
-	app.fill(app.await("the log's path", func(w widget) bool { return strings.Contains(w.Value, "{port}") }), logs+"/{port}-{date}.log")
+	app.fill(app.await("the log's path", func(w widget) bool {
+		return strings.Contains(w.Value, "{port}")
+	}), logs+"/{port}-{date}.log")
 	app.find("text", "^logging$")
 	app.xdotool("key", "ctrl+shift+r")
 	app.openPort(plain.Name)
@@ -130,7 +132,8 @@ func TestFourStreamingPanesLoseNoByteAndStillTakeKeys(t *testing.T) {
 
 func TestASmallWindowShows28LinesAndAMessageMovesNothing(t *testing.T) {
 	device := rig.NewPty(t)
-	app := startWindow(t, "--config-dir", configWith(t, `"window":{"width":1024,"height":640},"settings":{"language":"zh-CN"}`), device.Name)
+	app := startWindow(t, "--config-dir",
+		configWith(t, `"window":{"width":1024,"height":640},"settings":{"language":"zh-CN"}`), device.Name)
 	app.find("view", "已打开 .*（您）")
 	_, err := feed(device, 100, rig.Patience, 0)
 	require.NoError(t, err)

@@ -58,7 +58,9 @@ type Gate struct {
 // NewGate returns a gate whose grants all end with ctx.
 func NewGate(ctx context.Context, o GateOptions) *Gate {
 	lasting := newGrant(ctx)
-	return &Gate{attended: o.Attended, changed: o.Changed, mode: o.Mode, lasting: lasting, assistants: newGrant(lasting.ctx)}
+	return &Gate{
+		attended: o.Attended, changed: o.Changed, mode: o.Mode, lasting: lasting, assistants: newGrant(lasting.ctx),
+	}
 }
 
 // Wait returns when every job has ended. Call it after the gate's context has.
@@ -117,7 +119,9 @@ func (g *Gate) AwaitWindDown(ctx context.Context) error {
 
 // Admit is the one way to a granted context. That context ends when access is taken away.
 // The caller must call done when its work has ended.
-func (g *Gate) Admit(ctx context.Context, who *Principal, port string, intent Intent) (granted context.Context, done func(), err error) {
+func (g *Gate) Admit(
+	ctx context.Context, who *Principal, port string, intent Intent,
+) (granted context.Context, done func(), err error) {
 	g.mu.Lock()
 	mandate := g.mandateFor(who)
 	mode, paused := g.mode, g.paused
@@ -139,7 +143,9 @@ func (g *Gate) Admit(ctx context.Context, who *Principal, port string, intent In
 	return granted, done, nil
 }
 
-func (g *Gate) decide(ctx context.Context, m *Mandate, mode Mode, paused bool, port string, intent Intent) (Decision, error) {
+func (g *Gate) decide(
+	ctx context.Context, m *Mandate, mode Mode, paused bool, port string, intent Intent,
+) (Decision, error) {
 	switch {
 	case paused:
 		return "refused: paused", ErrPaused
@@ -153,7 +159,10 @@ func (g *Gate) decide(ctx context.Context, m *Mandate, mode Mode, paused bool, p
 	if intent.Describe != nil {
 		intent.Detail = intent.Describe(ctx)
 	}
-	question := Question{Who: m.owner.Name(), Port: port, Action: intent.Action, Subject: intent.Subject, Detail: intent.Detail, Lasting: !intent.AlwaysAsk}
+	question := Question{
+		Who: m.owner.Name(), Port: port, Action: intent.Action, Subject: intent.Subject,
+		Detail: intent.Detail, Lasting: !intent.AlwaysAsk,
+	}
 	decision, err := g.ask(ctx, &question)
 	if decision == AllowClient && question.Lasting {
 		m.owner.trustedUnder.Store(m.grant)

@@ -16,7 +16,9 @@ type place string
 func (p place) Name() string { return string(p) }
 
 func newGate(t *testing.T, mode Mode, attended bool) *Gate {
-	g := NewGate(t.Context(), GateOptions{Mode: mode, Attended: func() bool { return attended }, Changed: new(notify.Signal)})
+	g := NewGate(t.Context(), GateOptions{
+		Mode: mode, Attended: func() bool { return attended }, Changed: new(notify.Signal),
+	})
 	t.Cleanup(g.Wait)
 	return g
 }
@@ -129,7 +131,9 @@ func TestTheLastJobsKeepTheirResults(t *testing.T) {
 	mandate, err := admit(t, g, NewPrincipal(Engineer, EngineerName), Intent{})
 	require.NoError(t, err)
 	for n := 1; n <= keptResults+5; n++ {
-		job, err := mandate.Start(t.Context(), Plan{Place: place("COM3")}, func(context.Context) error { return fmt.Errorf("fault %d", n) })
+		job, err := mandate.Start(t.Context(), Plan{Place: place("COM3")}, func(context.Context) error {
+			return fmt.Errorf("fault %d", n)
+		})
 		require.NoError(t, err)
 		<-job.Done()
 		require.EqualError(t, job.Err(), fmt.Sprint("fault ", n))

@@ -96,6 +96,7 @@ func Track(granted context.Context, name string, place Place) (ctx context.Conte
 	finish, err = m.list(granted, job)
 	return job.ctx, finish, err
 }
+
 func (m *Mandate) list(ctx context.Context, job *Job) (finish func(error), err error) {
 	g := m.gate
 	g.mu.Lock()
@@ -170,7 +171,8 @@ func (g *Gate) StopJob(ctx context.Context, who *Principal, id int) (*Job, error
 	case !allowed && job.Uninterruptible:
 		return nil, fmt.Errorf("job %d (%s) must not be cut short, so only the engineer can stop it", id, job.Name)
 	case !allowed:
-		return nil, fmt.Errorf("job %d (%s) belongs to %s, and only the engineer can stop it", id, job.Name, job.Owner.Title())
+		return nil, fmt.Errorf("job %d (%s) belongs to %s, and only the engineer can stop it", id, job.Name,
+			job.Owner.Title())
 	}
 	job.Stop(coded.Errorf("stopped_by", "%w by %s", ErrStopped, who.Title()))
 	return job, notify.Wait(ctx, job.done)

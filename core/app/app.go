@@ -33,8 +33,9 @@ import (
 	"slices"
 )
 
-var errAccessLowered = coded.Errorf("mode_unreadable", "the stored AI mode could not be read, so assistants are read-only "+
-	"until you choose a mode in the window, set ai_mode in the file, or give --ai-mode")
+var errAccessLowered = coded.Errorf("mode_unreadable",
+	"the stored AI mode could not be read, so assistants are read-only "+
+		"until you choose a mode in the window, set ai_mode in the file, or give --ai-mode")
 
 // Options are what the command line says about the app.
 type Options struct {
@@ -135,11 +136,14 @@ func (a *App) Close(ctx context.Context) {
 }
 
 // RunScript implements script.Runner.
-func (a *App) RunScript(ctx context.Context, c *session.Client, p *session.Port, s script.Script) (script.Result, error) {
+func (a *App) RunScript(
+	ctx context.Context, c *session.Client, p *session.Port, s script.Script,
+) (script.Result, error) {
 	return a.Scripts.RunScript(ctx, c, p, s)
 }
 
-// Problems delivers what goes wrong with no caller to tell. The window shows them, or else the command line prints them.
+// Problems delivers what goes wrong with no caller to tell.
+// The window shows them, or else the command line prints them.
 func (a *App) Problems() <-chan error { return a.problems }
 
 func (a *App) report(problem error) {

@@ -91,7 +91,9 @@ func TestWhatFeaturesSaveComesBackAndABadPartCostsNoOther(t *testing.T) {
 	require.ErrorContains(t, <-b.App.Problems(), "the tasks cannot be read")
 	again, err := json.Marshal(b.App.Capture(p, workspace.Setup{}).Features)
 	require.NoError(t, err)
-	require.JSONEq(t, `{"elf":"app.elf","triggers":[{"pattern":"> ","action":"bookmark"}],"maps":[{"map":"demo","slave":4}]}`, string(again))
+	require.JSONEq(t,
+		`{"elf":"app.elf","triggers":[{"pattern":"> ","action":"bookmark"}],"maps":[{"map":"demo","slave":4}]}`,
+		string(again))
 }
 
 func TestAListOfMapsThatCannotBeReadKeepsAssistantsFromWriting(t *testing.T) {

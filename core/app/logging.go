@@ -28,12 +28,16 @@ const (
 // CaptureSource describes a port for a capture.
 func CaptureSource(p *session.Port) capture.Source {
 	s := p.Status()
-	return capture.Source{Journal: p.Journal, Name: s.Name, Line: s.Applied.String(), Framing: modbus.Framing(s.Profile.ModbusFraming)}
+	return capture.Source{
+		Journal: p.Journal, Name: s.Name, Line: s.Applied.String(), Framing: modbus.Framing(s.Profile.ModbusFraming),
+	}
 }
 
 // StartLog logs a port from a journal offset on, as a job. The path's placeholders must have been filled in.
 // If writing fails later, that is the job's result, and the port carries on.
-func (a *App) StartLog(ctx context.Context, c *session.Client, p *session.Port, l workspace.Logging, from int64) (*access.Job, error) {
+func (a *App) StartLog(
+	ctx context.Context, c *session.Client, p *session.Port, l workspace.Logging, from int64,
+) (*access.Job, error) {
 	file := &logfile.File{
 		Path:     l.Path,
 		MaxBytes: int64(cmp.Or(max(l.MiB, 0), DefaultLogMiB)) << 20,
@@ -78,7 +82,9 @@ func (a *App) LogOf(p *session.Port) *access.Job {
 }
 
 // logWork returns the job's name and its work.
-func logWork(l workspace.Logging, p *session.Port, from int64, file *logfile.File) (string, func(context.Context) error, error) {
+func logWork(
+	l workspace.Logging, p *session.Port, from int64, file *logfile.File,
+) (string, func(context.Context) error, error) {
 	if l.Capture {
 		writer, err := capture.NewWriter(CaptureSource(p), from)
 		file.Header = string(writer.Header)

@@ -40,7 +40,9 @@ func ProfileOf(p *session.Port) string { return originOf(p).profile }
 
 // PrepareProfile is the first step in opening a profile, and Connect is the second.
 // The non-zero fields of line take the place of the profile's.
-func (a *App) PrepareProfile(ctx context.Context, profile workspace.Profile, line uart.Settings) (*session.Port, error) {
+func (a *App) PrepareProfile(
+	ctx context.Context, profile workspace.Profile, line uart.Settings,
+) (*session.Port, error) {
 	p, err := a.Prepare(ctx, profile.Setup, profile.Name)
 	if p != nil {
 		err = errors.Join(err, a.SetLine(ctx, p, line.Or(p.Status().Profile.Line)))

@@ -38,7 +38,8 @@ func (a *App) Capture(p *session.Port, setup workspace.Setup) workspace.Setup {
 }
 
 // Prepare tracks a device's port with a stored setup, and does not open it. The profile's name may be empty.
-// With an error about a setting, the port is returned all the same. What a feature cannot restore is one of the Problems.
+// With an error about a setting, the port is returned all the same.
+// What a feature cannot restore is one of the Problems.
 func (a *App) Prepare(ctx context.Context, setup workspace.Setup, profile string) (*session.Port, error) {
 	a.offerDemoFor(setup.Device.Name)
 	name := a.presentName(setup.Device)

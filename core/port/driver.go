@@ -89,7 +89,8 @@ func (r Router) driverFor(name string) (Driver, error) {
 	}
 	if strings.HasPrefix(rest, "//") {
 		known := strings.Join(slices.Sorted(maps.Keys(r.Schemes)), ", ")
-		return nil, fmt.Errorf("cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound, scheme, known)
+		return nil, fmt.Errorf("cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound,
+			scheme, known)
 	}
 	return r.System, nil
 }

@@ -77,7 +77,9 @@ func TestThePortsOfOneAdapterAreToldApartAndLookalikesAreNot(t *testing.T) {
 		{"/dev/cu.usbmodem0006831", "/dev/cu.usbmodem0006833", channelInName, true},
 		{"/dev/cu.usbmodem0006831", "/dev/cu.usbmodem14201", channelInName, false},
 	} {
-		ports := []Info{{Name: c.first, VID: "1366", SerialNumber: "000683"}, {Name: c.second, VID: "1366", SerialNumber: "000683"}}
+		ports := []Info{
+			{Name: c.first, VID: "1366", SerialNumber: "000683"}, {Name: c.second, VID: "1366", SerialNumber: "000683"},
+		}
 		tellChannelsApart(ports, c.channelOf)
 		require.Equal(t, c.apart, ports[0].Identity() != ports[1].Identity(), c.second)
 	}

@@ -22,7 +22,8 @@ func libraryHandle(p serial.Port) (uintptr, error) {
 }
 
 var parities = map[string]serial.Parity{
-	uart.None: serial.NoParity, uart.Odd: serial.OddParity, uart.Even: serial.EvenParity, uart.Mark: serial.MarkParity, uart.Space: serial.SpaceParity,
+	uart.None: serial.NoParity, uart.Odd: serial.OddParity, uart.Even: serial.EvenParity, uart.Mark: serial.MarkParity,
+	uart.Space: serial.SpaceParity,
 }
 
 // libraryMode is the settings as go.bug.st/serial takes them.

@@ -30,13 +30,15 @@ func Relocate(was Info, hasTwin bool, listed []Info, force bool) (Info, error) {
 	case here.Identity() == "" && len(alike) == 0:
 		return here, coded.Errorf("not_back", "%s has not come back: %w", was.Name, ErrNotFound)
 	case here.Identity() == "":
-		return here, fmt.Errorf("%s has not come back; %s looks alike, but has no serial number of its own to prove it; open it by name",
+		return here, fmt.Errorf("%s has not come back; %s looks alike, but has no serial number of its own to prove it; "+
+			"open it by name",
 			was.Name, alike[0].Name)
 	case here.Identity() != was.Identity():
 		return here, coded.Errorf("other_device", "%s is now a different device (%s:%s, serial number %q); %w",
 			was.Name, here.VID, here.PID, here.SerialNumber, ErrNotSame)
 	case !unique || was.SerialNumber == "" && here.Socket != was.Socket:
-		return here, coded.Errorf("lookalike", "%s cannot be told apart from other adapters like it; %w", was.Name, ErrNotSame)
+		return here, coded.Errorf("lookalike", "%s cannot be told apart from other adapters like it; %w", was.Name,
+			ErrNotSame)
 	}
 	return here, nil
 }

@@ -59,14 +59,15 @@ type System struct{}
 
 // Causes that callers tell apart with errors.Is.
 var (
-	ErrNotFound     = coded.Errorf("port_not_found", "no such port")
-	ErrBusy         = coded.Errorf("port_busy", "the port is busy")
-	ErrForbidden    = coded.Errorf("port_forbidden", "permission denied")
-	ErrNotSerial    = coded.Errorf("not_serial", "not a serial port")
-	ErrGone         = coded.Errorf("device_gone", "the device is gone")
-	ErrNoSettings   = errors.New("carries no line settings")
-	ErrNoBreak      = errors.New("carries no break")
-	ErrNoRS485      = errors.New("this port's driver has no RS-485 direction control; leave rs485 off, since most USB adapters switch by themselves")
+	ErrNotFound   = coded.Errorf("port_not_found", "no such port")
+	ErrBusy       = coded.Errorf("port_busy", "the port is busy")
+	ErrForbidden  = coded.Errorf("port_forbidden", "permission denied")
+	ErrNotSerial  = coded.Errorf("not_serial", "not a serial port")
+	ErrGone       = coded.Errorf("device_gone", "the device is gone")
+	ErrNoSettings = errors.New("carries no line settings")
+	ErrNoBreak    = errors.New("carries no break")
+	ErrNoRS485    = errors.New("this port's driver has no RS-485 direction control; leave rs485 off, " +
+		"since most USB adapters switch by themselves")
 	ErrNoModemLines = coded.Errorf("no_modem_lines", "this port has no DTR or RTS line")
 )
 

@@ -51,7 +51,9 @@ func TestEveryByteValuePassesBothWays(t *testing.T) {
 }
 
 func TestSettingsReachTheDriver(t *testing.T) {
-	device, p := open(t, uart.Settings{BaudRate: 74880, DataBits: 7, StopBits: 2, Parity: uart.Even, FlowControl: uart.Hardware})
+	device, p := open(t, uart.Settings{
+		BaudRate: 74880, DataBits: 7, StopBits: 2, Parity: uart.Even, FlowControl: uart.Hardware,
+	})
 	modes := termios(t, device)
 	require.EqualValues(t, 74880, modes.Ospeed)
 	require.EqualValues(t, unix.CRTSCTS|unix.CSTOPB, modes.Cflag&(unix.CRTSCTS|unix.CSTOPB))
@@ -100,7 +102,8 @@ func TestOpenNamesTheCause(t *testing.T) {
 	slow := uart.Default
 	slow.BaudRate = 300
 	for name, cause := range map[string]error{
-		t.TempDir() + "/missing": port.ErrNotFound, t.TempDir(): port.ErrNotSerial, os.DevNull: port.ErrNotSerial, device.Name: port.ErrBusy,
+		t.TempDir() + "/missing": port.ErrNotFound, t.TempDir(): port.ErrNotSerial, os.DevNull: port.ErrNotSerial,
+		device.Name: port.ErrBusy,
 	} {
 		_, err := port.System{}.Open(t.Context(), name, slow, uart.Lines{})
 		require.ErrorIs(t, err, cause)

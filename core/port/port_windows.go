@@ -116,7 +116,8 @@ func (p *windowsPort) transfer(ctx context.Context, call overlappedCall, b []byt
 func (p *windowsPort) Read(b []byte) (int, error) {
 	for {
 		queues, _ := p.queues() // The read reports any fault.
-		if n, err := p.transfer(p.closing, windows.ReadFile, b[:min(max(int(queues.CBInQue), 1), len(b))]); n > 0 || err != nil {
+		if n, err := p.transfer(p.closing, windows.ReadFile, b[:min(max(int(queues.CBInQue), 1), len(b))]); n > 0 ||
+			err != nil {
 			return n, err
 		}
 	}
@@ -168,7 +169,10 @@ func (p *windowsPort) Configure(s uart.Settings) error {
 	}
 	err := p.changeState(func(dcb *windows.DCB) {
 		dcb.BaudRate, dcb.ByteSize = uint32(s.BaudRate), uint8(s.DataBits)
-		dcb.Parity = map[string]uint8{uart.None: windows.NOPARITY, uart.Odd: windows.ODDPARITY, uart.Even: windows.EVENPARITY, uart.Mark: windows.MARKPARITY, uart.Space: windows.SPACEPARITY}[s.Parity]
+		dcb.Parity = map[string]uint8{
+			uart.None: windows.NOPARITY, uart.Odd: windows.ODDPARITY,
+			uart.Even: windows.EVENPARITY, uart.Mark: windows.MARKPARITY, uart.Space: windows.SPACEPARITY,
+		}[s.Parity]
 		dcb.StopBits = map[int]uint8{1: windows.ONESTOPBIT, 2: windows.TWOSTOPBITS}[s.StopBits]
 		if dcb.Flags&dcbOutxCtsFlow != 0 || s.FlowControl == uart.Hardware {
 			dcb.Flags &^= dcbRtsControl

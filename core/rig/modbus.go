@@ -3,17 +3,17 @@ package rig
 import (
 	"bufio"
 	"context"
-	"serialdeck/core/protocol/uart"
-
-	_ "embed"
 	"io"
 	"os"
 	"os/exec"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port/demo"
+	"serialdeck/core/protocol/uart"
 	"strconv"
 	"testing"
 	"time"
+
+	_ "embed"
 
 	"github.com/stretchr/testify/require"
 )
@@ -42,7 +42,8 @@ var masterScript string
 func CheckWithPymodbus(t testing.TB, place string, slave int) {
 	t.Helper()
 	NeedsLinux(t)
-	out, err := exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", masterScript, place, strconv.Itoa(slave)).CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", masterScript, place,
+		strconv.Itoa(slave)).CombinedOutput()
 	require.NoError(t, err, "%s: %s", place, out)
 	require.Equal(t, "passed\n", string(out))
 }

@@ -23,14 +23,16 @@ func FreeAddress(t testing.TB) string {
 	return socket.Addr().String()
 }
 
-// Ser2net serves a device at a tcp:// or rfc2217:// URL, until stop is called or the test ends. Options are lines of its YAML.
+// Ser2net serves a device at a tcp:// or rfc2217:// URL, until stop is called or the test ends.
+// Options are lines of its YAML.
 func Ser2net(t testing.TB, url, device string, options ...string) (stop func()) {
 	t.Helper()
 	scheme, address, _ := strings.Cut(url, "://")
 	place := netip.MustParseAddrPort(address)
 	accepter := map[string]string{"tcp": "tcp(nodelay)", "rfc2217": "telnet(rfc2217),tcp(nodelay)"}[scheme]
 	config := filepath.Join(t.TempDir(), "ser2net.yaml")
-	text := fmt.Sprintf("connection: &port\n  accepter: %s,%s,%d\n  connector: serialdev(nouucplock),%s,115200n81,local\n  options:\n", accepter, place.Addr(), place.Port(), device)
+	text := fmt.Sprintf("connection: &port\n  accepter: %s,%s,%d\n  connector: "+
+		"serialdev(nouucplock),%s,115200n81,local\n  options:\n", accepter, place.Addr(), place.Port(), device)
 	for _, option := range append(options, "kickolduser: true") {
 		text += "    " + option + "\n"
 	}

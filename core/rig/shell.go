@@ -27,7 +27,9 @@ func Shell(t testing.TB, dir string, program ...string) *Pty {
 	require.NoError(t, pty.Setsize(master, &pty.Winsize{Rows: 24, Cols: 80}))
 	shell := exec.CommandContext(context.Background(), program[0], program[1:]...)
 	shell.Dir, shell.Stdin, shell.Stdout, shell.Stderr = dir, slave, slave, slave
-	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "PS1=" + Prompt, "TERM=xterm", "LANG=C.UTF-8", "HISTFILE="}
+	shell.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "PS1=" + Prompt, "TERM=xterm", "LANG=C.UTF-8", "HISTFILE=",
+	}
 	shell.SysProcAttr = controllingTerminal()
 	Start(t, shell)
 	require.NoError(t, slave.Close())

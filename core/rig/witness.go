@@ -48,11 +48,13 @@ func (b *Witness) Serve(line io.ReadWriter) {
 func (b *Witness) Request(caller, serial int) (tool, arguments, want string) {
 	switch line := b.Line(caller, serial); {
 	case !b.IsPLC():
-		return "serial_run_command", fmt.Sprintf(`"command":%q,"until":"OK\n","timeout_ms":20000`, line), "^did " + line[4:] + "\nOK\n$"
+		return "serial_run_command", fmt.Sprintf(`"command":%q,"until":"OK\n","timeout_ms":20000`, line),
+			"^did " + line[4:] + "\nOK\n$"
 	case serial%2 == 0:
 		return "modbus_read", fmt.Sprintf(`"address":%d`, caller), fmt.Sprintf(`Values: \[%d\]`, b.Register(caller))
 	}
-	return "modbus_write", fmt.Sprintf(`"address":%d,"type":"u32","value":%d`, caller, serial), fmt.Sprintf("^Wrote %d ", serial)
+	return "modbus_write", fmt.Sprintf(`"address":%d,"type":"u32","value":%d`, caller, serial),
+		fmt.Sprintf("^Wrote %d ", serial)
 }
 
 // Line is a console's command, without its line ending.

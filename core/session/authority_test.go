@@ -147,7 +147,9 @@ func TestASlowReconnectDelaysNoOtherPortAndCanBeClosed(t *testing.T) {
 	before := quick.Target()
 	boards.Unplug("quick")
 	boards.Plug(adapter("quick", "Q", "2"))
-	rig.Eventually(t, "the other port is back", func() bool { return before.Check() != nil && quick.Target().Check() == nil })
+	rig.Eventually(t, "the other port is back", func() bool {
+		return before.Check() != nil && quick.Target().Check() == nil
+	})
 	require.NoError(t, hub.Engineer().Close(t.Context(), slow))
 	require.Equal(t, session.Closed, slow.Status().State)
 }
@@ -160,7 +162,8 @@ func TestNothingChangesTheLineDuringLongWork(t *testing.T) {
 		_, reopening := b.Engineer.Open(ctx, session.OpenRequest{Name: "usb0", Line: faster})
 		for _, err := range []error{
 			b.Engineer.Configure(ctx, target, faster, 0), reopening,
-			b.AI.SetControl(ctx, target, session.Control{DTR: new(true)}), b.AI.SetConfig(ctx, target.Port, config.Must("rts"), "true"),
+			b.AI.SetControl(ctx, target, session.Control{DTR: new(true)}),
+			b.AI.SetConfig(ctx, target.Port, config.Must("rts"), "true"),
 		} {
 			require.ErrorContains(t, err, "nothing was changed: the port is in use for a scan (AI)")
 		}
@@ -179,9 +182,10 @@ func TestAnAssistantCannotPoseAsTheEngineerOrReachTheLineUngranted(t *testing.T)
 		b.AI.Rename(name)
 		require.Equal(t, "AI", b.AI.Name())
 	}
-	err := b.AI.Converse(t.Context(), target, access.Intent{}, rig.Patience, func(_ context.Context, talk *session.Conversation) error {
-		return talk.Say(t.Context(), []byte("x"))
-	})
+	err := b.AI.Converse(t.Context(), target, access.Intent{}, rig.Patience,
+		func(_ context.Context, talk *session.Conversation) error {
+			return talk.Say(t.Context(), []byte("x"))
+		})
 	require.ErrorIs(t, err, access.ErrNotGranted)
 	require.Empty(t, device.Drain())
 }

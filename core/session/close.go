@@ -57,7 +57,8 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 		}
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
 			isEngineers := other.Status().kept && c.Role() != access.Engineer
-			return other == p || isEngineers || !other.idle() || other.shares.Load() > 0 || other.Journal.End() == 0 // An empty one costs nothing.
+			// An empty one costs nothing.
+			return other == p || isEngineers || !other.idle() || other.shares.Load() > 0 || other.Journal.End() == 0
 		})
 		if !c.hub.Attended && !p.Status().kept {
 			r.remove(p)

@@ -21,22 +21,23 @@ type CommandRequest struct {
 
 // Command writes and collects the reply in one turn. No concurrent read gets that reply.
 func (c *Client) Command(ctx context.Context, t Target, request CommandRequest) (reply Reply, err error) {
-	err = c.Converse(ctx, t, access.Sending(request.Data), request.Timeout, func(ctx context.Context, talk *Conversation) error {
-		owed := t.owesReply()
-		written, err := talk.say(ctx, request.Data, request.KeepUnread)
-		if err != nil {
+	err = c.Converse(ctx, t, access.Sending(request.Data), request.Timeout,
+		func(ctx context.Context, talk *Conversation) error {
+			owed := t.owesReply()
+			written, err := talk.say(ctx, request.Data, request.KeepUnread)
+			if err != nil {
+				return err
+			}
+			reader := collector{Target: t, Wait: request.Wait, deadline: talk.Deadline}
+			reader.Habit = talk.Habit
+			reader.begin(talk.next)
+			reply, err = reader.run(ctx)
+			reply.Written, reply.Skipped, talk.next = written, talk.skipped, reader.end()
+			reply.MayBeLate = owed && reply.Text != ""
+			t.noteIfUnanswered(reply, request.Echo)
+			c.countRead(len(reply.Raw))
 			return err
-		}
-		reader := collector{Target: t, Wait: request.Wait, deadline: talk.Deadline}
-		reader.Habit = talk.Habit
-		reader.begin(talk.next)
-		reply, err = reader.run(ctx)
-		reply.Written, reply.Skipped, talk.next = written, talk.skipped, reader.end()
-		reply.MayBeLate = owed && reply.Text != ""
-		t.noteIfUnanswered(reply, request.Echo)
-		c.countRead(len(reply.Raw))
-		return err
-	})
+		})
 	return reply, err
 }
 
@@ -58,7 +59,9 @@ type Conversation struct {
 }
 
 // Converse takes the turn, waiting no longer than timeout, and runs talk.
-func (c *Client) Converse(ctx context.Context, t Target, intent access.Intent, timeout time.Duration, talk func(context.Context, *Conversation) error) error {
+func (c *Client) Converse(ctx context.Context, t Target, intent access.Intent, timeout time.Duration,
+	talk func(context.Context, *Conversation) error,
+) error {
 	t.noteIfPrompted(ctx)
 	ctx, done, err := c.begin(ctx, t, intent)
 	if err != nil {
@@ -123,7 +126,8 @@ func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (i
 	}
 	n, err := v.client.write(ctx, v.target, m)
 	if errors.Is(err, errHalfTyped) && v.written > 0 {
-		err = fmt.Errorf("only the first %d bytes of this call were sent: the engineer then began a line in the terminal", v.written)
+		err = fmt.Errorf("only the first %d bytes of this call were sent: the engineer then began a line in the terminal",
+			v.written)
 	}
 	v.written += n
 	return n, err

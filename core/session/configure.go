@@ -17,10 +17,11 @@ func (c *Client) Configure(ctx context.Context, t Target, line uart.Settings, wr
 	if err := line.Or(uart.Default).Check(); err != nil {
 		return BadArgument(err)
 	}
-	ctx, done, err := c.begin(ctx, t, access.Intent{Action: "change the line settings", Describe: func(context.Context) string {
-		applied := t.Status().Applied
-		return fmt.Sprintf("%s → %s", applied, line.Or(applied))
-	}})
+	ctx, done, err := c.begin(ctx, t,
+		access.Intent{Action: "change the line settings", Describe: func(context.Context) string {
+			applied := t.Status().Applied
+			return fmt.Sprintf("%s → %s", applied, line.Or(applied))
+		}})
 	if err != nil {
 		return err
 	}

@@ -8,10 +8,12 @@ import (
 	"serialdeck/core/config"
 )
 
-// Feature is something that the app does with ports, such as polling or finding crashes. It works the same with no window.
+// Feature is something that the app does with ports, such as polling or finding crashes.
+// It works the same with no window.
 // It keeps what it knows of a port in Attached. Embed BaseFeature, and write only the methods that are needed.
 type Feature interface {
-	// Attach runs on a goroutine of its own for each port. It must return when ctx ends, which is when the port is forgotten.
+	// Attach runs on a goroutine of its own for each port.
+	// It must return when ctx ends, which is when the port is forgotten.
 	Attach(ctx context.Context, p *Port)
 	// Save returns nil, or a struct whose JSON members are stored with the port: in the workspace and in a profile.
 	Save(p *Port) any
@@ -99,7 +101,8 @@ func (p *Port) Announce() {
 	p.hub.Changed.Raise()
 }
 
-// EachOpening runs work for each opening of the port, until ctx ends. The context that work gets also ends with that opening.
+// EachOpening runs work for each opening of the port, until ctx ends.
+// The context that work gets also ends with that opening.
 func (p *Port) EachOpening(ctx context.Context, work func(context.Context, Target)) {
 	for ctx.Err() == nil {
 		changed, t := p.Changed(), p.Target()

@@ -56,14 +56,24 @@ func TestReconnectingNeverGuesses(t *testing.T) {
 		beside, after []demo.Board
 		fault         string
 	}{
-		"the same adapter":            {adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "A", "2")}, ""},
-		"no serial, the same socket":  {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "1")}, ""},
-		"nothing there":               {adapter("usb0", "A", "1"), nil, nil, "has not come back"},
-		"another adapter":             {adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "B", "1")}, "different device"},
-		"no serial, another socket":   {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "2")}, "cannot be told apart"},
-		"no serial, another name":     {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb1", "", "1")}, "looks alike"},
-		"a twin stayed":               {adapter("usb0", "A", "1"), []demo.Board{adapter("usb1", "A", "2")}, nil, "looks alike"},
-		"twins with no serial return": {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "1"), adapter("usb1", "", "2")}, "cannot be told apart"},
+		"the same adapter":           {adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "A", "2")}, ""},
+		"no serial, the same socket": {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "1")}, ""},
+		"nothing there":              {adapter("usb0", "A", "1"), nil, nil, "has not come back"},
+		"another adapter": {
+			adapter("usb0", "A", "1"), nil, []demo.Board{adapter("usb0", "B", "1")}, "different device",
+		},
+		"no serial, another socket": {
+			adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb0", "", "2")}, "cannot be told apart",
+		},
+		"no serial, another name": {adapter("usb0", "", "1"), nil, []demo.Board{adapter("usb1", "", "1")}, "looks alike"},
+		"a twin stayed": {
+			adapter("usb0", "A", "1"), []demo.Board{adapter("usb1", "A", "2")}, nil, "looks alike",
+		},
+		"twins with no serial return": {
+			adapter("usb0", "", "1"), nil,
+			[]demo.Board{adapter("usb0", "", "1"), adapter("usb1", "", "2")},
+			"cannot be told apart",
+		},
 	} {
 		b := rig.NewBench(t)
 		b.Boards.Plug(append(c.beside, c.ours)...)

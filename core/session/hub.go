@@ -48,7 +48,7 @@ const (
 
 // Faults that callers tell apart with errors.Is.
 var (
-	ErrNotConnected = coded.Errorf("not_connected", "Not connected") //nolint:staticcheck // Scripts match these words.
+	ErrNotConnected = coded.Errorf("not_connected", "Not connected") // Scripts match these words.
 	ErrShutdown     = errors.New("SerialDeck is shutting down")
 )
 
@@ -185,7 +185,8 @@ func (r Roster) find(name, canonical string) *Port {
 	var best *Port
 	for _, p := range r.Ports {
 		s := p.Status()
-		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && s.Reach.Host == "" && s.Identity() == "") && s.canonical == canonical {
+		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && s.Reach.Host == "" && s.Identity() == "") &&
+			s.canonical == canonical {
 			return p
 		}
 		sameName := s.Name == name || s.Reach.Host != "" && s.canonical == canonical

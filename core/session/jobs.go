@@ -64,11 +64,12 @@ func (c *Client) RunJob(ctx context.Context, place access.Place, name string, wo
 		return err
 	}
 	defer done()
-	job, err := access.MandateOf(granted).Start(granted, access.Plan{Name: name, Place: place}, func(ctx context.Context) error {
-		delegate := c.hub.clientFor(access.MandateOf(ctx).Owner())
-		delegate.Transport, delegate.IP = c.Transport, c.IP
-		return work(ctx, delegate)
-	})
+	job, err := access.MandateOf(granted).Start(granted, access.Plan{Name: name, Place: place},
+		func(ctx context.Context) error {
+			delegate := c.hub.clientFor(access.MandateOf(ctx).Owner())
+			delegate.Transport, delegate.IP = c.Transport, c.IP
+			return work(ctx, delegate)
+		})
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,8 @@ type Refusal struct{ error }
 func (r Refusal) Unwrap() error { return r.error }
 
 // TrySend is for a job that answers the device. It takes no turn, since the question may be holding up a command.
-// It drops the message while jobs must stay off the line, or the engineer has a line begun: after a wait it would be stale.
+// It drops the message while jobs must stay off the line, or the engineer has a line begun: after a wait it would
+// be stale.
 func (t Target) TrySend(job context.Context, data []byte) (tried bool, err error) {
 	ctx, cancel := notify.Either(job, t.opening.ctx)
 	defer cancel()

@@ -38,10 +38,14 @@ func TestAnAssistantCannotStirAListeningPort(t *testing.T) {
 func TestAnAssistantCannotTakeThePortFromTheEngineersTransfer(t *testing.T) {
 	b, ctx := rig.NewBench(t), t.Context()
 	_, target := b.OpenPty()
-	require.NoError(t, b.Engineer.Exclusive(ctx, target, "a file transfer", access.Intent{}, func(context.Context, *session.Wire) error {
-		for _, err := range []error{b.AI.Close(ctx, target.Port), b.AI.Lend(ctx, target.Port), b.AI.Reconnect(ctx, target.Port, true)} {
-			require.ErrorContains(t, err, "in use for a file transfer")
-		}
-		return nil
-	}))
+	require.NoError(t,
+		b.Engineer.Exclusive(ctx, target, "a file transfer", access.Intent{}, func(context.Context, *session.Wire) error {
+			for _, err := range []error{
+				b.AI.Close(ctx, target.Port), b.AI.Lend(ctx, target.Port),
+				b.AI.Reconnect(ctx, target.Port, true),
+			} {
+				require.ErrorContains(t, err, "in use for a file transfer")
+			}
+			return nil
+		}))
 }

@@ -131,7 +131,9 @@ func (m *model) Open(context.Context, string, uart.Settings, uart.Lines) (port.D
 
 // message returns a target, and for it a message that no other resembles.
 func (m *model) message(c *session.Client) (session.Target, string) {
-	text := "(" + strings.Map(func(digit rune) rune { return digit - '0' + 'a' }, fmt.Sprintf("%06d", m.nextID.Add(1))) + ")"
+	text := "(" + strings.Map(func(digit rune) rune {
+		return digit - '0' + 'a'
+	}, fmt.Sprintf("%06d", m.nextID.Add(1))) + ")"
 	if c == m.engineer {
 		text = "[" + strings.ToUpper(strings.Trim(text, "()")) + "]"
 	}

@@ -22,12 +22,15 @@ type OpenRequest struct {
 	// Replace closes the client's last port once the new one is open, unless another client works on it.
 	Replace      bool
 	WriteTimeout time.Duration
-	// Port, if set, is a closed port to open under Name, which its device may have changed. An open port of that name is used instead.
+	// Port, if set, is a closed port to open under Name, which its device may have changed.
+	// An open port of that name is used instead.
 	Port *Port
 }
 
 func (r OpenRequest) intent(c *Client) access.Intent {
-	intent := access.Intent{Action: "open the port", Detail: "At " + r.Line.Or(r.Default).Or(c.hub.Config.Values().Line).String()}
+	intent := access.Intent{
+		Action: "open the port", Detail: "At " + r.Line.Or(r.Default).Or(c.hub.Config.Values().Line).String(),
+	}
 	if active := c.Port(); r.Replace && active != nil {
 		intent.Detail += ", in place of " + active.Name()
 	}
@@ -66,7 +69,8 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 		h.publish(Event{Kind: Opened, Name: request.Name, Message: err.Error(), ClientIP: c.IP})
 		return nil, err
 	}
-	if request.Replace && previous != nil && previous != p && c.mayClose(previous) == nil && !c.isClaimedByAnother(previous) {
+	if request.Replace && previous != nil && previous != p && c.mayClose(previous) == nil &&
+		!c.isClaimedByAnother(previous) {
 		err = c.close(context.WithoutCancel(ctx), previous)
 	}
 	return p, err

@@ -36,6 +36,7 @@ type lostError struct {
 func (e lostError) news() *coded.Message {
 	return coded.New("lost", "%s was lost: %v", e.name, e.cause)
 }
+
 func (e lostError) Error() string           { return fmt.Sprintf("%v: %v", ErrNotConnected, e.news()) }
 func (e lostError) Message() *coded.Message { return e.news() }
 func (e lostError) Unwrap() []error         { return []error{ErrNotConnected, e.cause} }
@@ -44,7 +45,9 @@ func (p *Port) lost(cause error) error { return lostError{p.Name(), cause} }
 
 // attach makes device the port's opening and starts its goroutines.
 func (p *Port) attach(device port.Device, change func(*Status)) {
-	o := &opening{device: device, arbiter: arbiter.New(&p.hub.Changed), start: p.Journal.Position(), released: make(chan struct{})}
+	o := &opening{
+		device: device, arbiter: arbiter.New(&p.hub.Changed), start: p.Journal.Position(), released: make(chan struct{}),
+	}
 	o.ctx, o.end = context.WithCancelCause(p.hub.ctx)
 	p.secrets.Abandon()
 	p.update(func(s *Status) {
@@ -84,7 +87,9 @@ func (t Target) run() {
 		}
 	})
 	if wasLost {
-		t.hub.publish(Event{Kind: Failed, Port: t.Port, Name: lost.name, Message: lost.news().Error(), Offset: t.Journal.End()})
+		t.hub.publish(Event{
+			Kind: Failed, Port: t.Port, Name: lost.name, Message: lost.news().Error(), Offset: t.Journal.End(),
+		})
 	}
 }
 

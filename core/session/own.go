@@ -34,7 +34,8 @@ type (
 	submittedKey struct{}
 )
 
-// OnlyLooks marks a request that neither transmits, closes nor takes unread text. It follows a move of its client's port in silence.
+// OnlyLooks marks a request that neither transmits, closes nor takes unread text.
+// It follows a move of its client's port in silence.
 func OnlyLooks(ctx context.Context) context.Context { return context.WithValue(ctx, looksKey{}, true) }
 
 // Submitted marks a request that will run later. It goes to no port that its client has not heard of by now.

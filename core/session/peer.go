@@ -35,7 +35,8 @@ func (c *Client) mayRelease(p *Port) error {
 	return nil
 }
 
-// mayInterrupt refuses an assistant that would take the device away from a peer, or from the engineer's transfer, scan or simulator.
+// mayInterrupt refuses an assistant that would take the device away from a peer, or from the engineer's transfer,
+// scan or simulator.
 func (c *Client) mayInterrupt(p *Port) error {
 	if t := p.Target(); c.Role() == access.Assistant && t.opening != nil && t.opening.arbiter.ReservedAgainstAssistants() {
 		return t.opening.arbiter.CheckChange()

@@ -101,10 +101,14 @@ type Port struct {
 
 func (h *Hub) newPort(name string) *Port {
 	values := h.Config.Values()
-	p := &Port{hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: notify.NewLock(), control: notify.NewLock()}
+	p := &Port{
+		hub: h, Journal: journal.New(values.ScrollbackMB << 20), lifecycle: notify.NewLock(), control: notify.NewLock(),
+	}
 	p.tracked, p.forget = context.WithCancel(h.ctx)
 	reach, _ := h.Driver.Reach(name) // Opening says what is wrong with the name.
-	p.status = Status{Info: port.Info{Name: name}, Reach: reach, State: Closed, Profile: profileFor(reach, values), View: values.View()}
+	p.status = Status{
+		Info: port.Info{Name: name}, Reach: reach, State: Closed, Profile: profileFor(reach, values), View: values.View(),
+	}
 	p.secrets = typing.NewSecrets(p.Journal)
 	h.workers.Go(p.reconnectWhenLost)
 	for _, feature := range h.features {

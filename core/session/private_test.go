@@ -26,7 +26,10 @@ func TestWhatCountsAsAPasswordPrompt(t *testing.T) {
 func TestAnEchoedSecretIsMaskedAndPrivacyEndsWithTheMessage(t *testing.T) {
 	b := rig.NewBench(t)
 	device, target := b.OpenPty()
-	for _, c := range []struct{ sent, echo string }{{"hunter2", "log line\r\nhunter2: hunter2?"}, {"\x1b[200~hunter2\x1b[201~", "hunter2"}} {
+	for _, c := range []struct{ sent, echo string }{
+		{"hunter2", "log line\r\nhunter2: hunter2?"},
+		{"\x1b[200~hunter2\x1b[201~", "hunter2"},
+	} {
 		_, err := b.Engineer.Send(t.Context(), target, session.SendRequest{Data: []byte(c.sent), Private: true})
 		require.NoError(t, err)
 		rig.Deliver(device, target, c.echo)

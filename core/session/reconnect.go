@@ -22,7 +22,9 @@ const (
 // Reconnect reopens a lost, lent or faulted port with its settings, under a new name if
 // its USB serial number has moved. Nothing that was being sent is sent again.
 func (c *Client) Reconnect(ctx context.Context, p *Port, force bool) error {
-	ctx, done, err := c.admit(ctx, p.Name(), access.Intent{Action: "reopen the port", Detail: fmt.Sprintf("force: %t", force)})
+	ctx, done, err := c.admit(ctx, p.Name(), access.Intent{
+		Action: "reopen the port", Detail: fmt.Sprintf("force: %t", force),
+	})
 	if err != nil {
 		return err
 	}

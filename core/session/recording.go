@@ -19,7 +19,8 @@ type Recording interface {
 // ErrCannotTransmit is what everything that would transmit gets on a port that only listens, or shows a file.
 var ErrCannotTransmit = errors.New("nothing was sent")
 
-var errListenWithFlowControl = errors.New("flow control sends XON or raises RTS by itself, so such a port cannot listen only; turn one off")
+var errListenWithFlowControl = errors.New("flow control sends XON or raises RTS by itself, " +
+	"so such a port cannot listen only; turn one off")
 
 // IsRecording reports whether the port shows a file.
 func (s Status) IsRecording() bool { return s.Reach.File != "" }

@@ -40,7 +40,9 @@ func send(ctx context.Context, c *session.Client, target session.Target, text st
 // hang starts a command that holds the turn until the device says "end".
 func hang(t *testing.T, b *rig.Bench, device *rig.Pty, target session.Target) func() (session.Reply, error) {
 	t.Helper()
-	result := rig.Async(func() (session.Reply, error) { return b.AI.Command(t.Context(), target, command("wait\n", "end")) })
+	result := rig.Async(func() (session.Reply, error) {
+		return b.AI.Command(t.Context(), target, command("wait\n", "end"))
+	})
 	device.Expect("wait\n")
 	return result
 }

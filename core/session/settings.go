@@ -82,7 +82,9 @@ func (c *Client) SetPortConfig(ctx context.Context, p *Port, key config.Key, tex
 	return c.changeKey(ctx, p, key, text)
 }
 
-func (c *Client) admitSetting(ctx context.Context, p *Port, key config.Key, text string) (context.Context, func(), error) {
+func (c *Client) admitSetting(
+	ctx context.Context, p *Port, key config.Key, text string,
+) (context.Context, func(), error) {
 	if err := key.Set(new(config.Values), text); err != nil {
 		return nil, nil, BadArgument(err)
 	}
@@ -90,7 +92,9 @@ func (c *Client) admitSetting(ctx context.Context, p *Port, key config.Key, text
 	if p != nil {
 		name = p.Name()
 	}
-	return c.admit(ctx, name, access.Intent{Action: "change a setting", Detail: describeChange(c.hub.Values(p), key, text)})
+	return c.admit(ctx, name, access.Intent{
+		Action: "change a setting", Detail: describeChange(c.hub.Values(p), key, text),
+	})
 }
 
 // describeChange also shows what an automatic send would transmit.
@@ -159,7 +163,8 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	if isOpen {
 		automations = c.hub.automations
 	}
-	for _, automation := range automations { // First, so that no job sends an assistant's text under the engineer's mandate.
+	// First, so that no job sends an assistant's text under the engineer's mandate.
+	for _, automation := range automations {
 		if err := automation.BeforeChange(access.MandateOf(ctx), p, key); err != nil {
 			return err
 		}

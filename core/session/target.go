@@ -36,7 +36,8 @@ func (t Target) Check() error {
 		return fmt.Errorf("%w: %w", ErrNotConnected, err)
 	}
 	if s.State == Disconnected && s.Fault != nil {
-		return coded.Errorf("disconnected", "%w: %s is disconnected (%v); reconnect it first", ErrNotConnected, s.Name, s.Fault)
+		return coded.Errorf("disconnected", "%w: %s is disconnected (%v); reconnect it first", ErrNotConnected, s.Name,
+			s.Fault)
 	}
 	return coded.Errorf("not_open", "%w: %s is %s", ErrNotConnected, s.Name, coded.Term(s.State))
 }
@@ -55,7 +56,8 @@ func (t Target) report(err error) error {
 		t.opening.end(t.lost(err))
 		return t.Check()
 	}
-	if errors.Is(err, port.ErrNoSettings) || errors.Is(err, port.ErrNoBreak) || errors.Is(err, ErrCannotTransmit) { // The port is as good as it was.
+	// The port is as good as it was.
+	if errors.Is(err, port.ErrNoSettings) || errors.Is(err, port.ErrNoBreak) || errors.Is(err, ErrCannotTransmit) {
 		return err
 	}
 	state, message := Open, ""

@@ -18,7 +18,8 @@ const (
 	driverBuffer = 4096
 )
 
-var errStalled = coded.Errorf("stalled", "the line is stalled; check flow control (the device holds CTS low or sent XOFF)")
+var errStalled = coded.Errorf("stalled",
+	"the line is stalled; check flow control (the device holds CTS low or sent XOFF)")
 
 // writePaced sends data with the port's pauses, and returns when it has left the driver.
 func (t Target) writePaced(ctx context.Context, data cleared) (sent int, err error) {

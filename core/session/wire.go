@@ -26,7 +26,9 @@ type Wire struct {
 
 // Exclusive takes the turn and runs long work, such as a transfer, with the line to itself.
 // It is listed as a job. Typing and changes of settings are refused meanwhile.
-func (c *Client) Exclusive(ctx context.Context, t Target, purpose string, intent access.Intent, use func(context.Context, *Wire) error) error {
+func (c *Client) Exclusive(
+	ctx context.Context, t Target, purpose string, intent access.Intent, use func(context.Context, *Wire) error,
+) error {
 	return c.Transact(ctx, t, purpose, intent, func(ctx context.Context, w *Wire) error {
 		return c.occupy(ctx, t, purpose, func(ctx context.Context) error { return use(ctx, w) })
 	})
@@ -49,7 +51,9 @@ func (c *Client) Serve(ctx context.Context, t Target, purpose string, use func(c
 }
 
 // occupy runs long work that has the turn.
-func (c *Client) occupy(granted context.Context, t Target, purpose string, work func(context.Context) error) (err error) {
+func (c *Client) occupy(
+	granted context.Context, t Target, purpose string, work func(context.Context) error,
+) (err error) {
 	ctx, finish, err := access.Track(granted, purpose, t.Port)
 	if err != nil {
 		return err
@@ -61,7 +65,9 @@ func (c *Client) occupy(granted context.Context, t Target, purpose string, work 
 }
 
 // Transact is Exclusive for one short exchange. A change of settings waits for its end.
-func (c *Client) Transact(ctx context.Context, t Target, purpose string, intent access.Intent, use func(context.Context, *Wire) error) error {
+func (c *Client) Transact(
+	ctx context.Context, t Target, purpose string, intent access.Intent, use func(context.Context, *Wire) error,
+) error {
 	ctx, done, err := c.begin(ctx, t, intent)
 	if err != nil {
 		return err
@@ -214,7 +220,8 @@ func (w *Wire) SendPaced(ctx context.Context, data []byte) error {
 	return err
 }
 
-// TakeUnread consumes the text that nobody has read. With keep, the protocol receives the end of it: it may hold a handshake.
+// TakeUnread consumes the text that nobody has read.
+// With keep, the protocol receives the end of it: it may hold a handshake.
 func (w *Wire) TakeUnread(keep bool) {
 	t := w.target
 	if keep {

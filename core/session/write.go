@@ -107,7 +107,8 @@ func (c *Client) writeOnLine(ctx context.Context, t Target, m message) (int, err
 	c.countSent(n)
 	if err != nil {
 		t.NoteCoded("sent_in_part", "Only %d of %d bytes were sent: %v", n, len(m.data), err)
-		return n, coded.Errorf("not_repeated", "%w (%d of %d bytes were sent, and none will be repeated)", err, n, len(m.data))
+		return n, coded.Errorf("not_repeated", "%w (%d of %d bytes were sent, and none will be repeated)", err, n,
+			len(m.data))
 	}
 	return n, nil
 }
@@ -137,7 +138,9 @@ func (c *Client) mustYield(t Target) bool { return c.Role() != access.Engineer &
 
 // takeBetweenLines takes the line at a moment when the client need not yield.
 // The engineer cannot begin a line for as long as it is held.
-func (c *Client) takeBetweenLines(ctx context.Context, t Target, take func(context.Context) (func(), error)) (release func(), err error) {
+func (c *Client) takeBetweenLines(
+	ctx context.Context, t Target, take func(context.Context) (func(), error),
+) (release func(), err error) {
 	deadline, bounded := ctx.Deadline()
 	if !bounded {
 		deadline = time.Now().Add(typingWait)
@@ -174,7 +177,9 @@ func (c *Client) record(ctx context.Context, t Target, m message) (written func(
 	c.touch(t.Port, Typed)
 	t.sentAt.Store(int64(t.Journal.Position()))
 	byEngineer := c.AtTheWindow()
-	w := typing.Write{Data: m.data, Prompted: t.AsksForSecret(), Private: m.private || byEngineer && t.Status().Private, Whole: m.whole}
+	w := typing.Write{
+		Data: m.data, Prompted: t.AsksForSecret(), Private: m.private || byEngineer && t.Status().Private, Whole: m.whole,
+	}
 	if c.Role() == access.Peer {
 		w.Peer = c.principal
 	}

@@ -22,7 +22,9 @@ type Desktop struct {
 // Open connects to the display. It must be called on the main goroutine.
 func Open(id, version string) (d *Desktop, err error) {
 	icon := fyne.NewStaticResource("icon.png", assets.Icon)
-	app.SetMetadata(fyne.AppMetadata{ID: id, Name: "SerialDeck", Version: version, Icon: icon, Migrations: map[string]bool{"fyneDo": true}})
+	app.SetMetadata(fyne.AppMetadata{
+		ID: id, Name: "SerialDeck", Version: version, Icon: icon, Migrations: map[string]bool{"fyneDo": true},
+	})
 	application := app.NewWithID(id)
 	application.SetIcon(icon)
 	defer func() {

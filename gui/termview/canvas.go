@@ -7,7 +7,8 @@ import (
 	"serialdeck/core/text/vt"
 )
 
-// Canvas is an image with the traffic's font, for a view that draws more than rows of text. It belongs to the Fyne thread.
+// Canvas is an image with the traffic's font, for a view that draws more than rows of text.
+// It belongs to the Fyne thread.
 type Canvas struct{ painter painter }
 
 // Begin returns the image, cleared. It is reused while its size stays the same.

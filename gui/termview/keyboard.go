@@ -121,7 +121,8 @@ func (v *View) TypedShortcut(s fyne.Shortcut) {
 	}
 }
 
-// KeyDown implements desktop.Keyable. Fyne reports Ctrl+Insert and Ctrl+C as the same shortcut, and only this tells them apart.
+// KeyDown implements desktop.Keyable.
+// Fyne reports Ctrl+Insert and Ctrl+C as the same shortcut, and only this tells them apart.
 func (v *View) KeyDown(e *fyne.KeyEvent) { v.insertHeld = e.Name == fyne.KeyInsert }
 
 // KeyUp implements desktop.Keyable.
@@ -172,7 +173,8 @@ func (t *Terminal) typedShortcut(s fyne.Shortcut, state chordState, copySelectio
 	}
 	_, pasting := s.(*fyne.ShortcutPaste)
 	_, copying := s.(*fyne.ShortcutCopy)
-	editing := chord.Mod() == fyne.KeyModifierSuper || state.held == fyne.KeyModifierShift || state.insert && (copying || pasting)
+	editing := chord.Mod() == fyne.KeyModifierSuper || state.held == fyne.KeyModifierShift ||
+		state.insert && (copying || pasting)
 	key := chord.Key()
 	switch {
 	case editing && pasting:
@@ -182,7 +184,8 @@ func (t *Terminal) typedShortcut(s fyne.Shortcut, state chordState, copySelectio
 	case editing:
 	case chord.Mod() == fyne.KeyModifierControl:
 		t.press("ctrl_", key)
-	case chord.Mod() == fyne.KeyModifierControl|fyne.KeyModifierShift && (key == fyne.Key2 || key == fyne.Key6 || key == fyne.KeyMinus):
+	case chord.Mod() == fyne.KeyModifierControl|fyne.KeyModifierShift &&
+		(key == fyne.Key2 || key == fyne.Key6 || key == fyne.KeyMinus):
 		t.press("ctrl_", key) // Ctrl+@, Ctrl+^ and Ctrl+_.
 	case chord.Mod() == fyne.KeyModifierAlt && (state.system != "darwin" || len(key) > 1):
 		t.press("alt_", key) // On macOS, Option with a character key types another character, which arrives by itself.

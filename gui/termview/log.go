@@ -101,7 +101,8 @@ func (l *Log) ScrollToEnd() {
 func (l *Log) gutter(line lines.Line, style vt.Style) []vt.Cell {
 	var cells []vt.Cell
 	if l.format.Timestamps && l.format.Delta {
-		cells = vt.AppendText(cells, fmt.Sprintf("%+12.3f ", line.Time.Sub(cmp.Or(line.Previous, line.Time)).Seconds()), faint)
+		cells = vt.AppendText(cells, fmt.Sprintf("%+12.3f ", line.Time.Sub(cmp.Or(line.Previous, line.Time)).Seconds()),
+			faint)
 	} else if l.format.Timestamps {
 		cells = vt.AppendText(cells, line.Time.Format(timeLayout), faint)
 	}
@@ -152,7 +153,8 @@ func (l *Log) wrap(rows []row, line lines.Line) []row {
 	l.mark(line, cells)
 	gutter := l.gutter(line, style)
 	width := max(l.columns-len(gutter), 2)
-	if l.format.Hex && line.Kind != journal.Note { // One row, whatever the width. The sender comes last, so the columns line up.
+	// One row, whatever the width. The sender comes last, so the columns line up.
+	if l.format.Hex && line.Kind != journal.Note {
 		if line.Origin != "" {
 			cells = vt.AppendText(cells, "  "+l.term(line.Origin), style)
 		}

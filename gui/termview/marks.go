@@ -29,7 +29,8 @@ type Marks struct {
 	Kept     []lines.Span
 	// Current is the offset of the line that was last stepped to, or -1.
 	Current int64
-	// Remarks are shown under their lines. Alarms are the offsets that get a red mark on the scroll bar. Both are in order.
+	// Remarks are shown under their lines. Alarms are the offsets that get a red mark on the scroll bar.
+	// Both are in order.
 	Remarks []crash.Remark
 	Alarms  []int64
 }
@@ -168,7 +169,8 @@ func (l *Log) ToggleBookmark() {
 		return
 	}
 	chosen := l.visible[len(l.visible)-1]
-	if i := slices.IndexFunc(l.visible, func(r row) bool { return r.line == l.caret.line }); i >= 0 && l.caret != (point{}) {
+	if i := slices.IndexFunc(l.visible, func(r row) bool { return r.line == l.caret.line }); i >= 0 &&
+		l.caret != (point{}) {
 		chosen = l.visible[i]
 	}
 	if !l.Journal.Unmark(chosen.line, chosen.next) {

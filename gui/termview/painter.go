@@ -156,7 +156,8 @@ func (b scrollBar) equal(other scrollBar) bool {
 		slices.Equal(b.alarms, other.alarms)
 }
 
-// paintScrollBar puts hits at the right edge, bookmarks at the left and alarms across, so that colour is not the only cue.
+// paintScrollBar puts hits at the right edge, bookmarks at the left and alarms across, so that colour is not the
+// only cue.
 func (p *painter) paintScrollBar(bar scrollBar) {
 	track := p.track()
 	p.fill(track, p.palette.Background)

@@ -62,7 +62,8 @@ func (v *View) reportsMouse() bool {
 }
 
 var mouseButtons = map[desktop.MouseButton]ansi.MouseButton{
-	desktop.MouseButtonPrimary: ansi.MouseLeft, desktop.MouseButtonTertiary: ansi.MouseMiddle, desktop.MouseButtonSecondary: ansi.MouseRight,
+	desktop.MouseButtonPrimary: ansi.MouseLeft, desktop.MouseButtonTertiary: ansi.MouseMiddle,
+	desktop.MouseButtonSecondary: ansi.MouseRight,
 }
 
 // MouseDown starts a selection, takes hold of the scroll bar, or pastes.

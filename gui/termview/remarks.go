@@ -17,7 +17,8 @@ func (l *Log) remarksOn(line lines.Line) iter.Seq2[point, string] {
 	return func(yield func(point, string) bool) {
 		first := sort.Search(len(l.Remarks), func(i int) bool { return l.Remarks[i].Offset >= line.Offset })
 		for i, remark := range l.Remarks[first:] {
-			if remark.Offset >= line.Next || !yield(point{line.Offset, (i + 1) * remarkColumns}, l.words(remark.Text, remark.Message)) {
+			if remark.Offset >= line.Next ||
+				!yield(point{line.Offset, (i + 1) * remarkColumns}, l.words(remark.Text, remark.Message)) {
 				return
 			}
 		}

@@ -154,7 +154,8 @@ func (t *Table) layout(columns, rows int) {
 	for grown := true; grown; {
 		grown = false
 		for i, column := range t.Columns {
-			if more := min(column.Grow, spare); more > 0 && t.widths[i] > 0 && (column.Widest == 0 || t.widths[i] < column.Widest) {
+			if more := min(column.Grow, spare); more > 0 && t.widths[i] > 0 &&
+				(column.Widest == 0 || t.widths[i] < column.Widest) {
 				t.widths[i], spare, grown = t.widths[i]+more, spare-more, true
 			}
 		}

@@ -97,7 +97,9 @@ func TestHexKeepsBytesWholeAndMarksOnlyThoseFound(t *testing.T) {
 			}
 		}
 	}
-	require.Equal(t, []string{"← 00000000  61 62 63 64 65 66 67 68  abcdefgh", "← 00000008  69 6A 6B 6C              ijkl"}, rows)
+	require.Equal(t, []string{
+		"← 00000000  61 62 63 64 65 66 67 68  abcdefgh", "← 00000008  69 6A 6B 6C              ijkl",
+	}, rows)
 	require.Equal(t, "68h69i", marked)
 }
 

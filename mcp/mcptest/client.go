@@ -74,7 +74,8 @@ func Dial(t testing.TB, address string) *Client {
 func Connect(t testing.TB, address, name string) *Client {
 	t.Helper()
 	c := Dial(t, address)
-	require.Nil(t, c.Ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"clientInfo":{"name":%q}}}`, name)).Error)
+	require.Nil(t, c.Ask(fmt.Sprintf(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"clientInfo":{"name":%q}}}`,
+		name)).Error)
 	return c
 }
 
@@ -153,7 +154,8 @@ func (c *Client) Ask(line string) Message {
 
 // Request is the line that calls a tool.
 func Request(id int, tool, arguments string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool, arguments)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, tool,
+		arguments)
 }
 
 // Try calls a tool.

@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// askLsof is for macOS. A user sees only their own programs' sockets there, so a caller that is not listed is another's.
+// askLsof is for macOS.
+// A user sees only their own programs' sockets there, so a caller that is not listed is another's.
 func askLsof(ctx context.Context, program string, ours ends) Verdict {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()

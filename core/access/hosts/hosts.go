@@ -52,7 +52,8 @@ func (p *Policy) Permit(ctx context.Context, who access.Asker, portName, hostPor
 	}
 	err = who.Confirm(ctx, portName, "connect to a host that you have not opened", hostPort)
 	if errors.Is(err, access.ErrNobodyToAsk) {
-		err = fmt.Errorf("refused: the engineer has not allowed %[1]s; they can start SerialDeck with --allow-host %[1]s", hostPort)
+		err = fmt.Errorf("refused: the engineer has not allowed %[1]s; they can start SerialDeck with --allow-host %[1]s",
+			hostPort)
 	}
 	return p.vetoOwn, err
 }

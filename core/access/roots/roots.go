@@ -1,6 +1,7 @@
 // Package roots decides which of this machine's files an assistant may read and write without asking.
 //
-// Invariant: a path is judged after every link in it has been followed, and the caller then uses the path that was judged.
+// Invariant: a path is judged after every link in it has been followed, and the caller then uses the path that was
+// judged.
 package roots
 
 import (
@@ -37,7 +38,9 @@ func New(given []string, closed ...string) (*Roots, error) {
 		r.home, _ = os.UserHomeDir()
 		working, _ := os.Getwd()
 		// A desktop may start the app in /, which must not open up the whole disk.
-		r.dirs = slices.DeleteFunc([]string{r.home, working, os.TempDir()}, func(dir string) bool { return dir == "" || dir == filepath.Dir(dir) })
+		r.dirs = slices.DeleteFunc([]string{r.home, working, os.TempDir()}, func(dir string) bool {
+			return dir == "" || dir == filepath.Dir(dir)
+		})
 	}
 	return r, nil
 }

@@ -1,4 +1,5 @@
-// Package series holds numbers over time, and outlines any stretch of them in a time that does not grow with its length.
+// Package series holds numbers over time, and outlines any stretch of them in a time that does not grow with its
+// length.
 package series
 
 import (

@@ -95,14 +95,17 @@ func (s *Store) Snapshot() []*Series {
 	return all
 }
 
-// Active returns up to so many series that keep getting values, so that a boot banner's numbers make way for a sensor's.
+// Active returns up to so many series that keep getting values, so that a boot banner's numbers make way for a
+// sensor's.
 func Active(all []*Series, most int) []*Series {
 	const recentRows = 200
 	newest := int64(0)
 	for _, s := range all {
 		newest = max(newest, s.lastRow)
 	}
-	active := slices.DeleteFunc(slices.Clone(all), func(s *Series) bool { return s.length < 2 || newest-s.lastRow > max(recentRows, newest/2) })
+	active := slices.DeleteFunc(slices.Clone(all), func(s *Series) bool {
+		return s.length < 2 || newest-s.lastRow > max(recentRows, newest/2)
+	})
 	if len(active) == 0 {
 		active = slices.Clone(all)
 	}

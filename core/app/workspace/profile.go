@@ -57,7 +57,8 @@ type Logging struct {
 // FileName fills in the path's placeholders. The port's name never chooses a folder.
 func (l Logging) FileName(portName string, at time.Time) string {
 	return strings.NewReplacer(
-		"{port}", fileWord(strings.TrimPrefix(portName, "/dev/")), "{date}", at.Format(time.DateOnly), "{time}", at.Format("150405"),
+		"{port}", fileWord(strings.TrimPrefix(portName, "/dev/")), "{date}", at.Format(time.DateOnly), "{time}",
+		at.Format("150405"),
 	).Replace(l.Path)
 }
 

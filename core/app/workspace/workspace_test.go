@@ -16,10 +16,13 @@ func TestAProfilesNameIsOnlyTextAndADamagedOneCostsNoOther(t *testing.T) {
 	profiles, err := workspace.OpenProfiles(dir)
 	require.NoError(t, err)
 	for _, name := range []string{"../a", "a", "A", "网关/1", "CON"} {
-		require.NoError(t, profiles.Save(t.Context(), workspace.Profile{Name: name, Setup: workspace.Setup{Device: workspace.Device{Name: "x"}}}))
+		require.NoError(t, profiles.Save(t.Context(), workspace.Profile{
+			Name: name, Setup: workspace.Setup{Device: workspace.Device{Name: "x"}},
+		}))
 	}
 	require.NoError(t, profiles.Delete(t.Context(), "con"))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "profiles", "bad.json"), []byte(`{"version":1,"data":{"name":7}}`), 0o600))
+	require.NoError(t,
+		os.WriteFile(filepath.Join(dir, "profiles", "bad.json"), []byte(`{"version":1,"data":{"name":7}}`), 0o600))
 	again, err := workspace.OpenProfiles(dir)
 	require.ErrorContains(t, err, "bad.json")
 	require.Equal(t, profiles.All(), again.All())
@@ -28,7 +31,8 @@ func TestAProfilesNameIsOnlyTextAndADamagedOneCostsNoOther(t *testing.T) {
 
 func TestAPortsNameNeverChoosesALogsFolder(t *testing.T) {
 	at := time.Date(2026, 3, 4, 5, 6, 7, 0, time.UTC)
-	require.Equal(t, "logs/serial-by-id-x-2026-03-04-050607", workspace.Logging{Path: "logs/{port}-{date}-{time}"}.FileName("/dev/serial/by-id/../x", at))
+	require.Equal(t, "logs/serial-by-id-x-2026-03-04-050607",
+		workspace.Logging{Path: "logs/{port}-{date}-{time}"}.FileName("/dev/serial/by-id/../x", at))
 }
 
 func TestATwinIsNeverGuessed(t *testing.T) {

@@ -68,7 +68,8 @@ func (d *defaults) arm(ctx context.Context, k kind, m *access.Mandate) {
 	d.armed[k].Store(m)
 	if k == reply {
 		owner := config.Owner{Role: m.Owner().Role(), Name: m.Owner().Name()}
-		_ = d.store.Update(ctx, func(s *config.Saved) { s.SetAutoReplyOwner(owner) }) // If it fails, it is saved with the key.
+		// If it fails, it is saved with the key.
+		_ = d.store.Update(ctx, func(s *config.Saved) { s.SetAutoReplyOwner(owner) })
 	}
 }
 

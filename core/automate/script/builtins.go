@@ -26,18 +26,24 @@ type builtin func(*starlark.Thread, starlark.Tuple, []starlark.Tuple) (starlark.
 func (c *child) builtins(tools []string) starlark.StringDict {
 	functions := map[string]builtin{}
 	for _, name := range tools {
-		functions[name] = func(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		functions[name] = func(thread *starlark.Thread, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value,
+			error,
+		) {
 			if len(args) > 0 {
 				return nil, fmt.Errorf("%s: give each argument by its name, as in port=\"COM3\"", name)
 			}
 			return c.call(thread, name, name, kwargs)
 		}
 	}
-	maps.Copy(functions, map[string]builtin{"send": c.send, "expect": c.expect, "sleep": sleep, "now": c.now, "check": check})
+	maps.Copy(functions, map[string]builtin{
+		"send": c.send, "expect": c.expect, "sleep": sleep, "now": c.now, "check": check,
+	})
 	predeclared := starlark.StringDict{"json": starjson.Module, "math": starmath.Module}
 	for name, function := range functions {
 		predeclared[name] = starlark.NewBuiltin(name,
-			func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+			func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value,
+				error,
+			) {
 				return function(thread, args, kwargs)
 			})
 	}

@@ -31,7 +31,8 @@ type junitFailure struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes the result as CI servers read it. A script with no tests is one case, and so is a failure outside them.
+// WriteJUnit writes the result as CI servers read it.
+// A script with no tests is one case, and so is a failure outside them.
 func (r Result) WriteJUnit(out io.Writer, name string) error {
 	tests := r.Tests
 	if len(tests) == 0 || !r.Passed && !r.FailedInTest() {

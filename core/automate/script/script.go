@@ -123,5 +123,6 @@ func Shorten(text string, limit int) string {
 		return text
 	}
 	head, tail := text[:limit/2], text[len(text)-limit/2:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail), "")
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-len(head)-len(tail), tail),
+		"")
 }

@@ -75,7 +75,8 @@ func (f Feature) serve(ctx context.Context, job *session.Client, p *session.Port
 	}
 }
 
-// AutoReply runs the port's auto_reply keys as a trigger, until the job's context ends. It acts on the text from setAt on.
+// AutoReply runs the port's auto_reply keys as a trigger, until the job's context ends.
+// It acts on the text from setAt on.
 func AutoReply(job context.Context, p *session.Port, setAt func() journal.Position) {
 	follow(job, p, &scriptRuns{}, func() ([]Trigger, journal.Position, bool) {
 		text := p.Status().Profile.AutoReplyPattern

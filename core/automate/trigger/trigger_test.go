@@ -69,7 +69,8 @@ func TestATriggerCannotLoop(t *testing.T) {
 	device.Say("ERROR\r\n")
 	rig.Eventually(t, "it is switched off", func() bool { return trigger.Of(target.Port)[2].Off && retries.Load() == 20 })
 	require.False(t, trigger.Of(target.Port)[0].Off)
-	require.ErrorContains(t, trigger.Set(target.Port, []trigger.Trigger{{Pattern: "a*", Action: trigger.Bookmark}}), "no text")
+	require.ErrorContains(t, trigger.Set(target.Port, []trigger.Trigger{{Pattern: "a*", Action: trigger.Bookmark}}),
+		"no text")
 }
 
 func TestATriggerGoesOnWhileTheDeviceMakesProgress(t *testing.T) {
@@ -96,7 +97,8 @@ func TestAutoReplyAnswersEachOccurrenceOnce(t *testing.T) {
 			b := rig.NewBench(t)
 			device, target := b.OpenPty()
 			rig.Deliver(device, target, c.pattern+"\n") // From before it was switched on.
-			b.Set("line_ending", "LF", "auto_reply_pattern", c.pattern, "auto_reply_response", c.response, config.AutoReplyKey, "true")
+			b.Set("line_ending", "LF", "auto_reply_pattern", c.pattern, "auto_reply_response", c.response, config.AutoReplyKey,
+				"true")
 			for _, text := range c.said {
 				rig.Deliver(device, target, text)
 			}

@@ -75,7 +75,8 @@ func newWatching(target session.Target, triggers []Trigger, from journal.Positio
 }
 
 func (w *watching) isFor(target session.Target, triggers []Trigger) bool {
-	return w != nil && w.target == target && slices.Equal(w.triggers, triggers) && w.encoding == target.Status().Profile.Encoding
+	return w != nil && w.target == target && slices.Equal(w.triggers, triggers) &&
+		w.encoding == target.Status().Profile.Encoding
 }
 
 // reached is the position up to which text has been acted on.
@@ -131,6 +132,7 @@ func (w *watching) fireAll(ctx context.Context) {
 		w.fire(ctx, r, match)
 	}
 }
+
 func (w *watching) fire(ctx context.Context, r *row, match watch.Match) {
 	p := w.target.Port
 	switch {

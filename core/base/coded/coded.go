@@ -1,4 +1,5 @@
-// Package coded makes errors and notes that have a code and values. Their own text is for tools, logs and the command line.
+// Package coded makes errors and notes that have a code and values.
+// Their own text is for tools, logs and the command line.
 // The window words them for a person, in either language, from assets/messages.json.
 //
 // Invariant: nothing finds out what a message says by looking at its text.

@@ -60,7 +60,8 @@ func DiscardAll(dir string) {
 	}
 }
 
-// Replace gives a file its new content whole, or leaves it as it was. The file keeps its mode, and a new one is Private.
+// Replace gives a file its new content whole, or leaves it as it was.
+// The file keeps its mode, and a new one is Private.
 func Replace(path string, write func(io.Writer) error) (size int64, err error) {
 	mode := fs.FileMode(Private)
 	if old, missing := os.Stat(path); missing == nil {

@@ -27,7 +27,9 @@ type gateway struct {
 }
 
 // Start is share.Start for a modbus:// address.
-func Start(ctx context.Context, master *poll.Service, c *session.Client, p *session.Port, o share.Options) (port.Address, error) {
+func Start(
+	ctx context.Context, master *poll.Service, c *session.Client, p *session.Port, o share.Options,
+) (port.Address, error) {
 	o.Serve = gateway{hub: c.Hub(), master: master, port: p, isReadOnly: o.ReadOnly}.serve
 	return share.Start(ctx, c, p, o)
 }

@@ -67,16 +67,19 @@ func (b *bus) reportShareOfWire(bench *testing.B, step func()) {
 	bench.ReportMetric(100*rate*(uart.Default.WireTime(requestSize+replySize)+2*frameGap).Seconds(), "%-of-wire")
 }
 
-// BenchmarkModbusTCP reads ten registers at a time. Each master asks libmodbus's server, and libmodbus's master asks each server.
+// BenchmarkModbusTCP reads ten registers at a time.
+// Each master asks libmodbus's server, and libmodbus's master asks each server.
 func BenchmarkModbusTCP(b *testing.B) {
 	const requests = 20_000
 	libmodbus := filepath.Join(b.TempDir(), "peer")
-	out, err := exec.CommandContext(b.Context(), "cc", "-O2", "-o", libmodbus, "testdata/peer.c", "-lmodbus").CombinedOutput()
+	out, err := exec.CommandContext(b.Context(), "cc", "-O2", "-o", libmodbus, "testdata/peer.c",
+		"-lmodbus").CombinedOutput()
 	require.NoError(b, err, string(out))
 	peers := map[string][]string{"libmodbus": {libmodbus}, "pymodbus": {"/usr/bin/python3", "testdata/peer.py"}}
 	command := func(peer, role, address string) *exec.Cmd {
 		_, number, _ := net.SplitHostPort(address)
-		cmd := exec.CommandContext(context.Background(), peers[peer][0], append(peers[peer][1:], role, number, strconv.Itoa(requests))...)
+		cmd := exec.CommandContext(context.Background(), peers[peer][0],
+			append(peers[peer][1:], role, number, strconv.Itoa(requests))...)
 		cmd.Stderr = os.Stderr
 		return cmd
 	}
@@ -94,7 +97,8 @@ func BenchmarkModbusTCP(b *testing.B) {
 		return rate
 	}
 	bench := rig.NewBench(b)
-	ours, err := new(simulator.Service).Start(b.Context(), bench.Engineer, simulator.Place{Listen: "127.0.0.1:0"}, regmap.NewMap(), simulator.Change{Slave: 1})
+	ours, err := new(simulator.Service).Start(b.Context(), bench.Engineer, simulator.Place{Listen: "127.0.0.1:0"},
+		regmap.NewMap(), simulator.Change{Slave: 1})
 	require.NoError(b, err)
 	for b.Loop() {
 		b.ReportMetric(ask("libmodbus", serve("libmodbus")), "libmodbus/s")

@@ -65,7 +65,8 @@ func ownAddresses(request modbus.Message) []byte {
 	for i := range values {
 		values[i] = binary.BigEndian.Uint16(request.Data) + uint16(i)
 	}
-	return frame(request.Slave, request.Function, append([]byte{byte(2 * len(values))}, modbus.Pack(modbus.Holding, values)...)...)
+	return frame(request.Slave, request.Function,
+		append([]byte{byte(2 * len(values))}, modbus.Pack(modbus.Holding, values)...)...)
 }
 
 var (
@@ -108,7 +109,8 @@ func TestMbpollReadsAndWritesTheDemoSlave(t *testing.T) {
 	device := rig.NewPty(t)
 	device.Flash(demo.NewPLC().Run)
 	mbpoll := func(args ...string) string {
-		out, err := exec.CommandContext(t.Context(), "mbpoll", append([]string{"-m", "rtu", "-b", "115200", "-P", "none", "-1", "-0", "-o", "5"}, args...)...).CombinedOutput()
+		out, err := exec.CommandContext(t.Context(), "mbpoll",
+			append([]string{"-m", "rtu", "-b", "115200", "-P", "none", "-1", "-0", "-o", "5"}, args...)...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return string(out)
 	}
@@ -245,9 +247,10 @@ func TestASlaveThatIsAlwaysLateNeverShiftsItsValues(t *testing.T) {
 
 func TestAScanThatIsCutOffLeavesThePortsOwnSettings(t *testing.T) {
 	b := newBus(t, func(io.Writer, modbus.Message, int) {})
-	_, err := b.PLC.Scan(t.Context(), b.AI, b.target, poll.ScanRequest{From: 1, To: 9, BaudRates: []int{9600}, Progress: func(int, int, []poll.Found) {
-		require.NoError(t, b.Engineer.Lend(t.Context(), b.target.Port))
-	}})
+	_, err := b.PLC.Scan(t.Context(), b.AI, b.target,
+		poll.ScanRequest{From: 1, To: 9, BaudRates: []int{9600}, Progress: func(int, int, []poll.Found) {
+			require.NoError(t, b.Engineer.Lend(t.Context(), b.target.Port))
+		}})
 	require.ErrorContains(t, err, "lent")
 	require.NoError(t, b.Engineer.Reconnect(t.Context(), b.target.Port, false))
 	require.Equal(t, uart.Default, b.target.Status().Applied)

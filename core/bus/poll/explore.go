@@ -28,8 +28,11 @@ type explorer struct {
 	silences int
 }
 
-// FindRanges returns the runs of addresses that a slave lets a master read. Others can use the bus between its requests.
-func (s *Service) FindRanges(ctx context.Context, c *session.Client, t session.Target, scan RangeScan) (found []regmap.Range, err error) {
+// FindRanges returns the runs of addresses that a slave lets a master read.
+// Others can use the bus between its requests.
+func (s *Service) FindRanges(
+	ctx context.Context, c *session.Client, t session.Target, scan RangeScan,
+) (found []regmap.Range, err error) {
 	e := explorer{RangeScan: scan, ask: func(r modbus.Request) error {
 		_, err := s.Do(ctx, c, t, r)
 		return err
@@ -48,7 +51,9 @@ func (s *Service) FindRanges(ctx context.Context, c *session.Client, t session.T
 
 // FindRangesInPair is FindRanges for both tables of registers, or of bits. A slave may lack one of the two.
 // progress gets the share that is done, and a new list each time.
-func (s *Service) FindRangesInPair(ctx context.Context, c *session.Client, t session.Target, scan RangeScan, progress func(float64, []regmap.Range)) error {
+func (s *Service) FindRangesInPair(
+	ctx context.Context, c *session.Client, t session.Target, scan RangeScan, progress func(float64, []regmap.Range),
+) error {
 	pair := []modbus.Table{modbus.Holding, modbus.Input}
 	if scan.Table.HoldsBits() {
 		pair = []modbus.Table{modbus.Coil, modbus.Discrete}

@@ -19,7 +19,8 @@ func TestAnUnknownMeterTellsItsRangesAndItsName(t *testing.T) {
 	b.Set("modbus_timeout_ms", "5000")
 	var found []regmap.Range
 	scan := poll.RangeScan{Range: regmap.Range{Slave: 2, Table: modbus.Holding, Count: 200}, Step: 10}
-	require.NoError(t, b.PLC.FindRangesInPair(t.Context(), b.Engineer, target, scan, func(_ float64, all []regmap.Range) { found = all }))
+	require.NoError(t,
+		b.PLC.FindRangesInPair(t.Context(), b.Engineer, target, scan, func(_ float64, all []regmap.Range) { found = all }))
 	require.Equal(t, []regmap.Range{
 		{Slave: 2, Table: modbus.Holding, Address: 100, Count: 4},
 		{Slave: 2, Table: modbus.Input, Count: 20},

@@ -51,7 +51,8 @@ func (s *Service) unknownLimits(cause error) error {
 	if fault := s.Maps.Fault(); fault != nil {
 		cause = fault
 	}
-	return regmap.Refuse(modbus.IllegalAddress, "this device's limits cannot be read, so only the engineer can write (%v)", cause)
+	return regmap.Refuse(modbus.IllegalAddress,
+		"this device's limits cannot be read, so only the engineer can write (%v)", cause)
 }
 
 type ownRequestKey struct{}

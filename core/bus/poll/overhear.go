@@ -29,7 +29,8 @@ type listener struct {
 // HeardFraming is that of the port's frame format if that is Modbus, and otherwise its own master's.
 func HeardFraming(p *session.Port) modbus.Framing {
 	profile := p.Status().Profile
-	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus && slices.Contains(frame.Presets(), profile.FrameFormat) {
+	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus &&
+		slices.Contains(frame.Presets(), profile.FrameFormat) {
 		return modbus.Framing(strings.ToUpper(name))
 	}
 	return modbus.Framing(profile.ModbusFraming)
@@ -41,7 +42,8 @@ func Overhears(p *session.Port) bool {
 	return s.CheckCanTransmit() != nil || frame.Format{Preset: s.Profile.FrameFormat}.IsModbus()
 }
 
-// overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx lasts.
+// overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx
+// lasts.
 // An address that no row has gets one, in a map with no name.
 func (t *Table) overhear(ctx context.Context) {
 	var l listener
@@ -73,7 +75,9 @@ func (t *Table) hear(f *frame.Frame, met map[regmap.Range]bool) {
 	if values == nil {
 		return
 	}
-	heard := regmap.Range{Slave: request.Slave, Table: request.Function.Table(), Address: request.Address, Count: request.Count}
+	heard := regmap.Range{
+		Slave: request.Slave, Table: request.Function.Table(), Address: request.Address, Count: request.Count,
+	}
 	if !met[heard] {
 		met[heard] = true
 		t.addRowsFor(heard)
@@ -86,7 +90,8 @@ func (t *Table) addRowsFor(heard regmap.Range) {
 	rows := t.AppendRows(nil)
 	covered := map[int]bool{}
 	for _, row := range rows {
-		for address := row.Place.Address; row.SlaveID == heard.Slave && row.Place.Table == heard.Table && address < row.End(); address++ {
+		for address := row.Place.Address; row.SlaveID == heard.Slave && row.Place.Table == heard.Table &&
+			address < row.End(); address++ {
 			covered[address] = true
 		}
 	}
@@ -144,7 +149,8 @@ func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
 	request, words := &frame.ModbusOf(f).Request, frame.ModbusOf(f).Values()
 	for _, source := range sources {
 		at := source.Address - request.Address
-		if source.slave != request.Slave || source.Table != request.Function.Table() || at < 0 || at+source.Size() > request.Count {
+		if source.slave != request.Slave || source.Table != request.Function.Table() || at < 0 ||
+			at+source.Size() > request.Count {
 			continue
 		}
 		if words != nil {

@@ -189,7 +189,8 @@ func (p *poller) complaint() error {
 	case 0:
 		return nil
 	case 1:
-		return coded.Errorf("slave_silent", "slave %d does not answer; trying again every %v", silent[0], max(p.silent[silent[0]].backOff, p.usual))
+		return coded.Errorf("slave_silent", "slave %d does not answer; trying again every %v", silent[0],
+			max(p.silent[silent[0]].backOff, p.usual))
 	}
 	return fmt.Errorf("the slaves %v do not answer; they are tried less often", silent)
 }

@@ -21,7 +21,9 @@ type Reading struct {
 }
 
 // Read reads points with as few requests as their addresses allow. slave is for those that have none of their own.
-func (s *Service) Read(ctx context.Context, c *session.Client, t session.Target, slave int, points []regmap.Point) ([]Reading, error) {
+func (s *Service) Read(
+	ctx context.Context, c *session.Client, t session.Target, slave int, points []regmap.Point,
+) ([]Reading, error) {
 	rows := make([]Live, len(points))
 	for i, point := range points {
 		rows[i] = Live{Point: point, SlaveID: point.Slave.Or(slave), Index: i}
@@ -137,7 +139,8 @@ func (p *pass) groups() (groups [][]int) {
 		order, alone = alone, nil
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(p.rows[a].Place.Table, p.rows[b].Place.Table), p.rows[a].Place.Address-p.rows[b].Place.Address)
+		return cmp.Or(cmp.Compare(p.rows[a].Place.Table, p.rows[b].Place.Table),
+			p.rows[a].Place.Address-p.rows[b].Place.Address)
 	})
 	var span modbus.Request
 	maxRead := p.Table(p.target.Port).manners(p.rows[0].SlaveID).MaxRead
@@ -169,7 +172,9 @@ func (p *pass) dead() bool {
 }
 
 // ask makes a read, and repeats it as often as the map allows.
-func (p *pass) ask(ctx context.Context, request modbus.Request, manners regmap.Manners) (reply modbus.Reply, err error) {
+func (p *pass) ask(
+	ctx context.Context, request modbus.Request, manners regmap.Manners,
+) (reply modbus.Reply, err error) {
 	if p.dead() {
 		return reply, p.lastErr
 	}
@@ -189,7 +194,8 @@ func (p *pass) ask(ctx context.Context, request modbus.Request, manners regmap.M
 	return reply, err
 }
 
-// read fails only if the pass cannot go on. A group that is refused is read again in halves, and one that meets silence row by row.
+// read fails only if the pass cannot go on.
+// A group that is refused is read again in halves, and one that meets silence row by row.
 func (p *pass) read(ctx context.Context, group []int) error {
 	request := p.requestFor(group)
 	p.timeouts[group[0]] = p.timeout

@@ -62,7 +62,9 @@ func (r ScanRequest) describe() string {
 
 // Scan asks each slave for holding register 0; an exception is an answer too.
 // It keeps the port throughout, and restores its settings however it ends.
-func (s *Service) Scan(ctx context.Context, c *session.Client, t session.Target, r ScanRequest) (found []Found, err error) {
+func (s *Service) Scan(
+	ctx context.Context, c *session.Client, t session.Target, r ScanRequest,
+) (found []Found, err error) {
 	if _, err := r.settings(uart.Default); err != nil {
 		return nil, session.BadArgument(err)
 	}

@@ -26,7 +26,8 @@ type Profiles interface {
 	AllSaved() []config.Members
 }
 
-// Service runs Modbus on the hub's ports, for the window and the tools alike. It implements session.Feature and session.Guard.
+// Service runs Modbus on the hub's ports, for the window and the tools alike.
+// It implements session.Feature and session.Guard.
 type Service struct {
 	session.BaseFeature
 
@@ -128,15 +129,19 @@ func (s *Service) ShareRows(m regmap.Map) {
 
 // Adopt saves a map for a client. Replacing one needs the engineer's yes, and may not loosen its limits.
 func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) error {
-	intent := access.Intent{Action: "save a register map", Detail: fmt.Sprintf("%s: %d rows for slave %d", m.Name, len(m.Rows), m.Slave)}
+	intent := access.Intent{
+		Action: "save a register map", Detail: fmt.Sprintf("%s: %d rows for slave %d", m.Name, len(m.Rows), m.Slave),
+	}
 	s.Maps.Reload() // Another instance may have saved one of that name.
 	old, missing := s.Maps.Get(m.Name)
 	if missing != nil && c.Role() != access.Engineer && s.isExpected(m.Name) {
-		return fmt.Errorf("refused: the engineer's map %q is missing, and only they can replace it; choose another name", m.Name)
+		return fmt.Errorf("refused: the engineer's map %q is missing, and only they can replace it; choose another name",
+			m.Name)
 	}
 	if missing == nil {
 		if row, loosens := old.Loosened(m); loosens {
-			return fmt.Errorf("refused: that would loosen the limits of %q in the map %q, which only the engineer can do", row, old.Name)
+			return fmt.Errorf("refused: that would loosen the limits of %q in the map %q, which only the engineer can do", row,
+				old.Name)
 		}
 		intent.Action, intent.AlwaysAsk, m.Name = "replace a register map", true, old.Name
 		intent.Detail += fmt.Sprintf(", in place of %d rows for slave %d", len(old.Rows), old.Slave)

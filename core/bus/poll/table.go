@@ -73,7 +73,10 @@ type Table struct {
 }
 
 func newTable(s *Service, p *session.Port, jobName string) *Table {
-	return &Table{service: s, port: p, jobName: jobName, maps: []regmap.Map{regmap.NewMap()}, addedUnder: map[regmap.Use]*access.Mandate{}}
+	return &Table{
+		service: s, port: p, jobName: jobName, maps: []regmap.Map{regmap.NewMap()},
+		addedUnder: map[regmap.Use]*access.Mandate{},
+	}
 }
 
 // Map returns the table's first map. Its rows must not be changed.

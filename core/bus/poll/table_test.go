@@ -77,10 +77,14 @@ func TestPollingBacksOffFromADeadSlaveAndRecovers(t *testing.T) {
 	table := b.PLC.Table(b.target.Port)
 	require.NoError(t, table.SetMap(generic("0", "1", "2", "3", "4", "5", "6", "7")))
 	table.Poll(0)
-	rig.Eventually(t, "polling has backed off twice", func() bool { return strings.Contains(fmt.Sprint(table.Activity().Fault), "every 1s") })
+	rig.Eventually(t, "polling has backed off twice", func() bool {
+		return strings.Contains(fmt.Sprint(table.Activity().Fault), "every 1s")
+	})
 	require.LessOrEqual(t, b.requests.Load(), int64(5))
 	alive.Store(true)
-	rig.Eventually(t, "values return", func() bool { return shown(table) == "0 1 2 3 4 5 6 7" && table.Activity().Fault == nil })
+	rig.Eventually(t, "values return", func() bool {
+		return shown(table) == "0 1 2 3 4 5 6 7" && table.Activity().Fault == nil
+	})
 }
 
 func TestLoggedTextNeverBecomesAFormula(t *testing.T) {
@@ -103,7 +107,9 @@ func TestLoggedTextNeverBecomesAFormula(t *testing.T) {
 	logs(`,-2\n`)
 
 	require.NoError(t, file.Close()) // As a full disk would.
-	rig.Eventually(t, "that is reported", func() bool { return strings.Contains(fmt.Sprint(table.Activity().Fault), "logging has stopped") })
+	rig.Eventually(t, "that is reported", func() bool {
+		return strings.Contains(fmt.Sprint(table.Activity().Fault), "logging has stopped")
+	})
 }
 
 func TestAScanFindsSlavesAndRestoresTheSettings(t *testing.T) {
@@ -118,7 +124,10 @@ func TestAScanFindsSlavesAndRestoresTheSettings(t *testing.T) {
 	target := b.Open("bus")
 	b.Set("modbus_timeout_ms", "60")
 	ctx, cancel := context.WithCancel(t.Context())
-	request := poll.ScanRequest{From: 2, To: 4, BaudRates: []int{9600, 19200}, Parities: []string{uart.None, uart.Even}, Progress: func(int, int, []poll.Found) {}}
+	request := poll.ScanRequest{
+		From: 2, To: 4, BaudRates: []int{9600, 19200}, Parities: []string{uart.None, uart.Even},
+		Progress: func(int, int, []poll.Found) {},
+	}
 	found, err := b.PLC.Scan(ctx, b.AI, target, request)
 	require.NoError(t, err)
 	require.Equal(t, []poll.Found{{Slave: 3, BaudRate: 19200, Parity: uart.Even}}, found)

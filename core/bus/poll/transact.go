@@ -42,7 +42,9 @@ func (s *Service) Do(ctx context.Context, c *session.Client, t session.Target, r
 }
 
 // DoWith is Do for a request that was made from a map, whose limits and manners then count too.
-func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Target, r modbus.Request, m regmap.Map) (modbus.Reply, error) {
+func (s *Service) DoWith(
+	ctx context.Context, c *session.Client, t session.Target, r modbus.Request, m regmap.Map,
+) (modbus.Reply, error) {
 	if t.Port != nil && !r.Exact && (m.WriteMultiple || s.Table(t.Port).manners(r.Slave).WriteMultiple) {
 		r.Function = r.Function.Multiple()
 	}
@@ -53,8 +55,10 @@ func (s *Service) DoWith(ctx context.Context, c *session.Client, t session.Targe
 		x.guards = append(x.guards, own...)
 	}
 	reply, err := x.run(ctx)
-	if refusal, _ := errors.AsType[modbus.Exception](err); refusal.Code == modbus.IllegalFunction && r.Function != r.Function.Multiple() {
-		err = fmt.Errorf("%w; it may take only function %[2]d: set the map to always write with function 15 or 16, or give modbus_write function %[2]d",
+	if refusal, _ := errors.AsType[modbus.Exception](err); refusal.Code == modbus.IllegalFunction &&
+		r.Function != r.Function.Multiple() {
+		err = fmt.Errorf("%w; it may take only function %[2]d: set the map to always write with function 15 or 16, "+
+			"or give modbus_write function %[2]d",
 			err, r.Function.Multiple())
 	}
 	return reply, err
@@ -158,7 +162,8 @@ func (x transaction) describeWrite(ctx context.Context) string {
 		case err != nil:
 			fmt.Fprintf(&text, "%s (%s): unknown → %s\n", row.Name, row.Address, row.Show(r.Values[at:end]))
 		default:
-			fmt.Fprintf(&text, "%s (%s): %s → %s\n", row.Name, row.Address, row.Show(old.Values[at:end]), row.Show(r.Values[at:end]))
+			fmt.Fprintf(&text, "%s (%s): %s → %s\n", row.Name, row.Address, row.Show(old.Values[at:end]),
+				row.Show(r.Values[at:end]))
 		}
 	}
 	was := fmt.Sprint(old.Values)
@@ -166,12 +171,15 @@ func (x transaction) describeWrite(ctx context.Context) string {
 		was = fmt.Sprintf("unknown (%v)", err)
 	}
 	frame, _ := r.Frame(framing)
-	fmt.Fprintf(&text, "Slave %d, %s %d (0x%04X): %s → %v\n\n%s", r.Slave, r.Function.Table(), r.Address, r.Address, was, r.Values, framing.Show(frame))
+	fmt.Fprintf(&text, "Slave %d, %s %d (0x%04X): %s → %v\n\n%s", r.Slave, r.Function.Table(), r.Address, r.Address, was,
+		r.Values, framing.Show(frame))
 	return strings.TrimSpace(r.Label + "\n" + text.String())
 }
 
 // Identify asks a slave what it is (function 43/14).
-func (s *Service) Identify(ctx context.Context, c *session.Client, t session.Target, slave int) (all []modbus.Object, err error) {
+func (s *Service) Identify(
+	ctx context.Context, c *session.Client, t session.Target, slave int,
+) (all []modbus.Object, err error) {
 	const mostParts = 16
 	request := modbus.Identify(slave, modbus.RegularIdentity, 0)
 	for range mostParts {

@@ -18,18 +18,23 @@ import (
 
 func imported(t *testing.T, text string, base regmap.Map) regmap.Map {
 	t.Helper()
-	m, _, err := importCSV(strings.NewReader(text), base)
+	m, err := importCSV(strings.NewReader(text), base)
 	require.NoError(t, err, text)
 	return m
 }
 
 func TestFilesAsSpreadsheetsSaveThem(t *testing.T) {
 	want := imported(t, "name,address,type,scale,unit\nTemp,D100,i16,0.1,°C\nPump,Y10,,,\n", fx3u)
-	require.Equal(t, regmap.Row{Name: "Temp", Address: "D100", Unit: "°C", Format: modbus.Format{Type: "i16", Order: "CDAB", Scale: 0.1}}, want.Rows[0])
-	tabs, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("Tag\tAddr\tType\tFactor\tUnits\r\nTemp\tD100\tINT\t0.1\t°C\r\nPump\tY10\tBOOL\t\t\r\n")
+	require.Equal(t, regmap.Row{
+		Name: "Temp", Address: "D100", Unit: "°C", Format: modbus.Format{Type: "i16", Order: "CDAB", Scale: 0.1},
+	}, want.Rows[0])
+	tabs, err := unicode.UTF16(unicode.LittleEndian,
+		unicode.UseBOM).NewEncoder().String(
+		"Tag\tAddr\tType\tFactor\tUnits\r\nTemp\tD100\tINT\t0.1\t°C\r\nPump\tY10\tBOOL\t\t\r\n")
 	require.NoError(t, err)
 	for _, text := range []string{
-		"\uFEFFsep=;\r\nBoiler \"A\", rev 2;;\r\n;;\r\nNAME;Address;Data type;Scale;Unit;\r\nTemp;D100;I16;0,1;°C;\r\n;;;;\r\nPump;Y10\r\n",
+		"\uFEFFsep=;\r\nBoiler \"A\", rev 2;;\r\n;;\r\nNAME;Address;Data type;Scale;Unit;\r\nTemp;D100;I16;0," +
+			"1;°C;\r\n;;;;\r\nPump;Y10\r\n",
 		"unit, scale, type, address, name\r°C, \"0,1\", i16, D100 , Temp\r,,,Y10,Pump",
 		tabs,
 	} {
@@ -54,7 +59,7 @@ func TestAnImportErrorNamesRowAndColumn(t *testing.T) {
 		"name,address\n\"a,D0\nb,D1":                      "not valid CSV",
 		"address\n" + strings.Repeat("x", sheet.MaxBytes): "larger than 1 MiB",
 	} {
-		_, _, err := importCSV(strings.NewReader(text), fx3u)
+		_, err := importCSV(strings.NewReader(text), fx3u)
 		require.ErrorContains(t, err, want, "%.60q", text)
 	}
 }
@@ -72,32 +77,24 @@ func TestAnExportComesBackTheSameUnderAnyBrand(t *testing.T) {
 func FuzzImport(f *testing.F) {
 	f.Add("Title\nname;address;type;scale;table\na;D0;f32;0,5;holding\nb;Y10\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		if m, _, err := importCSV(strings.NewReader(text), fx3u); err == nil {
+		if m, err := importCSV(strings.NewReader(text), fx3u); err == nil {
 			_, err = m.Points()
 			require.NoError(t, err)
 		}
 	})
 }
 
-// importCSV is Read with no choices, for which a bad row is an error. It also returns the headings that it did not use.
-func importCSV(r io.Reader, base regmap.Map) (m regmap.Map, unused []string, err error) {
+// importCSV is Read with no choices, for which a bad row is an error.
+func importCSV(r io.Reader, base regmap.Map) (m regmap.Map, err error) {
 	raw, err := sheet.Load(r)
 	if err != nil {
-		return m, nil, err
+		return m, err
 	}
 	im, err := Read(raw, Options{Base: base})
 	if faulty := slices.IndexFunc(im.Skipped, func(s Skipped) bool { return s.Faulty }); faulty >= 0 {
 		err = im.Skipped[faulty].err()
 	}
-	return im.Map, im.Unused(), cmp.Or(err, im.Err())
+	return im.Map, cmp.Or(err, im.Err())
 }
 
 var fx3u = regmap.Map{Brand: "Mitsubishi", Slave: 1}
-
-func demoMap(t *testing.T) regmap.Map {
-	library, err := regmap.OpenLibrary(t.TempDir())
-	require.NoError(t, err)
-	m, err := library.Get(regmap.DemoMap)
-	require.NoError(t, err)
-	return m
-}

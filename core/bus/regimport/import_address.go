@@ -25,9 +25,10 @@ type number struct {
 var (
 	// A range such as 40001-40002 counts as its start.
 	decimalAddress = regexp.MustCompile(`^(\d{1,6})(?:\.(\d{1,2}))?(?: ?(?:-|–|~|\.\.) ?\d{1,6})?$`)
-	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.(\d{1,2}))?(?: ?[-–~] ?\S+)?$`)
-	bareHex        = regexp.MustCompile(`(?i)^([0-9a-f]{1,4}|[0-9a-f]{2} [0-9a-f]{2})$`)
-	plainHex       = regexp.MustCompile(`(?i)^\d[0-9a-f]*[a-f][0-9a-f]*$`)
+	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.(\d{1,2}))?(?: ` +
+		`?[-–~] ?\S+)?$`)
+	bareHex  = regexp.MustCompile(`(?i)^([0-9a-f]{1,4}|[0-9a-f]{2} [0-9a-f]{2})$`)
+	plainHex = regexp.MustCompile(`(?i)^\d[0-9a-f]*[a-f][0-9a-f]*$`)
 )
 
 // parseAddress reports whether a cell is a number at all. It may be a PLC's device, or holding:5.
@@ -85,13 +86,16 @@ func (im *importer) settleAddresses() {
 		im.ask("no column holds the addresses; choose address for one")
 		return
 	}
-	rivals = slices.SortedStableFunc(slices.Values(rivals), func(a, b *Column) int { return cmp.Compare(im.rank(b), im.rank(a)) })
+	rivals = slices.SortedStableFunc(slices.Values(rivals), func(a, b *Column) int {
+		return cmp.Compare(im.rank(b), im.rank(a))
+	})
 	main := rivals[0]
 	for _, other := range rivals[1:] {
 		if main.chosen && !other.chosen || im.confirms(main, other) {
 			other.Meaning = ignore
 		} else {
-			im.ask("the columns %q and %q both mean address, and differ; choose ignore, or slave, for one", main.Heading, other.Heading)
+			im.ask("the columns %q and %q both mean address, and differ; choose ignore, or slave, for one", main.Heading,
+				other.Heading)
 		}
 	}
 	im.settleOffset(main)
@@ -146,7 +150,8 @@ func (im *importer) confirms(main, other *Column) bool {
 		}
 		if im.Import.Numbering == "" && (numbering != Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
 			im.Import.Numbering = numbering
-			im.note("The column %q holds the wire addresses of %q, so the numbering is %s.", other.Heading, main.Heading, numbering)
+			im.note("The column %q holds the wire addresses of %q, so the numbering is %s.", other.Heading, main.Heading,
+				numbering)
 		}
 		return true
 	}
@@ -173,7 +178,8 @@ func (im *importer) settleOffset(main *Column) {
 		if !isModicon {
 			place.Address = n.value
 		}
-		if apart := given.value - place.Address; isNumber && given.value > 0 && (apart >= -1 && apart <= 1 || given.digits == "") {
+		if apart := given.value - place.Address; isNumber && given.value > 0 &&
+			(apart >= -1 && apart <= 1 || given.digits == "") {
 			near++
 		}
 	}
@@ -214,7 +220,8 @@ func (im *importer) judgeNumbering(c *Column) {
 	case modicon == nil && others > 0 && lowestPlain > 0 && saysCounted.MatchString(heading):
 		im.ask("a register's number may count from 0 or from 1; choose the numbering: wire or one-based")
 	case modicon == nil && others > 0:
-		im.note("Plain addresses were read as wire addresses, which count from 0. If the manual counts from 1, choose one-based.")
+		im.note("Plain addresses were read as wire addresses, which count from 0. If the manual counts from 1, " +
+			"choose one-based.")
 	case modicon == nil:
 	case strings.Contains(heading, "modicon") || strings.Contains(heading, "plc"):
 		im.Import.Numbering = Modicon
@@ -223,7 +230,8 @@ func (im *importer) judgeNumbering(c *Column) {
 		im.ask("%s may be %s %d on the wire, or the wire address itself; choose the numbering: modicon, wire or one-based",
 			modicon[0].digits, place.Table, place.Address)
 	default:
-		im.note("Addresses such as 40001 and 30001 were read as the first holding and input register. If they are wire addresses, choose wire.")
+		im.note("Addresses such as 40001 and 30001 were read as the first holding and input register. " +
+			"If they are wire addresses, choose wire.")
 	}
 }
 

@@ -39,13 +39,16 @@ var headings = []struct {
 	pattern *regexp.Regexp
 }{
 	{"slave", whole(`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从站(地址|号)?|站号|设备地址`)},
-	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|signal|parameter|variable|` +
+	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|` +
+		`signal|parameter|variable|` +
 		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},
 	{description, whole(`(reg|register|parameter)?(description|desc)|meaning|metric|content|item|描述|说明|含义|beschreibung`)},
 	{"function", whole(`(modbus|read)?(function|func|fn)(codes?|s)?|fc|功能码`)},
 	{"table", whole(`table|(register|reg|modbus|object)(type|table|kind|area)|area|寄存器类型`)},
-	{hexAddress, whole(`(modbus|protocol|pdu|start|data)*(register|reg)?(address|addr|adr)?(in)?hex(adecimal)?(address|addr|register)?|地址hex|十六进制地址`)},
-	{"address", whole(`(modbus|modicon|plc|protocol|pdu|wire|start|starting|data|point|dec|decimal|holding|input|logical|[01]based|zerobased|onebased)*` +
+	{hexAddress, whole(`(modbus|protocol|pdu|start|data)*(register|reg)?(address|addr|` +
+		`adr)?(in)?hex(adecimal)?(address|addr|register)?|地址hex|十六进制地址`)},
+	{"address", whole(`(modbus|modicon|plc|protocol|pdu|wire|start|starting|data|point|dec|decimal|holding|input|` +
+		`logical|[01]based|zerobased|onebased)*` +
 		`((register|reg|coil)(address|addr|adr|number|no|num|nr|offset|start)?|address|addr|adr|adresse)` +
 		`(dec|decimal|[01]based|zerobased|onebased|base[01]|pdu|plc|modicon)*|device|(寄存器|起始)?地址|寄存器`)},
 	{"type", whole(`(data|value|variable)?(type|format)|datentyp|typ|(数据)?类型|数据格式`)},
@@ -67,7 +70,8 @@ var headings = []struct {
 }
 
 // suspect matches a heading that is not known, but may change an address, a table or a value.
-var suspect = regexp.MustCompile(`scal|gain|divi|multip|fa[ck]tor|coef|ratio\b|expon|offset|addr|swap|endian|mask|signed|formula|transform|` +
+var suspect = regexp.MustCompile(`scal|gain|divi|multip|fa[ck]tor|coef|ratio\b|expon|offset|addr|swap|endian|mask|` +
+	`signed|formula|transform|` +
 	`conver|precision|decimal|slave|地址|精度|转换|比例|小数`)
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
@@ -148,7 +152,8 @@ func (im *importer) cells(c *Column) (cells []string) {
 
 // isBlank reports whether a cell says that it has nothing to say.
 func isBlank(cell string) bool {
-	return strings.Trim(cell, "-–—/: ") == "" || slices.Contains([]string{"n/a", "na", "none", "null", "无"}, strings.ToLower(cell))
+	return strings.Trim(cell, "-–—/: ") == "" ||
+		slices.Contains([]string{"n/a", "na", "none", "null", "无"}, strings.ToLower(cell))
 }
 
 // mostly reports whether more than half of the cells fit.
@@ -171,7 +176,9 @@ func (im *importer) readHeadings() error {
 	if err := im.checkChoices(); err != nil {
 		return err
 	}
-	im.exported = !slices.ContainsFunc(regmap.PlainColumns, func(name string) bool { return !slices.Contains(im.header.Cells, name) })
+	im.exported = !slices.ContainsFunc(regmap.PlainColumns, func(name string) bool {
+		return !slices.Contains(im.header.Cells, name)
+	})
 	for i := range im.Import.Columns {
 		c := &im.Import.Columns[i]
 		cells := im.cells(c)
@@ -184,7 +191,9 @@ func (im *importer) readHeadings() error {
 		}
 		c.Meaning = im.judgeColumn(c, cells)
 	}
-	im.Import.Columns = slices.DeleteFunc(im.Import.Columns, func(c Column) bool { return im.header.Cells[c.index] == "" && c.Sample == "" })
+	im.Import.Columns = slices.DeleteFunc(im.Import.Columns, func(c Column) bool {
+		return im.header.Cells[c.index] == "" && c.Sample == ""
+	})
 	im.settleRivals()
 	return nil
 }

@@ -25,7 +25,8 @@ func (im *importer) readMapFields() {
 		case field.Name == "slave" && len(cells) > 1 && !im.has("own_slave"):
 			c.Meaning = "own_slave"
 		case len(cells) > 1:
-			im.ask("the column %q differs between rows, and a map has one %s; choose ignore for it, or split the file", c.Heading, field.Name)
+			im.ask("the column %q differs between rows, and a map has one %s; choose ignore for it, or split the file",
+				c.Heading, field.Name)
 		default:
 			if err := field.Set(&im.Map, cells[0]); err != nil {
 				im.ask("the column %q: %w", c.Heading, err)
@@ -91,7 +92,8 @@ func (im *importer) whyNoValue(line sheet.Line) string {
 	return ""
 }
 
-// judgeLengths reports whether the length column counts bytes, by its heading or by the rows whose type tells their size.
+// judgeLengths reports whether the length column counts bytes, by its heading or by the rows whose type tells their
+// size.
 func (im *importer) judgeLengths() bool {
 	c, inBytes, inRegisters := im.column("length"), 0, 0
 	for _, line := range im.body {
@@ -103,7 +105,8 @@ func (im *importer) judgeLengths() bool {
 		}
 	}
 	heading := wordOf(c.Heading)
-	saysRegisters := strings.Contains(heading, "reg") || strings.Contains(heading, "word") || strings.HasPrefix(heading, "q")
+	saysRegisters := strings.Contains(heading, "reg") || strings.Contains(heading, "word") ||
+		strings.HasPrefix(heading, "q")
 	return strings.Contains(heading, "byte") || !saysRegisters && !im.exported && inBytes > inRegisters
 }
 
@@ -138,7 +141,8 @@ func (r *rowReader) numeral(meaning, text string) string {
 	text = strings.Replace(text, "−", "-", 1)
 	pointIsDecimal := r.sheet.Separator == ',' || r.sheet.Name != ""
 	if grouped.MatchString(text) && (!pointIsDecimal || strings.Contains(text, ",")) {
-		r.fail(meaning, fmt.Errorf("%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
+		r.fail(meaning,
+			fmt.Errorf("%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
 	}
 	return strings.Replace(text, ",", ".", 1)
 }
@@ -151,7 +155,8 @@ func (r *rowReader) set(name, text string) {
 func (r *rowReader) read() regmap.Row {
 	headings := len(r.header.Cells)
 	if extra := r.line.Cells[min(headings, len(r.line.Cells)):]; strings.Join(extra, "") != "" {
-		r.fail(strconv.Itoa(headings+1), errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
+		r.fail(strconv.Itoa(headings+1),
+			errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
 	}
 	for _, name := range []string{"name", "unit", "own_slave", "bits", "decimals", "states", "poll_ms"} {
 		r.set(name, r.text(name))
@@ -181,7 +186,8 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 			named = byFunction
 		}
 		if named == "" {
-			r.fail("table", fmt.Errorf("%.40q is not holding, input, coil or discrete; for function codes, read the column as function", cell))
+			r.fail("table",
+				fmt.Errorf("%.40q is not holding, input, coil or discrete; for function codes, read the column as function", cell))
 		}
 	}
 	if cell := r.text("function"); cell != "" {
@@ -206,7 +212,8 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	case table != "" && r.Table == "":
 		r.note("Rows under a title that names a table were put into that table.")
 	}
-	if table == "" && (r.has("table") || r.has("function")) && isNumber && !regmap.ModiconPattern.MatchString(address) && !r.hasOnlyOurHeadings() {
+	if table == "" && (r.has("table") || r.has("function")) && isNumber && !regmap.ModiconPattern.MatchString(address) &&
+		!r.hasOnlyOurHeadings() {
 		r.fail("table", errors.New("it names no table, though other rows do; choose one for such rows"))
 	}
 	return named
@@ -248,7 +255,8 @@ func (r *rowReader) readType() {
 		r.fail("length", fmt.Errorf("the row takes %d registers, which does not fit the type %q", length, cell))
 	}
 	if r.row.Type.Words() > 1 && r.row.Order == "" && r.Map.Brand == regmap.GenericBrand {
-		r.note("Values of several registers were taken to have the high word first (ABCD). If they read wrongly, choose another order.")
+		r.note("Values of several registers were taken to have the high word first (ABCD). If they read wrongly, " +
+			"choose another order.")
 	}
 }
 
@@ -282,7 +290,8 @@ func (r *rowReader) readScale() {
 		}
 		scale, r.row.Unit = fromUnit, inUnit[2]
 	case scale == 1 && doubtfulUnit.MatchString(r.row.Unit):
-		r.fail("unit", fmt.Errorf("%q may mean multiply or divide; write the unit as 0.1 V, or add a scale column", r.row.Unit))
+		r.fail("unit",
+			fmt.Errorf("%q may mean multiply or divide; write the unit as 0.1 V, or add a scale column", r.row.Unit))
 	}
 	if r.has(exponent) || r.has(divisor) {
 		scale, _ = strconv.ParseFloat(modbus.Rounded(scale), 64)

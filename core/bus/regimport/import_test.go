@@ -44,11 +44,12 @@ func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
 		"Name,Modbus Address,Register type,Type\nT,5,Input Register,s16":       "T=input:5 i16",
 		"name,address,function\nPump,3,FC01":                                   "Pump=coil:3 bit R/W",
 		"# rev 2\nname,address\nMeasurements,\nA,1\n# spare\nB,2\nTotal: 2,\n": "A=holding:1 u16 R/W; B=holding:2 u16 R/W",
-		"name,address\nA,1\nB,2\nA,3":                                          "A=holding:1 u16 R/W; B=holding:2 u16 R/W; bad row 4",
-		"Parameter\tAddress (hex)\tFormat\tR/W\nHz\t2000\tUINT16\tR":           "Hz=holding:8192 u16",
-		"名称,寄存器地址,数据类型,单位,读写\n电压,0x0100,U32,0.1V,只读":                           "电压=holding:256 u32 ABCD ×0.1 V",
-		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":                         "电压（Ａ）=holding:1 i16 ×0.1 R/W",
-		"name,address,bit\nRun,40010,3":                                        "Run=holding:9.3 u16 R/W",
+		"name,address\nA,1\nB,2\nA,3": "A=holding:1 u16 R/W; " +
+			"B=holding:2 u16 R/W; bad row 4",
+		"Parameter\tAddress (hex)\tFormat\tR/W\nHz\t2000\tUINT16\tR": "Hz=holding:8192 u16",
+		"名称,寄存器地址,数据类型,单位,读写\n电压,0x0100,U32,0.1V,只读":                 "电压=holding:256 u32 ABCD ×0.1 V",
+		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":               "电压（Ａ）=holding:1 i16 ×0.1 R/W",
+		"name,address,bit\nRun,40010,3": "Run=holding:9.3 u16 R/W",
 	} {
 		require.Equal(t, want, reading(file, Options{}), file)
 	}
@@ -68,8 +69,16 @@ func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {
 			Options{Numbering: Wire, Columns: map[string]string{"gain": "divisor"}},
 			"Power=holding:32080 i32 ABCD ×0.001 R/W",
 		},
-		{"name,address,gain\nI,5,１０", "divide", Options{Columns: map[string]string{"gain": "divisor"}}, "I=holding:5 u16 ×0.1 R/W"},
-		{"name,address,CT ratio\nI,5,40", "CT ratio", Options{Columns: map[string]string{"CT ratio": "ignore"}}, "I=holding:5 u16 R/W"},
+		{
+			"name,address,gain\nI,5,１０", "divide",
+			Options{Columns: map[string]string{"gain": "divisor"}},
+			"I=holding:5 u16 ×0.1 R/W",
+		},
+		{
+			"name,address,CT ratio\nI,5,40", "CT ratio",
+			Options{Columns: map[string]string{"CT ratio": "ignore"}},
+			"I=holding:5 u16 R/W",
+		},
 	} {
 		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, Options{}))
 		require.Equal(t, c.want, reading(c.file, c.answer))
@@ -100,8 +109,14 @@ func TestEveryFieldOfARowSurvivesAnExport(t *testing.T) {
 	m := imported(t, string(sample), regmap.NewMap())
 	m.Manners = regmap.Manners{WriteMultiple: true, GapMs: 20, MaxRead: 8, Retries: 1}
 	m.Rows = append(m.Rows,
-		regmap.Row{Name: "Serial", Address: "holding:100", Format: modbus.Format{Type: modbus.String, Order: "ABCD", Length: 4}, Slave: regmap.Some(2), PollMs: 5000},
-		regmap.Row{Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"}, Decimals: regmap.Some(1), AlarmLow: regmap.Some(-5.5), AlarmHigh: regmap.Some(0.0)})
+		regmap.Row{
+			Name: "Serial", Address: "holding:100",
+			Format: modbus.Format{Type: modbus.String, Order: "ABCD", Length: 4}, Slave: regmap.Some(2), PollMs: 5000,
+		},
+		regmap.Row{
+			Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"},
+			Decimals: regmap.Some(1), AlarmLow: regmap.Some(-5.5), AlarmHigh: regmap.Some(0.0),
+		})
 	var file strings.Builder
 	require.NoError(t, regmap.ExportCSV(&file, m))
 	again := imported(t, file.String(), regmap.NewMap())

@@ -32,7 +32,8 @@ func parseTable(cell string) modbus.Table {
 	return ""
 }
 
-var tableInTitle = regexp.MustCompile(`(?i)discrete inputs?|\bcoils\b|input (registers?|status)|holding|[输保][入持]寄存器|线圈|离散量?输入`)
+var tableInTitle = regexp.MustCompile(`(?i)discrete inputs?|\bcoils\b|input (registers?|status)|holding|` +
+	`[输保][入持]寄存器|线圈|离散量?输入`)
 
 // tableOfTitle returns the table that a section's title names, if it names just one.
 func tableOfTitle(title string) modbus.Table {
@@ -80,7 +81,8 @@ func parseFunctions(cell string) (table modbus.Table, ok bool) {
 	switch {
 	case slices.Equal(tables, []modbus.Table{modbus.Holding, modbus.Input}) && writes:
 		return modbus.Holding, true
-	case slices.Equal(tables, []modbus.Table{modbus.Holding, modbus.Input}): // Either will read it, and this cannot be written.
+	case slices.Equal(tables, []modbus.Table{modbus.Holding, modbus.Input}):
+		// Either will read it, and this cannot be written.
 		return modbus.Input, true
 	}
 	return tables[0], len(tables) == 1 && tables[0] != ""
@@ -106,7 +108,8 @@ var typeWords = []struct {
 var (
 	unsignedType = whole(`(?:u|uint|unsigned(?:int|integer)?|enum|bitfield|bitmap|acc|word)(16|32|64)(?:bits?)?|` +
 		`int(16|32|64)u|(16|32|64)bits?(?:uint|unsigned(?:int|integer)?)`)
-	signedType = whole(`(?:i|s|int|sint|signed(?:int|integer)?)(16|32|64)(?:bits?)?|int(16|32|64)s|(16|32|64)bits?(?:int|signed(?:int|integer)?)`)
+	signedType = whole(`(?:i|s|int|sint|signed(?:int|integer)?)(16|32|64)(?:bits?)?|int(16|32|64)s|(16|32|` +
+		`64)bits?(?:int|signed(?:int|integer)?)`)
 )
 
 func parseType(cell string) (kind modbus.Type, ok bool) {
@@ -139,7 +142,8 @@ func parseOrder(cell string) modbus.Order {
 // accessWords says whether each lets a master write.
 var accessWords = map[string]bool{
 	"r": false, "ro": false, "read": false, "readonly": false, "只读": false, "读": false,
-	"rw": true, "wr": true, "w": true, "wo": true, "readwrite": true, "write": true, "writeonly": true, "读写": true, "写": true, "只写": true,
+	"rw": true, "wr": true, "w": true, "wo": true, "readwrite": true, "write": true, "writeonly": true, "读写": true,
+	"写": true, "只写": true,
 }
 
 // scaledUnit matches 0.1V and x10 W, but not 1/min.

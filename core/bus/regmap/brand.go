@@ -81,7 +81,9 @@ var (
 	devicePattern  = regexp.MustCompile(`^%?([A-Z]+)(\d{1,6})(?:\.(\d{1,2}))?$`)
 	wirePattern    = regexp.MustCompile(`^(?:(HOLDING|INPUT|COIL|DISCRETE):?)?(0X[0-9A-F]{1,4}|\d{1,5})$`)
 	ModiconPattern = regexp.MustCompile(`^([0134])(\d{4,5})$`)
-	ModiconTables  = map[string]modbus.Table{"0": modbus.Coil, "1": modbus.Discrete, "3": modbus.Input, "4": modbus.Holding}
+	ModiconTables  = map[string]modbus.Table{
+		"0": modbus.Coil, "1": modbus.Discrete, "3": modbus.Input, "4": modbus.Holding,
+	}
 )
 
 // locate finds the place that text names, and the type that the name implies, if any.
@@ -90,7 +92,9 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 	if m := ModiconPattern.FindStringSubmatch(name); m != nil {
 		n, _ := strconv.Atoi(m[2])
 		if n < 1 || n > 1<<16 {
-			return Place{}, "", fmt.Errorf("%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1], name)
+			return Place{}, "",
+				fmt.Errorf("%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1],
+					name)
 		}
 		return Place{ModiconTables[m[1]], n - 1}, "", nil
 	}
@@ -100,7 +104,8 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 			return Place{}, "", fmt.Errorf("%q is beyond the last wire address, 65535", text)
 		}
 		if m[1] == "" && len(m[2]) > 1 && m[2][0] == '0' && m[2][1] != 'X' {
-			return Place{}, "", fmt.Errorf("%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
+			return Place{}, "",
+				fmt.Errorf("%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
 		}
 		return Place{modbus.Table(strings.ToLower(cmp.Or(m[1], "holding"))), int(n)}, "", nil
 	}

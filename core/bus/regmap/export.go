@@ -8,7 +8,9 @@ import (
 )
 
 // PlainColumns are in every export. The others are there only if a row or the map uses them.
-var PlainColumns = []string{"name", "address", "type", "order", "scale", "offset", "unit", "brand", "slave", "hold_start"}
+var PlainColumns = []string{
+	"name", "address", "type", "order", "scale", "offset", "unit", "brand", "slave", "hold_start",
+}
 
 // ExportCSV writes the map. Every row names the brand and slave, so the file cannot be read in another notation.
 func ExportCSV(w io.Writer, m Map) error {
@@ -18,7 +20,8 @@ func ExportCSV(w io.Writer, m Map) error {
 	}
 	table := make([][]string, 1+len(points))
 	addColumn := func(name string, cellOf func(Point) string) {
-		if !slices.Contains(PlainColumns, name) && !slices.ContainsFunc(points, func(p Point) bool { return cellOf(p) != "" }) {
+		if !slices.Contains(PlainColumns, name) &&
+			!slices.ContainsFunc(points, func(p Point) bool { return cellOf(p) != "" }) {
 			return
 		}
 		table[0] = append(table[0], name)

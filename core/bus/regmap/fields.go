@@ -115,7 +115,9 @@ func textField[T any](name string, at func(*T) *string) Field[T] {
 }
 
 // plainField leaves out the zero value.
-func plainField[T any, V comparable](name string, at func(*T) *V, show func(V) string, parse func(string) (V, error)) Field[T] {
+func plainField[T any, V comparable](
+	name string, at func(*T) *V, show func(V) string, parse func(string) (V, error),
+) Field[T] {
 	var zero V
 	get := func(v T) string {
 		if *at(&v) == zero {
@@ -146,18 +148,23 @@ func flagField[T any](name string, at func(*T) *bool) Field[T] {
 }
 
 var YesOrNo = map[string]bool{
-	"true": true, "yes": true, "y": true, "1": true, "x": true, "是": true, "false": false, "no": false, "n": false, "0": false, "否": false,
+	"true": true, "yes": true, "y": true, "1": true, "x": true, "是": true, "false": false, "no": false, "n": false,
+	"0": false, "否": false,
 }
 
 func optionalWhole(name string, most int, at func(*Row) *Optional[int]) Field[Row] {
-	return plainField(name, at, func(o Optional[int]) string { return strconv.Itoa(o.Value) }, func(text string) (Optional[int], error) {
+	return plainField(name, at, func(o Optional[int]) string {
+		return strconv.Itoa(o.Value)
+	}, func(text string) (Optional[int], error) {
 		n, err := parseWhole(text, most)
 		return Some(n), err
 	})
 }
 
 func optionalNumber(name string, at func(*Row) *Optional[float64]) Field[Row] {
-	return plainField(name, at, func(o Optional[float64]) string { return NumberText(o.Value) }, func(text string) (Optional[float64], error) {
+	return plainField(name, at, func(o Optional[float64]) string {
+		return NumberText(o.Value)
+	}, func(text string) (Optional[float64], error) {
 		x, err := ParseNumber(text)
 		return Some(x), err
 	})

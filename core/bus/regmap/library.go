@@ -11,7 +11,8 @@ import (
 // DemoMap is the name of the map of the simulated PLC. Saving one under that name replaces it.
 const DemoMap = "demo"
 
-// mapsVersion 2 adds fields to version 1, which opens unchanged. A release that would ignore a row's bits or limits refuses it.
+// mapsVersion 2 adds fields to version 1, which opens unchanged.
+// A release that would ignore a row's bits or limits refuses it.
 const mapsVersion = 2
 
 type document struct {

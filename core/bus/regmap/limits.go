@@ -97,7 +97,7 @@ type Guard struct {
 }
 
 // Guards returns the map's rows that have limits, and an error if one of those cannot be placed.
-func (m Map) Guards() (Guards []Guard, err error) {
+func (m Map) Guards() (guards []Guard, err error) {
 	for _, row := range m.Rows {
 		if row.Limits == (Limits{}) {
 			continue
@@ -108,10 +108,10 @@ func (m Map) Guards() (Guards []Guard, err error) {
 			continue
 		}
 		if point.Place.Table.Writable() {
-			Guards = append(Guards, Guard{point, row.Slave.Or(m.Slave)})
+			guards = append(guards, Guard{point, row.Slave.Or(m.Slave)})
 		}
 	}
-	return Guards, err
+	return guards, err
 }
 
 // PermitAll holds a write to every guard. Slave 0 reaches all slaves behind a gateway, so it counts as a broadcast.

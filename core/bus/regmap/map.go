@@ -99,11 +99,18 @@ func (m Map) Resolve(r Row) (Point, error) {
 	r.Name, r.Type, r.Order = cmp.Or(r.Name, r.Address), cmp.Or(r.Type, implied, modbus.U16), cmp.Or(r.Order, brand.Order)
 	switch {
 	case !slices.Contains(modbus.Types, string(r.Type)):
-		err = FieldError{"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type)}
+		err = FieldError{
+			"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type),
+		}
 	case !slices.Contains(modbus.Orders, string(r.Order)):
-		err = FieldError{"order", fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order)}
+		err = FieldError{
+			"order",
+			fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order),
+		}
 	case place.Table.HoldsBits() != (r.Type == modbus.Bit):
-		err = FieldError{"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type)}
+		err = FieldError{
+			"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type),
+		}
 	case r.Check() != nil:
 		err = FieldError{"type", r.Check()}
 	case place.Address+r.Size() > 1<<16 || place.Address < 0:
@@ -159,7 +166,9 @@ func (m Map) Points() ([]Point, error) {
 
 // Named returns the row with a name, in any letter case.
 func (m Map) Named(name string) (Row, bool) {
-	i := slices.IndexFunc(m.Rows, func(r Row) bool { return strings.EqualFold(cmp.Or(r.Name, r.Address), strings.TrimSpace(name)) })
+	i := slices.IndexFunc(m.Rows, func(r Row) bool {
+		return strings.EqualFold(cmp.Or(r.Name, r.Address), strings.TrimSpace(name))
+	})
 	if i < 0 {
 		return Row{}, false
 	}

@@ -13,8 +13,9 @@ import (
 func TestAddresses(t *testing.T) {
 	for brand, places := range map[string]map[string]string{
 		"Siemens": {
-			"VW100": "holding:50", "%vw 0": "holding:0", "VD200": "holding:100", "Q0.1": "coil:1", "I31.7": "discrete:255", "AIW16": "input:8",
-			"VW1": "even", "Q0.8": "0 to 7", "Q32.0": "outside", "D0": "not a Siemens address",
+			"VW100": "holding:50", "%vw 0": "holding:0", "VD200": "holding:100", "Q0.1": "coil:1", "I31.7": "discrete:255",
+			"AIW16": "input:8",
+			"VW1":   "even", "Q0.8": "0 to 7", "Q32.0": "outside", "D0": "not a Siemens address",
 		},
 		"Mitsubishi": {
 			"D100": "holding:100", "Y10": "coil:13064", "X377": "discrete:13567", "M8000": "coil:7680", "S1": "coil:8193",
@@ -27,8 +28,9 @@ func TestAddresses(t *testing.T) {
 		"Omron": {"D5": "holding:5", "W1.02": "coil:18", "W127.15": "coil:2047", "W128.0": "outside"},
 		"Generic": {
 			"40001": "holding:0", "465536": "holding:65535", "30010": "input:9", "10001": "discrete:0", "00001": "coil:0",
-			"0": "holding:0", "9999": "holding:9999", "0x9C41": "holding:40001", "Coil 7": "coil:7", "holding:40001": "holding:40001",
-			"40000": "start at 40001", "70000": "beyond", "0001": "could be a coil", "": "not a Generic address",
+			"0": "holding:0", "9999": "holding:9999", "0x9C41": "holding:40001", "Coil 7": "coil:7",
+			"holding:40001": "holding:40001",
+			"40000":         "start at 40001", "70000": "beyond", "0001": "could be a coil", "": "not a Generic address",
 		},
 	} {
 		for address, want := range places {
@@ -48,8 +50,6 @@ func TestAddresses(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "coil:1537", point.Place.String())
 }
-
-var fx3u = Map{Brand: "Mitsubishi", Slave: 1}
 
 func FuzzAddress(f *testing.F) {
 	f.Add("VD100", uint8(0), 2)

@@ -144,7 +144,9 @@ func parseStates(text string) (states []State, err error) {
 		value, isNumber := codec.Number(strings.TrimSpace(digits))
 		state := State{value, strings.TrimSpace(name)}
 		_, nameIsNumber := codec.Number(state.Name)
-		repeats := slices.ContainsFunc(states, func(s State) bool { return s.Value == value || strings.EqualFold(s.Name, state.Name) })
+		repeats := slices.ContainsFunc(states, func(s State) bool {
+			return s.Value == value || strings.EqualFold(s.Name, state.Name)
+		})
 		switch {
 		case !isNumber || state.Name == "":
 			return nil, fmt.Errorf("write states as 0=Stop; 1=Run, not %.40q", part)

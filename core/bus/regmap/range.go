@@ -20,7 +20,9 @@ func (r Range) Map(format modbus.Format) Map {
 	m := Map{Brand: GenericBrand, Slave: r.Slave}
 	for address := r.Address; address+format.Size() <= min(r.Address+r.Count, 1<<16); address += format.Size() {
 		place := Place{r.Table, address}
-		m.Rows = append(m.Rows, Row{Name: string(r.Table) + " " + strconv.Itoa(address), Address: place.String(), Format: format})
+		m.Rows = append(m.Rows, Row{
+			Name: string(r.Table) + " " + strconv.Itoa(address), Address: place.String(), Format: format,
+		})
 	}
 	return m
 }

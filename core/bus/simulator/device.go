@@ -66,7 +66,10 @@ func newDevices(m regmap.Map, id int) (devices []*device, err error) {
 		if i := slices.IndexFunc(devices, func(d *device) bool { return d.id == id }); i >= 0 {
 			return devices[i]
 		}
-		d := &device{id: id, names: m, written: map[regmap.Place]time.Time{}, behaviour: Behaviour{Fault: NoFault, Code: modbus.DeviceFailure}}
+		d := &device{
+			id: id, names: m, written: map[regmap.Place]time.Time{},
+			behaviour: Behaviour{Fault: NoFault, Code: modbus.DeviceFailure},
+		}
 		d.memory = slave.Memory{Name: m.Name, OnlyMultiple: m.WriteMultiple}
 		devices = append(devices, d)
 		return d
@@ -117,7 +120,8 @@ func covers(p regmap.Point, place regmap.Place) bool {
 
 // list adds an address that no row covers to those that are shown.
 func (d *device) list(p regmap.Point) {
-	if len(d.points) < regmap.MaxRows && !slices.ContainsFunc(d.points, func(other regmap.Point) bool { return covers(other, p.Place) }) {
+	if len(d.points) < regmap.MaxRows &&
+		!slices.ContainsFunc(d.points, func(other regmap.Point) bool { return covers(other, p.Place) }) {
 		d.points = append(d.points, p)
 	}
 }
@@ -173,7 +177,8 @@ func (d *device) noteWrite(r modbus.Request) {
 
 func (d *device) value(p regmap.Point) Value {
 	v := Value{Slave: d.id, Point: p, Words: slices.Clone(d.cells(p)), WrittenAt: d.written[p.Place]}
-	if i := slices.IndexFunc(d.motions, func(m motion) bool { return m.point.Place == p.Place && m.point.Format == p.Format }); i >= 0 {
+	if i := slices.IndexFunc(d.motions,
+		func(m motion) bool { return m.point.Place == p.Place && m.point.Format == p.Format }); i >= 0 {
 		v.Motion = d.motions[i].String()
 	}
 	return v

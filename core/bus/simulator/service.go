@@ -81,7 +81,9 @@ func (s *Service) Find(at Place) (*Simulator, error) {
 
 // Start simulates a map's slaves, as a job of the client's. If a simulator is running at the place, they join it.
 // first names the id for the map's own slave, and what it starts with. A map with no rows has every address.
-func (s *Service) Start(ctx context.Context, c *session.Client, at Place, m regmap.Map, first Change) (*Simulator, error) {
+func (s *Service) Start(
+	ctx context.Context, c *session.Client, at Place, m regmap.Map, first Change,
+) (*Simulator, error) {
 	sim, err := s.prepare(at, m, first)
 	if err != nil {
 		return nil, err
@@ -174,13 +176,14 @@ func (s *Simulator) listen(ctx context.Context, c *session.Client, at Place) err
 		return fmt.Errorf("cannot listen at %s: %w", wanted.HostPort, err)
 	}
 	wanted.HostPort = socket.Addr().String()
-	s.Job, err = c.StartJob(ctx, address(wanted.String()), "Modbus simulator", func(ctx context.Context, _ *session.Client) error {
-		defer s.changed.Raise()
-		share.Accept(ctx, socket, func(conn net.Conn) {
-			_ = slave.ServeTCP(ctx, conn, s.handle) // A client that leaves, however it does, is no fault of the simulator's.
+	s.Job, err = c.StartJob(ctx, address(wanted.String()), "Modbus simulator",
+		func(ctx context.Context, _ *session.Client) error {
+			defer s.changed.Raise()
+			share.Accept(ctx, socket, func(conn net.Conn) {
+				_ = slave.ServeTCP(ctx, conn, s.handle) // A client that leaves, however it does, is no fault of the simulator's.
+			})
+			return nil
 		})
-		return nil
-	})
 	if err != nil {
 		_ = socket.Close() // Nothing was accepted.
 	}

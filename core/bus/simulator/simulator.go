@@ -76,7 +76,8 @@ func (s *Simulator) device(id int) (*device, error) {
 	return nil, fmt.Errorf("slave %d is not simulated there; those that are: %v", id, slices.Sorted(maps.Keys(s.devices)))
 }
 
-// locate finds a row's name or an address in a slave. A row that names its own slave is found there. It needs the mutex.
+// locate finds a row's name or an address in a slave. A row that names its own slave is found there.
+// It needs the mutex.
 func (s *Simulator) locate(id int, name string) (*device, Value, error) {
 	d, err := s.device(id)
 	if err != nil {
@@ -192,7 +193,8 @@ func (s *Simulator) answer(asked modbus.Message) (response slave.Response, delay
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	d := s.devices[asked.Slave]
-	if isServerItself := s.overTCP && (asked.Slave == 0 || asked.Slave == modbus.LastAnySlave); d == nil && isServerItself {
+	if isServerItself := s.overTCP && (asked.Slave == 0 || asked.Slave == modbus.LastAnySlave); d == nil &&
+		isServerItself {
 		d = s.devices[slices.Min(slices.Collect(maps.Keys(s.devices)))]
 	}
 	switch {

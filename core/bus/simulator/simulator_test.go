@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var tank = regmap.Map{Name: "tank", Brand: regmap.GenericBrand, Slave: 3, Rows: []regmap.Row{{Name: "level", Address: "holding:5"}}}
+var tank = regmap.Map{
+	Name: "tank", Brand: regmap.GenericBrand, Slave: 3, Rows: []regmap.Row{{Name: "level", Address: "holding:5"}},
+}
 
 // start simulates the tank over TCP, and returns a master of another make.
 func start(t *testing.T, first simulator.Change) (*rig.Bench, *simulator.Simulator, goburrow.Client) {

@@ -89,10 +89,11 @@ func Speed(ctx context.Context, c *session.Client, t session.Target, request Req
 		}
 	}
 	s := search{Request: request, Result: Result{Kind: Silent}}
-	err := c.Exclusive(ctx, t, "detecting the speed", request.intent(), func(ctx context.Context, wire *session.Wire) error {
-		s.wire, s.encoding = wire, t.Status().Profile.Encoding
-		return s.run(ctx)
-	})
+	err := c.Exclusive(ctx, t, "detecting the speed", request.intent(),
+		func(ctx context.Context, wire *session.Wire) error {
+			s.wire, s.encoding = wire, t.Status().Profile.Encoding
+			return s.run(ctx)
+		})
 	return s.Result, err
 }
 
@@ -141,7 +142,8 @@ func (s *search) run(ctx context.Context) error {
 		if len(heard) > 0 && len(sample) == 0 {
 			s.EchoedAt = cmp.Or(s.EchoedAt, rate)
 		}
-		if s.Kind == Silent || kind != Silent && s.encoding.Oddness(sample) < s.encoding.Oddness(s.Sample) && len(sample) >= surelyText {
+		if s.Kind == Silent ||
+			kind != Silent && s.encoding.Oddness(sample) < s.encoding.Oddness(s.Sample) && len(sample) >= surelyText {
 			s.Kind, s.Sample, s.SampleRate = kind, sample, rate
 		}
 	}

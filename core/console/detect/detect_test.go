@@ -103,7 +103,8 @@ func TestThePortIsLeftAtTheSpeedFoundAndNothingIsSent(t *testing.T) {
 
 func TestThePortIsLeftAsItWasWhenUnsureOrStopped(t *testing.T) {
 	b, target := talker(t, bytes.Repeat([]byte{0xB5, 0x62, 1, 7, 0x90}, 20), 9600)
-	found, err := detect.Speed(t.Context(), b.AI, target, detect.Request{Rates: []int{9600, 19200}, Listen: 500 * time.Millisecond})
+	found, err := detect.Speed(t.Context(), b.AI, target,
+		detect.Request{Rates: []int{9600, 19200}, Listen: 500 * time.Millisecond})
 	require.NoError(t, err)
 	require.Zero(t, found.BaudRate)
 	require.Equal(t, detect.Binary, found.Kind)

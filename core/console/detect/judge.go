@@ -77,7 +77,8 @@ func Judge(sample []byte, e codec.Encoding) (kind Kind, sure bool) {
 	return Text, len(sample) >= surelyText && len(different) >= fewestLetters && len(hasWord.FindAllString(text, 2)) == 2
 }
 
-// withoutCutStart drops a first line that is garbled. A receiver that starts in mid-character needs a moment to fall in step.
+// withoutCutStart drops a first line that is garbled.
+// A receiver that starts in mid-character needs a moment to fall in step.
 func withoutCutStart(sample []byte, e codec.Encoding) []byte {
 	first, rest, found := bytes.Cut(sample, []byte{'\n'})
 	if found && e.Oddness(first) > 0 && len(rest) >= max(len(first), surelyText) {

@@ -52,7 +52,8 @@ func BenchmarkZModem(b *testing.B) {
 				sz, began := exec.CommandContext(b.Context(), "sz", "-q", local), time.Now()
 				sz.Stdin, sz.Stdout = line, line
 				require.NoError(b, sz.Start())
-				for written := int64(0); written != int64(size) || time.Since(began) < 50*time.Millisecond; time.Sleep(time.Millisecond) {
+				for written := int64(0); written != int64(size) ||
+					time.Since(began) < 50*time.Millisecond; time.Sleep(time.Millisecond) {
 					if stat, err := os.Stat(l.there + "/f"); err == nil {
 						written = stat.Size()
 					}
@@ -67,10 +68,12 @@ func BenchmarkZModem(b *testing.B) {
 	}
 }
 
-// BenchmarkZModemPaced reports the share of a 921600 baud line that carries the file, from its first byte to rz's confirmation.
+// BenchmarkZModemPaced reports the share of a 921600 baud line that carries the file, from its first byte to rz's
+// confirmation.
 func BenchmarkZModemPaced(b *testing.B) {
 	l := &link{Bench: rig.NewBench(b), t: b, here: b.TempDir()}
-	wire, board, cable := uart.Settings{BaudRate: 921600}.Or(uart.Default), rig.Shell(b, b.TempDir(), "dash"), rig.NewPty(b)
+	wire, board, cable := uart.Settings{BaudRate: 921600}.Or(uart.Default), rig.Shell(b, b.TempDir(), "dash"),
+		rig.NewPty(b)
 	far := board.OpenHost()
 	go func() { _, _ = io.Copy(cable, far) }() // It ends when the ptys close.
 	cable.Serve(func(line io.ReadWriter) {

@@ -111,7 +111,10 @@ func TestEveryProtocolBothWaysAgainstLrzsz(t *testing.T) {
 			l := newLink(t)
 			l.exec("mkdir 'my dir'")
 			names := []string{"plain", "with space", `it's "quoted"`, "-dash", "固件.bin", "$(touch x);`y`", "UPPER.BIN", "big"}
-			for i, size := range []int{0, 1, 127, 128, 129, 1024, 1025, 257 * map[bool]int{true: 128, false: 1024}[protocol == xyzmodem.XModem]} {
+			for i, size := range []int{
+				0, 1, 127, 128, 129, 1024, 1025,
+				257 * map[bool]int{true: 128, false: 1024}[protocol == xyzmodem.XModem],
+			} {
 				data, remote := content(size), "my dir/"+names[i]
 				sent, err := l.send(request(protocol, l.write(l.here, "out", data), remote))
 				require.NoError(t, err, "sending %d bytes", size)
@@ -138,8 +141,11 @@ func TestEveryProtocolBothWaysAgainstLrzsz(t *testing.T) {
 func TestCustomCommandsAndProgramsThatAreWaiting(t *testing.T) {
 	data, cases := content(40*1024), map[string]func(*testing.T){}
 	for command, protocol := range map[string]xyzmodem.Protocol{
-		"rx f": xyzmodem.XModem1K, "rx -c f": xyzmodem.XModem, "rb": xyzmodem.YModem, "rz -e": xyzmodem.ZModem, "rz --bufsize 2048": xyzmodem.ZModem,
-		"sx -k f": xyzmodem.XModem, "sb f": xyzmodem.YModem, "sz -e f": xyzmodem.ZModem, "sz -o -w 2048 f": xyzmodem.ZModem, "sz -8 f": xyzmodem.ZModem,
+		"rx f": xyzmodem.XModem1K, "rx -c f": xyzmodem.XModem, "rb": xyzmodem.YModem, "rz -e": xyzmodem.ZModem,
+		"rz --bufsize 2048": xyzmodem.ZModem,
+		"sx -k f":           xyzmodem.XModem, "sb f": xyzmodem.YModem, "sz -e f": xyzmodem.ZModem,
+		"sz -o -w 2048 f": xyzmodem.ZModem,
+		"sz -8 f":         xyzmodem.ZModem,
 	} {
 		for _, waiting := range []bool{false, true} {
 			cases[fmt.Sprint(command, waiting)] = func(t *testing.T) {
@@ -160,7 +166,9 @@ func TestCustomCommandsAndProgramsThatAreWaiting(t *testing.T) {
 				_, err := run(r)
 				require.NoError(t, err, "%q", rig.Received(l.target.Journal))
 				l.holds(filepath.Join(to, "f"), data)
-				rig.Eventually(t, "the prompt is kept", func() bool { return strings.HasSuffix(rig.Received(l.target.Journal), rig.Prompt) })
+				rig.Eventually(t, "the prompt is kept", func() bool {
+					return strings.HasSuffix(rig.Received(l.target.Journal), rig.Prompt)
+				})
 				require.Equal(t, "ok\n", l.exec("echo ok"))
 			}
 		}
@@ -176,7 +184,8 @@ func TestBatchesAndNamesThatTheSenderChooses(t *testing.T) {
 		r.Local = append(r.Local, l.write(l.here, ".b", content(5)))
 		_, err := l.send(r)
 		require.NoError(t, err)
-		r.Folder, r.Command = l.here, map[xyzmodem.Protocol]string{xyzmodem.YModem: "sb", xyzmodem.ZModem: "sz"}[protocol]+" -f in/../in/a in/.b"
+		r.Folder, r.Command = l.here,
+			map[xyzmodem.Protocol]string{xyzmodem.YModem: "sb", xyzmodem.ZModem: "sz"}[protocol]+" -f in/../in/a in/.b"
 		_, err = l.receive(r)
 		require.NoError(t, err)
 		require.Equal(t, []string{".b", "_.b", "a", "a (2)"}, l.names(l.here))
@@ -225,7 +234,9 @@ func TestFileDataNeverRunsAsCommands(t *testing.T) {
 					}
 				}
 				if how == "custom cancel" {
-					r.Command = map[xyzmodem.Protocol]string{xyzmodem.XModem1K: "rx -c f", xyzmodem.YModem: "rb", xyzmodem.ZModem: "rz"}[protocol]
+					r.Command = map[xyzmodem.Protocol]string{
+						xyzmodem.XModem1K: "rx -c f", xyzmodem.YModem: "rb", xyzmodem.ZModem: "rz",
+					}[protocol]
 				} else if how != "cancel" {
 					l.exec("ulimit -f 50") // rz dies of a signal when the file outgrows this.
 				}

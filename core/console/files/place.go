@@ -56,7 +56,9 @@ func (r *remote) prepareToReceive(ctx context.Context, request Request, files []
 
 // stage gives a temporary name to each file that would replace one. It returns the commands that put those in place
 // once they are whole, and their names.
-func (r *remote) stage(ctx context.Context, request Request, files []xyzmodem.File, results []Result) (moves, temporaries string, err error) {
+func (r *remote) stage(
+	ctx context.Context, request Request, files []xyzmodem.File, results []Result,
+) (moves, temporaries string, err error) {
 	r.realNames = map[string]string{}
 	for i := range files {
 		exists, mustBeWrittenTo, err := r.lookAt(ctx, results[i].Remote)
@@ -87,7 +89,8 @@ func (r *remote) lookAt(ctx context.Context, file string) (exists, mustBeWritten
 		return false, false, err
 	}
 	name, folder := quotePath(string(raw)), quotePath(path.Dir(string(raw)))
-	question := fmt.Sprintf(`[ -e %[1]s ] && echo exists && [ -f %[1]s -a -w %[2]s ] && command -v mv && command -v wc && echo plain`,
+	question := fmt.Sprintf(`[ -e %[1]s ] && echo exists && [ -f %[1]s -a -w %[2]s ] && command -v mv && command -v `+
+		`wc && echo plain`,
 		name, folder)
 	answer, err := shell.Ask(ctx, r.Wire, question, r.timeout)
 	words := strings.Fields(answer)

@@ -44,7 +44,8 @@ const (
 )
 
 var (
-	complaint  = regexp.MustCompile(`(?i)\n[^\n]*(not found|unknown command|no such file|can(no|')t open|permission denied)[^\n]*\n`)
+	complaint = regexp.MustCompile(`(?i)\n[^\n]*(not found|unknown command|no such file|can(no|')t open|permission ` +
+		`denied)[^\n]*\n`)
 	promptLike = regexp.MustCompile(`[#$>] (\x1b\[6n)?$`)
 	// noise is protocol frames and markers among the board's words.
 	noise = regexp.MustCompile(`\*+\x18B[0-9a-f]{14}|@\w{8}(>\d*;)?|[^\pL\pN\pP\pS ]+|\x{FFFD}+`)
@@ -104,7 +105,9 @@ func quotePath(raw string) string {
 }
 
 // survey asks the board which of the commands it can run, and whether place is a folder.
-func (r *remote) survey(ctx context.Context, commands []string, place string) (command string, isFolder bool, err error) {
+func (r *remote) survey(
+	ctx context.Context, commands []string, place string,
+) (command string, isFolder bool, err error) {
 	names := make([]string, len(commands))
 	for i, c := range commands {
 		names[i], _, _ = strings.Cut(c, " ")
@@ -113,7 +116,8 @@ func (r *remote) survey(ctx context.Context, commands []string, place string) (c
 	if err != nil {
 		return "", false, err
 	}
-	answer, err := shell.Ask(ctx, r.Wire, shell.Which(names)+"; [ -d "+quotePath(string(raw))+" ] && echo folder", r.timeout)
+	answer, err := shell.Ask(ctx, r.Wire, shell.Which(names)+"; [ -d "+quotePath(string(raw))+" ] && echo folder",
+		r.timeout)
 	words := strings.Fields(answer)
 	// With none, the last is run all the same, so that the board says what is missing.
 	command = commands[len(commands)-1]
@@ -157,7 +161,8 @@ func (r *remote) gather(ctx context.Context, quiet, limit time.Duration, done fu
 	return text
 }
 
-// insistOnStopping repeats the cancel while a program that we launched runs on. It may have taken the first for data, or flushed it.
+// insistOnStopping repeats the cancel while a program that we launched runs on.
+// It may have taken the first for data, or flushed it.
 func (r *remote) insistOnStopping(ctx context.Context) {
 	const tries, patience = 3, time.Second
 	hasEnded := func(more []byte) bool {
@@ -189,7 +194,9 @@ func (r *remote) finish(ctx context.Context, err error) error {
 			r.insistOnStopping(ctx)
 		}
 		end := regexp.MustCompile(regexp.QuoteMeta(r.ending) + `(\d+);\r?\n?`)
-		r.tail = append(r.tail, r.gather(ctx, wait, wait, func(text []byte) bool { return end.Match(slices.Concat(r.tail, text)) })...)
+		r.tail = append(r.tail, r.gather(ctx, wait, wait, func(text []byte) bool {
+			return end.Match(slices.Concat(r.tail, text))
+		})...)
 		at := end.FindSubmatchIndex(r.tail)
 		switch {
 		case at == nil && err == nil:
@@ -218,10 +225,13 @@ func (r *remote) finish(ctx context.Context, err error) error {
 
 func (r *remote) explain(err error) error {
 	const longest = 300
-	theirs := errors.Is(err, xyzmodem.ErrPeerGone) || errors.Is(err, xyzmodem.ErrCancelled) || errors.Is(err, xyzmodem.ErrSkipped) || errors.Is(err, xyzmodem.ErrNoFile)
-	words := strings.Join(strings.Fields(noise.ReplaceAllString(vt.PlainText("", bytes.ToValidUTF8(r.tail, []byte(" "))), " ")), " ")
+	theirs := errors.Is(err, xyzmodem.ErrPeerGone) || errors.Is(err, xyzmodem.ErrCancelled) ||
+		errors.Is(err, xyzmodem.ErrSkipped) || errors.Is(err, xyzmodem.ErrNoFile)
+	words := strings.Join(strings.Fields(noise.ReplaceAllString(vt.PlainText("", bytes.ToValidUTF8(r.tail, []byte(" "))),
+		" ")), " ")
 	if err == nil || words == "" || !theirs && !r.typed {
 		return err
 	}
-	return coded.Errorf("board_said", "%w; the board said: %s", err, strings.ToValidUTF8(words[max(len(words)-longest, 0):], ""))
+	return coded.Errorf("board_said", "%w; the board said: %s", err,
+		strings.ToValidUTF8(words[max(len(words)-longest, 0):], ""))
 }

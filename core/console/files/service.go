@@ -71,6 +71,7 @@ func openToSend(name string) (*os.File, xyzmodem.File, error) {
 	}
 	return file, xyzmodem.File{Size: stat.Size(), Modified: stat.ModTime(), Data: file}, nil
 }
+
 func digest(ctx context.Context, f xyzmodem.File) (string, error) {
 	const step = 16 << 20
 	sum := sha256.New()
@@ -83,7 +84,9 @@ func digest(ctx context.Context, f xyzmodem.File) (string, error) {
 }
 
 // Send sends the local files to the board.
-func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target, r Request) (results []Result, err error) {
+func (s *Service) Send(
+	ctx context.Context, c *session.Client, t session.Target, r Request,
+) (results []Result, err error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
@@ -104,7 +107,8 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 		file.Name = filepath.Base(given)
 		files, results = append(files, file), append(results, Result{Local: local, Bytes: file.Size})
 	}
-	what := coded.New("transfer_send", "send %s by %s to %s", strings.Join(r.Local, ", "), r.Protocol, coded.Term(cmp.Or(r.Remote, "the board")))
+	what := coded.New("transfer_send", "send %s by %s to %s", strings.Join(r.Local, ", "), r.Protocol,
+		coded.Term(cmp.Or(r.Remote, "the board")))
 	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
 		if err := far.prepareToReceive(ctx, r, files, results); err != nil {
 			return err
@@ -118,7 +122,9 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 }
 
 // Receive fetches files from the board. A file gets its name only when it is whole.
-func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Target, r Request) (results []Result, err error) {
+func (s *Service) Receive(
+	ctx context.Context, c *session.Client, t session.Target, r Request,
+) (results []Result, err error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
@@ -133,7 +139,8 @@ func (s *Service) Receive(ctx context.Context, c *session.Client, t session.Targ
 	if err != nil {
 		return nil, err
 	}
-	what := coded.New("transfer_receive", "receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol, cmp.Or(out.file, r.Folder))
+	what := coded.New("transfer_receive", "receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol,
+		cmp.Or(out.file, r.Folder))
 	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
 		if r.Start && r.Command == "" {
 			command, isFolder, err := far.survey(ctx, senders[r.Protocol], r.Remote)
@@ -164,7 +171,10 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 	if err != nil {
 		return session.BadArgument(err)
 	}
-	intent := access.Intent{Action: "transfer a file", IsRaw: true, Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command)}
+	intent := access.Intent{
+		Action: "transfer a file", IsRaw: true,
+		Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command),
+	}
 	ctx, progress := s.begin(ctx, c, t.Port)
 	err = c.Exclusive(ctx, t, purpose, intent, func(ctx context.Context, wire *session.Wire) error {
 		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == uart.Software && r.Protocol != xyzmodem.ZModem {
@@ -178,13 +188,14 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 			err = far.typeCommand(ctx, command)
 		}
 		if err == nil {
-			err = protocol(ctx, far, xyzmodem.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
-				far.typed, name = false, cmp.Or(far.realNames[name], name)
-				progress.advance(name, done, size)
-				if r.Progress != nil {
-					r.Progress(done, size)
-				}
-			}})
+			err = protocol(ctx, far,
+				xyzmodem.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
+					far.typed, name = false, cmp.Or(far.realNames[name], name)
+					progress.advance(name, done, size)
+					if r.Progress != nil {
+						r.Progress(done, size)
+					}
+				}})
 		}
 		err = far.finish(ctx, err)
 		t.NoteMessage(progress.summary(err))

@@ -61,7 +61,8 @@ func (r *Request) meetReceiver(p *session.Port) error {
 	}
 	switch waiting := WhatWaits(p); {
 	case waiting == BlockReceiver && r.Protocol == xyzmodem.ZModem:
-		return coded.Errorf("awaits_blocks", "nothing was sent: the board is waiting for XMODEM or YMODEM; choose the one that it was started for")
+		return coded.Errorf("awaits_blocks",
+			"nothing was sent: the board is waiting for XMODEM or YMODEM; choose the one that it was started for")
 	case waiting == ZModemReceiver && r.Protocol != xyzmodem.ZModem:
 		return coded.Errorf("awaits_zmodem", "nothing was sent: the board is waiting for ZMODEM")
 	case waiting == BlockReceiver, waiting == ZModemReceiver:

@@ -22,7 +22,8 @@ type lastPrompt struct {
 }
 
 // LineEnding names what to end a line with: the user's choice for the port or, until there is one, what the device
-// needs. A shell and U-Boot take CR LF for two presses of Enter. Python and modems want CR. Anything else gets fallback.
+// needs. A shell and U-Boot take CR LF for two presses of Enter. Python and modems want CR.
+// Anything else gets fallback.
 func LineEnding(t session.Target, line, fallback string) string {
 	if t.Check() != nil {
 		return fallback

@@ -35,16 +35,22 @@ type Result struct {
 
 // Exec runs a command and returns as soon as it ends. At the time-out it returns the output so far, and
 // leaves the command running. It types nothing while an earlier command is unfinished.
-func Exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration) (Result, error) {
+func Exec(
+	ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration,
+) (Result, error) {
 	return exec(ctx, c, t, command, timeout, checkIdle)
 }
 
 // Force is Exec, whatever the board seems to be doing.
-func Force(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration) (Result, error) {
+func Force(
+	ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration,
+) (Result, error) {
 	return exec(ctx, c, t, command, timeout, func(context.Context, session.Target) error { return nil })
 }
 
-func exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration, check func(context.Context, session.Target) error) (result Result, err error) {
+func exec(ctx context.Context, c *session.Client, t session.Target, command string, timeout time.Duration,
+	check func(context.Context, session.Target) error,
+) (result Result, err error) {
 	if err := t.Check(); err != nil {
 		return result, err
 	}
@@ -56,7 +62,9 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 	if err != nil {
 		return result, session.BadArgument(fmt.Errorf("command: %w", err))
 	}
-	intent := access.Intent{Action: "run a shell command", IsRaw: true, Detail: strings.ReplaceAll(vt.Plain(command), "␊", "\n")}
+	intent := access.Intent{
+		Action: "run a shell command", IsRaw: true, Detail: strings.ReplaceAll(vt.Plain(command), "␊", "\n"),
+	}
 	err = c.Converse(ctx, t, intent, timeout, func(ctx context.Context, talk *session.Conversation) error {
 		if err := check(ctx, t); err != nil {
 			return err
@@ -93,7 +101,9 @@ func (r *run) leave(t session.Target, talk *session.Conversation, command unfini
 }
 
 // Resume waits on for the unfinished command, after typing the line input if that is not nil.
-func Resume(ctx context.Context, c *session.Client, t session.Target, input *string, timeout time.Duration) (result Result, err error) {
+func Resume(
+	ctx context.Context, c *session.Client, t session.Target, input *string, timeout time.Duration,
+) (result Result, err error) {
 	if err := t.Check(); err != nil {
 		return result, err
 	}

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// The parts of what Exec types and what the shell prints for it. A terminal may have wrapped the echo anywhere in its tail.
+// The parts of what Exec types and what the shell prints for it.
+// A terminal may have wrapped the echo anywhere in its tail.
 const (
 	anyTag = `@[a-z2-7]{8}`
 	head   = `[\x15␕]?echo ` + anyTag + `'<'; command eval `

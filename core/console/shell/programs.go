@@ -14,7 +14,9 @@ func Which(names []string) string {
 }
 
 // Has runs Which.
-func Has(ctx context.Context, c *session.Client, t session.Target, names []string, timeout time.Duration) (map[string]bool, error) {
+func Has(
+	ctx context.Context, c *session.Client, t session.Target, names []string, timeout time.Duration,
+) (map[string]bool, error) {
 	result, err := Exec(ctx, c, t, Which(names), timeout)
 	if err == nil && !result.Completed {
 		err = ErrNoShell

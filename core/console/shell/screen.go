@@ -32,7 +32,9 @@ func checkScreen(ctx context.Context, t session.Target) error {
 	tail := t.Journal.Tail(t.StartPosition(), 8*tailLength)
 	sinceSent := t.Journal.Tail(t.SentAt(), len(tail))
 	isDrawn := screen.Alternate || len(placing.FindAll(tail, 2)) == 2 || placing.Match(sinceSent)
-	isEditor := slices.ContainsFunc(screen.Lines()[screen.Y:], func(row string) bool { return strings.TrimSpace(row) == "~" })
+	isEditor := slices.ContainsFunc(screen.Lines()[screen.Y:], func(row string) bool {
+		return strings.TrimSpace(row) == "~"
+	})
 	isAtPrompt := anyPrompt.MatchString(beforeCursor) || anyPrompt.MatchString(promptRow(t)) && !screen.Alternate
 	if isDrawn && (isEditor || !isAtPrompt) && !awaitsAnswer(t) {
 		return errEditing

@@ -146,7 +146,8 @@ func (r *run) store(ctx context.Context, command []byte) (stored bool, err error
 			before = ""
 		}
 		length += len(chunk)
-		if err := r.Say(ctx, fmt.Appendf(nil, "%s_sd=%s'%s'; echo %s'='${#_sd}';'\n", KillLine, before, chunk, r.tag)); err != nil {
+		if err := r.Say(ctx,
+			fmt.Appendf(nil, "%s_sd=%s'%s'; echo %s'='${#_sd}';'\n", KillLine, before, chunk, r.tag)); err != nil {
 			return false, err
 		}
 		reported, found, err := r.await(ctx, marker(r.tag+"=", ";"))
@@ -203,4 +204,5 @@ func (r *run) await(ctx context.Context, m *regexp.Regexp) (number string, found
 }
 
 // ErrNoShell explains a command that the far side never began.
-var ErrNoShell = coded.Errorf("no_shell", "no shell answered in time; the board may be at a login prompt, in a bootloader or running another program")
+var ErrNoShell = coded.Errorf("no_shell",
+	"no shell answered in time; the board may be at a login prompt, in a bootloader or running another program")

@@ -24,8 +24,9 @@ var (
 	uBootPrompt  = regexp.MustCompile(`(?i)^(?:=>|[\w -]*u-?boot[\w -]*(?:=>|>|#)) $`)
 	pythonPrompt = regexp.MustCompile(`^>>> $`)
 	loginPrompt  = regexp.MustCompile(`(?i)(?:^|\S )(?:login|username): ?$`)
-	question     = regexp.MustCompile(`(?i)(?:[\[(](?:y(?:es)?/no?|no?/y(?:es)?)[^\n]{0,20}[\])][ ?:]*|\? ?|(?:password|passphrase)[^\n]{0,60}: ?)$`)
-	kernelPanic  = regexp.MustCompile(`Kernel panic - not syncing[^\r\n]*`)
+	question     = regexp.MustCompile(`(?i)(?:[\[(](?:y(?:es)?/no?|no?/y(?:es)?)[^\n]{0,20}[\])][ ?:]*|\? ?|` +
+		`(?:password|passphrase)[^\n]{0,60}: ?)$`)
+	kernelPanic = regexp.MustCompile(`Kernel panic - not syncing[^\r\n]*`)
 )
 
 // otherPrompts are the prompts at which a shell command makes no sense.
@@ -41,7 +42,8 @@ var otherPrompts = []struct {
 	{regexp.MustCompile(`^ ?-- ?More ?--|^\(END\) ?$|^:$`), "a pager's prompt"},
 }
 
-// otherAnswer is what Python and a simple U-Boot say to the wrapper, if their prompt had not been seen before it was typed.
+// otherAnswer is what Python and a simple U-Boot say to the wrapper, if their prompt had not been seen before it
+// was typed.
 var otherAnswer = regexp.MustCompile(`Unknown command '\w+' - try 'help'|SyntaxError[^\n]*\n>>> $`)
 
 // hushAnswer is what U-Boot says between the markers, if its shell is able to print those.
@@ -98,7 +100,8 @@ func checkIdle(ctx context.Context, t session.Target) error {
 		}
 	}
 	if last := unfinishedOn(t); last != nil && stateOf(t, last) == running {
-		return fmt.Errorf("%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command, hintFor(t, last.typed), waysOn)
+		return fmt.Errorf("%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command,
+			hintFor(t, last.typed), waysOn)
 	}
 	if question.MatchString(row) {
 		return fmt.Errorf("%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)

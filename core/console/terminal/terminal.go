@@ -44,7 +44,8 @@ func Type(ctx context.Context, c *session.Client, t session.Target, keys []byte)
 	return c.Type(ctx, t, keys, func() { Of(t.Port).EchoLocally(keys) })
 }
 
-// Press sends keys, given by name or as literal text, in one turn, and waits until the screen has been still for settle.
+// Press sends keys, given by name or as literal text, in one turn, and waits until the screen has been still for
+// settle.
 func Press(ctx context.Context, c *session.Client, t session.Target, keys []string, settle time.Duration) error {
 	const patience = 10 * time.Second
 	if err := t.Check(); err != nil {
@@ -58,22 +59,23 @@ func Press(ctx context.Context, c *session.Client, t session.Target, keys []stri
 		return session.BadArgument(err)
 	}
 	timeout := patience + settle + time.Duration(len(keys))*escapePause
-	return c.Converse(ctx, t, access.Sending(bytes.Join(presses, nil)), timeout, func(ctx context.Context, talk *session.Conversation) error {
-		for _, press := range presses {
-			if err := talk.Say(ctx, press); err != nil {
-				return err
+	return c.Converse(ctx, t, access.Sending(bytes.Join(presses, nil)), timeout,
+		func(ctx context.Context, talk *session.Conversation) error {
+			for _, press := range presses {
+				if err := talk.Say(ctx, press); err != nil {
+					return err
+				}
+				if string(press) == "\x1b" {
+					_ = notify.Sleep(ctx, escapePause) // The next step notices a cancel.
+				}
 			}
-			if string(press) == "\x1b" {
-				_ = notify.Sleep(ctx, escapePause) // The next step notices a cancel.
+			for giveUp := time.Now().Add(settle + 2*time.Second); time.Now().Before(giveUp); {
+				if data, err := talk.Next(ctx, time.Now().Add(settle)); len(data) == 0 {
+					return err
+				}
 			}
-		}
-		for giveUp := time.Now().Add(settle + 2*time.Second); time.Now().Before(giveUp); {
-			if data, err := talk.Next(ctx, time.Now().Add(settle)); len(data) == 0 {
-				return err
-			}
-		}
-		return nil
-	})
+			return nil
+		})
 }
 
 func encodeKeys(p *session.Port, keys []string) ([][]byte, error) {

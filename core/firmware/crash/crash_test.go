@@ -44,7 +44,9 @@ func outline(c crash.Crash) string {
 	for _, fault := range c.Faults {
 		faults = append(faults, fault.Text)
 	}
-	return strings.TrimSpace(strings.Join([]string{c.Kind, c.Cause, strings.Join(frames, " "), strings.Join(faults, "; ")}, " | "))
+	return strings.TrimSpace(strings.Join([]string{
+		c.Kind, c.Cause, strings.Join(frames, " "), strings.Join(faults, "; "),
+	}, " | "))
 }
 
 // Each dump comes twice, in colour or not, cut anywhere, among ordinary lines.
@@ -86,7 +88,8 @@ func TestAnELFFilePlacesACrash(t *testing.T) {
 	require.Equal(t, []string{
 		"CFSR PRECISERR: a bus error on a data access at 0xf0000000",
 		"HFSR FORCED: another fault was escalated to a hard fault",
-		"pc 0x0000010e store_sample at crash.c:50 (inlined)", "pc 0x0000010e read_sensor at crash.c:54", "lr 0x0000012b start at crash.c:61",
+		"pc 0x0000010e store_sample at crash.c:50 (inlined)", "pc 0x0000010e read_sensor at crash.c:54",
+		"lr 0x0000012b start at crash.c:61",
 	}, crash.Scan(t.Context(), p).Crashes[0].Details())
 
 	say(p, "HardFault pc=0x20000000 lr=0x4\n")
@@ -110,7 +113,8 @@ func TestALaterBuildDoesNotMoveAnEarlierCrash(t *testing.T) {
 	say(p, demo.FaultDump+strings.Repeat("up\n", 10))
 	crash.Scan(t.Context(), p)
 
-	require.NoError(t, os.WriteFile(path, bytes.ReplaceAll(program, []byte("store_sample"), []byte("store_second")), 0o600))
+	require.NoError(t,
+		os.WriteFile(path, bytes.ReplaceAll(program, []byte("store_sample"), []byte("store_second")), 0o600))
 	require.NoError(t, os.Chtimes(path, time.Time{}, time.Now()))
 	say(p, "ELF file SHA256: 12345678abcdef00\n"+demo.FaultDump)
 	list := crash.Scan(t.Context(), p)
@@ -126,7 +130,10 @@ func TestAFileThatCannotBeUsedIsRefusedWithItsCause(t *testing.T) {
 	stripped := bytes.Clone(program)
 	stripped[48], stripped[50], stripped[32], stripped[33] = 0, 0, 0, 0 // It has no sections.
 	p, path := newPort(t), filepath.Join(t.TempDir(), "app.elf")
-	for cause, content := range map[string][]byte{"not an ELF file": []byte(":00000001FF"), "damaged": program[:900], "stripped": stripped} {
+	for cause, content := range map[string][]byte{
+		"not an ELF file": []byte(":00000001FF"), "damaged": program[:900],
+		"stripped": stripped,
+	} {
 		require.NoError(t, os.WriteFile(path, content, 0o600))
 		require.ErrorContains(t, crash.ChooseELF(p, path), cause)
 	}

@@ -24,7 +24,8 @@ type dialect struct {
 }
 
 // hints has a word of every first line, and of the line with the ELF file's hash. Other lines need no second look.
-var hints = regexp.MustCompile(`(?i)fault|meditation|abort\(\)|assert|stack overflow|watchdog got|backtrace:|exception|` +
+var hints = regexp.MustCompile(`(?i)fault|meditation|abort\(\)|assert|stack overflow|watchdog got|backtrace:|` +
+	`exception|` +
 	`wdt reset|panic|fatal error|oops|bug:|bug at|unable to handle|traceback|sha256`)
 
 var (
@@ -45,8 +46,10 @@ var dialects = []*dialect{
 	},
 	{
 		kind: "esp8266", read: readESP8266, machines: []elf.Machine{elf.EM_XTENSA},
-		starts: regexp.MustCompile(`^Exception \(\d+\):|^Fatal exception \(?\d+|^Soft WDT reset|^User exception \(|^Panic \S+:\d+`),
-		joins:  regexp.MustCompile(`^Exception|^Panic`), belongs: hexWords, ends: regexp.MustCompile(`<<<stack<<<|rst cause:`),
+		starts: regexp.MustCompile(`^Exception \(\d+\):|^Fatal exception \(?\d+|^Soft WDT reset|^User exception \(|` +
+			`^Panic \S+:\d+`),
+		joins: regexp.MustCompile(`^Exception|^Panic`), belongs: hexWords,
+		ends: regexp.MustCompile(`<<<stack<<<|rst cause:`),
 	},
 	{
 		kind: "zephyr", read: readZephyr, starts: zephyrStart, joins: zephyrStart,
@@ -59,13 +62,15 @@ var dialects = []*dialect{
 		ends:    regexp.MustCompile(`end Kernel panic|Rebooting in|Linux version`),
 	},
 	{
-		kind: "micropython", read: readPython, starts: regexp.MustCompile(`Traceback \(most recent call last\):`), joins: never,
+		kind: "micropython", read: readPython, starts: regexp.MustCompile(`Traceback \(most recent call last\):`),
+		joins:   never,
 		belongs: regexp.MustCompile(`^\s`), ends: regexp.MustCompile(`^\S`),
 	},
 }
 
 var (
-	zephyrStart = regexp.MustCompile(`\*{5} (?:[A-Z ]+ FAULT|Reserved Exception.*|Hardware exception.*) \*{5}|ZEPHYR FATAL ERROR|` +
+	zephyrStart = regexp.MustCompile(`\*{5} (?:[A-Z ]+ FAULT|Reserved Exception.*|Hardware exception.*) \*{5}|ZEPHYR ` +
+		`FATAL ERROR|` +
 		`ASSERTION FAIL|\*\* FATAL EXCEPTION|(?:os|^E): +mcause: `)
 	linuxStart = regexp.MustCompile(`BUG: (?:kernel NULL|unable to handle)|Unable to handle kernel|Oops(?::| \[| -)|` +
 		`general protection fault[,:]|kernel BUG at|Kernel panic - not syncing`)
@@ -182,7 +187,9 @@ func readLinux(c *Crash) {
 	for _, line := range c.Lines {
 		groups := linuxFrame.FindStringSubmatch(withoutPrefix(line.Text))
 		if groups != nil && (len(c.Frames) != 1 || c.Frames[0].Function != groups[1]) {
-			c.Frames = append(c.Frames, Frame{Source: "backtrace", Place: symbols.Place{Function: groups[1]}, Offset: line.Offset})
+			c.Frames = append(c.Frames, Frame{
+				Source: "backtrace", Place: symbols.Place{Function: groups[1]}, Offset: line.Offset,
+			})
 		}
 	}
 }

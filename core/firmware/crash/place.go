@@ -12,7 +12,8 @@ import (
 func mismatch(table *symbols.Table, boardHash string, flashedAt time.Time) string {
 	switch {
 	case boardHash != "" && !strings.HasPrefix(table.SHA256(), boardHash):
-		return fmt.Sprintf("The board runs another build: it prints the hash %s, and the ELF file has %s.", boardHash, table.SHA256()[:len(boardHash)])
+		return fmt.Sprintf("The board runs another build: it prints the hash %s, and the ELF file has %s.", boardHash,
+			table.SHA256()[:len(boardHash)])
 	case boardHash == "" && !flashedAt.IsZero() && table.Modified.After(flashedAt):
 		return "The ELF file is newer than the last flash, so its places may be wrong."
 	case !table.HasLines():
@@ -58,7 +59,9 @@ func (r *report) outlives(table *symbols.Table) bool {
 func (r *report) placeFrames(c *Crash, table *symbols.Table, flashedAt time.Time) {
 	if fitting := r.dialect.machines; fitting != nil && !slices.Contains(fitting, table.Machine) {
 		processor := strings.TrimPrefix(table.Machine.String(), "EM_")
-		c.Warnings = []string{fmt.Sprintf("The ELF file is for another kind of processor (%s), so it was not used.", processor)}
+		c.Warnings = []string{
+			fmt.Sprintf("The ELF file is for another kind of processor (%s), so it was not used.", processor),
+		}
 		return
 	}
 	var frames []Frame

@@ -8,7 +8,8 @@ import (
 // registerNamed finds a register's value however it is printed: "PC = 0x80", "stacked_pc:00000080" or "R15 (PC) 80".
 func registerNamed(names string) *regexp.Regexp {
 	const otherName = `(?:\s*[\[(/]\s*\w+\s*[\])]?)?`
-	return regexp.MustCompile(`(?i)(?:^|[^a-z0-9]|stacked)(?:` + names + `)` + otherName + `[\s:=\])>.-]+(?:0x)?([0-9a-f]{1,16})\b`)
+	return regexp.MustCompile(`(?i)(?:^|[^a-z0-9]|stacked)(?:` + names + `)` + otherName +
+		`[\s:=\])>.-]+(?:0x)?([0-9a-f]{1,16})\b`)
 }
 
 func (c *Crash) register(pattern *regexp.Regexp) (value uint64, offset int64, found bool) {
@@ -50,10 +51,12 @@ var (
 	riscvCauses = map[uint64]meaning{
 		0: {"a jump to an unaligned address", true}, 1: {"a jump to memory that holds no code", true},
 		2: {"an illegal instruction", false}, 3: {"a breakpoint", false}, 4: {"an unaligned read", true},
-		5: {"a read from a forbidden address", true}, 6: {"an unaligned write", true}, 7: {"a write to a forbidden address", true},
+		5: {"a read from a forbidden address", true}, 6: {"an unaligned write", true},
+		7: {"a write to a forbidden address", true},
 	}
 	// notAnException finds the panics for which ESP-IDF puts a code of its own, or none, into the cause register.
-	notAnException = regexp.MustCompile(`(?i)wdt|watchdog|debug exception|double exception|cache|coprocessor|protection|abort|assert|overflow`)
+	notAnException = regexp.MustCompile(`(?i)wdt|watchdog|debug exception|double exception|cache|coprocessor|` +
+		`protection|abort|assert|overflow`)
 )
 
 func (c *Crash) explainCode(name string, pattern *regexp.Regexp, meanings map[uint64]meaning, address *regexp.Regexp) {

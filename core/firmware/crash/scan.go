@@ -80,7 +80,8 @@ func (s *scanner) catchUp(ctx context.Context) {
 		}
 		s.feed(run.Data, run.Start)
 	}
-	if _, _, arrived := s.journal.TimedText(s.cursor.Position() - 1); s.waitsForQuiet() && time.Since(arrived) >= quietTime {
+	if _, _, arrived := s.journal.TimedText(s.cursor.Position() - 1); s.waitsForQuiet() &&
+		time.Since(arrived) >= quietTime {
 		s.endLine(s.cursor.Position())
 	}
 }
@@ -237,7 +238,9 @@ func (s *scanner) followSuspect(line Line, position journal.Position) bool {
 		return false
 	}
 	if s.open != nil { // The dump before has taken these lines too.
-		s.open.Lines = slices.DeleteFunc(slices.Clone(s.open.Lines), func(l Line) bool { return l.Offset >= s.suspect.Offset })
+		s.open.Lines = slices.DeleteFunc(slices.Clone(s.open.Lines), func(l Line) bool {
+			return l.Offset >= s.suspect.Offset
+		})
 		s.open.placed = nil
 	}
 	s.begin(s.suspect)

@@ -24,7 +24,8 @@ func largeProgram(b *testing.B) string {
 	dir := b.TempDir()
 	require.NoError(b, os.WriteFile(dir+"/unit.c", []byte(source), 0o600))
 	build := exec.CommandContext(b.Context(), "sh", "-ec",
-		`gcc -O2 -g -c unit.c; for n in $(seq 170); do objcopy --prefix-symbols=u$n unit.o copy$n.o; done; ld -e u1f0 -o large.elf copy*.o`)
+		`gcc -O2 -g -c unit.c; for n in $(seq 170); do objcopy --prefix-symbols=u$n unit.o copy$n.o; done; `+
+			`ld -e u1f0 -o large.elf copy*.o`)
 	build.Dir = dir
 	require.NoError(b, build.Run())
 	return dir + "/large.elf"

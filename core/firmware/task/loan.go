@@ -19,10 +19,13 @@ const (
 	returnLinger = 2 * time.Second
 )
 
-// lend starts the job that frees the device, runs the program and takes the device back. It returns once the port is lent.
+// lend starts the job that frees the device, runs the program and takes the device back.
+// It returns once the port is lent.
 func (s *Service) lend(ctx context.Context, c *session.Client, p *session.Port, run *Run, words []string) error {
 	name := run.Task.Name
-	mandate, err := c.Mandate(ctx, p.Name(), access.Intent{Action: "run the task", Subject: name, Detail: fmt.Sprintf("%q", words)})
+	mandate, err := c.Mandate(ctx, p.Name(), access.Intent{
+		Action: "run the task", Subject: name, Detail: fmt.Sprintf("%q", words),
+	})
 	if err != nil {
 		return err
 	}

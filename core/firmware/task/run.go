@@ -51,7 +51,8 @@ func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
 	r.outcome.ExitCode = command.ProcessState.ExitCode()
 	switch {
 	case r.outcome.ExitCode == 0:
-		r.output.port.NoteCoded("task_succeeded", "The task %s succeeded after %.1f s", r.Task.Name, time.Since(began).Seconds())
+		r.output.port.NoteCoded("task_succeeded", "The task %s succeeded after %.1f s", r.Task.Name,
+			time.Since(began).Seconds())
 		return true
 	case ctx.Err() != nil:
 		r.outcome.ExitCode, err = -1, context.Cause(ctx)

@@ -77,7 +77,8 @@ func (s *Service) Find(p *session.Port, name string) (Task, error) {
 		names = append(names, t.Name)
 	}
 	if names == nil {
-		return Task{}, coded.Errorf("no_tasks", "there are no tasks; the engineer adds them in the Firmware panel, or with --task")
+		return Task{},
+			coded.Errorf("no_tasks", "there are no tasks; the engineer adds them in the Firmware panel, or with --task")
 	}
 	return Task{}, fmt.Errorf("there is no task %.40q; there are %s", name, strings.Join(names, ", "))
 }
@@ -144,7 +145,9 @@ func portWord(name string) string {
 	return name
 }
 
-func (s *Service) fileFor(ctx context.Context, c *session.Client, p *session.Port, t Task, given string) (path string, err error) {
+func (s *Service) fileFor(
+	ctx context.Context, c *session.Client, p *session.Port, t Task, given string,
+) (path string, err error) {
 	switch {
 	case !t.TakesFile() && given != "":
 		return "", fmt.Errorf("the task %s takes no file, since its command has no {file}; leave file out", t.Name)

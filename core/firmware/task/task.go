@@ -110,7 +110,8 @@ func (t Task) arguments(port, file string) ([]string, error) {
 	for _, word := range words {
 		for mark, value := range map[string]string{portMark: port, fileMark: file} {
 			if strings.Contains(word, mark) && t.isReadAgain(words[0], word) && !plainName.MatchString(value) {
-				return nil, fmt.Errorf("the program will split %q into words again, so %q may have only letters, digits and _ . - +", word, value)
+				return nil, fmt.Errorf("the program will split %q into words again, so %q may have only letters, "+
+					"digits and _ . - +", word, value)
 			}
 		}
 	}

@@ -64,7 +64,9 @@ func TestATaskHasTheDeviceAndItsOutputIsLogged(t *testing.T) {
 	require.NoError(t, outcome.Failure)
 	require.Equal(t, "100%\ndone", run.Output())
 	rig.Deliver(f.device, f.port.Target(), "booted\n")
-	reply, err := f.AI.Read(t.Context(), f.port.Target(), session.Wait{Any: true, Timeout: rig.Patience, Options: expect.Options{MaxBytes: 100}})
+	reply, err := f.AI.Read(t.Context(), f.port.Target(), session.Wait{
+		Any: true, Timeout: rig.Patience, Options: expect.Options{MaxBytes: 100},
+	})
 	require.NoError(t, err)
 	require.Equal(t, "booted\n", reply.Text)
 	require.Equal(t, f.port.Journal.Position()-7, f.port.Journal.PositionAt(outcome.Offset))
@@ -120,7 +122,10 @@ func TestAFileNameStaysOneWord(t *testing.T) {
 		f.end(task.Last(f.port))
 	}
 	require.NoFileExists(t, "owned")
-	for command, cause := range map[string]string{"a | b": "no shell", `a "b`: "quote", " ": "empty", "{file} x": "begin with a program"} {
+	for command, cause := range map[string]string{
+		"a | b": "no shell", `a "b`: "quote", " ": "empty",
+		"{file} x": "begin with a program",
+	} {
 		_, err := task.Parse("flash=" + command)
 		require.ErrorContains(t, err, cause)
 	}
@@ -147,7 +152,9 @@ func TestAnAssistantCannotReplaceWhatATaskRuns(t *testing.T) {
 func TestAWatchedFileIsFlashedOnceForEachChange(t *testing.T) {
 	f := newFixture(t)
 	f.write("flash.sh", `cat "$1" >"$2"`)
-	_, err := f.tasks.Watch(t.Context(), f.Engineer, f.port, task.Task{Name: "flash", Command: "sh flash.sh {file} {port}", Folder: f.dir, File: f.write("app.bin", "old")})
+	_, err := f.tasks.Watch(t.Context(), f.Engineer, f.port, task.Task{
+		Name: "flash", Command: "sh flash.sh {file} {port}", Folder: f.dir, File: f.write("app.bin", "old"),
+	})
 	require.NoError(t, err)
 	for _, content := range []string{"first", "second!"} {
 		f.write("app.bin", content)
@@ -160,7 +167,9 @@ func TestAWatchedFileIsFlashedOnceForEachChange(t *testing.T) {
 func TestABoardThatEnumeratesAgainIsFollowed(t *testing.T) {
 	f := newFixture(t)
 	plug := func(name string) {
-		f.Boards.Plug(demo.Board{Info: port.Info{Name: name, VID: "303a", PID: "1001", SerialNumber: "B1"}, Firmware: demo.Console})
+		f.Boards.Plug(demo.Board{
+			Info: port.Info{Name: name, VID: "303a", PID: "1001", SerialNumber: "B1"}, Firmware: demo.Console,
+		})
 	}
 	plug("usb0")
 	f.port = f.Open("usb0").Port
@@ -169,7 +178,9 @@ func TestABoardThatEnumeratesAgainIsFollowed(t *testing.T) {
 	f.Boards.Unplug("usb0") // It was still the bootloader that answered.
 	rig.Eventually(t, "it is lost", func() bool { return f.port.Status().State == session.Disconnected })
 	plug("usb1")
-	rig.Eventually(t, "it is back", func() bool { return f.port.Status().State == session.Open && f.port.Name() == "usb1" })
+	rig.Eventually(t, "it is back", func() bool {
+		return f.port.Status().State == session.Open && f.port.Name() == "usb1"
+	})
 
 	f.Boards.Unplug("usb1")
 	run = f.start("true", "")

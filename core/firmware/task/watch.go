@@ -37,7 +37,9 @@ func (s *Service) Watch(ctx context.Context, c *session.Client, p *session.Port,
 }
 
 // runFor returns the version of the file that counts as flashed.
-func (s *Service) runFor(ctx context.Context, job *session.Client, p *session.Port, t Task, path string, started stamp) stamp {
+func (s *Service) runFor(
+	ctx context.Context, job *session.Client, p *session.Port, t Task, path string, started stamp,
+) stamp {
 	run, err := s.Start(ctx, job, p, t, "")
 	if err != nil {
 		p.Note("The task %s did not start: %v", t.Name, err)

@@ -28,7 +28,9 @@ type AheadConn struct {
 
 // ReadAhead starts a goroutine of workers, which ends when the result is closed.
 func ReadAhead(conn net.Conn, workers *sync.WaitGroup) *AheadConn {
-	a := &AheadConn{Conn: conn, chunks: make(chan []byte, aheadChunks), closed: make(chan struct{}), ended: make(chan struct{})}
+	a := &AheadConn{
+		Conn: conn, chunks: make(chan []byte, aheadChunks), closed: make(chan struct{}), ended: make(chan struct{}),
+	}
 	a.close = sync.OnceValue(func() error {
 		close(a.closed)
 		return conn.Close()

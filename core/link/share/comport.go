@@ -42,7 +42,8 @@ func newComPortServer(p *peer) *comPortServer {
 
 func (s *comPortServer) greet() {
 	s.options.AllowOurs(telnet.ComPort)
-	greeting := append(s.options.Offer(telnet.Binary, telnet.Echo, telnet.NoGoAhead), s.options.Request(telnet.Binary, telnet.NoGoAhead)...)
+	greeting := append(s.options.Offer(telnet.Binary, telnet.Echo, telnet.NoGoAhead),
+		s.options.Request(telnet.Binary, telnet.NoGoAhead)...)
 	s.options.AllowTheirs(telnet.ComPort)
 	if err := s.send(greeting); err != nil {
 		s.end(err)
@@ -116,7 +117,9 @@ func (s *comPortServer) set(m telnet.Message) (answer telnet.Message, err error)
 	}
 	was := s.target.Status().Applied
 	if wanted := m.ApplyTo(was); m != m.Topic() && wanted != was && wanted.Check() == nil {
-		_, err = s.change(wanted.String(), func(l *session.Lease) error { return l.Configure(m.ApplyTo(s.target.Status().Applied)) })
+		_, err = s.change(wanted.String(), func(l *session.Lease) error {
+			return l.Configure(m.ApplyTo(s.target.Status().Applied))
+		})
 		if s.lease == nil {
 			s.noteOnce("Refused %s to %s, which may only watch; the port stays at %s", wanted, s.client.Name(), was)
 		}
@@ -160,7 +163,8 @@ func (s *comPortServer) change(what string, apply func(*session.Lease) error) (r
 	return false, nil
 }
 
-// setControlLine acknowledges a watcher's request, and one for a line that the port lacks: pyserial does not open otherwise.
+// setControlLine acknowledges a watcher's request, and one for a line that the port lacks: pyserial does not open
+// otherwise.
 func (s *comPortServer) setControlLine(m telnet.Message) (telnet.Message, error) {
 	group, lines := m.Topic().Value, s.target.Status().Profile.Lines
 	lines.DTR = lines.DTR || !s.pairDue.IsZero()
@@ -210,7 +214,8 @@ func (s *comPortServer) setBreak(m telnet.Message) (telnet.Message, error) {
 	return telnet.Switch(telnet.AskBreak, s.inBreak), err
 }
 
-// reportModem tells the peer the modem lines at the start, when asked, and when they change. A port without any has them all off.
+// reportModem tells the peer the modem lines at the start, when asked, and when they change.
+// A port without any has them all off.
 func (s *comPortServer) reportModem() {
 	const changeBits = 0x0F
 	last := 0
@@ -224,7 +229,10 @@ func (s *comPortServer) reportModem() {
 		if !s.modemAsked.Swap(false) && (value&changeBits == 0 || mask == 0) {
 			continue
 		}
-		if err := s.send(telnet.Message{Code: telnet.ModemState + telnet.FromServer, Value: value & mask}.Bytes()); err != nil {
+		if err := s.send(telnet.Message{
+			Code:  telnet.ModemState + telnet.FromServer,
+			Value: value & mask,
+		}.Bytes()); err != nil {
 			s.end(err)
 		}
 	}

@@ -42,7 +42,8 @@ func connections(ctx context.Context, socket net.Listener) iter.Seq[net.Conn] {
 	}
 }
 
-// Accept serves each connection on a goroutine of its own, and closes those beyond MaxClients. It returns when all have ended.
+// Accept serves each connection on a goroutine of its own, and closes those beyond MaxClients.
+// It returns when all have ended.
 func Accept(ctx context.Context, socket net.Listener, serve func(net.Conn)) {
 	var clients sync.WaitGroup
 	var count atomic.Int32

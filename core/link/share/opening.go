@@ -25,7 +25,8 @@ var (
 	partOfLine  = regexp.MustCompile(`^[A-Z]+ (?:/|\*|http)\S*(?: (?:H(?:T(?:TP?)?)?)?)?$`)
 )
 
-// readOpening returns a connection's first bytes, unless they come from a browser. Any web page can make one send a request here.
+// readOpening returns a connection's first bytes, unless they come from a browser.
+// Any web page can make one send a request here.
 func readOpening(conn net.Conn) ([]byte, error) {
 	defer func() { _ = conn.SetReadDeadline(time.Time{}) }() // The next read meets any fault.
 	var first []byte

@@ -53,7 +53,10 @@ type peer struct {
 }
 
 func newPeer(s *share, conn *net.TCPConn, client *session.Client, target session.Target) *peer {
-	p := &peer{share: s, conn: conn, client: client, target: target, cursor: target.Journal.TextFrom(target.Journal.Position()), noted: map[string]bool{}}
+	p := &peer{
+		share: s, conn: conn, client: client, target: target,
+		cursor: target.Journal.TextFrom(target.Journal.Position()), noted: map[string]bool{},
+	}
 	if s.Address.Scheme == port.RFC2217 {
 		p.server = newComPortServer(p)
 	}

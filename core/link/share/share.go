@@ -101,7 +101,8 @@ func (s *share) accept(ctx context.Context, socket net.Listener) {
 	}
 }
 
-// place is a connection's place in the order of arrival. Programs that each connect, write and close are served in that order.
+// place is a connection's place in the order of arrival.
+// Programs that each connect, write and close are served in that order.
 type place struct {
 	// ahead is closed when all earlier connections have finished, or have had a moment to.
 	ahead <-chan struct{}

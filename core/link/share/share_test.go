@@ -157,7 +157,11 @@ func TestABrowserWritesNothingAndLimitsHold(t *testing.T) {
 	device, target := b.OpenPty()
 	for _, scheme := range []string{port.RawTCP, port.RFC2217} {
 		address := start(t, b, target, scheme, false)
-		for _, pieces := range [][]string{{"POST / HTTP/1.1\r\n\r\nreboot\n"}, {"GE", "T /x", " HTTP/1.0\r\n"}, {"GET /" + strings.Repeat("a", 9000)}} {
+		for _, pieces := range [][]string{
+			{"POST / HTTP/1.1\r\n\r\nreboot\n"},
+			{"GE", "T /x", " HTTP/1.0\r\n"},
+			{"GET /" + strings.Repeat("a", 9000)},
+		} {
 			browser := join(t, target, address)
 			for _, piece := range pieces {
 				browser.say(piece)
@@ -179,7 +183,8 @@ func TestABrowserWritesNothingAndLimitsHold(t *testing.T) {
 	first.say("GET status\r\n")
 	device.Expect("GET status\r\n")
 
-	_, err := share.Start(t.Context(), b.Engineer, target.Port, share.Options{Address: port.Address{Scheme: port.RawTCP, HostPort: ":0"}})
+	_, err := share.Start(t.Context(), b.Engineer, target.Port,
+		share.Options{Address: port.Address{Scheme: port.RawTCP, HostPort: ":0"}})
 	require.ErrorIs(t, err, share.ErrPublic)
 }
 

@@ -139,6 +139,7 @@ func (c *console) log() {
 	case c.logged%7 == 0:
 		c.print("\x1b[33mW (%d) wifi: weak signal 信号弱\x1b[0m\r\n", ms)
 	default:
-		c.print("\x1b[32mI (%d) sensor:\x1b[0m temp:%.1f humidity:%.1f\r\n", ms, c.temperature(), 40+6*math.Cos(uptime.Seconds()/8))
+		c.print("\x1b[32mI (%d) sensor:\x1b[0m temp:%.1f humidity:%.1f\r\n", ms, c.temperature(),
+			40+6*math.Cos(uptime.Seconds()/8))
 	}
 }

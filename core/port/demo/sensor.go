@@ -68,7 +68,10 @@ func sensorPayload(kind byte, seconds float64) []byte {
 		knock = 4
 	}
 	payload := []byte{kind}
-	for _, value := range []float64{100 * (23 + 2*math.Sin(seconds/9)), 1000 * 0.4 * math.Sin(3*seconds), 1000 * (9.81 + 0.05*math.Sin(17*seconds) + knock)} {
+	for _, value := range []float64{
+		100 * (23 + 2*math.Sin(seconds/9)), 1000 * 0.4 * math.Sin(3*seconds),
+		1000 * (9.81 + 0.05*math.Sin(17*seconds) + knock),
+	} {
 		payload = binary.LittleEndian.AppendUint16(payload, uint16(int16(value)))
 	}
 	return payload

@@ -54,7 +54,8 @@ func (l slaveLine) Receive(ctx context.Context, deadline time.Time) ([]byte, err
 func (slaveLine) RecordSent([]byte, string)     {}
 func (slaveLine) RecordReceived([]byte, string) {}
 
-// NextRequest waits for an intact frame, for firmware that answers by hand. Bytes that make none are dropped after a pause.
+// NextRequest waits for an intact frame, for firmware that answers by hand.
+// Bytes that make none are dropped after a pause.
 func NextRequest(line *End) (modbus.Message, modbus.Framing, error) {
 	const pause, longest = 100 * time.Millisecond, 513
 	var frame []byte

@@ -47,8 +47,11 @@ func (p *telnetPort) await(limit time.Duration, done func() bool) (bool, error) 
 	}
 }
 
-// ask sends messages together, and returns the answers that came in time. It does not wait for a kind that the server has ignored before.
-func (p *telnetPort) ask(kind request, limit time.Duration, messages ...telnet.Message) (answers []telnet.Message, err error) {
+// ask sends messages together, and returns the answers that came in time.
+// It does not wait for a kind that the server has ignored before.
+func (p *telnetPort) ask(
+	kind request, limit time.Duration, messages ...telnet.Message,
+) (answers []telnet.Message, err error) {
 	p.asking.Lock()
 	defer p.asking.Unlock()
 	var together []byte
@@ -123,7 +126,8 @@ func (p *telnetPort) Configure(s uart.Settings) error {
 // askForLines reports whether the server has contradicted the request.
 func (p *telnetPort) askForLines(l uart.Lines) (refused bool, err error) {
 	wanted := []telnet.Message{telnet.Switch(telnet.AskDTR, l.DTR), telnet.Switch(telnet.AskRTS, l.RTS)}
-	if flow := p.answersTo([]telnet.Message{{Code: telnet.SetControl}}); len(flow) > 0 && flow[0].ApplyTo(p.opened).FlowControl == uart.Hardware {
+	if flow := p.answersTo([]telnet.Message{{Code: telnet.SetControl}}); len(flow) > 0 &&
+		flow[0].ApplyTo(p.opened).FlowControl == uart.Hardware {
 		wanted = wanted[:1] // RTS belongs to the handshake.
 	}
 	if !l.RTS { // A server changes one line at a time, and RTS without DTR resets an ESP32.
@@ -188,5 +192,6 @@ func (p *telnetPort) Limits() port.Limits {
 	if len(ignored) == 0 {
 		return port.Limits{}
 	}
-	return port.Limits{Note: "The server does not acknowledge " + strings.Join(ignored, ", or ") + "; such a request is sent, but may have no effect."}
+	return port.Limits{Note: "The server does not acknowledge " + strings.Join(ignored,
+		", or ") + "; such a request is sent, but may have no effect."}
 }

@@ -28,8 +28,10 @@ const (
 
 // Causes that callers tell apart with errors.Is.
 var (
-	ErrRefused     = coded.Errorf("connection_refused", "the connection was refused; check the port number, and that the server is running")
-	ErrUnreachable = coded.Errorf("host_unreachable", "the host is unreachable; check its address, its power and the network")
+	ErrRefused = coded.Errorf("connection_refused",
+		"the connection was refused; check the port number, and that the server is running")
+	ErrUnreachable = coded.Errorf("host_unreachable",
+		"the host is unreachable; check its address, its power and the network")
 	ErrUnknownHost = coded.Errorf("host_unknown", "unknown host; check the name")
 )
 
@@ -108,13 +110,16 @@ func (d Driver) connect(ctx context.Context, hostPort string) (net.Conn, error) 
 }
 
 func dialSystem(ctx context.Context, hostPort string) (net.Conn, error) {
-	dialer := net.Dialer{KeepAlive: -1, ControlContext: func(ctx context.Context, _, resolved string, _ syscall.RawConn) error {
-		address, err := netip.ParseAddrPort(resolved)
-		if err != nil {
-			return err
-		}
-		return port.Vetoes(ctx, address)
-	}}
+	dialer := net.Dialer{
+		KeepAlive: -1,
+		ControlContext: func(ctx context.Context, _, resolved string, _ syscall.RawConn) error {
+			address, err := netip.ParseAddrPort(resolved)
+			if err != nil {
+				return err
+			}
+			return port.Vetoes(ctx, address)
+		},
+	}
 	conn, err := dialer.DialContext(ctx, "tcp", hostPort)
 	if err != nil {
 		return nil, err
@@ -129,7 +134,9 @@ func dialSystem(ctx context.Context, hostPort string) (net.Conn, error) {
 // NoticeDeath makes a connection fail within 30 s of the other end's last sign of life.
 func NoticeDeath(conn *net.TCPConn) error {
 	const probes, interval = 4, 2 * time.Second
-	keepAlive := net.KeepAliveConfig{Enable: true, Idle: unansweredLimit - probes*interval, Interval: interval, Count: probes}
+	keepAlive := net.KeepAliveConfig{
+		Enable: true, Idle: unansweredLimit - probes*interval, Interval: interval, Count: probes,
+	}
 	raw, err := conn.SyscallConn()
 	if err != nil {
 		return err

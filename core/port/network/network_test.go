@@ -26,7 +26,9 @@ func TestFailuresToConnectAreToldApart(t *testing.T) {
 		network.ErrUnreachable: os.NewSyscallError("connect", syscall.EHOSTUNREACH),
 		network.ErrRefused:     os.NewSyscallError("connect", syscall.ECONNREFUSED),
 	} {
-		driver := network.Driver{Dial: func(context.Context, string) (net.Conn, error) { return nil, &net.OpError{Op: "dial", Err: failure} }}
+		driver := network.Driver{Dial: func(context.Context, string) (net.Conn, error) {
+			return nil, &net.OpError{Op: "dial", Err: failure}
+		}}
 		_, err := driver.Open(t.Context(), "tcp://lab.example:1", uart.Default, uart.Lines{})
 		require.ErrorIs(t, err, want)
 	}
@@ -74,7 +76,9 @@ func TestSettingsLinesAndEveryByteReachPyserialsServer(t *testing.T) {
 		}
 	}
 
-	require.NoError(t, p.Configure(uart.Settings{BaudRate: 65535, DataBits: 7, StopBits: 2, Parity: uart.Mark, FlowControl: uart.Software}))
+	require.NoError(t, p.Configure(uart.Settings{
+		BaudRate: 65535, DataBits: 7, StopBits: 2, Parity: uart.Mark, FlowControl: uart.Software,
+	}))
 	awaitReport("65535 7 M 2 xonxoff=True")
 	for _, lines := range []uart.Lines{{DTR: true}, {RTS: true}} {
 		require.NoError(t, p.SetLines(lines))

@@ -67,7 +67,10 @@ func (p *rawPort) Modem() (uart.Modem, error) { return uart.Modem{}, port.ErrNoM
 
 // Limits implements port.Limited.
 func (p *rawPort) Limits() port.Limits {
-	return port.Limits{DataOnly: p.kind, Note: "This is " + p.kind + ": the server's own speed and format apply, and there is no DTR, RTS or break."}
+	return port.Limits{
+		DataOnly: p.kind,
+		Note:     "This is " + p.kind + ": the server's own speed and format apply, and there is no DTR, RTS or break.",
+	}
 }
 
 func (p *rawPort) Close() error { return p.conn.Close() }

@@ -223,7 +223,8 @@ func (p *telnetPort) send(message []byte) error {
 	if len(message) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(p.ctx, controlTimeout, fmt.Errorf("the server took nothing for %v", controlTimeout))
+	ctx, cancel := context.WithTimeoutCause(p.ctx, controlTimeout,
+		fmt.Errorf("the server took nothing for %v", controlTimeout))
 	defer cancel()
 	return p.write(ctx, message, func(int) int { return len(message) })
 }

@@ -24,7 +24,8 @@ type Field struct {
 }
 
 // FieldTypes lists the types of fields.
-var FieldTypes = strings.Fields("u8 i8 u16le u16be i16le i16be u24le u24be i24le i24be u32le u32be i32le i32be f32le f32be f64le f64be")
+var FieldTypes = strings.Fields("u8 i8 u16le u16be i16le i16be u24le u24be i24le i24be u32le u32be i32le i32be " +
+	"f32le f32be f64le f64be")
 
 // number is a field that has been checked.
 type number struct {

@@ -39,7 +39,8 @@ type Counts struct {
 	Skipped int64
 }
 
-// Cutter cuts the two directions of one line into frames. The frame that emit gets is valid for the call, and can be copied.
+// Cutter cuts the two directions of one line into frames.
+// The frame that emit gets is valid for the call, and can be copied.
 type Cutter struct {
 	Counts
 

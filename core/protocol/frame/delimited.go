@@ -167,6 +167,7 @@ type numberLines struct {
 func newNumberLines(f Format, _ content) protocol {
 	return &numberLines{numbers.Parser{Prefix: f.Prefix}, f.Encoding}
 }
+
 func (*numberLines) boundary(data []byte, _ bool) int {
 	for i, b := range data {
 		if b == '\n' || b == '\r' {

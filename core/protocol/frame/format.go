@@ -1,5 +1,6 @@
 // Package frame finds the frames of a protocol in a stream, says what they mean, and wraps payloads for sending.
-// Each protocol is a row of presets. One Cutter feeds the Frames view, the plot, Modbus sniffing, captures and serial_frames.
+// Each protocol is a row of presets.
+// One Cutter feeds the Frames view, the plot, Modbus sniffing, captures and serial_frames.
 //
 // Invariants:
 //   - The frames that are found do not depend on how the stream was split into pieces.
@@ -119,7 +120,8 @@ func (f Format) checkPreset() error {
 	case !isKnown:
 		return fmt.Errorf("preset must be one of %s, not %.40q", strings.Join(Presets(), ", "), f.Preset)
 	case f.Preset != "" && hasBounds:
-		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length", f.Preset)
+		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length",
+			f.Preset)
 	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields) > 0):
 		return fmt.Errorf("the preset %s has its own checksum and fields; leave them out", f.Preset)
 	case f.GapMs < 0, f.GapMs != 0 && f.Preset != Gap:
@@ -185,5 +187,7 @@ func (c *Codec) Pause() time.Duration {
 var DemoSensor = Format{
 	Name: "demo sensor", Start: "AA 55", LengthAt: 2, LengthType: "u8", LengthAdd: 5,
 	Checksum: "CRC-16/CCITT-FALSE", ChecksumFrom: 2, ChecksumOrder: "be",
-	Fields: []Field{{"type", 3, "u8", 0}, {"temp", 4, "i16le", 0.01}, {"ax", 6, "i16le", 0.001}, {"az", 8, "i16le", 0.001}},
+	Fields: []Field{
+		{"type", 3, "u8", 0}, {"temp", 4, "i16le", 0.01}, {"ax", 6, "i16le", 0.001}, {"az", 8, "i16le", 0.001},
+	},
 }

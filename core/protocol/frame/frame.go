@@ -73,7 +73,8 @@ type protocol interface {
 
 // searched is a protocol whose frames may begin at any byte.
 type searched interface {
-	// try judges the bytes at the start of data, and says how many they are. Quiet says that no more have come for a while.
+	// try judges the bytes at the start of data, and says how many they are.
+	// Quiet says that no more have come for a while.
 	try(data []byte, quiet bool) (verdict, int)
 	// accept is told of each frame that counts, in order, and how many bytes were skipped before it.
 	accept(f *Frame, skipped int)

@@ -41,6 +41,7 @@ func decodeLive(c *Codec, pieces ...[]byte) (frames []*Frame, counts Counts) {
 	cutter.Cut(true, keep)
 	return frames, cutter.Counts
 }
+
 func summaries(c *Codec, data []byte) (all []string) {
 	frames, _ := decodeLive(c, data)
 	for _, f := range frames {
@@ -70,7 +71,8 @@ func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{
 		"slave 1: read holding 0 ×2", "slave 1: [6 5] from holding 0", "slave 1: write holding 1 = [3]", "slave 1: written",
-		"slave 1: read holding 0 ×2", "bad checksum", "slave 1: read holding 0 ×2", "Modbus exception 02 (illegal data address) from slave 1",
+		"slave 1: read holding 0 ×2", "bad checksum", "slave 1: read holding 0 ×2",
+		"Modbus exception 02 (illegal data address) from slave 1",
 	}, summaries(codecFor(ModbusRTU), unhex("010300000002C40B 01030400060005DA31 010600010003980B 010600010003980B"+
 		"010300000002C40B 01030400060005DA32 010300000002C40B 018302C0F1")))
 	require.Equal(t, []string{
@@ -80,7 +82,9 @@ func TestFramesArePutIntoWords(t *testing.T) {
 		"$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\n$GPG$PUBX,00*33\r\n$GPGLL,1*00\r\n")))
 	require.Equal(t, []string{"temp=20 rh=40"}, summaries(codecFor(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
 
-	own := Format{Start: "7E", Size: 10, Fields: []Field{{"a", 1, "i16be", 0.1}, {"b", 3, "f32le", 0}, {"c", 7, "i24le", 0}}}.MustCompile()
+	own := Format{
+		Start: "7E", Size: 10, Fields: []Field{{"a", 1, "i16be", 0.1}, {"b", 3, "f32le", 0}, {"c", 7, "i24le", 0}},
+	}.MustCompile()
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }
 
@@ -116,7 +120,9 @@ func randomFrame(r *rand.Rand, c *Codec) []byte {
 	payload := randomBytes(r, 12)
 	switch {
 	case c.Format.IsModbus():
-		payload = []byte{byte(1 + r.IntN(3)), byte(3 + r.IntN(2)), byte(r.Uint32()), byte(r.Uint32()), 0, byte(1 + r.IntN(100))}
+		payload = []byte{
+			byte(1 + r.IntN(3)), byte(3 + r.IntN(2)), byte(r.Uint32()), byte(r.Uint32()), 0, byte(1 + r.IntN(100)),
+		}
 	case c.IsText():
 		payload = fmt.Appendf(nil, "GPXYZ,%X", payload)
 	}
@@ -212,7 +218,9 @@ func TestAWrongFormatOrPayloadNamesItsCause(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(unhex("AA 55 01 00 2E 3E 01 03 00 00 00 02 C4 0B B5 62 0A 04 00 00 0E 34 C0 00"), uint8(3))
 	f.Add([]byte("$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\nx:1\n:010300000001FB\r\n"), uint8(1))
-	formats := slices.Concat(checkedFormats, []Format{{Preset: Numbers}, {Preset: ModbusTCP}, {Preset: Gap}, {End: "0D 0A", Checksum: "sum8"}})
+	formats := slices.Concat(checkedFormats, []Format{
+		{Preset: Numbers}, {Preset: ModbusTCP}, {Preset: Gap}, {End: "0D 0A", Checksum: "sum8"},
+	})
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		for _, format := range formats {
 			c := format.MustCompile()

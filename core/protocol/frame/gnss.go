@@ -55,7 +55,8 @@ func (nmeaSentences) wrap(payload []byte) ([]byte, error) {
 	if len(body) > 0 && (body[0] == '$' || body[0] == '!') {
 		start, body = body[0], body[1:]
 	}
-	if len(body) == 0 || bytes.ContainsFunc(body, func(r rune) bool { return r < ' ' || r > '~' || r == '*' || r == '$' }) {
+	if len(body) == 0 ||
+		bytes.ContainsFunc(body, func(r rune) bool { return r < ' ' || r > '~' || r == '*' || r == '$' }) {
 		return nil, errors.New("an NMEA payload is the text between $ and *, as in PMTK220,1000")
 	}
 	return fmt.Appendf(nil, "%c%s*%02X\r\n", start, body, checksum.XOR(body)), nil
@@ -139,11 +140,14 @@ func (nmeaSentences) envelope(f *Frame) []Value {
 type ubx struct{ *marked }
 
 func newUBX(Format, content) protocol {
-	format := Format{Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2}
+	format := Format{
+		Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2,
+	}
 	checked, _ := format.content() // The tests hold these two to be sound.
 	own, _ := format.ownProtocol(checked)
 	return ubx{own.(*marked)}
 }
+
 func mustFields(fields ...Field) []number {
 	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
 	if err != nil {
@@ -157,13 +161,16 @@ const ubxPayload = 6
 
 var (
 	ubxNames = map[uint16]string{
-		0x0102: "NAV-POSLLH", 0x0103: "NAV-STATUS", 0x0104: "NAV-DOP", 0x0107: "NAV-PVT", 0x0112: "NAV-VELNED", 0x0121: "NAV-TIMEUTC",
+		0x0102: "NAV-POSLLH", 0x0103: "NAV-STATUS", 0x0104: "NAV-DOP", 0x0107: "NAV-PVT", 0x0112: "NAV-VELNED",
+		0x0121: "NAV-TIMEUTC",
 		0x0135: "NAV-SAT", 0x0213: "RXM-SFRBX", 0x0215: "RXM-RAWX", 0x0500: "ACK-NAK", 0x0501: "ACK-ACK", 0x0600: "CFG-PRT",
-		0x0601: "CFG-MSG", 0x0608: "CFG-RATE", 0x068A: "CFG-VALSET", 0x068B: "CFG-VALGET", 0x0A04: "MON-VER", 0x0A09: "MON-HW",
+		0x0601: "CFG-MSG", 0x0608: "CFG-RATE", 0x068A: "CFG-VALSET", 0x068B: "CFG-VALGET", 0x0A04: "MON-VER",
+		0x0A09: "MON-HW",
 	}
 	ubxHeader = mustFields()
 	ubxFields = map[string][]number{
-		"NAV-POSLLH": mustFields(Field{"longitude", ubxPayload + 4, "i32le", 1e-7}, Field{"latitude", ubxPayload + 8, "i32le", 1e-7},
+		"NAV-POSLLH": mustFields(Field{"longitude", ubxPayload + 4, "i32le", 1e-7},
+			Field{"latitude", ubxPayload + 8, "i32le", 1e-7},
 			Field{"altitude", ubxPayload + 16, "i32le", 1e-3}),
 		"NAV-PVT": mustFields(Field{"fix", ubxPayload + 20, "u8", 0}, Field{"satellites", ubxPayload + 23, "u8", 0},
 			Field{"longitude", ubxPayload + 24, "i32le", 1e-7}, Field{"latitude", ubxPayload + 28, "i32le", 1e-7},

@@ -53,9 +53,11 @@ func (m *marked) validate() error {
 	case hasLength && !slices.Contains(LengthTypes, m.length.Type):
 		return errors.New("length_type must be u8, u16le or u16be")
 	case hasLength && m.length.At < len(m.start):
-		return fmt.Errorf("length_at is inside the start marker; it counts from the frame's first byte, so it is at least %d", len(m.start))
+		return fmt.Errorf("length_at is inside the start marker; it counts from the frame's first byte, "+
+			"so it is at least %d", len(m.start))
 	case m.size != 0 && (m.size < m.least || m.size > MaxFrame):
-		return fmt.Errorf("size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1), MaxFrame)
+		return fmt.Errorf("size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1),
+			MaxFrame)
 	}
 	for _, field := range m.fields {
 		if room := m.size - m.check.Size - len(m.end); m.size > 0 && field.end() > room {
@@ -115,7 +117,8 @@ func (m *marked) tryEnds(data []byte, quiet bool) (verdict, int) {
 			break
 		}
 		n := next + i + len(m.end)
-		if payload := data[len(m.start) : n-len(m.end)]; m.check.Size == 0 && (len(payload) == 0 || bytes.Contains(payload, m.start)) {
+		if payload := data[len(m.start) : n-len(m.end)]; m.check.Size == 0 &&
+			(len(payload) == 0 || bytes.Contains(payload, m.start)) {
 			return noise, 1
 		}
 		if m.judge(data[:n]) == sound {
@@ -152,7 +155,8 @@ func (m *marked) wrap(payload []byte) ([]byte, error) {
 	frame := slices.Clone(m.start)
 	size := len(m.start) + m.length.size + len(payload) + m.check.Size + len(m.end)
 	if m.size > 0 && size != m.size {
-		return nil, fmt.Errorf("the payload must have %d bytes for this format, not %d", len(payload)+m.size-size, len(payload))
+		return nil, fmt.Errorf("the payload must have %d bytes for this format, not %d", len(payload)+m.size-size,
+			len(payload))
 	}
 	if m.length.size > 0 {
 		header, length := m.length.At-len(m.start), size-m.lengthAdd
@@ -160,7 +164,8 @@ func (m *marked) wrap(payload []byte) ([]byte, error) {
 			return nil, fmt.Errorf("the payload must begin with the %d bytes that come before the length field", header)
 		}
 		if length < 0 || length >= 1<<(8*m.length.size) {
-			return nil, fmt.Errorf("a payload of %d bytes needs a length of %d, which a %s cannot hold", len(payload), length, m.length.Type)
+			return nil, fmt.Errorf("a payload of %d bytes needs a length of %d, which a %s cannot hold", len(payload), length,
+				m.length.Type)
 		}
 		frame = appendUnsigned(append(frame, payload[:header]...), uint64(length), m.length.size, m.length.bigEndian)
 		payload = payload[header:]

@@ -50,7 +50,8 @@ func (m *modbusBus) try(data []byte, quiet bool) (verdict, int) {
 	switch n := lengths[0]; {
 	case !isRTU && n > 0 && !waits:
 		return damaged, n
-	case isRTU && len(data) > 1 && (modbus.Function(data[1]) == diagnostics || modbus.Function(data[1]) == modbus.Encapsulated):
+	case isRTU && len(data) > 1 &&
+		(modbus.Function(data[1]) == diagnostics || modbus.Function(data[1]) == modbus.Encapsulated):
 		return tryAnyLength(data)
 	case waits && !m.isBadReply(data, n):
 		return partial, 0
@@ -63,7 +64,8 @@ func (m *modbusBus) try(data []byte, quiet bool) (verdict, int) {
 // isBadReply reports whether all of the reply that is due has arrived, although a request could be longer.
 func (m *modbusBus) isBadReply(data []byte, n int) bool {
 	asked := m.splitter.Asked
-	return n == len(data) && n > 2 && int(data[0]) == asked.Slave && modbus.Function(data[1]) == asked.Function && int(data[2]) == n-5
+	return n == len(data) && n > 2 && int(data[0]) == asked.Slave && modbus.Function(data[1]) == asked.Function &&
+		int(data[2]) == n-5
 }
 
 func (m *modbusBus) isIntact(frame []byte) bool {
@@ -78,7 +80,8 @@ func (m *modbusBus) isIntact(frame []byte) bool {
 func tryAnyLength(data []byte) (verdict, int) {
 	const shortest, lastSubFunction, identification = 7, 0x15, 0x0E
 	isDiagnostic := modbus.Function(data[1]) == diagnostics
-	if len(data) > 3 && (isDiagnostic && (data[2] != 0 || data[3] > lastSubFunction) || !isDiagnostic && data[2] != identification) {
+	if len(data) > 3 &&
+		(isDiagnostic && (data[2] != 0 || data[3] > lastSubFunction) || !isDiagnostic && data[2] != identification) {
 		return noise, 1
 	}
 	for n := shortest; n <= min(len(data), longestRTU); n++ {
@@ -94,7 +97,8 @@ func tryAnyLength(data []byte) (verdict, int) {
 
 func (m *modbusBus) accept(f *Frame, skipped int) {
 	const strayBytes = 3
-	if !f.OK || skipped > strayBytes { // That may have been the next request, whose reply must not pass for one to the last.
+	// That may have been the next request, whose reply must not pass for one to the last.
+	if !f.OK || skipped > strayBytes {
 		m.splitter.Asked = modbus.Request{}
 	}
 	if f.OK {
@@ -107,9 +111,12 @@ func (m *modbusBus) accept(f *Frame, skipped int) {
 // wrap takes the slave, the function and its data.
 func (m *modbusBus) wrap(payload []byte) ([]byte, error) {
 	if len(payload) < 2 || len(payload) > modbus.MaxData+2 {
-		return nil, errors.New("a Modbus payload is the slave, the function and up to 252 bytes of data, as in 01 03 00 00 00 02")
+		return nil, errors.New("a Modbus payload is the slave, the function and up to 252 bytes of data, " +
+			"as in 01 03 00 00 00 02")
 	}
-	return m.splitter.Framing.Encode(modbus.Message{Slave: int(payload[0]), Function: modbus.Function(payload[1]), Data: payload[2:]}), nil
+	return m.splitter.Framing.Encode(modbus.Message{
+		Slave: int(payload[0]), Function: modbus.Function(payload[1]), Data: payload[2:],
+	}), nil
 }
 
 func (*modbusBus) title(f *Frame) string {
@@ -119,9 +126,11 @@ func (*modbusBus) title(f *Frame) string {
 	case heard.Function.Refused() && len(heard.Data) == 1:
 		return modbus.Exception{Slave: heard.Slave, Code: heard.Data[0]}.Error()
 	case heard.IsReply && heard.Request.Function == 0:
-		return fmt.Sprintf("slave %d: reply to an unknown request with function %d [%s]", heard.Slave, heard.Function, codec.Hex(heard.Data))
+		return fmt.Sprintf("slave %d: reply to an unknown request with function %d [%s]", heard.Slave, heard.Function,
+			codec.Hex(heard.Data))
 	case heard.IsReply && heard.Function.Table() != "" && !heard.Function.Writes():
-		return fmt.Sprintf("%s from %s %d", heard.Request.Describe(heard.Message), heard.Function.Table(), heard.Request.Address)
+		return fmt.Sprintf("%s from %s %d", heard.Request.Describe(heard.Message), heard.Function.Table(),
+			heard.Request.Address)
 	case heard.IsReply:
 		return heard.Request.Describe(heard.Message)
 	case heard.Malformed != 0:

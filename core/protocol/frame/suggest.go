@@ -31,7 +31,8 @@ func Suggest(frames [][]byte, endLength int) (guesses []Guess) {
 	var samples [][]byte
 	for _, f := range frames {
 		body := f[:max(len(f)-endLength, 0)]
-		if len(samples) < mostFrames && !slices.ContainsFunc(samples, func(seen []byte) bool { return slices.Equal(seen, body) }) {
+		if len(samples) < mostFrames &&
+			!slices.ContainsFunc(samples, func(seen []byte) bool { return slices.Equal(seen, body) }) {
 			samples = append(samples, body)
 		}
 	}

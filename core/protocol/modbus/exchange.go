@@ -134,7 +134,7 @@ func (t *transaction) giveUp(ctx context.Context, l *listener, waited time.Durat
 		return failure
 	}
 	if err := l.await(ctx, time.Now(), t.Timeout, l.isAnswered); err != nil {
-		return failure //nolint:nilerr // The next request meets the line's fault.
+		return failure // The next request meets the line's fault.
 	}
 	if l.isAnswered() {
 		return fmt.Errorf("%w: it is slow, and answered after %d ms; it gets %d ms from now on", failure,

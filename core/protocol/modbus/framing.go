@@ -160,7 +160,8 @@ func rtuReplyLength(data []byte) int {
 		return 3
 	}
 	switch function := Function(data[1]); function {
-	case ReadCoils, ReadDiscrete, ReadHolding, ReadInput, readEventLog, reportSlaveID, readFileRecord, writeFileRecord, readWriteRegisters:
+	case ReadCoils, ReadDiscrete, ReadHolding, ReadInput, readEventLog, reportSlaveID, readFileRecord, writeFileRecord,
+		readWriteRegisters:
 		return counted(data, 2)
 	case WriteCoil, WriteRegister, WriteCoils, WriteRegisters, readEventCounter:
 		return 8

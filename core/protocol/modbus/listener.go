@@ -223,7 +223,8 @@ func (l *listener) failure(waited time.Duration) error {
 		l.problem = errRival
 	case l.problem != nil:
 	case n == 0:
-		return coded.Errorf("no_response", "%w from slave %d within %d ms", ErrNoResponse, l.asked.Slave, waited.Milliseconds())
+		return coded.Errorf("no_response", "%w from slave %d within %d ms", ErrNoResponse, l.asked.Slave,
+			waited.Milliseconds())
 	case l.needsEcho && !l.echoed:
 		l.problem = errors.New("the adapter's echo of the request is damaged or missing")
 	case l.Framing == TCP:

@@ -127,7 +127,8 @@ func (r Request) Judge(m Message) error {
 	case r.Function.Writes():
 		return nil
 	case len(m.Data) > 0 && int(m.Data[0]) != len(m.Data)-1:
-		return fmt.Errorf("the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0], len(m.Data)-1, want)
+		return fmt.Errorf("the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0],
+			len(m.Data)-1, want)
 	case len(m.Data)-1 != want:
 		return fmt.Errorf("the reply has %d data bytes, not %d", max(len(m.Data)-1, 0), want)
 	}
@@ -179,7 +180,8 @@ type Exception struct {
 func (e Exception) Error() string {
 	name, known := map[byte]string{
 		1: "illegal function", 2: "illegal data address", 3: "illegal data value", 4: "slave device failure",
-		5: "acknowledge: accepted, but not finished", 6: "slave device busy", 7: "negative acknowledge", 8: "memory parity error",
+		5: "acknowledge: accepted, but not finished", 6: "slave device busy", 7: "negative acknowledge",
+		8:  "memory parity error",
 		10: "gateway path unavailable", 11: "gateway target failed to respond",
 	}[e.Code]
 	if !known {
@@ -188,7 +190,8 @@ func (e Exception) Error() string {
 	return fmt.Sprintf("Modbus exception %02X (%s) from slave %d", e.Code, name, e.Slave)
 }
 
-// Answered reports whether a transaction's outcome shows that the slave is there. A gateway's word that it is not, does not.
+// Answered reports whether a transaction's outcome shows that the slave is there.
+// A gateway's word that it is not, does not.
 func Answered(err error) bool {
 	refusal, refused := errors.AsType[Exception](err)
 	return err == nil || refused && refusal.Code != NoGatewayPath && refusal.Code != NoGatewayReply

@@ -122,6 +122,7 @@ func (s *record) mayBeCopy(reply Reply, asked Request) bool {
 		return !d.wasRepeated && reply.Message.sameAs(d.answer.Message) && !asked.sameAs(d.Request)
 	})
 }
+
 func (s *record) wasSilent() {
 	s.silences++
 	if s.silences >= forgetPaceAfter {

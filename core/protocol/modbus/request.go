@@ -91,7 +91,8 @@ func (f Function) Limit() int { return functions[f].limit }
 
 // Writes reports whether the function may change the slave. One that is not known may.
 func (f Function) Writes() bool {
-	return f > ReadInput && !slices.Contains([]Function{readExceptionStatus, readEventCounter, readEventLog, reportSlaveID, readFileRecord}, f)
+	return f > ReadInput &&
+		!slices.Contains([]Function{readExceptionStatus, readEventCounter, readEventLog, reportSlaveID, readFileRecord}, f)
 }
 
 // Refused reports whether this is the function code of an exception.

@@ -9,7 +9,8 @@ import (
 
 var rtuChecksum = checksum.Must("CRC-16/MODBUS")
 
-// Intact reports whether an RTU frame's checksum is right. It is quicker than Decode, for trying many places in a stream.
+// Intact reports whether an RTU frame's checksum is right.
+// It is quicker than Decode, for trying many places in a stream.
 func Intact(frame []byte) bool { return len(frame) >= 4 && rtuChecksum.Sum(frame) == 0 }
 
 // Splitter finds requests and replies in what is heard on a bus, by their lengths and checksums. Frames need no timing.
@@ -54,7 +55,8 @@ func (h *Heard) Values() []uint16 {
 	return values
 }
 
-// Cut looks for a frame at the start of data. It is undecided while more bytes could change the answer, unless final is set.
+// Cut looks for a frame at the start of data.
+// It is undecided while more bytes could change the answer, unless final is set.
 func (s *Splitter) Cut(data []byte, final bool) (heard Heard, undecided bool) {
 	if s.Framing != RTU {
 		n := s.Framing.replyLength(data)

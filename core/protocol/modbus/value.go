@@ -13,7 +13,8 @@ import (
 // Type says how registers hold a number.
 type Type string
 
-// Bit is the type of coils and discrete inputs, and U16 a register's own. String is two characters a register, and BCD four digits.
+// Bit is the type of coils and discrete inputs, and U16 a register's own.
+// String is two characters a register, and BCD four digits.
 const (
 	Bit    Type = "bit"
 	U16    Type = "u16"

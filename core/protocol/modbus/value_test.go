@@ -64,8 +64,10 @@ func TestKnownValues(t *testing.T) {
 
 func TestAValueThatDoesNotFitIsNeverRoundedOrWrapped(t *testing.T) {
 	for text, f := range map[string]Format{
-		"1.5": {Type: U16}, "1.0000001": {Type: U16}, "65536": {Type: U16}, "-1": {Type: U16}, "32768": {Type: "i16"}, "1,5": {Type: "f32"},
-		"23.55": {Type: "i16", Scale: 0.1}, "1e39": {Type: "f32"}, "NaN": {Type: "f32"}, "2": {Type: Bit}, "1e19": {Type: "u64"},
+		"1.5": {Type: U16}, "1.0000001": {Type: U16}, "65536": {Type: U16}, "-1": {Type: U16}, "32768": {Type: "i16"},
+		"1,5":   {Type: "f32"},
+		"23.55": {Type: "i16", Scale: 0.1}, "1e39": {Type: "f32"}, "NaN": {Type: "f32"}, "2": {Type: Bit},
+		"1e19": {Type: "u64"},
 	} {
 		_, err := f.Encode(text)
 		require.Error(t, err, text)
@@ -75,7 +77,9 @@ func TestAValueThatDoesNotFitIsNeverRoundedOrWrapped(t *testing.T) {
 func TestWholeValuesRoundTrip(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 3))
 	for range 2000 {
-		f := Format{Type: []Type{"u16", "i16", "u32", "i32", "u64", "i64"}[random.IntN(6)], Order: Order(Orders[random.IntN(4)])}
+		f := Format{
+			Type: []Type{"u16", "i16", "u32", "i32", "u64", "i64"}[random.IntN(6)], Order: Order(Orders[random.IntN(4)]),
+		}
 		words := make([]uint16, f.Type.Words())
 		for i := range words {
 			words[i] = uint16(random.Uint32())

@@ -115,7 +115,8 @@ func MessagesFor(s uart.Settings) []Message {
 	}
 }
 
-// ApplyTo returns the settings with the one that the message sets. A value that means nothing gives settings that fail Check.
+// ApplyTo returns the settings with the one that the message sets.
+// A value that means nothing gives settings that fail Check.
 func (m Message) ApplyTo(s uart.Settings) uart.Settings {
 	named := func(names []string) string {
 		if m.Value < 1 || m.Value > len(names) {

@@ -98,7 +98,8 @@ func (l *line) retry(err error) error {
 // end hands back what was not used, and tells the other side if the transfer failed.
 func (l *line) end(err error) error {
 	l.stream.Unread(l.unread)
-	if err != nil && !errors.Is(err, ErrPeerGone) && !errors.Is(err, ErrCancelled) && !errors.Is(err, ErrSkipped) && !errors.Is(err, ErrNoFile) {
+	if err != nil && !errors.Is(err, ErrPeerGone) && !errors.Is(err, ErrCancelled) && !errors.Is(err, ErrSkipped) &&
+		!errors.Is(err, ErrNoFile) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(l.ctx), time.Second)
 		defer cancel()
 		_ = notify.Sleep(ctx, afterFlush)

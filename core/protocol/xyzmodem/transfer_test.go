@@ -107,7 +107,8 @@ func TestAFaultyLineGivesTheExactFileOrAnError(t *testing.T) {
 				data = append(data, bytes.Repeat([]byte{pad}, -size&127)...)
 			}
 			if sendErr == nil || receiveErr == nil || len(sink.files) > 0 {
-				assert.True(t, len(sink.files) == 1 && bytes.Equal(data, sink.files[0]), "seed %d: %v, %v", seed, sendErr, receiveErr)
+				assert.True(t, len(sink.files) == 1 && bytes.Equal(data, sink.files[0]), "seed %d: %v, %v", seed, sendErr,
+					receiveErr)
 			}
 			if sendErr == nil && receiveErr == nil {
 				completed[every]++
@@ -139,7 +140,9 @@ func TestYModemFinishesAtOnceWhetherTheFirstEOTIsNakedOrAcked(t *testing.T) {
 	for _, ending := range [][]any{{1, "\x15", 1, "\x06C"}, {1, "\x06C"}} {
 		synctest.Test(t, func(t *testing.T) {
 			a, b := newLine(clean, 0)
-			go script(t, b, append(append([]any{"Cannot see a C here \x1b[1C", 0, "\r\nC", 133, "\x06C", 133, "\x06"}, ending...), 133, "\x06=> ")...)
+			go script(t, b, append(append([]any{
+				"Cannot see a C here \x1b[1C", 0, "\r\nC", 133, "\x06C", 133, "\x06",
+			}, ending...), 133, "\x06=> ")...)
 			began := time.Now()
 			require.NoError(t, Send(t.Context(), a, options(YModem), []File{fileOf([]byte("x"))}))
 			require.Less(t, time.Since(began), time.Second) // Simulated time.

@@ -82,6 +82,7 @@ func zCheck(crc32bit bool, data, end []byte) []byte {
 	}
 	return binary.BigEndian.AppendUint16(nil, uint16(crc16.Sum(covered)))
 }
+
 func (z *zLine) sendHex(kind byte, value uint32) error {
 	raw := zHeader{kind, value}.bytes()
 	frame := append(hex.AppendEncode([]byte("**\x18B"), append(raw, zCheck(false, raw, nil)...)), '\r', 0x8A)

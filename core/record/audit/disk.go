@@ -33,7 +33,9 @@ type stored struct {
 
 // Open returns a log that is also kept in dir. Close it at the end.
 func Open(dir string) *Log {
-	return &Log{file: &logfile.File{Path: filepath.Join(dir, "audit.jsonl"), MaxBytes: fileBytes, Keep: olderFiles, Records: true}}
+	return &Log{
+		file: &logfile.File{Path: filepath.Join(dir, "audit.jsonl"), MaxBytes: fileBytes, Keep: olderFiles, Records: true},
+	}
 }
 
 // Close closes the file.

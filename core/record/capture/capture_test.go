@@ -117,11 +117,15 @@ func TestAFileCutAnywhereOpensUpToItsLastWholeRecord(t *testing.T) {
 }
 
 func TestOtherFiles(t *testing.T) {
-	for name, words := range map[string]string{"PK\x03\x04...": "zip", "\x7FELF....": "ELF", "\xD4\xC3\xB2\xA1": "old pcap", "text": "pcapng"} {
+	for name, words := range map[string]string{
+		"PK\x03\x04...": "zip", "\x7FELF....": "ELF",
+		"\xD4\xC3\xB2\xA1": "old pcap", "text": "pcapng",
+	} {
 		_, _, err := load(t, written(t, "x.pcapng", []byte(name)), 1<<20)
 		require.ErrorContains(t, err, words)
 	}
-	j, _, err := load(t, written(t, "x.log", []byte("2026-01-02 03:04:05.000 → [you] ls\n2026-01-02 03:04:06.000 ← a b\n")), 1<<20)
+	j, _, err := load(t,
+		written(t, "x.log", []byte("2026-01-02 03:04:05.000 → [you] ls\n2026-01-02 03:04:06.000 ← a b\n")), 1<<20)
 	require.NoError(t, err)
 	require.Equal(t, "a b\n", rig.Received(j))
 	j, note, err := load(t, written(t, "x.bin", bytes.Repeat([]byte("0123456789"), 1e6)), 1<<20)
@@ -148,7 +152,8 @@ func TestAReplayPausesAndHurries(t *testing.T) {
 func TestAContinuousCaptureRotatesAndKeepsNoSecret(t *testing.T) {
 	b, path := rig.NewBench(t), filepath.Join(t.TempDir(), "c.pcapng")
 	device, target := b.OpenPty()
-	job, err := b.App.StartLog(t.Context(), b.Engineer, target.Port, workspace.Logging{Path: path, Capture: true, MiB: 1}, 0)
+	job, err := b.App.StartLog(t.Context(), b.Engineer, target.Port, workspace.Logging{Path: path, Capture: true, MiB: 1},
+		0)
 	require.NoError(t, err)
 	rig.Deliver(device, target, "Password: ")
 	_, err = b.Engineer.Send(t.Context(), target, session.SendRequest{Data: []byte("hunter2\n")})

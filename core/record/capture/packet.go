@@ -1,7 +1,8 @@
 // Package capture writes a journal as pcapng, and shows a capture or a log as a read-only port.
 //
 // The link type is Wireshark's "exported PDU": each packet begins with tags that name its dissector. The packet's
-// flags give the direction. Comments of the form "key: value" hold the rest, and a reader ignores keys that it does not know.
+// flags give the direction.
+// Comments of the form "key: value" hold the rest, and a reader ignores keys that it does not know.
 package capture
 
 import (

@@ -88,7 +88,8 @@ func (r *recording) Load(ctx context.Context, j *journal.Journal) error {
 	}
 	if oldest, end := j.Bounds(); oldest > start {
 		for first := range j.Records(oldest, oldest+1) {
-			r.caveat = fmt.Sprintf("The file is larger than the scrollback: only the last %.1f of its %.1f MB are shown, from %s on. "+
+			r.caveat = fmt.Sprintf("The file is larger than the scrollback: only the last %.1f of its %.1f MB are shown, "+
+				"from %s on. "+
 				"To see more, raise scrollback_mb and open it again. %s",
 				float64(end-oldest)/1e6, float64(end-start)/1e6, first.Time.Format(lines.TimeLayout), r.caveat)
 		}

@@ -33,8 +33,10 @@ const (
 var otherKinds = map[string]string{
 	"\xD4\xC3\xB2\xA1": "a capture in the old pcap format", "\xA1\xB2\xC3\xD4": "a capture in the old pcap format",
 	"\x4D\x3C\xB2\xA1": "a capture in the old pcap format", "PK\x03\x04": "a zip archive or an office document",
-	"\x1F\x8B\x08": "a gzip archive", "\xFD7zXZ": "an xz archive", "7z\xBC\xAF": "a 7z archive", "\x7FELF": "an ELF program",
-	"MZ\x90\x00": "a Windows program", "%PDF-": "a PDF document", "\x89PNG": "a PNG image", "\xFF\xD8\xFF\xE0": "a JPEG image",
+	"\x1F\x8B\x08": "a gzip archive", "\xFD7zXZ": "an xz archive", "7z\xBC\xAF": "a 7z archive",
+	"\x7FELF":    "an ELF program",
+	"MZ\x90\x00": "a Windows program", "%PDF-": "a PDF document", "\x89PNG": "a PNG image",
+	"\xFF\xD8\xFF\xE0": "a JPEG image",
 	"\xFF\xD8\xFF\xE1": "a JPEG image", "GIF8": "a GIF image",
 }
 
@@ -75,9 +77,11 @@ func packetReader(in io.Reader) (reader, error) {
 	}
 	link, written := packets.LinkType(), 0
 	if link != exportedPDU && (link < firstUserLink || link > lastUserLink) {
-		return nil, fmt.Errorf("it is a capture of link type %d (%s), and not of a serial port; Wireshark opens it", link, link)
+		return nil, fmt.Errorf("it is a capture of link type %d (%s), and not of a serial port; Wireshark opens it", link,
+			link)
 	}
-	if _, err := fmt.Sscanf(packets.SectionInfo().Application, application+" %d", &written); err == nil && written > version {
+	if _, err := fmt.Sscanf(packets.SectionInfo().Application, application+" %d", &written); err == nil &&
+		written > version {
 		return nil, fmt.Errorf("it has format %d, from a newer SerialDeck", written)
 	}
 	return func() (entry, error) {

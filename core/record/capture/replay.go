@@ -68,7 +68,8 @@ func (r *Replay) Play(ctx context.Context, j *journal.Journal) {
 		}
 		if err != nil {
 			r.change(func() { r.ended = true })
-			j.AppendAt(r.State().At, journal.Note, journal.Source{}, []byte(cmp.Or(describeEnd(err, count), "The replay has ended")))
+			j.AppendAt(r.State().At, journal.Note, journal.Source{},
+				[]byte(cmp.Or(describeEnd(err, count), "The replay has ended")))
 			return
 		}
 		if count == 0 {

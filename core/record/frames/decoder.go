@@ -97,7 +97,8 @@ func (d *Decoder) add(record journal.Record, emit func(*frame.Frame)) {
 		return
 	}
 	source := frame.Source{
-		Time: record.Time, Origin: record.Origin, IsSent: record.Kind.Direction() == "tx", IsOwn: record.Kind != journal.Received,
+		Time: record.Time, Origin: record.Origin, IsSent: record.Kind.Direction() == "tx",
+		IsOwn: record.Kind != journal.Received,
 	}
 	d.Add(frame.Piece{Source: source, Offset: record.Offset, Data: record.Data}, emit)
 }

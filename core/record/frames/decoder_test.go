@@ -21,7 +21,8 @@ func TestAPauseEndsABurst(t *testing.T) {
 		j.AppendAt(longAgo.Add(ms*time.Millisecond), journal.Received, journal.Source{}, []byte{byte(i)})
 	}
 	var got [][]byte
-	require.NoError(t, NewDecoder(frame.Format{Preset: frame.Gap}.MustCompile(), j, 0).ReadAll(t.Context(), func(f *frame.Frame) { got = append(got, f.Data) }))
+	require.NoError(t, NewDecoder(frame.Format{Preset: frame.Gap}.MustCompile(), j, 0).ReadAll(t.Context(),
+		func(f *frame.Frame) { got = append(got, f.Data) }))
 	require.Equal(t, [][]byte{{0, 1}, {2, 3}, {4}}, got)
 }
 

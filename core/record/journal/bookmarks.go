@@ -31,6 +31,8 @@ func (j *Journal) Unmark(from, to int64) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	before := len(j.bookmarks)
-	j.bookmarks = slices.DeleteFunc(slices.Clone(j.bookmarks), func(offset int64) bool { return offset >= from && offset < to })
+	j.bookmarks = slices.DeleteFunc(slices.Clone(j.bookmarks), func(offset int64) bool {
+		return offset >= from && offset < to
+	})
 	return len(j.bookmarks) < before
 }

@@ -60,7 +60,9 @@ func BenchmarkFind(b *testing.B) {
 	j, path := millionLines(b, 1)
 	search, err := NewSearch(Text, "765432] sensor", "")
 	require.NoError(b, err)
-	besideGrep(b, func() int { return len(slices.Collect(search.Find(b.Context(), j, Options{}, 0, j.End()))) }, "-cF", "765432] sensor", path)
+	besideGrep(b, func() int {
+		return len(slices.Collect(search.Find(b.Context(), j, Options{}, 0, j.End())))
+	}, "-cF", "765432] sensor", path)
 }
 
 // BenchmarkHistory is serial_history's search, of lines that came one by one and in bursts.
@@ -70,7 +72,9 @@ func BenchmarkHistory(b *testing.B) {
 		for _, pattern := range []string{`error [0-9]+: .*timed out`, `765432\] (sensor|motor)`} {
 			b.Run(fmt.Sprint(linesPerRead, "/", pattern), func(b *testing.B) {
 				besideGrep(b, func() int {
-					page, err := History(b.Context(), j, Options{}, Query{To: Newest, Pattern: regexp.MustCompile(pattern), Last: 100, MaxBytes: 16384})
+					page, err := History(b.Context(), j, Options{}, Query{
+						To: Newest, Pattern: regexp.MustCompile(pattern), Last: 100, MaxBytes: 16384,
+					})
 					require.NoError(b, err)
 					return page.Matches
 				}, "-cE", pattern, path)

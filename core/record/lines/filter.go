@@ -103,7 +103,8 @@ func (f Filter) scan(ctx context.Context, j *journal.Journal, o Options, part Sp
 		}
 		span := Span{line.Offset, line.Next}
 		isHit := takeSpan(&found, span)
-		if takeSpan(&excluded, span) || f.tooLow(line) || f.Hide != nil && line.Kind == journal.Received && f.Hide(line.Text()) {
+		if takeSpan(&excluded, span) || f.tooLow(line) ||
+			f.Hide != nil && line.Kind == journal.Received && f.Hide(line.Text()) {
 			continue
 		}
 		if isHit {

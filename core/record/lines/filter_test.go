@@ -12,8 +12,9 @@ import (
 func TestLevelsAreReadAsFirmwareWritesThem(t *testing.T) {
 	for text, want := range map[string]Level{
 		"E (812) wifi: lost": Error, "W (12:00:01.5) x": Warning, "V (1) x": Debug, "[  1234][I][main.cpp:7] up": Info,
-		"[00:00:01.200,000] <wrn> bt: slow": Warning, "<dbg> x": Debug, "<3>[ 1.5] usb": Error, "kern  :info  : [ 1.5] usb": Info,
-		"[ 1.5] usb": NoLevel, "E (not a time)": NoLevel, "I said <err> ": NoLevel,
+		"[00:00:01.200,000] <wrn> bt: slow": Warning, "<dbg> x": Debug, "<3>[ 1.5] usb": Error,
+		"kern  :info  : [ 1.5] usb": Info,
+		"[ 1.5] usb":                NoLevel, "E (not a time)": NoLevel, "I said <err> ": NoLevel,
 	} {
 		require.Equal(t, want, LevelOf(text), text)
 	}

@@ -39,26 +39,32 @@ func TestLines(t *testing.T) {
 		chunks  []string
 		want    []string
 	}{
-		"GBK split by a pause":         {Options{Encoding: "GBK"}, []string{"\xD6", "\xD0\xCE\xC4"}, []string{"中文"}},
-		"GBK split by a send":          {Options{Encoding: "GBK"}, []string{"a\xD6", "> AT\r\n", "\xD0\xCE\xC4"}, []string{"a", "AT", "中文"}},
-		"CR overwrites":                {Options{}, []string{"10%\r20%"}, []string{"20%"}},
-		"CR ends lines":                {Options{}, []string{"AT+CREG?\r", "AT+CSQ\r"}, []string{"AT+CREG?", "AT+CSQ"}},
-		"CR ends lines in one read":    {Options{}, []string{"T=21.5 RH=40%\rT=9 RH=41%\r"}, []string{"T=21.5 RH=40%", "T=9 RH=41%"}},
+		"GBK split by a pause": {Options{Encoding: "GBK"}, []string{"\xD6", "\xD0\xCE\xC4"}, []string{"中文"}},
+		"GBK split by a send": {
+			Options{Encoding: "GBK"}, []string{"a\xD6", "> AT\r\n", "\xD0\xCE\xC4"}, []string{"a", "AT", "中文"},
+		},
+		"CR overwrites": {Options{}, []string{"10%\r20%"}, []string{"20%"}},
+		"CR ends lines": {Options{}, []string{"AT+CREG?\r", "AT+CSQ\r"}, []string{"AT+CREG?", "AT+CSQ"}},
+		"CR ends lines in one read": {
+			Options{}, []string{"T=21.5 RH=40%\rT=9 RH=41%\r"}, []string{"T=21.5 RH=40%", "T=9 RH=41%"},
+		},
 		"CR ends coloured lines":       {Options{}, []string{"\x1b[32mup\r", "\x1b", "[31mdown\r"}, []string{"up", "down"}},
 		"a shorter paint is not mixed": {Options{}, []string{"erasing 100%\rsend 1%"}, []string{"send 1%"}},
 		"a count that CR leads":        {Options{}, []string{"\rblock 9", "\rblock 10"}, []string{"block 10"}},
-		"an editor repaints":           {Options{}, []string{"esp> l", "\resp> ls\x1b[0K\r\x1b[7C", "\r\n"}, []string{"esp> ls"}},
-		"CR breaks":                    {Options{BreakOnCR: true}, []string{"10%\r20%"}, []string{"10%", "20%"}},
-		"split CRLF":                   {Options{}, []string{"a\r", "\nb"}, []string{"a", "b"}},
-		"split CRLF when CR breaks":    {Options{BreakOnCR: true}, []string{"a\r", "\nb\r\r\nc"}, []string{"a", "b", "c"}},
-		"NUL":                          {Options{}, []string{"A\x00B"}, []string{"A␀B"}},
-		"split colour":                 {Options{}, []string{"\x1b[3", "1mred\x1b[0m\n"}, []string{"red"}},
-		"line editing":                 {Options{}, []string{"# lx\b\x1b[Ks\ta"}, []string{"# ls    a"}},
-		"noise that opens a string":    {Options{}, []string{"\x1b]junk\nnext\n"}, []string{"", "next"}},
-		"keys show through the echo":   {Options{}, []string{"# ", "^ l", "l", "^ s", "s\n"}, []string{"# ls"}},
-		"binary messages show as hex":  {Options{}, []string{"> \x01\x03\x00"}, []string{"01 03 00"}},
-		"a pause ends a packet":        {Options{Gap: 50 * time.Millisecond}, []string{"ab", "cd"}, []string{"ab", "cd"}},
-		"a short pause does not":       {Options{Gap: 150 * time.Millisecond}, []string{"ab", "cd"}, []string{"abcd"}},
+		"an editor repaints": {
+			Options{}, []string{"esp> l", "\resp> ls\x1b[0K\r\x1b[7C", "\r\n"}, []string{"esp> ls"},
+		},
+		"CR breaks":                   {Options{BreakOnCR: true}, []string{"10%\r20%"}, []string{"10%", "20%"}},
+		"split CRLF":                  {Options{}, []string{"a\r", "\nb"}, []string{"a", "b"}},
+		"split CRLF when CR breaks":   {Options{BreakOnCR: true}, []string{"a\r", "\nb\r\r\nc"}, []string{"a", "b", "c"}},
+		"NUL":                         {Options{}, []string{"A\x00B"}, []string{"A␀B"}},
+		"split colour":                {Options{}, []string{"\x1b[3", "1mred\x1b[0m\n"}, []string{"red"}},
+		"line editing":                {Options{}, []string{"# lx\b\x1b[Ks\ta"}, []string{"# ls    a"}},
+		"noise that opens a string":   {Options{}, []string{"\x1b]junk\nnext\n"}, []string{"", "next"}},
+		"keys show through the echo":  {Options{}, []string{"# ", "^ l", "l", "^ s", "s\n"}, []string{"# ls"}},
+		"binary messages show as hex": {Options{}, []string{"> \x01\x03\x00"}, []string{"01 03 00"}},
+		"a pause ends a packet":       {Options{Gap: 50 * time.Millisecond}, []string{"ab", "cd"}, []string{"ab", "cd"}},
+		"a short pause does not":      {Options{Gap: 150 * time.Millisecond}, []string{"ab", "cd"}, []string{"abcd"}},
 		"hex": {Options{Hex: true}, []string{"0123456789abcdef\r\n"}, []string{
 			"30 31 32 33 34 35 36 37 38 39 61 62 63 64 65 66  0123456789abcdef",
 			"0D 0A                                            ..",
@@ -81,7 +87,10 @@ func TestBreaksDoNotDependOnWhereTheScanStarts(t *testing.T) {
 		var chunks []string
 		for range 60 {
 			body := strings.Repeat("x", 1+random.IntN([]int{80, 5000, 20000}[random.IntN(21)/10]))
-			chunks = append(chunks, []string{"", "", "> ", "^ "}[random.IntN(4)]+body[:min(len(body), 12000)]+[]string{"", "\n", "\r"}[random.IntN(3)])
+			chunks = append(chunks, []string{"", "", "> ", "^ "}[random.IntN(4)]+body[:min(len(body), 12000)]+[]string{
+				"", "\n",
+				"\r",
+			}[random.IntN(3)])
 		}
 		j, o := record(chunks...), Options{Hex: seed%3 == 0, BreakOnCR: seed%2 == 0, ShowKeys: true}
 		var starts []int64

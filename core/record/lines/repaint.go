@@ -17,7 +17,8 @@ var (
 	editing = regexp.MustCompile(`\x1b\[[0-9;?]*[A-LP@]`)
 	colour  = regexp.MustCompile(`^(?:\x1b\[[0-9;]*m)+[^\x1b]`)
 	// progress is a percentage, a count such as 3/20, a bar or a spinner. reading is a percentage that is measured.
-	progress = regexp.MustCompile(`\d ?%|(?:^|[ (\[])\d+(?:/| / | of )\d+(?:$|[ )\]])|\[[#=>. -]{4,}\]|^[|/\\-]$| [|/\\-]$`)
+	progress = regexp.MustCompile(`\d ?%|(?:^|[ (\[])\d+(?:/| / | of )\d+(?:$|[ )\]])|\[[#=>. ` +
+		`-]{4,}\]|^[|/\\-]$| [|/\\-]$`)
 	reading  = regexp.MustCompile(`(?i)= ?[\d.]+ ?%|\brh|hum|\bsoc\b|\bbat|duty`)
 	prompted = regexp.MustCompile(`^\S{0,40} ?[#$>] `)
 )

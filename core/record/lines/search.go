@@ -51,7 +51,8 @@ func NewSearch(kind SearchKind, query string, _ codec.Encoding) (s *Search, err 
 	return s, err
 }
 
-// BytesIn reports which bytes of a line belong to a match of a search for bytes. A match may begin or end in another line.
+// BytesIn reports which bytes of a line belong to a match of a search for bytes.
+// A match may begin or end in another line.
 func (s *Search) BytesIn(j *journal.Journal, line Raw) []bool {
 	reach := int64(len(s.needle) - 1)
 	around, start := bytesBetween(j, line.Offset-reach, line.Next+reach)

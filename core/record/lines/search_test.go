@@ -26,7 +26,13 @@ func TestTheFastSearchFindsWhatReadingEveryLineFinds(t *testing.T) {
 	for _, c := range []struct {
 		kind        SearchKind
 		query, text string
-	}{{Text, "needle", "needle"}, {Text, "中文", "中文"}, {Text, "plain x", "plain x"}, {Regexp, `(?i)ne+dle`, "needle"}, {HexBytes, "E4 B8 AD", "中"}} {
+	}{
+		{Text, "needle", "needle"},
+		{Text, "中文", "中文"},
+		{Text, "plain x", "plain x"},
+		{Regexp, `(?i)ne+dle`, "needle"},
+		{HexBytes, "E4 B8 AD", "中"},
+	} {
 		var want []Span
 		for line := range Scan(j, Options{}, 0, Newest) {
 			if strings.Contains(strings.ToLower(line.Text()), c.text) {

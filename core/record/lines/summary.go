@@ -108,7 +108,8 @@ var (
 	shapeLetters = regexp.MustCompile(`[A-Za-z]`)
 )
 
-// appendShape keeps one space between words, drops all others, and writes # for each number or run of numbers, such as a time or an address.
+// appendShape keeps one space between words, drops all others, and writes # for each number or run of numbers, such
+// as a time or an address.
 func appendShape(shape []byte, text string) []byte {
 	for len(text) > 0 && len(shape) < longestShape {
 		length := 0

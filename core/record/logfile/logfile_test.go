@@ -28,7 +28,9 @@ func TestRotationKeepsTheNewestFiles(t *testing.T) {
 		require.NoError(t, err)
 	}
 	require.NoError(t, f.Close())
-	require.Equal(t, []string{"6", "4455", "333", ""}, []string{content(f.Older(0)), content(f.Older(1)), content(f.Older(2)), content(f.Older(3))})
+	require.Equal(t, []string{"6", "4455", "333", ""}, []string{
+		content(f.Older(0)), content(f.Older(1)), content(f.Older(2)), content(f.Older(3)),
+	})
 }
 
 func TestALogHasEachLineOnceAndWhole(t *testing.T) {
@@ -55,7 +57,8 @@ func TestAFullDiskEndsTheLogWithItsCause(t *testing.T) {
 	rig.NeedsLinux(t)
 	j := journal.New(1 << 20)
 	j.Append(journal.Received, journal.Source{}, []byte("x"))
-	require.ErrorContains(t, logfile.Follow(t.Context(), j, 0, &logfile.File{Path: "/dev/full", MaxBytes: 10}, nil), "no space")
+	require.ErrorContains(t, logfile.Follow(t.Context(), j, 0, &logfile.File{Path: "/dev/full", MaxBytes: 10}, nil),
+		"no space")
 }
 
 func TestALineWithNoEndReachesTheDiskAndIsFinishedLater(t *testing.T) {
@@ -65,7 +68,9 @@ func TestALineWithNoEndReachesTheDiskAndIsFinishedLater(t *testing.T) {
 		return 0, logfile.Follow(ctx, j, 0, f, func() lines.Options { return lines.Options{} })
 	})
 	j.Append(journal.Received, journal.Source{}, []byte("Starting kernel ..."))
-	rig.Eventually(t, "it is on the disk", func() bool { return strings.HasSuffix(content(f.Path), "Starting kernel ...") })
+	rig.Eventually(t, "it is on the disk", func() bool {
+		return strings.HasSuffix(content(f.Path), "Starting kernel ...")
+	})
 	j.Append(journal.Received, journal.Source{}, []byte(" done\r\nnext"))
 	stop()
 	_, err := done()

@@ -112,7 +112,8 @@ func (a *Arbiter) refuseChange() error {
 	if a.reserved == nil {
 		return nil
 	}
-	return coded.Errorf("reserved", "nothing was changed: the port is in use for %s (%s); wait for its end, or stop it", coded.Term(a.reserved.Purpose), coded.Term(a.reserved.Who))
+	return coded.Errorf("reserved", "nothing was changed: the port is in use for %s (%s); wait for its end, or stop it",
+		coded.Term(a.reserved.Purpose), coded.Term(a.reserved.Who))
 }
 
 // take asks the gate again after the wait, since access may have been taken away meanwhile.

@@ -65,7 +65,8 @@ func (a *Arbiter) Reserve(who *access.Principal, purpose string) (release func()
 	}
 }
 
-// Lease is Reserve for a peer or the simulator. Until release, requests for the turn are refused too, and jobs are held.
+// Lease is Reserve for a peer or the simulator.
+// Until release, requests for the turn are refused too, and jobs are held.
 func (a *Arbiter) Lease(who *access.Principal, purpose string) (release func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

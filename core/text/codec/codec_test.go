@@ -12,7 +12,10 @@ func TestHexForms(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Equal(t, []byte{1, 3}, data, text)
 	}
-	for text, cause := range map[string]string{"1 03": "odd", "010": "odd", "GG": "digits", "": "no bytes", "0x": "digits"} {
+	for text, cause := range map[string]string{
+		"1 03": "odd", "010": "odd", "GG": "digits", "": "no bytes",
+		"0x": "digits",
+	} {
 		_, err := ParseHex(text)
 		require.ErrorContains(t, err, cause, text)
 	}
@@ -30,7 +33,10 @@ func FuzzParseHex(f *testing.F) {
 }
 
 func TestCharactersSurviveAnySplit(t *testing.T) {
-	for encoding, text := range map[Encoding]string{"UTF-8": "a中文😀", "GBK": "a中文€", "Big5": "許功a", "Shift-JIS": "表ｱa", "Latin-1": "éÿa"} {
+	for encoding, text := range map[Encoding]string{
+		"UTF-8": "a中文😀", "GBK": "a中文€", "Big5": "許功a", "Shift-JIS": "表ｱa",
+		"Latin-1": "éÿa",
+	} {
 		raw, err := encoding.Encode(text)
 		require.NoError(t, err)
 		decoder, got := Decoder{Encoding: encoding}, ""

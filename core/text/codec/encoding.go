@@ -42,7 +42,8 @@ func (e Encoding) Encode(text string) ([]byte, error) {
 	}
 	data, err := set.NewEncoder().Bytes([]byte(text))
 	if err != nil {
-		return nil, coded.Errorf("not_in_encoding", "the text has a character that %s cannot hold; change the encoding or send hex", e)
+		return nil, coded.Errorf("not_in_encoding",
+			"the text has a character that %s cannot hold; change the encoding or send hex", e)
 	}
 	return data, nil
 }
@@ -113,8 +114,8 @@ func (d *Decoder) Feed(chunk []byte, emit func(r rune, size int)) {
 	}
 }
 
-// DecodeFile turns a whole file into UTF-8. A byte order mark overrides the encoding. Bytes that should be UTF-8 and are
-// not stay as they are.
+// DecodeFile turns a whole file into UTF-8. A byte order mark overrides the encoding.
+// Bytes that should be UTF-8 and are not stay as they are.
 func (e Encoding) DecodeFile(raw []byte) ([]byte, error) {
 	var decoder transform.Transformer = transform.Nop
 	if set, ok := legacy[e]; ok {

@@ -39,7 +39,8 @@ func ParseHex(text string) ([]byte, error) {
 		data, err = hex.AppendDecode(data, []byte(digits))
 		switch {
 		case errors.Is(err, hex.ErrLength):
-			return nil, coded.Errorf("hex_odd", "bad hex: %.24q has an odd number of digits; write two for each byte, as in 01 0A", group)
+			return nil, coded.Errorf("hex_odd",
+				"bad hex: %.24q has an odd number of digits; write two for each byte, as in 01 0A", group)
 		case err != nil || digits == "":
 			return nil, coded.Errorf("hex_not_digits", "bad hex: %.24q is not made of the digits 0-9 and A-F", group)
 		}

@@ -11,7 +11,8 @@ import (
 const mostWords, longestLabel = 4, 48
 
 // units are the words that belong to the number before them, and not to the next label.
-var units = strings.Fields(`% %RH °C °F ° C F K V mV uV A mA uA W mW kW Wh kWh mAh Hz kHz MHz s ms us µs ns g mg kg N Pa hPa kPa bar mbar psi
+var units = strings.Fields(`% %RH °C °F ° C F K V mV uV A mA uA W mW kW
+	Wh kWh mAh Hz kHz MHz s ms us µs ns g mg kg N Pa hPa kPa bar mbar psi
 	m cm mm km m/s km/h m/s^2 m/s2 m/s² rad rad/s deg dps dB dBm lx lux ppm ppb rpm RPM uT µT ohm Ω B kB KB MB bytes *C ℃`)
 
 // clockTime finds the 10:30 of "booted at 10:30", from four bytes before its colon.
@@ -106,13 +107,15 @@ func wordLength(text string) int {
 	return len(text)
 }
 
-// isUnit reports whether what touches a number leaves it a number. That of an address, a date, a time or a hash does not.
+// isUnit reports whether what touches a number leaves it a number.
+// That of an address, a date, a time or a hash does not.
 func isUnit(text string, length int) bool {
 	if length < len(text) && (text[length] == ':' || text[length] == '=') {
 		return false
 	}
 	unit := text[:length]
-	return unit == "" || slices.Contains(units, unit) || !strings.ContainsAny(unit, "0123456789") && unit[0] != 'x' && unit[0] != 'X'
+	return unit == "" || slices.Contains(units, unit) ||
+		!strings.ContainsAny(unit, "0123456789") && unit[0] != 'x' && unit[0] != 'X'
 }
 
 func endsItem(text string) bool {
@@ -132,7 +135,8 @@ func (p *Parser) sentence(line string) bool {
 			p.add(strings.TrimSuffix(strings.Join(label, " "), " is"), number)
 			label = nil
 		case label == nil && len(p.values) > 0 && slices.Contains(units, word):
-		case len(label) < mostWords-1 && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }):
+		case len(label) < mostWords-1 &&
+			!strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }):
 			label = append(label, word)
 		default:
 			return false

@@ -1,4 +1,5 @@
-// Package numbers finds the values in a line of text, in the forms that the Arduino, Mu, Thonny and Teleplot plotters take.
+// Package numbers finds the values in a line of text, in the forms that the Arduino, Mu, Thonny and Teleplot
+// plotters take.
 package numbers
 
 import (
@@ -39,7 +40,10 @@ func (p *Parser) Parse(line string) []Value {
 		return nil
 	}
 	line = strings.TrimSpace(line)
-	for _, read := range [...]func(*Parser, string) bool{(*Parser).teleplot, (*Parser).columns, (*Parser).labelled, (*Parser).sentence} {
+	for _, read := range [...]func(*Parser, string) bool{
+		(*Parser).teleplot, (*Parser).columns, (*Parser).labelled,
+		(*Parser).sentence,
+	} {
 		p.values = p.values[:0]
 		if read(p, line) {
 			p.previous = ""
@@ -53,7 +57,9 @@ func (p *Parser) Parse(line string) []Value {
 // Gives reports whether a line has a value for one of the names, or is a row of bare numbers.
 func Gives(line, prefix string, names []string) bool {
 	parser := Parser{Prefix: prefix}
-	return slices.ContainsFunc(parser.Parse(line), func(v Value) bool { return v.Name == columnNames[0] || slices.Contains(names, v.Name) })
+	return slices.ContainsFunc(parser.Parse(line), func(v Value) bool {
+		return v.Name == columnNames[0] || slices.Contains(names, v.Name)
+	})
 }
 
 // add numbers a name that the line has used already.
@@ -188,7 +194,8 @@ func (p *Parser) teleplot(line string) bool {
 	line, _, _ = strings.Cut(line, "§")
 	name, points, _ := strings.Cut(line, ":")
 	name, _, _ = strings.Cut(strings.TrimSpace(name), ",") // What follows the comma names a chart.
-	if flagList := strings.Split(flags, ","); name == "" || slices.Contains(flagList, "t") || slices.Contains(flagList, "3D") {
+	if flagList := strings.Split(flags, ","); name == "" || slices.Contains(flagList, "t") ||
+		slices.Contains(flagList, "3D") {
 		return true // It is text or a shape.
 	}
 	for point := range strings.SplitSeq(strings.TrimSuffix(points, ";"), ";") {

@@ -114,7 +114,8 @@ func decode(raw []byte, encoding string) ([]byte, error) {
 	text, err := codec.Encoding(codec.FileEncodings[max(chosen, 0)]).DecodeFile(raw)
 	for number, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) {
-			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1, strings.Join(codec.FileEncodings[1:], ", "))
+			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1,
+				strings.Join(codec.FileEncodings[1:], ", "))
 		}
 	}
 	return text, err
@@ -141,7 +142,8 @@ func readText(text []byte, separator rune, lazyQuotes bool) Sheet {
 
 func readWorkbook(raw []byte) (sheets []Sheet, err error) {
 	// With equal limits the library keeps everything in memory, and writes no temporary file.
-	book, err := excelize.OpenReader(bytes.NewReader(raw), excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
+	book, err := excelize.OpenReader(bytes.NewReader(raw),
+		excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
 	if err != nil {
 		return nil, fmt.Errorf("this is not an xlsx workbook that can be read: %w", err)
 	}

@@ -5,8 +5,10 @@ import "strings"
 var (
 	cursorKeys = map[string]string{"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 	otherKeys  = map[string]string{
-		"enter": "\r", "tab": "\t", "shift_tab": "\x1b[Z", "backspace": "\x7f", "escape": "\x1b", "space": " ", "ctrl_space": "\x00",
-		"ctrl_2": "\x00", "ctrl_3": "\x1b", "ctrl_4": "\x1c", "ctrl_5": "\x1d", "ctrl_6": "\x1e", "ctrl_7": "\x1f", "ctrl_8": "\x7f",
+		"enter": "\r", "tab": "\t", "shift_tab": "\x1b[Z", "backspace": "\x7f", "escape": "\x1b", "space": " ",
+		"ctrl_space": "\x00",
+		"ctrl_2":     "\x00", "ctrl_3": "\x1b", "ctrl_4": "\x1c", "ctrl_5": "\x1d", "ctrl_6": "\x1e", "ctrl_7": "\x1f",
+		"ctrl_8": "\x7f",
 		"ctrl_/": "\x1f", "ctrl_-": "\x1f",
 		"insert": "\x1b[2~", "delete": "\x1b[3~", "page_up": "\x1b[5~", "page_down": "\x1b[6~",
 		"f1": "\x1bOP", "f2": "\x1bOQ", "f3": "\x1bOR", "f4": "\x1bOS", "f5": "\x1b[15~", "f6": "\x1b[17~",

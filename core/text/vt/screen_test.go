@@ -55,7 +55,8 @@ func inTmux(t *testing.T, recording string) string {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "r"), []byte(recording+"\x1b]2;played\a"), 0o600))
 	tmux := func(args ...string) string {
-		out, err := exec.CommandContext(context.Background(), "tmux", append([]string{"-u", "-f", os.DevNull, "-S", dir + "/s"}, args...)...).CombinedOutput()
+		out, err := exec.CommandContext(context.Background(), "tmux",
+			append([]string{"-u", "-f", os.DevNull, "-S", dir + "/s"}, args...)...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		return string(out)
 	}
@@ -66,13 +67,15 @@ func inTmux(t *testing.T, recording string) string {
 }
 
 func TestRecordingsLookAsTheyDoInTmux(t *testing.T) {
-	const text = `seq -f "line %g 中文 with a tail that is long enough to wrap when it is doubled" 200 | sed '7~9s/.*/&&/' >f; `
+	const text = `seq -f "line %g 中文 with a tail that is long enough to wrap when it is doubled" 200 | sed ` +
+		`'7~9s/.*/&&/' >f; `
 	for command, keys := range map[string][]string{
 		text + "vi f":         {"\x06", "5dd", "Onew\ttext\x1b", "\x19\x19", "30G", "xxJ", "\x05", ":set nu\r"},
 		text + "busybox vi f": {"\x06", "3dd", "ihello\x1b", "kkkk"},
 		text + "less f":       {" ", "b", "/line 5\r", "kkk", "G"},
 		"top -d 0.2":          {"", "M", "1"},
-		`printf 'a\033[3;10r\033[10Hx\n\n\033M\033[2L\033[5;79H中文\033[4hin\033[3P\033[2;2H\0337\033[9Cq\0338w\033[5b\033[1K\033[2S\033[T'; sleep 5`: nil,
+		`printf 'a\033[3;10r\033[10Hx\n\n\033M\033[2L\033[5;79H中文\033[4hin\033[3P` +
+			`\033[2;2H\0337\033[9Cq\0338w\033[5b\033[1K\033[2S\033[T'; sleep 5`: nil,
 	} {
 		t.Run(command[len(command)-8:], func(t *testing.T) {
 			t.Parallel()
@@ -87,7 +90,8 @@ func TestRecordingsLookAsTheyDoInTmux(t *testing.T) {
 func TestColoursLineDrawingQueriesAndStrings(t *testing.T) {
 	s, replies := vt.NewScreen(), ""
 	s.OnReply = func(reply string) { replies += reply }
-	for _, r := range "\x1b]52;c;ZXZpbA==\a\x1b]2;title\a\x1b[21t\x1b[38;5;200mA\x1b[48:2::1:2:3mB\x1b[m\x1b(0lqk\x1b(B\x1b[6n\x1b[?1049hgone\x1b[?1049l" {
+	for _, r := range "\x1b]52;c;ZXZpbA==\a\x1b]2;title\a\x1b[21t\x1b[38;5;200mA\x1b[48:2::1:2:3mB" +
+		"\x1b[m\x1b(0lqk\x1b(B\x1b[6n\x1b[?1049hgone\x1b[?1049l" {
 		s.Feed(r)
 	}
 	shown := s.Snapshot()
@@ -97,7 +101,10 @@ func TestColoursLineDrawingQueriesAndStrings(t *testing.T) {
 }
 
 func TestKeys(t *testing.T) {
-	for name, want := range map[string]string{"ctrl_c": "\x03", "Up": "\x1b[A", "alt_x": "\x1bx", "f5": "\x1b[15~", "ctrl_[": "\x1b", "ctrl_left": "\x1b[1;5D", "hello": ""} {
+	for name, want := range map[string]string{
+		"ctrl_c": "\x03", "Up": "\x1b[A", "alt_x": "\x1bx", "f5": "\x1b[15~",
+		"ctrl_[": "\x1b", "ctrl_left": "\x1b[1;5D", "hello": "",
+	} {
 		got, _ := vt.Modes{}.Key(name)
 		require.Equal(t, want, got, name)
 	}

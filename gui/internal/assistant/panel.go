@@ -1,4 +1,5 @@
-// Package assistant holds the side panel for MCP servers and clients, and the controls that keep the engineer in charge.
+// Package assistant holds the side panel for MCP servers and clients, and the controls that keep the engineer in
+// charge.
 package assistant
 
 import (
@@ -41,7 +42,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 	}
 	clients := kit.Paragraph("")
 	w.Mirror(func() { kit.SetLabel(clients, w.clientSummary()) })
-	top.Objects = append(top.Objects, widget.NewSeparator(), kit.Heading(kit.Tr("Clients")), clients, widget.NewSeparator(), kit.Heading(kit.Tr("Access log")))
+	top.Objects = append(top.Objects, widget.NewSeparator(), kit.Heading(kit.Tr("Clients")), clients,
+		widget.NewSeparator(), kit.Heading(kit.Tr("Access log")))
 	return container.NewPadded(container.NewBorder(top, nil, nil, nil, w.accessLog()))
 }
 
@@ -120,7 +122,8 @@ func (w panel) accessLog() fyne.CanvasObject {
 	list.OnSelected = func(i widget.ListItemID) {
 		list.UnselectAll()
 		e := entries[i]
-		details := kit.Paragraph(fmt.Sprintf("%s\n%s, %s\n\n%s\n\n%s\n%s", e.Time.Format(lines.TimeLayout), e.Client, e.IP, e.Detail, e.Decision, e.Outcome))
+		details := kit.Paragraph(fmt.Sprintf("%s\n%s, %s\n\n%s\n\n%s\n%s", e.Time.Format(lines.TimeLayout), e.Client, e.IP,
+			e.Detail, e.Decision, e.Outcome))
 		details.Selectable = true
 		scroll := container.NewVScroll(details)
 		scroll.SetMinSize(fyne.NewSize(560, 260))
@@ -130,7 +133,9 @@ func (w panel) accessLog() fyne.CanvasObject {
 	filter.OnChanged = func(string) { w.Refresh() }
 	export := kit.NewButton(kit.Tr("Export CSV…"), nil, func() {
 		words := filter.Text
-		w.SaveFile(kit.Tr("Export CSV"), "audit.csv", func(ctx context.Context, out io.Writer) error { return w.Log.Export(ctx, out, words) })
+		w.SaveFile(kit.Tr("Export CSV"), "audit.csv", func(ctx context.Context, out io.Writer) error {
+			return w.Log.Export(ctx, out, words)
+		})
 	})
 	problem := kit.Paragraph("")
 	empty := kit.Paragraph(kit.Tr("Every connection and tool call will be listed here."))
@@ -145,5 +150,6 @@ func (w panel) accessLog() fyne.CanvasObject {
 		}
 		kit.SetVisible(empty, len(entries) == 0 && filter.Text == "")
 	})
-	return container.NewBorder(container.NewVBox(kit.Stretch(nil, filter, export), problem), nil, nil, nil, container.NewStack(list, empty))
+	return container.NewBorder(container.NewVBox(kit.Stretch(nil, filter, export), problem), nil, nil, nil,
+		container.NewStack(list, empty))
 }

@@ -51,10 +51,12 @@ func ask(s *kit.Scope, q *access.Question) *kit.Dialog {
 	always.Disable()
 	s.DoThen(nil, func(ctx context.Context) error { return notify.Sleep(ctx, kit.ArmTime) }, func(error) {
 		once.Enable()
-		kit.SetEnabled(always, q.Lasting) // It is never hidden, so that Allow once keeps its place from one question to the next.
+		// It is never hidden, so that Allow once keeps its place from one question to the next.
+		kit.SetEnabled(always, q.Lasting)
 	})
 	pause := kit.NewButton(kit.Tr("Pause AI"), nil, func() { SetPaused(s.Host, true) })
-	box := s.ShowDialog(kit.Tr("Allow this?"), container.NewVBox(request, kit.Clipped(q.Port), scroll, deadline), nil, pause, always, once)
+	box := s.ShowDialog(kit.Tr("Allow this?"), container.NewVBox(request, kit.Clipped(q.Port), scroll, deadline), nil,
+		pause, always, once)
 	box.Dismiss.SetText(kit.Tr("Deny"))
 	box.OnClosed = func() { q.Answer(access.Deny) }
 	return box

@@ -48,7 +48,8 @@ func (e endpoint) recipes() []recipe {
 }
 
 func inFile(client, file, section string, entry serverEntry) recipe {
-	text, _ := json.MarshalIndent(map[string]map[string]serverEntry{section: {"serialdeck": entry}}, "", "  ") // Strings always encode.
+	// Strings always encode.
+	text, _ := json.MarshalIndent(map[string]map[string]serverEntry{section: {"serialdeck": entry}}, "", "  ")
 	return recipe{client, kit.Tr("Put this in %s.", file), string(text)}
 }
 

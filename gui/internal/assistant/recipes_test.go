@@ -14,7 +14,9 @@ func TestEveryRecipeCarriesTheTokenAsText(t *testing.T) {
 	all := endpoint{"127.0.0.1:8765", "/opt/serial deck", token, "/home/me/token"}.recipes()
 	words, err := exec.CommandContext(t.Context(), "sh", "-c", "printf '%s|' "+all[0].text).Output()
 	require.NoError(t, err)
-	require.Equal(t, "claude|mcp|add|--scope|user|--transport|http|serialdeck|http://127.0.0.1:8765/mcp|--header|Authorization: Bearer "+token+"|", string(words))
+	require.Equal(t,
+		"claude|mcp|add|--scope|user|--transport|http|serialdeck|http://127.0.0.1:8765/mcp|--header|Authorization: Bearer "+
+			token+"|", string(words))
 	for _, r := range all {
 		require.Regexp(t, `Bearer a\$HOME|--token-file`, r.text, r.client)
 	}

@@ -147,9 +147,10 @@ func (c *console) privateCheck(changed func(private bool)) fyne.CanvasObject {
 // SaveReceived asks where to save the exact bytes that a port has received.
 func SaveReceived(s *kit.Scope) {
 	j, options := s.Port.Journal, memoryOf(s.Port).log.Options()
-	s.SaveFile(kit.Tr("Save the received bytes"), kit.TrafficFileName(".bin"), func(ctx context.Context, out io.Writer) error {
-		return lines.ExportReceived(ctx, out, j, options)
-	})
+	s.SaveFile(kit.Tr("Save the received bytes"), kit.TrafficFileName(".bin"),
+		func(ctx context.Context, out io.Writer) error {
+			return lines.ExportReceived(ctx, out, j, options)
+		})
 }
 
 func (c *console) saveText(options lines.Options, filter lines.Filter) {
@@ -157,7 +158,9 @@ func (c *console) saveText(options lines.Options, filter lines.Filter) {
 	if filter.Narrows() {
 		title = kit.Tr("Save the filtered lines")
 	}
-	c.SaveFile(title, kit.TrafficFileName(".txt"), func(ctx context.Context, out io.Writer) error { return filter.Export(ctx, out, j, options) })
+	c.SaveFile(title, kit.TrafficFileName(".txt"), func(ctx context.Context, out io.Writer) error {
+		return filter.Export(ctx, out, j, options)
+	})
 }
 
 func (c *console) shareSelection(log *termview.Log) {

@@ -117,7 +117,10 @@ func (f *logFind) restart(key searchKey) {
 		f.fault = errors.Join(f.fault, err)
 		return search
 	}
-	filter := lines.Filter{Search: compile(key.Query), Exclude: compile(key.Exclude), Only: key.Only, Context: key.Context, Least: lines.Level(key.Least)}
+	filter := lines.Filter{
+		Search: compile(key.Query), Exclude: compile(key.Exclude), Only: key.Only,
+		Context: key.Context, Least: lines.Level(key.Least),
+	}
 	if key.plotted != "" {
 		names := strings.Split(key.plotted, "\n")
 		filter.Hide = func(text string) bool { return numbers.Gives(text, key.prefix, names) }

@@ -46,7 +46,8 @@ func EditHighlights(s *kit.Scope) {
 
 func highlightRow(h config.Highlight) listRow[config.Highlight] {
 	pattern := kit.NewEntry(h.Pattern, kit.Tr("Regexp"))
-	color := kit.SelectAt(h.Color-1, kit.Tr("Red"), kit.Tr("Green"), kit.Tr("Yellow"), kit.Tr("Blue"), kit.Tr("Magenta"), kit.Tr("Cyan"))
+	color := kit.SelectAt(h.Color-1, kit.Tr("Red"), kit.Tr("Green"), kit.Tr("Yellow"), kit.Tr("Blue"), kit.Tr("Magenta"),
+		kit.Tr("Cyan"))
 	return listRow[config.Highlight]{
 		widgets: kit.Stretch(nil, kit.AtLeast(380, pattern), color), first: pattern,
 		isEmpty: func() bool { return pattern.Text == "" },

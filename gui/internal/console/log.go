@@ -42,7 +42,8 @@ func buildLog(s *kit.Scope, inHex bool) fyne.CanvasObject {
 	s.Mirror(func() {
 		values := s.Values()
 		format := termview.Format{
-			Options: lines.OptionsFor(values), Timestamps: values.ShowTimestamp, Delta: values.DeltaTime, AutoScroll: values.AutoScroll,
+			Options: lines.OptionsFor(values), Timestamps: values.ShowTimestamp, Delta: values.DeltaTime,
+			AutoScroll: values.AutoScroll,
 		}
 		format.Hex = inHex
 		log.SetFormat(format)
@@ -58,10 +59,11 @@ func buildLog(s *kit.Scope, inHex bool) fyne.CanvasObject {
 
 // hiddenLinesBar says so while the plot keeps its lines out of the log.
 func (c *console) hiddenLinesBar(inHex bool) fyne.CanvasObject {
-	bar := kit.Stretch(nil, kit.Clipped(kit.Tr("The plotted lines are hidden.")), kit.QuietButton(kit.Tr("Show them"), nil, func() {
-		c.Port.Stored.Plot.HideLines = false
-		c.Refresh()
-	}))
+	bar := kit.Stretch(nil, kit.Clipped(kit.Tr("The plotted lines are hidden.")),
+		kit.QuietButton(kit.Tr("Show them"), nil, func() {
+			c.Port.Stored.Plot.HideLines = false
+			c.Refresh()
+		}))
 	c.Mirror(func() { kit.SetVisible(bar, c.Port.Stored.Plot.HideLines && !inHex) })
 	return bar
 }

@@ -92,7 +92,8 @@ func EditQuickCommands(s *kit.Scope) {
 	lists := s.Lists()
 	editor := listEditor[config.QuickCommand]{
 		title: kit.Tr("Quick commands"), items: lists.Quick,
-		hint: kit.Tr("Each row becomes a button, and each group a menu. Text gets the line ending. With escapes, such as \\x03 or \\r, nothing is added. For a script, give its name."),
+		hint: kit.Tr("Each row becomes a button, and each group a menu. Text gets the line ending. With escapes, " +
+			"such as \\x03 or \\r, nothing is added. For a script, give its name."),
 		row: func(q config.QuickCommand) listRow[config.QuickCommand] {
 			if q.Name == "" && s.Port != nil { // A new row starts in the port's send format.
 				q.Hex = s.Port.Stored.SendHex || s.Port.Stored.SendFrame
@@ -104,7 +105,8 @@ func EditQuickCommands(s *kit.Scope) {
 		},
 		check: func(commands []config.QuickCommand) error {
 			for i, q := range commands {
-				if q.Hotkey > 0 && slices.ContainsFunc(commands[:i], func(other config.QuickCommand) bool { return other.Hotkey == q.Hotkey }) {
+				if q.Hotkey > 0 &&
+					slices.ContainsFunc(commands[:i], func(other config.QuickCommand) bool { return other.Hotkey == q.Hotkey }) {
 					return errors.New(kit.Tr("Two commands have the key F%d.", q.Hotkey))
 				}
 			}
@@ -117,7 +119,9 @@ func EditQuickCommands(s *kit.Scope) {
 	editor.show(s, lists.Profile)
 }
 
-func quickRow(q config.QuickCommand, profile config.Profile, checkScript func(name string) error) listRow[config.QuickCommand] {
+func quickRow(
+	q config.QuickCommand, profile config.Profile, checkScript func(name string) error,
+) listRow[config.QuickCommand] {
 	const plain, withEscapes, hex, runsScript = 0, 1, 2, 3
 	name, data := kit.NewEntry(q.Name, kit.Tr("Name")), kit.NewEntry(q.Data, kit.Tr("What to send"))
 	group := kit.NewEntry(q.Group, kit.Tr("Group"))
@@ -132,7 +136,8 @@ func quickRow(q config.QuickCommand, profile config.Profile, checkScript func(na
 	}
 	format := kit.SelectAt(chosen, kit.Tr("Text"), kit.Tr("Escapes"), kit.Tr("Hex"), kit.Tr("Script"))
 	checksums := append(slices.Clone(config.Checksums), config.Framed)
-	checksum := kit.SelectAt(slices.Index(checksums, q.Checksum), kit.Tr("No checksum"), "Modbus CRC", "XOR", kit.Tr("Sum"), kit.Tr("In a frame"))
+	checksum := kit.SelectAt(slices.Index(checksums, q.Checksum), kit.Tr("No checksum"), "Modbus CRC", "XOR",
+		kit.Tr("Sum"), kit.Tr("In a frame"))
 	format.OnChanged = func(string) { kit.SetEnabled(checksum, format.SelectedIndex() != runsScript) }
 	format.OnChanged("")
 	keys := []string{kit.Tr("No key")}
@@ -141,13 +146,15 @@ func quickRow(q config.QuickCommand, profile config.Profile, checkScript func(na
 	}
 	hotkey := kit.SelectAt(q.Hotkey, keys...)
 	return listRow[config.QuickCommand]{
-		widgets: kit.Stretch(kit.AtLeast(110, name), kit.AtLeast(170, data), container.NewHBox(format, checksum, kit.AtLeast(80, group), hotkey)),
+		widgets: kit.Stretch(kit.AtLeast(110, name), kit.AtLeast(170, data),
+			container.NewHBox(format, checksum, kit.AtLeast(80, group), hotkey)),
 		first:   name,
 		isEmpty: func() bool { return name.Text == "" && data.Text == "" },
 		read: func() (config.QuickCommand, error) {
 			q := config.QuickCommand{
-				Name: strings.TrimSpace(name.Text), Data: data.Text, Group: strings.TrimSpace(group.Text), Hotkey: hotkey.SelectedIndex(),
-				Hex: format.SelectedIndex() == hex, Escapes: format.SelectedIndex() == withEscapes,
+				Name: strings.TrimSpace(name.Text), Data: data.Text, Group: strings.TrimSpace(group.Text),
+				Hotkey: hotkey.SelectedIndex(),
+				Hex:    format.SelectedIndex() == hex, Escapes: format.SelectedIndex() == withEscapes,
 				Script: format.SelectedIndex() == runsScript, Checksum: checksums[checksum.SelectedIndex()],
 			}
 			if q.Name == "" {

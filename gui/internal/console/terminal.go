@@ -78,7 +78,8 @@ func (c *console) pasteKeys() {
 	}
 }
 
-// tellSize types stty, since a serial line has no resize signal. It does so only at a prompt: in an editor it would land in the file.
+// tellSize types stty, since a serial line has no resize signal.
+// It does so only at a prompt: in an editor it would land in the file.
 func (c *console) tellSize() {
 	if !shell.AtPrompt(c.Target()) {
 		c.Inform(kit.Tr("Nothing was sent: no shell prompt is showing. Leave the program, or press Enter, and try again."))

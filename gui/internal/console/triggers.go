@@ -15,8 +15,9 @@ func EditTriggers(s *kit.Scope) {
 	p := s.Port
 	editor := listEditor[trigger.Trigger]{
 		title: kit.Tr("Triggers"), items: trigger.Of(p.Port),
-		hint: kit.Tr("When the device prints a match of the regular expression, the action follows. Send exactly reads escapes such as \\x03. For a script, give its name."),
-		row:  func(t trigger.Trigger) listRow[trigger.Trigger] { return triggerRow(s, t) },
+		hint: kit.Tr("When the device prints a match of the regular expression, the action follows. " +
+			"Send exactly reads escapes such as \\x03. For a script, give its name."),
+		row: func(t trigger.Trigger) listRow[trigger.Trigger] { return triggerRow(s, t) },
 		check: func(triggers []trigger.Trigger) error {
 			if len(triggers) > trigger.MaxTriggers {
 				return errors.New(kit.Tr("A port may have %d triggers.", trigger.MaxTriggers))
@@ -41,7 +42,8 @@ func triggerRow(s *kit.Scope, t trigger.Trigger) listRow[trigger.Trigger] {
 	action.OnChanged = func(string) { kit.SetEnabled(text, chosen() != trigger.Bookmark) }
 	action.OnChanged("")
 	return listRow[trigger.Trigger]{
-		widgets: kit.Stretch(on, kit.AtLeast(220, pattern), container.NewHBox(action, kit.AtLeast(190, text))), first: pattern,
+		widgets: kit.Stretch(on, kit.AtLeast(220, pattern), container.NewHBox(action, kit.AtLeast(190, text))),
+		first:   pattern,
 		isEmpty: func() bool { return pattern.Text == "" && text.Text == "" },
 		read: func() (trigger.Trigger, error) {
 			t := trigger.Trigger{Pattern: pattern.Text, Action: chosen(), Text: text.Text, Off: !on.Checked}

@@ -65,7 +65,9 @@ func (c *choices) toSend() []string {
 }
 
 func (c *choices) request() files.Request {
-	r := files.Request{Protocol: protocols[c.protocol], Remote: c.remote, Start: c.start != startNothing, Timeout: transferTimeout}
+	r := files.Request{
+		Protocol: protocols[c.protocol], Remote: c.remote, Start: c.start != startNothing, Timeout: transferTimeout,
+	}
 	if c.start == startCommand {
 		r.Command = cmp.Or(c.command, "\n")
 	}
@@ -108,7 +110,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 	receive := s.Button(kit.Tr("Receive into a folder…"), theme.DownloadIcon(), func() { p.receive(p.request()) })
 	s.Mirror(func() { kit.SetEnabled(receive, p.ready() && p.request().Protocol != "") })
 	return container.NewVScroll(container.NewPadded(container.NewVBox(
-		p.howForm(), widget.NewSeparator(), p.sendForm(), widget.NewSeparator(), receive, widget.NewSeparator(), p.progress())))
+		p.howForm(), widget.NewSeparator(), p.sendForm(), widget.NewSeparator(), receive, widget.NewSeparator(),
+		p.progress())))
 }
 
 func (p panel) ready() bool { return p.Status().State.Live() && !p.Files.Activity(p.Session()).Running }

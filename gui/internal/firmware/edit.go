@@ -38,9 +38,15 @@ func replaceTask(s *kit.Scope, name string, with ...task.Task) {
 }
 
 func editTask(s *kit.Scope, t task.Task, oldName string) {
-	name, command := kit.NewEntry(t.Name, kit.Tr("Name")), kit.NewEntry(t.Command, kit.Tr("Such as make flash PORT={port}"))
-	file, folder := kit.NewEntry(t.File, kit.Tr("For {file}, and to watch")), kit.NewEntry(t.Folder, kit.Tr("Where it runs"))
-	resets := []kit.Choice{{Label: kit.Tr("Do nothing")}, {Label: kit.Tr("Reset an Arduino"), Value: "arduino"}, {Label: kit.Tr("Reset an ESP32"), Value: "esp32"}}
+	name, command := kit.NewEntry(t.Name, kit.Tr("Name")),
+		kit.NewEntry(t.Command, kit.Tr("Such as make flash PORT={port}"))
+	file, folder := kit.NewEntry(t.File, kit.Tr("For {file}, and to watch")),
+		kit.NewEntry(t.Folder, kit.Tr("Where it runs"))
+	resets := []kit.Choice{
+		{Label: kit.Tr("Do nothing")},
+		{Label: kit.Tr("Reset an Arduino"), Value: "arduino"},
+		{Label: kit.Tr("Reset an ESP32"), Value: "esp32"},
+	}
 	reset := kit.SelectAt(kit.IndexOf(resets, t.Reset), kit.Labels(resets)...)
 	var box *kit.Dialog
 	failed := func(err error) { box.Refuses(err) }
@@ -48,8 +54,10 @@ func editTask(s *kit.Scope, t task.Task, oldName string) {
 	box = s.ShowDialog(kit.Tr("A task for %s", s.Port.Title()), kit.AtLeast(640, kit.Form(
 		kit.Labelled(kit.Tr("Name"), name), kit.Labelled(kit.Tr("Command"), command),
 		kit.Labelled(kit.Tr("File"), s.PathRow(kit.FileToRead, file, failed)),
-		kit.Labelled(kit.Tr("Folder"), s.PathRow(kit.Folder, folder, failed)), kit.Labelled(kit.Tr("Afterwards"), reset))), save)
-	box.Say(kit.Tr("{port} and {file} are filled in. No shell runs the command. Assistants can run a task, but cannot change it."), nil)
+		kit.Labelled(kit.Tr("Folder"), s.PathRow(kit.Folder, folder, failed)), kit.Labelled(kit.Tr("Afterwards"), reset))),
+		save)
+	box.Say(kit.Tr("{port} and {file} are filled in. No shell runs the command. Assistants can run a task, "+
+		"but cannot change it."), nil)
 	box.OnDropped = file.SetText
 	box.Focus(name)
 	save.OnTapped = func() {

@@ -103,7 +103,9 @@ func taskControls(s *kit.Scope) fyne.CanvasObject {
 	}
 	run := s.Button("", nil, func() { RunChosen(s) })
 	// Stop is a button of its own, so that a double click on Run cannot cut a flash short.
-	stop := kit.NewButton(kit.Tr("Stop"), nil, func() { task.Last(p.Port).Job.Stop(fmt.Errorf("%w by the engineer", access.ErrStopped)) })
+	stop := kit.NewButton(kit.Tr("Stop"), nil, func() {
+		task.Last(p.Port).Job.Stop(fmt.Errorf("%w by the engineer", access.ErrStopped))
+	})
 	watch := kit.NewCheck(kit.Tr("Run when its file changes"), func(on bool) {
 		if t, exists := chosenTask(s); exists && !s.Mirroring {
 			setWatching(s, t, on)

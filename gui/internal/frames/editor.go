@@ -57,9 +57,11 @@ func edit(s *kit.Scope, f frame.Format) {
 		kit.Labelled(kit.Tr("Name"), e.name),
 		kit.Labelled(kit.Tr("Framing"), kit.Stretch(nil, e.framing, kit.AtLeast(90, e.gap))),
 		kit.Labelled(kit.Tr("Markers"), container.NewGridWithColumns(3, e.start, e.end, e.size)),
-		kit.Labelled(kit.Tr("Length field"), container.NewHBox(e.lengthType, label(kit.Tr("at byte")), kit.AtLeast(45, e.lengthAt),
-			label(kit.Tr("plus")), kit.AtLeast(45, e.lengthAdd))),
-		kit.Labelled(kit.Tr("Checksum"), container.NewHBox(e.checksum, label(kit.Tr("from byte")), kit.AtLeast(45, e.from), e.order)))
+		kit.Labelled(kit.Tr("Length field"),
+			container.NewHBox(e.lengthType, label(kit.Tr("at byte")), kit.AtLeast(45, e.lengthAt),
+				label(kit.Tr("plus")), kit.AtLeast(45, e.lengthAdd))),
+		kit.Labelled(kit.Tr("Checksum"),
+			container.NewHBox(e.checksum, label(kit.Tr("from byte")), kit.AtLeast(45, e.from), e.order)))
 	content := container.NewVBox(kit.Stretch(form, e.fields.box, nil), e.sample, e.previewView)
 	save := kit.MainButton(kit.Tr("Save"))
 	e.box = s.ShowDialog(kit.Tr("Frame format"), content, save,
@@ -69,7 +71,8 @@ func edit(s *kit.Scope, f frame.Format) {
 	e.changed()
 	save.OnTapped = func() {
 		format, err := e.read()
-		if err == nil && s.Formats.IsSaved(format.Name) && !strings.EqualFold(format.Name, original) && !e.box.HasWarned(format.Name) {
+		if err == nil && s.Formats.IsSaved(format.Name) && !strings.EqualFold(format.Name, original) &&
+			!e.box.HasWarned(format.Name) {
 			err = e.box.Warning(format.Name, kit.Tr("There is a format of that name. Press Save again to replace it."))
 		}
 		if !e.box.Refuses(err) {
@@ -96,13 +99,18 @@ func (e *editor) makeControls(f frame.Format) {
 		selector.OnChanged = func(string) { e.changed() }
 		return selector
 	}
-	e.name, e.sample = entry(f.Name, kit.Tr("Such as imu")), entry("", kit.Tr("Paste hex here to try it. Empty, the preview shows the port's traffic."))
+	e.name, e.sample = entry(f.Name, kit.Tr("Such as imu")),
+		entry("", kit.Tr("Paste hex here to try it. Empty, the preview shows the port's traffic."))
 	e.start, e.end = entry(f.Start, kit.Tr("Start: AA 55")), entry(f.End, kit.Tr("End, if any"))
 	e.size, e.gap = entry(numberText(f.Size), kit.Tr("Fixed size")), entry(numberText(f.GapMs), "20 ms")
-	e.lengthAt, e.lengthAdd, e.from = entry(numberText(f.LengthAt), "0"), entry(numberText(f.LengthAdd), "0"), entry(numberText(f.ChecksumFrom), "0")
-	e.framing = selector(slices.Index(framings, f.Preset), kit.Tr("Markers and length"), "SLIP", "COBS", kit.Tr("A pause ends a frame"))
-	e.lengthType = selector(slices.Index(lengthTypes, f.LengthType), append([]string{kit.Tr("None")}, lengthTypes[1:]...)...)
-	e.checksum = selector(slices.Index(checksums, checksum.UsualName(f.Checksum)), append([]string{kit.Tr("None")}, checksums[1:]...)...)
+	e.lengthAt, e.lengthAdd, e.from = entry(numberText(f.LengthAt), "0"), entry(numberText(f.LengthAdd), "0"),
+		entry(numberText(f.ChecksumFrom), "0")
+	e.framing = selector(slices.Index(framings, f.Preset), kit.Tr("Markers and length"), "SLIP", "COBS",
+		kit.Tr("A pause ends a frame"))
+	e.lengthType = selector(slices.Index(lengthTypes, f.LengthType),
+		append([]string{kit.Tr("None")}, lengthTypes[1:]...)...)
+	e.checksum = selector(slices.Index(checksums, checksum.UsualName(f.Checksum)),
+		append([]string{kit.Tr("None")}, checksums[1:]...)...)
 	e.order = selector(slices.Index(orders, f.ChecksumOrder), orders...)
 }
 
@@ -125,12 +133,15 @@ func (e *editor) read() (f frame.Format, err error) {
 		return n
 	}
 	f = frame.Format{
-		Name: strings.TrimSpace(e.name.Text), Preset: framings[e.framing.SelectedIndex()], Checksum: checksums[e.checksum.SelectedIndex()],
-		Size: number(kit.Tr("Fixed size"), e.size), GapMs: number(kit.Tr("Framing"), e.gap), ChecksumFrom: number(kit.Tr("Checksum"), e.from),
-		LengthAt: number(kit.Tr("Length field"), e.lengthAt), LengthAdd: number(kit.Tr("Length field"), e.lengthAdd),
+		Name: strings.TrimSpace(e.name.Text), Preset: framings[e.framing.SelectedIndex()],
+		Checksum: checksums[e.checksum.SelectedIndex()],
+		Size:     number(kit.Tr("Fixed size"), e.size), GapMs: number(kit.Tr("Framing"), e.gap),
+		ChecksumFrom: number(kit.Tr("Checksum"), e.from),
+		LengthAt:     number(kit.Tr("Length field"), e.lengthAt), LengthAdd: number(kit.Tr("Length field"), e.lengthAdd),
 	}
 	if f.Preset == "" {
-		f.Start, f.End, f.LengthType = strings.TrimSpace(e.start.Text), strings.TrimSpace(e.end.Text), lengthTypes[e.lengthType.SelectedIndex()]
+		f.Start, f.End, f.LengthType = strings.TrimSpace(e.start.Text), strings.TrimSpace(e.end.Text),
+			lengthTypes[e.lengthType.SelectedIndex()]
 	}
 	if f.Checksum != "" {
 		f.ChecksumOrder = orders[e.order.SelectedIndex()]
@@ -141,7 +152,8 @@ func (e *editor) read() (f frame.Format, err error) {
 }
 
 func (e *editor) enableControls() {
-	isMarked, hasLength, hasChecksum := e.framing.SelectedIndex() == 0, e.lengthType.SelectedIndex() > 0, e.checksum.SelectedIndex() > 0
+	isMarked, hasLength, hasChecksum := e.framing.SelectedIndex() == 0, e.lengthType.SelectedIndex() > 0,
+		e.checksum.SelectedIndex() > 0
 	for control, enabled := range map[fyne.Disableable]bool{
 		e.start: isMarked, e.end: isMarked, e.lengthType: isMarked, e.size: isMarked && !hasLength,
 		e.lengthAt: isMarked && hasLength, e.lengthAdd: isMarked && hasLength, e.from: hasChecksum, e.order: hasChecksum,
@@ -177,7 +189,8 @@ func (e *editor) changed() {
 	}
 	format, err := e.read()
 	if format.Preset == "" && format.End == "" && format.Size == 0 && format.LengthType == "" && err == nil {
-		e.box.Say(kit.Tr("Say where a frame ends: a length field, a fixed size or an end marker. Bytes count from 0, at the start marker."), nil)
+		e.box.Say(kit.Tr("Say where a frame ends: a length field, a fixed size or an end marker. Bytes count from 0, "+
+			"at the start marker."), nil)
 		return
 	}
 	c, compileErr := format.Compile()
@@ -214,7 +227,8 @@ func (e *editor) suggest() {
 	e.lengthAdd.SetText(numberText(fitted.LengthAdd))
 	e.size.SetText(numberText(fitted.Size))
 	if len(guesses) == 0 {
-		e.box.Say(kit.Tr("No checksum of the catalogue fits. It takes two or three different frames, with their ends set right."), nil)
+		e.box.Say(kit.Tr("No checksum of the catalogue fits. It takes two or three different frames, "+
+			"with their ends set right."), nil)
 		return
 	}
 	e.checksum.SetSelectedIndex(slices.Index(checksums, guesses[0].Checksum))

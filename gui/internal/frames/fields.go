@@ -32,7 +32,8 @@ type fieldRow struct {
 func newFieldRows(fields []frame.Field, changed func()) *fieldRows {
 	r := &fieldRows{list: container.NewVBox(), changed: changed}
 	r.scroll = container.NewVScroll(r.list)
-	r.box = container.NewBorder(kit.Heading(kit.Tr("Fields: name, first byte, type, scale")), nil, nil, nil, kit.AtLeast(370, r.scroll))
+	r.box = container.NewBorder(kit.Heading(kit.Tr("Fields: name, first byte, type, scale")), nil, nil, nil,
+		kit.AtLeast(370, r.scroll))
 	for _, field := range fields {
 		r.add(field)
 	}
@@ -42,8 +43,9 @@ func newFieldRows(fields []frame.Field, changed func()) *fieldRows {
 // add returns the widget to type in first.
 func (r *fieldRows) add(field frame.Field) fyne.Focusable {
 	row := &fieldRow{
-		name: kit.NewEntry(field.Name, kit.Tr("Name")), at: kit.NewEntry(strconv.Itoa(field.At), ""), scale: kit.NewEntry("", "× 1"),
-		kind: kit.SelectAt(slices.Index(frame.FieldTypes, strings.ToLower(field.Type)), frame.FieldTypes...),
+		name: kit.NewEntry(field.Name, kit.Tr("Name")), at: kit.NewEntry(strconv.Itoa(field.At), ""),
+		scale: kit.NewEntry("", "× 1"),
+		kind:  kit.SelectAt(slices.Index(frame.FieldTypes, strings.ToLower(field.Type)), frame.FieldTypes...),
 	}
 	if field.Scale != 0 {
 		row.scale.Text = frame.Value{Number: field.Scale}.String()
@@ -56,7 +58,8 @@ func (r *fieldRows) add(field frame.Field) fyne.Focusable {
 		r.list.Remove(line)
 		r.changed()
 	})
-	line = kit.Stretch(nil, row.name, container.NewHBox(kit.AtLeast(45, row.at), row.kind, kit.AtLeast(65, row.scale), remove))
+	line = kit.Stretch(nil, row.name,
+		container.NewHBox(kit.AtLeast(45, row.at), row.kind, kit.AtLeast(65, row.scale), remove))
 	r.rows = append(r.rows, row)
 	r.list.Add(line)
 	r.scroll.Refresh()
@@ -67,7 +70,9 @@ func (r *fieldRows) add(field frame.Field) fyne.Focusable {
 // read calls a field with no name after its place.
 func (r *fieldRows) read() (fields []frame.Field, err error) {
 	for _, row := range r.rows {
-		field := frame.Field{Name: cmp.Or(strings.TrimSpace(row.name.Text), "byte"+strings.TrimSpace(row.at.Text)), Type: row.kind.Selected}
+		field := frame.Field{
+			Name: cmp.Or(strings.TrimSpace(row.name.Text), "byte"+strings.TrimSpace(row.at.Text)), Type: row.kind.Selected,
+		}
 		field.At, err = whole(field.Name, row.at)
 		if err != nil {
 			return fields, err

@@ -49,7 +49,8 @@ func (f filter) keeps(c *frame.Codec, each *frame.Frame) bool {
 		return false
 	}
 	text := strings.ToLower(strings.TrimSpace(f.text))
-	return text == "" || strings.Contains(strings.ToLower(c.Summary(each)+"\n"+each.Direction()+"\n"+codec.Hex(each.Data)), text)
+	return text == "" ||
+		strings.Contains(strings.ToLower(c.Summary(each)+"\n"+each.Direction()+"\n"+codec.Hex(each.Data)), text)
 }
 
 // choice is all that the list depends on.
@@ -109,7 +110,8 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		v.list.ScrollToEnd()
 		v.repaint()
 	})
-	top := kit.Stretch(v.formatMenu(), kit.AtLeast(70, search), container.NewHBox(badOnly, s.KeyCheck("listen_only", kit.Tr("Listen only"))))
+	top := kit.Stretch(v.formatMenu(), kit.AtLeast(70, search),
+		container.NewHBox(badOnly, s.KeyCheck("listen_only", kit.Tr("Listen only"))))
 	tables := container.NewVSplit(listView, detailView)
 	tables.Offset = 0.72
 	status := kit.Stretch(nil, totals, container.NewHBox(latest, s.Button(kit.Tr("Export CSV…"), nil, v.export)))
@@ -134,7 +136,9 @@ func (v *view) formatMenu() fyne.CanvasObject {
 			choose := func() { v.SetKey("frame_format", format.Name) }
 			items = append(items, &fyne.MenuItem{Label: format.Name, Action: choose, Checked: format.Name == chosen.Name})
 		}
-		return append(items, kit.MenuItem(kit.Tr("None"), err == nil, func() { v.SetKey("frame_format", "") }), fyne.NewMenuItemSeparator(),
+		return append(items, kit.MenuItem(kit.Tr("None"), err == nil, func() {
+			v.SetKey("frame_format", "")
+		}), fyne.NewMenuItemSeparator(),
 			fyne.NewMenuItem(kit.Tr("New format…"), func() { edit(v.Scope, frame.Format{}) }),
 			kit.MenuItem(kit.Tr("Edit…"), err == nil && chosen.TakesContent(), func() { edit(v.Scope, chosen) }),
 			kit.MenuItem(kit.Tr("Delete…"), v.Formats.IsSaved(chosen.Name), func() { v.delete(chosen.Name) }))
@@ -162,7 +166,8 @@ func (v *view) follow() {
 	wanted := choice{filter: *v.filter}
 	switch {
 	case errors.Is(err, formats.ErrNoFormat):
-		v.list.Empty = kit.Tr("Choose a format above: a preset such as modbus-rtu or nmea, or a new one of your own. What has arrived already is decoded too.")
+		v.list.Empty = kit.Tr("Choose a format above: a preset such as modbus-rtu or nmea, or a new one of your own. " +
+			"What has arrived already is decoded too.")
 	case err != nil:
 		v.list.Empty = kit.Sentence(err)
 	case wanted.filter != filter{}:
@@ -213,7 +218,8 @@ func (v *view) export() {
 		v.Inform(kit.Tr("There are no frames to export."))
 		return
 	}
-	v.SaveFile(kit.Tr("Export the %d listed frames", len(listed)), "frames.csv", func(ctx context.Context, out io.Writer) error {
-		return frames.Export(ctx, out, c, listed)
-	})
+	v.SaveFile(kit.Tr("Export the %d listed frames", len(listed)), "frames.csv",
+		func(ctx context.Context, out io.Writer) error {
+			return frames.Export(ctx, out, c, listed)
+		})
 }

@@ -20,9 +20,10 @@ const fyneVersion = "v2.7.1"
 // Enabled reports whether the workarounds are in use.
 var Enabled = sync.OnceValue(func() bool {
 	info, ok := debug.ReadBuildInfo()
-	return ok && os.Getenv("SERIALDECK_PLAIN_FYNE") == "" && slices.ContainsFunc(info.Deps, func(module *debug.Module) bool {
-		return module.Path == "fyne.io/fyne/v2" && module.Version == fyneVersion
-	})
+	return ok && os.Getenv("SERIALDECK_PLAIN_FYNE") == "" &&
+		slices.ContainsFunc(info.Deps, func(module *debug.Module) bool {
+			return module.Path == "fyne.io/fyne/v2" && module.Version == fyneVersion
+		})
 })
 
 // Apply adjusts the app. It returns a function that runs work on the Fyne thread, and drops it after the quit.
@@ -38,8 +39,8 @@ func Apply(ctx context.Context, app fyne.App, workers *sync.WaitGroup) (dispatch
 	return startDozing(ctx, workers)
 }
 
-// dropStoppedHook keeps a quit from hanging. Fyne queues this hook just as it stops serving its queue, and may then wait
-// for it for ever. The hook only saves Fyne's own preferences, which it also does when they change.
+// dropStoppedHook keeps a quit from hanging. Fyne queues this hook just as it stops serving its queue, and may then
+// wait for it for ever. The hook only saves Fyne's own preferences, which it also does when they change.
 func dropStoppedHook(app fyne.App) {
 	app.Lifecycle().(stoppedHook).SetOnStoppedHookExecuted(nil)
 }

@@ -7,7 +7,8 @@ import (
 	"github.com/go-gl/glfw/v3.3/glfw"
 )
 
-// IsHidden reports whether a window is minimised, or on another workspace. Fyne would go on painting it, and has no way to ask.
+// IsHidden reports whether a window is minimised, or on another workspace.
+// Fyne would go on painting it, and has no way to ask.
 // It must be called on the Fyne thread.
 func IsHidden(window fyne.Window) bool {
 	if !Enabled() {

@@ -35,7 +35,8 @@ func (s *Scope) Binds(name string) bool {
 	return bound
 }
 
-// SetKey changes a setting of the scope's port, or of the app. Unlike an assistant's, the engineer's line settings apply at once.
+// SetKey changes a setting of the scope's port, or of the app.
+// Unlike an assistant's, the engineer's line settings apply at once.
 func (s *Scope) SetKey(name, value string) {
 	key, p, target := config.Must(name), s.Port, s.Target()
 	if !key.OfPort() {

@@ -44,7 +44,9 @@ func MainButton(label string) *Button {
 }
 
 // ShowDialog shows content above a dismiss button, any others, and the main one. With no main button it only informs.
-func (d *Dialogs) ShowDialog(title string, content fyne.CanvasObject, main *Button, others ...fyne.CanvasObject) *Dialog {
+func (d *Dialogs) ShowDialog(
+	title string, content fyne.CanvasObject, main *Button, others ...fyne.CanvasObject,
+) *Dialog {
 	const width, messageHeight = 500, 62
 	s := &Dialog{Main: main, message: Paragraph(""), canvas: d.Window.Canvas()}
 	s.Dismiss = NewButton(Tr("Close"), nil, s.Hide)

@@ -62,7 +62,8 @@ func Choices(values ...string) (choices []Choice) {
 	return choices
 }
 
-// OfferChoices gives the entry a drop-down list, which is asked for each time it opens. A choice with no value is a remark.
+// OfferChoices gives the entry a drop-down list, which is asked for each time it opens.
+// A choice with no value is a remark.
 func (e *Entry) OfferChoices(under fyne.CanvasObject, choices func() []Choice, chosen func()) {
 	button := widget.NewButtonWithIcon("", theme.MenuDropDownIcon(), func() {
 		var items []*fyne.MenuItem

@@ -21,7 +21,8 @@ func AtLeast(width float32, o fyne.CanvasObject) *fyne.Container {
 
 // Stretch lays out a row in which middle takes the spare width. The ends may be nil.
 func Stretch(left, middle, right fyne.CanvasObject) *fyne.Container {
-	inTabOrder := slices.DeleteFunc([]fyne.CanvasObject{left, middle, right}, func(o fyne.CanvasObject) bool { return o == nil })
+	inTabOrder := slices.DeleteFunc([]fyne.CanvasObject{left, middle, right},
+		func(o fyne.CanvasObject) bool { return o == nil })
 	return container.New(layout.NewBorderLayout(nil, nil, left, right), inTabOrder...)
 }
 

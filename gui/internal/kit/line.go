@@ -25,7 +25,10 @@ func LineKeys() []LineKey {
 		{Tr("Data bits"), "data_bits", Choices("5", "6", "7", "8")},
 		{Tr("Parity"), "parity", append(Parities(), Choice{Tr("Mark"), uart.Mark}, Choice{Tr("Space"), uart.Space})},
 		{Tr("Stop bits"), "stop_bits", Choices("1", "2")},
-		{Tr("Flow control"), "flow_control", []Choice{{Tr("None"), uart.None}, {"XON/XOFF", uart.Software}, {"RTS/CTS", uart.Hardware}}},
+		{
+			Tr("Flow control"), "flow_control",
+			[]Choice{{Tr("None"), uart.None}, {"XON/XOFF", uart.Software}, {"RTS/CTS", uart.Hardware}},
+		},
 	}
 }
 

@@ -96,7 +96,9 @@ func (h *Host) Browse(kind PathKind, start string, chosen func(path string), fai
 
 // PathRow returns an entry for a path, with a button for the system's chooser.
 func (h *Host) PathRow(kind PathKind, entry *Entry, failed func(error)) fyne.CanvasObject {
-	return Stretch(nil, entry, NewButton(Tr("Browse…"), nil, func() { h.Browse(kind, CleanPath(entry.Text), entry.SetText, failed) }))
+	return Stretch(nil, entry, NewButton(Tr("Browse…"), nil, func() {
+		h.Browse(kind, CleanPath(entry.Text), entry.SetText, failed)
+	}))
 }
 
 // CheckPath says what is wrong with a path, and whether something is there already. It opens nothing.

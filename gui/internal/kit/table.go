@@ -17,7 +17,8 @@ func (h *Host) DialogTable(table *termview.Table, size fyne.Size) *termview.View
 	return view
 }
 
-// Table returns a view that is repainted after the mirrors that came before it. menu, which may be nil, is for a right click.
+// Table returns a view that is repainted after the mirrors that came before it. menu, which may be nil, is for a
+// right click.
 func (s *Scope) Table(table *termview.Table, menu func() []*fyne.MenuItem) *termview.View {
 	view := termview.New()
 	view.OnFocus = func() { s.OnFocus() }

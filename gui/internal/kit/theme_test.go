@@ -34,8 +34,9 @@ func TestTextAndOutlinesMeetWCAGAA(t *testing.T) {
 		theme.ColorNameButton, theme.ColorNameDisabledButton, ColorSidebar, ColorChosen,
 	}
 	least := map[fyne.ThemeColorName]float64{
-		theme.ColorNameForeground: 4.5, theme.ColorNamePlaceHolder: 4.5, theme.ColorNameDisabled: 4.5, theme.ColorNamePrimary: 4.5,
-		theme.ColorNameError: 4.5, theme.ColorNameWarning: 4.5, theme.ColorNameSuccess: 4.5, theme.ColorNameInputBorder: 3,
+		theme.ColorNameForeground: 4.5, theme.ColorNamePlaceHolder: 4.5, theme.ColorNameDisabled: 4.5,
+		theme.ColorNamePrimary: 4.5,
+		theme.ColorNameError:   4.5, theme.ColorNameWarning: 4.5, theme.ColorNameSuccess: 4.5, theme.ColorNameInputBorder: 3,
 	}
 	for setting, palette := range map[string]*termview.Palette{"light": termview.Light, "dark": termview.Dark} {
 		of := func(name fyne.ThemeColorName) color.Color { return Theme{setting}.Color(name, theme.VariantDark) }
@@ -45,7 +46,8 @@ func TestTextAndOutlinesMeetWCAGAA(t *testing.T) {
 			}
 		}
 		for _, fill := range []fyne.ThemeColorName{theme.ColorNamePrimary, theme.ColorNameError, theme.ColorNameWarning} {
-			assert.GreaterOrEqual(t, contrast(of(theme.ColorNameForegroundOnPrimary), of(fill)), 4.5, "%s: text on %s", setting, fill)
+			assert.GreaterOrEqual(t, contrast(of(theme.ColorNameForegroundOnPrimary), of(fill)), 4.5, "%s: text on %s", setting,
+				fill)
 		}
 		for n, ink := range palette.ANSI[1:] { // Colour 0 is black, which programs put on other backgrounds.
 			assert.GreaterOrEqual(t, contrast(ink, palette.Background), 4.5, "%s: ANSI colour %d", setting, n+1)

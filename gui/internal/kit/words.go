@@ -46,7 +46,7 @@ func Words(err error) string {
 	if worded, ok := err.(coded.Worded); ok {
 		return wordMessage(worded.Message())
 	}
-	switch err { //nolint:errorlint // What wraps these is worded below.
+	switch any(err) { // What wraps these is worded below.
 	case nil:
 		return ""
 	case syscall.ENOENT:

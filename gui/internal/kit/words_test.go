@@ -59,7 +59,9 @@ func TestTheCoresMessagesArePutIntoTheWindowsWords(t *testing.T) {
 		"a note in Chinese":                          {"zh-CN", opened, "已打开 the engineer，115200 8N1（您）"},
 		"English of the window's own":                {"en", access.ErrPaused, "you have paused AI access"},
 		"codes inside an error that has none":        {"zh-CN", missing, "gateway: 无法打开 COM3：没有此串口"},
-		"a system error":                             {"zh-CN", &fs.PathError{Op: "open", Path: "x", Err: syscall.ENOSPC}, "open x: 磁盘已满"},
+		"a system error": {
+			"zh-CN", &fs.PathError{Op: "open", Path: "x", Err: syscall.ENOSPC}, "open x: 磁盘已满",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			AdoptLanguage(c.language)

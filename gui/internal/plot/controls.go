@@ -54,7 +54,8 @@ func (v *view) toolbar() fyne.CanvasObject {
 		following.SetChecked(!v.held)
 		kit.SetVisible(clearCursors, v.cursors != nil)
 	})
-	left := container.NewHBox(source, following, kit.QuietButton("", theme.ZoomInIcon(), zoom(0.5)), kit.QuietButton("", theme.ZoomOutIcon(), zoom(2)),
+	left := container.NewHBox(source, following, kit.QuietButton("", theme.ZoomInIcon(), zoom(0.5)),
+		kit.QuietButton("", theme.ZoomOutIcon(), zoom(2)),
 		all, clearCursors)
 	return kit.Stretch(left, help, v.Menu(kit.Tr("Options"), v.options))
 }
@@ -75,7 +76,8 @@ func (v *view) options() []*fyne.MenuItem {
 		toggle(kit.Tr("One shared axis"), true, &v.choices.SharedAxis, v.Refresh),
 		kit.Submenu(kit.Tr("Fix the range of"), ranges),
 		kit.MenuItem(kit.Tr("Line prefix…"), ofLines, v.askPrefix),
-		toggle(kit.Tr("Hide plotted lines from the log"), ofLines && hasSeries || v.choices.HideLines, &v.choices.HideLines, v.keepDrawn),
+		toggle(kit.Tr("Hide plotted lines from the log"), ofLines && hasSeries || v.choices.HideLines, &v.choices.HideLines,
+			v.keepDrawn),
 		fyne.NewMenuItemSeparator(),
 		kit.MenuItem(kit.Tr("Export what is in view as CSV…"), hasSeries, func() { v.exportCSV(false) }),
 		kit.MenuItem(kit.Tr("Export all as CSV…"), hasSeries, func() { v.exportCSV(true) }),
@@ -162,5 +164,7 @@ func (v *view) exportCSV(all bool) {
 func (v *view) exportPNG(all bool) {
 	const fontPixels = 16
 	drawn, _ := v.toExport(all).draw(new(termview.Canvas), image.Pt(1600, 900), fontPixels, termview.Light)
-	v.SaveFile(kit.Tr("Export PNG"), "plot.png", func(_ context.Context, out io.Writer) error { return png.Encode(out, drawn) })
+	v.SaveFile(kit.Tr("Export PNG"), "plot.png", func(_ context.Context, out io.Writer) error {
+		return png.Encode(out, drawn)
+	})
 }

@@ -45,7 +45,8 @@ func (l *legend) update() {
 	number := func(title string, optional bool) termview.Column {
 		return termview.Column{Title: title, Width: 10, Right: true, Optional: optional}
 	}
-	heading, first, second, difference := kit.Tr("Series in view"), number(kit.Tr("Last"), false), termview.Column{}, termview.Column{}
+	heading, first, second, difference := kit.Tr("Series in view"), number(kit.Tr("Last"), false), termview.Column{},
+		termview.Column{}
 	if len(drawn.cursors) > 0 {
 		first.Title = "A"
 	}

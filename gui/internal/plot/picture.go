@@ -47,7 +47,9 @@ type drawing struct {
 }
 
 // draw returns the image, and the part of it that time runs across.
-func (p picture) draw(canvas *termview.Canvas, size image.Point, fontPixels float32, palette *termview.Palette) (*image.RGBA, image.Rectangle) {
+func (p picture) draw(
+	canvas *termview.Canvas, size image.Point, fontPixels float32, palette *termview.Palette,
+) (*image.RGBA, image.Rectangle) {
 	d := drawing{picture: p, Canvas: canvas, palette: palette, image: canvas.Begin(size, fontPixels, palette)}
 	cell := canvas.Cell()
 	d.area = image.Rectangle{image.Pt(axisWidth*cell.X, cell.Y/4), size.Sub(image.Pt(cell.X, cell.Y*5/4))}
@@ -189,7 +191,8 @@ func (d *drawing) valueAxis(box image.Rectangle, low, high float64, y func(float
 		for digits := 7; len(text) >= axisWidth && digits > 0; digits-- {
 			text = strconv.FormatFloat(value, 'g', digits, 64)
 		}
-		d.Text(image.Pt(box.Min.X-len(text)*cell.X-cell.X/2, min(max(top, box.Min.Y), box.Max.Y-cell.Y)), text, termview.Faint)
+		d.Text(image.Pt(box.Min.X-len(text)*cell.X-cell.X/2, min(max(top, box.Min.Y), box.Max.Y-cell.Y)), text,
+			termview.Faint)
 	}
 	if box.Dy() < 5*cell.Y { // There is room for the ends at most.
 		if box.Dy() >= 2*cell.Y {

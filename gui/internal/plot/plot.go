@@ -110,7 +110,8 @@ func (v *view) wantedSource() (wanted source, hint string) {
 func (v *view) followSource() {
 	wanted, hint := v.wantedSource()
 	kit.SetLabel(v.hint, hint)
-	changed := !slices.Equal(wanted.rows, v.source.rows) || wanted.loaded != v.source.loaded || !reflect.DeepEqual(wanted.format, v.source.format)
+	changed := !slices.Equal(wanted.rows, v.source.rows) || wanted.loaded != v.source.loaded ||
+		!reflect.DeepEqual(wanted.format, v.source.format)
 	if !changed && v.stop != nil {
 		return
 	}
@@ -150,7 +151,9 @@ func newFeed(p *kit.Listed, s source) *series.Feed {
 
 // shown returns the series that the user has chosen, and active ones as far as there is room.
 func (v *view) shown() []*series.Series {
-	chosen := slices.DeleteFunc(slices.Clone(v.all), func(s *series.Series) bool { return !slices.Contains(v.choices.Shown, s.Name) })
+	chosen := slices.DeleteFunc(slices.Clone(v.all), func(s *series.Series) bool {
+		return !slices.Contains(v.choices.Shown, s.Name)
+	})
 	for _, s := range series.Active(v.all, usualSeries) {
 		if !slices.Contains(chosen, s) && !slices.Contains(v.choices.Hidden, s.Name) {
 			chosen = append(chosen, s)

@@ -23,7 +23,9 @@ func (v *view) busMenu() []*fyne.MenuItem {
 	table, live := v.table(), v.Status().State.Live()
 	log := kit.MenuItem(kit.Tr("Log values to CSV…"), live && len(v.rows.all) > 0, v.askLogInterval)
 	if table.Activity().Logging {
-		log = fyne.NewMenuItem(kit.Tr("Stop logging values"), func() { v.Do(nil, func(context.Context) error { return table.StopLog() }) })
+		log = fyne.NewMenuItem(kit.Tr("Stop logging values"), func() {
+			v.Do(nil, func(context.Context) error { return table.StopLog() })
+		})
 	}
 	return []*fyne.MenuItem{
 		kit.MenuItem(kit.Tr("Find slaves…"), live, v.scan),
@@ -63,13 +65,17 @@ func (v *view) showCounters() {
 	var counters []poll.Counters
 	table := &termview.Table{Empty: kit.Tr("No request has been made yet.")}
 	for _, title := range []string{
-		kit.Tr("Slave"), kit.Tr("Requests"), kit.Tr("Time-outs"), kit.Tr("Damaged"), kit.Tr("Refused"), kit.Tr("Mean ms"), kit.Tr("Slowest ms"),
+		kit.Tr("Slave"), kit.Tr("Requests"), kit.Tr("Time-outs"), kit.Tr("Damaged"), kit.Tr("Refused"), kit.Tr("Mean ms"),
+		kit.Tr("Slowest ms"),
 	} {
 		table.Columns = append(table.Columns, termview.Column{Title: title, Width: 10, Right: true})
 	}
 	table.Cell = func(row, column int) termview.Cell {
 		c := counters[row]
-		return termview.Cell{Text: fmt.Sprint([]any{c.Slave, c.Requests, c.Timeouts, c.BadChecksums, c.Exceptions, c.MeanMs, c.SlowestMs}[column])}
+		return termview.Cell{Text: fmt.Sprint([]any{
+			c.Slave, c.Requests, c.Timeouts, c.BadChecksums, c.Exceptions, c.MeanMs,
+			c.SlowestMs,
+		}[column])}
 	}
 	surface := v.DialogTable(table, fyne.NewSize(720, 240))
 	reset := kit.NewButton(kit.Tr("Reset"), nil, func() { v.PLC.ResetCounters(v.Session()) })

@@ -55,7 +55,8 @@ func (t *rowTable) showEditor(title string, edited []poll.Live) {
 	left, right := e.formRows()
 	save, try := kit.MainButton(kit.Tr("Save")), kit.NewButton(kit.Tr("Preview"), nil, e.readSample)
 	kit.SetEnabled(try, t.Status().State.Live() && len(edited) < 2)
-	e.dialog = t.ShowDialog(title, kit.AtLeast(700, container.NewGridWithColumns(2, kit.Form(left...), kit.Form(right...))), save, try)
+	e.dialog = t.ShowDialog(title,
+		kit.AtLeast(700, container.NewGridWithColumns(2, kit.Form(left...), kit.Form(right...))), save, try)
 	save.OnTapped = e.save
 	e.onChanged = func() { e.dialog.Say(e.describe()) }
 	e.onChanged()
@@ -65,7 +66,10 @@ func (t *rowTable) showEditor(title string, edited []poll.Live) {
 func (e *rowEditor) formRows() (left, right []kit.Row) {
 	if len(e.edited) < 2 {
 		brand, _ := regmap.BrandOf(e.within.Brand)
-		left = []kit.Row{e.entry("name", kit.Tr("Name"), kit.Tr("What the value means")), e.entry("address", kit.Tr("Address"), brand.Example)}
+		left = []kit.Row{
+			e.entry("name", kit.Tr("Name"), kit.Tr("What the value means")),
+			e.entry("address", kit.Tr("Address"), brand.Example),
+		}
 	}
 	left = append(left,
 		e.choice("type", kit.Tr("Type"), withAutomatic(modbus.Types)...),
@@ -193,7 +197,8 @@ func (t *rowTable) addRange() {
 	within := t.currentMap()
 	brand, _ := regmap.BrandOf(within.Brand)
 	f := form[regmap.Row]{fields: regmap.RowFields, values: []regmap.Row{{}}}
-	first, count, add := f.entry("address", kit.Tr("First address"), brand.Example), kit.NewEntry("10", ""), kit.MainButton(kit.Tr("Add"))
+	first, count, add := f.entry("address", kit.Tr("First address"), brand.Example), kit.NewEntry("10", ""),
+		kit.MainButton(kit.Tr("Add"))
 	box := t.ShowDialog(kit.Tr("Add a range"), kit.Form(first, kit.Labelled(kit.Tr("Rows"), count),
 		f.choice("type", kit.Tr("Type"), withAutomatic(modbus.Types)...),
 		f.choice("order", kit.Tr("Byte order"), withAutomatic(modbus.Orders)...)), add)
@@ -208,7 +213,9 @@ func (t *rowTable) addRange() {
 		if box.Refuses(err) {
 			return
 		}
-		all := regmap.Range{Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size()}.Map(point.Format)
+		all := regmap.Range{
+			Table: point.Place.Table, Address: point.Place.Address, Count: rows * point.Size(),
+		}.Map(point.Format)
 		if !box.Refuses(t.changeCurrent(func(m *regmap.Map) { appendRows(m, all.Rows...) })) {
 			box.Hide()
 		}

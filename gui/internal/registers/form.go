@@ -60,7 +60,9 @@ func (f *form[T]) choice(name, label string, choices ...kit.Choice) kit.Row {
 	}
 	selector := kit.SelectAt(kit.IndexOf(choices, first), kit.Labels(choices)...)
 	selector.OnChanged = f.changed
-	f.inputs = append(f.inputs, input[T]{field, label, first, func() string { return choices[selector.SelectedIndex()].Value }})
+	f.inputs = append(f.inputs, input[T]{field, label, first, func() string {
+		return choices[selector.SelectedIndex()].Value
+	}})
 	return kit.Labelled(label, selector)
 }
 

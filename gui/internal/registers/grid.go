@@ -81,7 +81,8 @@ func (g *grid) hint() string {
 	if i := slices.IndexFunc(g.values, func(value poll.Live) bool { return value.Err != nil }); i >= 0 {
 		return fmt.Sprintf("× %s: %s", g.values[i].Place, kit.Words(g.values[i].Err))
 	}
-	return kit.Tr("Addresses are as on the wire, from 0. Click a value to make it a row of the table; right-click to write it.")
+	return kit.Tr("Addresses are as on the wire, from 0. Click a value to make it a row of the table; " +
+		"right-click to write it.")
 }
 
 // apply gives the port's grid the range, and reads it.
@@ -134,7 +135,9 @@ func (g *grid) bar() fyne.CanvasObject {
 	as := choice(labels, func() int { return at.notation }, func(i int) { at.notation = i })
 	g.Mirror(func() { kit.SetEnabled(as, !at.Table.HoldsBits()) })
 	return container.NewHScroll(container.NewHBox(number(kit.Tr("Slave"), &at.Slave, g.slaveID),
-		choice(tableLabels(), func() int { return max(slices.Index(tables, at.Table), 0) }, func(i int) { at.Table = tables[i] }),
+		choice(tableLabels(), func() int {
+			return max(slices.Index(tables, at.Table), 0)
+		}, func(i int) { at.Table = tables[i] }),
 		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, regmap.MaxRows)),
 		as, g.Button(kit.Tr("Find ranges…"), nil, g.findRanges)))
 }
@@ -154,7 +157,9 @@ func (g *grid) follow() {
 	}
 	g.Columns = []termview.Column{{Title: kit.Tr("Address"), Width: 13}}
 	for i := range g.shown.across {
-		g.Columns = append(g.Columns, termview.Column{Title: fmt.Sprint("+", i*g.shown.format.Size()), Width: g.shown.width, Right: true})
+		g.Columns = append(g.Columns, termview.Column{
+			Title: fmt.Sprint("+", i*g.shown.format.Size()), Width: g.shown.width, Right: true,
+		})
 	}
 	g.Rows = (len(g.values) + g.shown.across - 1) / g.shown.across
 }
@@ -234,13 +239,17 @@ func (g *grid) findRanges() {
 		Columns: []termview.Column{{Title: kit.Tr("Readable (click to show)"), Width: 50}}, Empty: kit.Tr("Nothing yet"),
 		Cell: func(row, _ int) termview.Cell {
 			r := found[row]
-			return termview.Cell{Text: kit.Tr("%s %d to %d (0x%04X)", r.Table, r.Address, r.Address+r.Count-1, r.Address), Style: termview.Link}
+			return termview.Cell{
+				Text: kit.Tr("%s %d to %d (0x%04X)", r.Table, r.Address, r.Address+r.Count-1, r.Address), Style: termview.Link,
+			}
 		},
 	}
 	surface, search := g.DialogTable(results, fyne.NewSize(480, 160)), newSearch(g.view)
 	search.show(kit.Tr("Find the readable ranges of slave %d", g.explored.Slave), surface,
-		kit.Labelled(kit.Tr("Addresses from, to"), container.NewGridWithColumns(2, from, to)), kit.Labelled(kit.Tr("Try every"), step))
-	search.dialog.Say(kit.Tr("It only reads, in both tables of registers or of bits. A range shorter than the step may be missed."), nil)
+		kit.Labelled(kit.Tr("Addresses from, to"), container.NewGridWithColumns(2, from, to)),
+		kit.Labelled(kit.Tr("Try every"), step))
+	search.dialog.Say(kit.Tr("It only reads, in both tables of registers or of bits. "+
+		"A range shorter than the step may be missed."), nil)
 	results.OnCell = func(row, _ int) {
 		g.explored.Range = found[row]
 		g.explored.Count = min(g.explored.Count, regmap.MaxRows)

@@ -55,7 +55,8 @@ func (v *view) importMap() {
 		box.Hide()
 		v.previewImport([]byte(cells), "")
 	})
-	box = v.ShowDialog(kit.Tr("Import a register map"), v.PathRow(kit.FileToRead, path, func(err error) { box.Refuses(err) }), next, paste)
+	box = v.ShowDialog(kit.Tr("Import a register map"),
+		v.PathRow(kit.FileToRead, path, func(err error) { box.Refuses(err) }), next, paste)
 	box.Say(kit.Tr("You will see how each column is read before anything is saved."), nil)
 	box.OnDropped = path.SetText
 	box.Focus(path)
@@ -109,8 +110,10 @@ func (v *view) previewImport(raw []byte, name string) {
 		},
 		Cell: func(row, column int) termview.Cell { return im.lines[row][column] },
 	}
-	im.preview.OnCell = func(row, _ int) { im.dialog.Say(im.lines[row][2].Text, nil) } // A long reason is cut in the table.
-	im.columnView, im.previewBox = v.DialogTable(&im.columns, fyne.NewSize(290, 240)), v.DialogTable(&im.preview, fyne.NewSize(660, 240))
+	// A long reason is cut in the table.
+	im.preview.OnCell = func(row, _ int) { im.dialog.Say(im.lines[row][2].Text, nil) }
+	im.columnView, im.previewBox = v.DialogTable(&im.columns, fyne.NewSize(290, 240)),
+		v.DialogTable(&im.preview, fyne.NewSize(660, 240))
 	save := kit.MainButton(kit.Tr("Import"))
 	content := container.NewVBox(im.choices(), kit.Stretch(im.columnView, im.previewBox, nil), im.skip)
 	im.dialog = v.ShowDialog(kit.Tr("Import a register map"), content, save)
@@ -138,7 +141,9 @@ func (im *importer) choices() fyne.CanvasObject {
 		o.Sheet, o.Columns = name, map[string]string{}
 		im.read()
 	}
-	brands := append([]string{o.Base.Brand}, slices.DeleteFunc(regmap.BrandNames(), func(name string) bool { return name == o.Base.Brand })...)
+	brands := append([]string{o.Base.Brand}, slices.DeleteFunc(regmap.BrandNames(), func(name string) bool {
+		return name == o.Base.Brand
+	})...)
 	return container.NewGridWithColumns(3,
 		kit.Form(kit.Labelled(kit.Tr("Name"), im.name), kit.Labelled(kit.Tr("Slave"), im.slave),
 			choice(kit.Tr("Addresses as in"), func(name string) { o.Base.Brand = name }, kit.Choices(brands...)...)),
@@ -148,7 +153,9 @@ func (im *importer) choices() fyne.CanvasObject {
 				kit.Choice{Label: kit.Tr("one-based: the first is 1"), Value: string(regimport.OneBased)},
 				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(regimport.Modicon)}),
 			choice(kit.Tr("Table"), func(table string) { o.Table = modbus.Table(table) }, tableChoices...),
-			choice(kit.Tr("Byte order"), func(order string) { o.Order = modbus.Order(order) }, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
+			choice(kit.Tr("Byte order"), func(order string) {
+				o.Order = modbus.Order(order)
+			}, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
 		kit.Form(choice(kit.Tr("Encoding"), func(name string) { o.Encoding = name }, kit.Choices(codec.FileEncodings...)...),
 			kit.Labelled(kit.Tr("Worksheet"), im.worksheet)))
 }

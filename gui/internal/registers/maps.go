@@ -37,7 +37,9 @@ func (v *view) mapMenu() (items []*fyne.MenuItem) {
 	}
 	for _, name := range regmap.BrandNames() {
 		if brand, _ := regmap.BrandOf(name); name != regmap.NewMap().Brand {
-			presets = append(presets, fyne.NewMenuItem(name+" "+brand.Model, func() { v.Report(v.show(regmap.Preset(brand, current.Slave))) }))
+			presets = append(presets, fyne.NewMenuItem(name+" "+brand.Model, func() {
+				v.Report(v.show(regmap.Preset(brand, current.Slave)))
+			}))
 		}
 	}
 	return append(items, fyne.NewMenuItemSeparator(),
@@ -111,7 +113,8 @@ func (v *view) editMap() {
 	box.Say(kit.Tr("A write is never repeated."), nil)
 	save.OnTapped = func() {
 		edited := shown
-		if box.Refuses(f.apply(&edited)) || box.Refuses(v.changeCurrent(func(m *regmap.Map) { _ = f.apply(m) })) { // It has just been applied once.
+		// It has just been applied once.
+		if box.Refuses(f.apply(&edited)) || box.Refuses(v.changeCurrent(func(m *regmap.Map) { _ = f.apply(m) })) {
 			return
 		}
 		edited.Name = v.currentMap().Name
@@ -132,7 +135,8 @@ func (v *view) checkNewName(name string) error {
 
 func (v *view) saveMapAs() {
 	current := v.currentMap()
-	name, save := kit.NewEntry(v.PLC.Maps.FreeName(cmp.Or(current.Name, current.Brand)), ""), kit.MainButton(kit.Tr("Save"))
+	name, save := kit.NewEntry(v.PLC.Maps.FreeName(cmp.Or(current.Name, current.Brand)), ""),
+		kit.MainButton(kit.Tr("Save"))
 	box := v.ShowDialog(kit.Tr("Save the map"), kit.Form(kit.Labelled(kit.Tr("Name"), name)), save)
 	box.Say(kit.Tr("Later changes are saved by themselves."), nil)
 	save.OnTapped = func() {
@@ -147,7 +151,9 @@ func (v *view) saveMapAs() {
 
 func (v *view) exportMap() {
 	current := v.currentMap()
-	v.SaveFile(kit.Tr("Export CSV"), "register-map.csv", func(_ context.Context, out io.Writer) error { return regmap.ExportCSV(out, current) })
+	v.SaveFile(kit.Tr("Export CSV"), "register-map.csv", func(_ context.Context, out io.Writer) error {
+		return regmap.ExportCSV(out, current)
+	})
 }
 
 func (v *view) deleteMap() {

@@ -93,14 +93,16 @@ func (v *view) rawRequest() {
 		slave: kit.NewEntry(strconv.Itoa(v.slaveInView()), ""), first: kit.NewEntry("0", ""), second: kit.NewEntry("", ""),
 		broadcast: kit.NewCheck(kit.Tr("Broadcast to all"), nil),
 		function: kit.NewSelect(
-			kit.Tr("01 Read coils"), kit.Tr("02 Read discrete inputs"), kit.Tr("03 Read holding registers"), kit.Tr("04 Read input registers"),
+			kit.Tr("01 Read coils"), kit.Tr("02 Read discrete inputs"), kit.Tr("03 Read holding registers"),
+			kit.Tr("04 Read input registers"),
 			kit.Tr("05 Write one coil"), kit.Tr("06 Write one register"), kit.Tr("15 Write coils"), kit.Tr("16 Write registers"),
 			kit.Tr("Another function")),
 	}
 	preview, send := kit.Clipped(""), kit.MainButton(kit.Tr("Send"))
 	preview.TextStyle.Monospace = true
 	rows := kit.Form(kit.Labelled(kit.Tr("Slave"), container.NewGridWithColumns(2, f.slave, f.broadcast)),
-		kit.Labelled(kit.Tr("Function"), f.function), kit.Labelled("", f.first), kit.Labelled("", f.second), kit.Labelled(kit.Tr("Frame"), preview))
+		kit.Labelled(kit.Tr("Function"), f.function), kit.Labelled("", f.first), kit.Labelled("", f.second),
+		kit.Labelled(kit.Tr("Frame"), preview))
 	box := v.ShowDialog(kit.Tr("Raw Modbus request"), rows, send)
 	box.Dismiss.SetText(kit.Tr("Close"))
 	target, options := v.Target(), poll.BusOptions(v.Session())
@@ -116,7 +118,8 @@ func (v *view) rawRequest() {
 		kit.SetEnabled(send, err == nil)
 		box.Say("", err)
 	}
-	f.slave.OnChanged, f.first.OnChanged, f.second.OnChanged, f.broadcast.OnChanged = update, update, update, func(bool) { update("") }
+	f.slave.OnChanged, f.first.OnChanged, f.second.OnChanged, f.broadcast.OnChanged = update, update, update,
+		func(bool) { update("") }
 	f.function.OnChanged = func(string) {
 		f.relabel(rows.Objects[4].(*widget.Label), rows.Objects[6].(*widget.Label))
 		update("")

@@ -78,7 +78,9 @@ func (v *view) scan() {
 
 func (f *scanForm) cell(row, _ int) termview.Cell {
 	slave := f.found[row]
-	return termview.Cell{Text: kit.Tr("Slave %d at %d baud, parity %s", slave.Slave, slave.BaudRate, slave.Parity), Style: termview.Link}
+	return termview.Cell{
+		Text: kit.Tr("Slave %d at %d baud, parity %s", slave.Slave, slave.BaudRate, slave.Parity), Style: termview.Link,
+	}
 }
 
 func (f *scanForm) showFound(found []poll.Found) {
@@ -91,12 +93,15 @@ func (f *scanForm) request() (func(context.Context) error, error) {
 	v := f.view
 	from, badFrom := v.slaveID(f.from.Text)
 	to, badTo := v.slaveID(f.to.Text)
-	request := poll.ScanRequest{From: from, To: to, Parities: f.parities.ticked(), Progress: func(done, total int, found []poll.Found) {
-		v.OnUI(func() {
-			f.progress.Set(float64(done) / float64(total))
-			f.showFound(found)
-		})
-	}}
+	request := poll.ScanRequest{
+		From: from, To: to, Parities: f.parities.ticked(),
+		Progress: func(done, total int, found []poll.Found) {
+			v.OnUI(func() {
+				f.progress.Set(float64(done) / float64(total))
+				f.showFound(found)
+			})
+		},
+	}
 	for _, speed := range f.bauds.ticked() {
 		baud, _ := strconv.Atoi(speed)
 		request.BaudRates = append(request.BaudRates, baud)

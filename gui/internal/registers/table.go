@@ -104,7 +104,8 @@ func (t *rowTable) bar() fyne.CanvasObject {
 		slave.ShowValue(strconv.Itoa(t.currentMap().Slave))
 	})
 	add := t.Button(kit.Tr("Add row"), theme.ContentAddIcon(), t.addRow)
-	left := container.NewHBox(maps, widget.NewLabel(kit.Tr("Slave")), kit.AtLeast(52, slave), add, t.Menu(kit.Tr("Rows"), t.rowMenu))
+	left := container.NewHBox(maps, widget.NewLabel(kit.Tr("Slave")), kit.AtLeast(52, slave), add,
+		t.Menu(kit.Tr("Rows"), t.rowMenu))
 	return kit.Stretch(left, t.searchEntry, nil)
 }
 
@@ -151,15 +152,19 @@ func (t *rowTable) arrange() {
 	words := strings.Fields(strings.ToLower(t.search))
 	for i := range t.all {
 		row := &t.all[i]
-		text := strings.ToLower(fmt.Sprint(row.Name, " ", row.Address, " ", row.Where(), " ", row.Unit, " ", t.maps[row.Map].Name))
+		text := strings.ToLower(fmt.Sprint(row.Name, " ", row.Address, " ", row.Where(), " ", row.Unit, " ",
+			t.maps[row.Map].Name))
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
 			t.order = append(t.order, i)
 		}
 	}
-	slices.SortStableFunc(t.order, func(a, b int) int { return t.sorting.direction * compare(&t.all[a], &t.all[b], t.sorting.column) })
+	slices.SortStableFunc(t.order, func(a, b int) int {
+		return t.sorting.direction * compare(&t.all[a], &t.all[b], t.sorting.column)
+	})
 	t.Rows, t.Columns = len(t.order), t.columns()
 	t.Select()
-	t.Empty = kit.Tr("There are no rows yet.\nFind the slaves under Bus, import a vendor's table under Map, or look around in Explore.")
+	t.Empty = kit.Tr("There are no rows yet.\nFind the slaves under Bus, import a vendor's table under Map, " +
+		"or look around in Explore.")
 	if len(t.all) > 0 {
 		t.Empty = kit.Tr("No row matches the search.")
 	}

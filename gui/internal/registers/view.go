@@ -16,7 +16,9 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-var pollIntervals = []time.Duration{0, 100 * time.Millisecond, 500 * time.Millisecond, time.Second, 5 * time.Second, time.Minute}
+var pollIntervals = []time.Duration{
+	0, 100 * time.Millisecond, 500 * time.Millisecond, time.Second, 5 * time.Second, time.Minute,
+}
 
 // View implements kit.View.
 type View struct{}

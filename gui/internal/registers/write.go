@@ -114,7 +114,8 @@ func (w *writer) preview(string) {
 	case err != nil:
 		w.dialog.Say("", errors.New(strings.TrimPrefix(err.Error(), "nothing was written: ")))
 	case request.Mask != nil:
-		w.dialog.Say(kit.Tr("%s will be written. The register is read first, and its other bits are kept.", withUnit(w.point, request.Values)), nil)
+		w.dialog.Say(kit.Tr("%s will be written. The register is read first, and its other bits are kept.",
+			withUnit(w.point, request.Values)), nil)
 	default:
 		w.dialog.Say(kit.Tr("%s will be sent as %04X.", withUnit(w.point, request.Values), request.Values), nil)
 	}
@@ -154,7 +155,8 @@ func writeOutcome(point regmap.Point, written, after []uint16, readErr error) (s
 	}
 	wanted, _ := point.Decode(written)
 	if held, _ := point.Decode(after); held != wanted {
-		return "", errors.New(kit.Tr("The write was acknowledged, but the PLC now holds %s. Its program may set this value.", withUnit(point, after)))
+		return "", errors.New(kit.Tr("The write was acknowledged, but the PLC now holds %s. Its program may set this value.",
+			withUnit(point, after)))
 	}
 	return kit.Tr("Written. Read back: %s", withUnit(point, after)), nil
 }

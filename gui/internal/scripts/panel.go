@@ -134,9 +134,13 @@ func (p *panel) menu() []*fyne.MenuItem {
 	for _, entry := range entries {
 		name := strings.TrimSuffix(entry.Name(), script.Extension)
 		source, _ := assets.Scripts.ReadFile("scripts/" + entry.Name())
-		examples = append(examples, fyne.NewMenuItem(kit.Tr("Example: %s…", name), func() { p.askName(name, string(source)) }))
+		examples = append(examples, fyne.NewMenuItem(kit.Tr("Example: %s…", name), func() {
+			p.askName(name, string(source))
+		}))
 	}
-	return slices.Concat([]*fyne.MenuItem{fyne.NewMenuItem(kit.Tr("New…"), func() { p.askName("", "") })}, examples, []*fyne.MenuItem{
+	return slices.Concat([]*fyne.MenuItem{
+		fyne.NewMenuItem(kit.Tr("New…"), func() { p.askName("", "") }),
+	}, examples, []*fyne.MenuItem{
 		fyne.NewMenuItemSeparator(),
 		fyne.NewMenuItem(kit.Tr("Import…"), p.askImport),
 		kit.MenuItem(kit.Tr("Export…"), p.shown != "", p.askExport),

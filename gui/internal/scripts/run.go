@@ -31,7 +31,8 @@ func (r *run) add(text string, style vt.Style) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for line := range strings.SplitSeq(text, "\n") {
-		r.lines = append(r.lines[max(len(r.lines)+1-mostLines, 0):], termview.Cell{Text: fmt.Sprintf("%.1000s", line), Style: style})
+		r.lines = append(r.lines[max(len(r.lines)+1-mostLines, 0):],
+			termview.Cell{Text: fmt.Sprintf("%.1000s", line), Style: style})
 	}
 }
 

@@ -35,7 +35,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 }
 
 func group(title string, controls ...fyne.CanvasObject) fyne.CanvasObject {
-	return container.NewVBox(append(append([]fyne.CanvasObject{kit.Heading(title)}, controls...), widget.NewSeparator())...)
+	return container.NewVBox(append(append([]fyne.CanvasObject{kit.Heading(title)}, controls...),
+		widget.NewSeparator())...)
 }
 
 func portSettings(s *kit.Scope) fyne.CanvasObject {
@@ -58,7 +59,8 @@ func portSettings(s *kit.Scope) fyne.CanvasObject {
 			s.KeyCheck("lf_returns", kit.Tr("A lone LF also returns")), s.KeyCheck("local_echo", kit.Tr("Show what I type"))),
 		group(kit.Tr("Auto-send"),
 			kit.Form(
-				kit.Labelled(kit.Tr("Message"), kit.Stretch(nil, s.KeyField(kit.Tr("Message"), "auto_send_payload"), s.KeyCheck("auto_send_hex", kit.Tr("Hex")))),
+				kit.Labelled(kit.Tr("Message"), kit.Stretch(nil, s.KeyField(kit.Tr("Message"), "auto_send_payload"),
+					s.KeyCheck("auto_send_hex", kit.Tr("Hex")))),
 				s.KeyRow(kit.Tr("Every (ms)"), "auto_send_interval_ms")),
 			s.KeyCheck(config.AutoSendKey, kit.Tr("Send repeatedly"))),
 		group(kit.Tr("Auto-reply"),
@@ -75,8 +77,10 @@ func appSettings(s *kit.Scope) fyne.CanvasObject {
 	system := kit.Choice{Label: kit.Tr("As the system"), Value: "system"}
 	return container.NewVBox(
 		group(kit.Tr("Appearance"), kit.Form(
-			s.KeyRow(kit.Tr("Language"), "language", system, kit.Choice{Label: "English", Value: "en"}, kit.Choice{Label: "简体中文", Value: "zh-CN"}),
-			s.KeyRow(kit.Tr("Theme"), "theme", system, kit.Choice{Label: kit.Tr("Light"), Value: "light"}, kit.Choice{Label: kit.Tr("Dark"), Value: "dark"}),
+			s.KeyRow(kit.Tr("Language"), "language", system, kit.Choice{Label: "English", Value: "en"},
+				kit.Choice{Label: "简体中文", Value: "zh-CN"}),
+			s.KeyRow(kit.Tr("Theme"), "theme", system, kit.Choice{Label: kit.Tr("Light"), Value: "light"},
+				kit.Choice{Label: kit.Tr("Dark"), Value: "dark"}),
 			s.KeyRow(kit.Tr("Text size"), "font_size"))),
 		group(kit.Tr("All ports"),
 			kit.Form(s.KeyRow(kit.Tr("Scrollback (MiB)"), "scrollback_mb")),

@@ -19,7 +19,9 @@ import (
 
 // faultLabels follows simulator.Faults.
 func faultLabels() []string {
-	return []string{kit.Tr("answers"), kit.Tr("stays silent"), kit.Tr("gives an exception"), kit.Tr("gives a bad checksum")}
+	return []string{
+		kit.Tr("answers"), kit.Tr("stays silent"), kit.Tr("gives an exception"), kit.Tr("gives a bad checksum"),
+	}
 }
 
 func (p *panel) askStart() {
@@ -43,8 +45,9 @@ func (p *panel) askStart() {
 			slave.SetText(strconv.Itoa(chosen.Slave))
 		}
 	}
-	box := p.ShowDialog(kit.Tr("Simulate a slave"), kit.Form(kit.Labelled(kit.Tr("Answer on"), where), kit.Labelled(kit.Tr("Address"), address),
-		kit.Labelled(kit.Tr("Map"), maps), kit.Labelled(kit.Tr("Slave"), slave)), start)
+	box := p.ShowDialog(kit.Tr("Simulate a slave"),
+		kit.Form(kit.Labelled(kit.Tr("Answer on"), where), kit.Labelled(kit.Tr("Address"), address),
+			kit.Labelled(kit.Tr("Map"), maps), kit.Labelled(kit.Tr("Slave"), slave)), start)
 	box.Say(kit.Tr("Start another at the same place to add a slave."), nil)
 	start.OnTapped = func() {
 		id, err := kit.WholeNumber(slave.Text, 0, modbus.LastAnySlave)
@@ -61,7 +64,8 @@ func (p *panel) askStart() {
 			return err
 		}, func(err error) {
 			if errors.Is(err, share.ErrPublic) {
-				err = box.Warning(at.Listen, kit.Tr("Anyone on the network could use it, with no login. Press Start again to allow that."))
+				err = box.Warning(at.Listen,
+					kit.Tr("Anyone on the network could use it, with no login. Press Start again to allow that."))
 			}
 			if !box.Refuses(err) {
 				p.shown = started
@@ -98,7 +102,8 @@ func (p *panel) askValue(old simulator.Value) {
 		value.Text = old.Value(old.Words)
 	}
 	box := p.ShowDialog(kit.Tr("Set a simulated value"),
-		kit.Form(kit.Labelled(kit.Tr("Slave"), slave), kit.Labelled(kit.Tr("Name or address"), name), kit.Labelled(kit.Tr("Value"), value)), set)
+		kit.Form(kit.Labelled(kit.Tr("Slave"), slave), kit.Labelled(kit.Tr("Name or address"), name),
+			kit.Labelled(kit.Tr("Value"), value)), set)
 	box.Say(kit.Tr("Type a value, or a motion with its ends and seconds: ramp 0 100 10, or sine 20 30 60."), nil)
 	box.Focus(name)
 	if old.Name != "" {
@@ -106,7 +111,9 @@ func (p *panel) askValue(old simulator.Value) {
 		value.TypedShortcut(&fyne.ShortcutSelectAll{})
 	}
 	set.OnTapped = func() {
-		p.set(box, of, simulator.Change{Slave: id(), Values: map[string]string{strings.TrimSpace(name.Text): strings.TrimSpace(value.Text)}})
+		p.set(box, of, simulator.Change{
+			Slave: id(), Values: map[string]string{strings.TrimSpace(name.Text): strings.TrimSpace(value.Text)},
+		})
 	}
 }
 
@@ -114,7 +121,8 @@ func (p *panel) askBehaviour() {
 	const longestDelayMs = 60_000
 	of := p.shown
 	slave, id := slaveChooser(of, 0)
-	fault, delay, code, set := kit.NewSelect(faultLabels()...), kit.NewEntry("", ""), kit.NewEntry("", ""), kit.MainButton(kit.Tr("Set"))
+	fault, delay, code, set := kit.NewSelect(faultLabels()...), kit.NewEntry("", ""), kit.NewEntry("", ""),
+		kit.MainButton(kit.Tr("Set"))
 	fault.OnChanged = func(string) { kit.SetEnabled(code, simulator.Faults[fault.SelectedIndex()] == simulator.Exception) }
 	slave.OnChanged = func(string) {
 		now := of.Behaviour(id())
@@ -123,12 +131,15 @@ func (p *panel) askBehaviour() {
 		code.SetText(strconv.Itoa(int(now.Code)))
 	}
 	slave.OnChanged("")
-	box := p.ShowDialog(kit.Tr("How a slave answers"), kit.Form(kit.Labelled(kit.Tr("Slave"), slave), kit.Labelled(kit.Tr("It"), fault),
-		kit.Labelled(kit.Tr("Exception code"), code), kit.Labelled(kit.Tr("Delay (ms)"), delay)), set)
+	box := p.ShowDialog(kit.Tr("How a slave answers"),
+		kit.Form(kit.Labelled(kit.Tr("Slave"), slave), kit.Labelled(kit.Tr("It"), fault),
+			kit.Labelled(kit.Tr("Exception code"), code), kit.Labelled(kit.Tr("Delay (ms)"), delay)), set)
 	set.OnTapped = func() {
 		ms, badDelay := kit.WholeNumber(delay.Text, 0, longestDelayMs)
 		exception, badCode := kit.WholeNumber(code.Text, 1, 255)
-		wanted := simulator.Behaviour{Delay: notify.Millis(ms), Fault: simulator.Faults[fault.SelectedIndex()], Code: byte(exception)}
+		wanted := simulator.Behaviour{
+			Delay: notify.Millis(ms), Fault: simulator.Faults[fault.SelectedIndex()], Code: byte(exception),
+		}
 		if !box.Refuses(cmp.Or(badDelay, badCode)) {
 			p.set(box, of, simulator.Change{Slave: id(), Behave: func(b *simulator.Behaviour) { *b = wanted }})
 		}

@@ -51,7 +51,9 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 		Columns: []termview.Column{{Title: kit.Tr("The master's writes"), Width: 20, Grow: 1}}, Follows: true,
 		Cell: func(row, _ int) termview.Cell {
 			w := p.writes[row]
-			return termview.Cell{Text: fmt.Sprintf("%d %s:%d=%v %s", w.Slave, w.Function.Table(), w.Address, w.Values, w.At.Format(time.TimeOnly))}
+			return termview.Cell{
+				Text: fmt.Sprintf("%d %s:%d=%v %s", w.Slave, w.Function.Table(), w.Address, w.Values, w.At.Format(time.TimeOnly)),
+			}
 		},
 	}
 	place, summary := kit.NewSelect(), kit.Paragraph("")
@@ -75,7 +77,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 	tables.Offset = 0.7
 	s.Mirror(func() { kit.SetVisible(tables, p.shown != nil) })
 	s.Go(func(context.Context) { p.followMotion(s.Context()) })
-	return container.NewBorder(container.NewVBox(s.Button(kit.Tr("Simulate a slave…"), nil, p.askStart), controls, summary), nil, nil, nil, tables)
+	return container.NewBorder(container.NewVBox(s.Button(kit.Tr("Simulate a slave…"), nil, p.askStart), controls,
+		summary), nil, nil, nil, tables)
 }
 
 // follow takes a snapshot, and says in words what is going on.
@@ -83,7 +86,8 @@ func (p *panel) follow() string {
 	p.running, p.values, p.writes = p.Simulators.Running(), nil, nil
 	if len(p.running) == 0 {
 		p.shown = nil
-		return kit.Tr("SerialDeck can play Modbus slaves for a master, on a port or over TCP. Their values come from a register map.")
+		return kit.Tr("SerialDeck can play Modbus slaves for a master, on a port or over TCP. " +
+			"Their values come from a register map.")
 	}
 	if !slices.Contains(p.running, p.shown) {
 		p.shown = p.running[len(p.running)-1]
@@ -91,7 +95,8 @@ func (p *panel) follow() string {
 	var requests int
 	p.values = p.shown.Values()
 	requests, p.writes = p.shown.Traffic()
-	text := kit.Tr("Slave ids: %s. Requests: %d. Click a value to set it.", strings.Trim(fmt.Sprint(p.shown.Slaves()), "[]"), requests)
+	text := kit.Tr("Slave ids: %s. Requests: %d. Click a value to set it.",
+		strings.Trim(fmt.Sprint(p.shown.Slaves()), "[]"), requests)
 	for _, id := range p.shown.Slaves() {
 		if b := p.shown.Behaviour(id); b.Fault != simulator.NoFault || b.Delay > 0 {
 			text += "\n" + kit.Tr("Slave %d: %s, after %v.", id, faultLabels()[slices.Index(simulator.Faults, b.Fault)], b.Delay)

@@ -65,7 +65,8 @@ func Of(t reflect.Type) []Param {
 		}
 		p.untyped = element == reflect.TypeFor[Scalar]()
 		p.Rule.Type = map[reflect.Kind]string{
-			reflect.Bool: "boolean", reflect.Int: "integer", reflect.Uint8: "integer", reflect.Int64: "integer", reflect.Float64: "number", reflect.String: "string",
+			reflect.Bool: "boolean", reflect.Int: "integer", reflect.Uint8: "integer", reflect.Int64: "integer",
+			reflect.Float64: "number", reflect.String: "string",
 		}[element.Kind()]
 		if element.Kind() == reflect.Struct {
 			p.members, p.Rule.Type = Of(element), "object"

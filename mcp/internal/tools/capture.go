@@ -36,7 +36,8 @@ type captureReport struct {
 func captureTool() Tool {
 	return declare(Tool{
 		Name: "serial_capture", Nature: Acts, errors: allAsResults,
-		Description: "Write a port's traffic as pcapng. To read a capture or any log, serial_open capture:PATH, or replay:PATH to play it.",
+		Description: "Write a port's traffic as pcapng. To read a capture or any log, serial_open capture:PATH, " +
+			"or replay:PATH to play it.",
 	}, onNamedPort(serialCapture))
 }
 
@@ -54,7 +55,8 @@ func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs
 		return nil, cmp.Or(c.lastCaptureFault(t.Port), fmt.Errorf("no capture is running on %s", t.Name()))
 	case a.Action == "stop":
 		_, err := c.client.StopJob(ctx, running.ID)
-		return structured(captureReport{Action: a.Action, Job: running.ID}, "The capture has stopped, and its file is complete."),
+		return structured(captureReport{Action: a.Action, Job: running.ID},
+				"The capture has stopped, and its file is complete."),
 			cmp.Or(err, running.Err())
 	case a.Action == "start" && running != nil && running.Owner.Role() == access.Assistant:
 		return nil, fmt.Errorf("a capture is running on %s already, as job %d; stop it first", t.Name(), running.ID)
@@ -66,21 +68,25 @@ func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs
 	report := captureReport{Action: a.Action, LocalPath: path}
 	if a.Action == "start" {
 		report.Job, err = c.startCapture(ctx, t, path, a.Overwrite)
-		return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path, report.Job, app.DefaultLogMiB)), err
+		return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path,
+			report.Job, app.DefaultLogMiB)), err
 	}
 	report.Bytes, err = disk.Replace(path, func(out io.Writer) (err error) {
 		report.Packets, err = capture.Save(ctx, out, app.CaptureSource(t.Port))
 		return err
 	})
 	oldest, _ := t.Journal.Bounds()
-	return addNotes(structured(report, fmt.Sprintf("Saved %d packets (%d bytes) to %s.", report.Packets, report.Bytes, path)),
-		noteIf(oldest > 0 && !t.Status().IsRecording(), "The first %d bytes had left the scrollback, and are not in it.", oldest)), err
+	return addNotes(structured(report,
+		fmt.Sprintf("Saved %d packets (%d bytes) to %s.", report.Packets, report.Bytes, path)),
+		noteIf(oldest > 0 && !t.Status().IsRecording(), "The first %d bytes had left the scrollback, and are not in it.",
+			oldest)), err
 }
 
 // captureOn returns the port's capture job, an assistant's first.
 func (c *call) captureOn(p *session.Port) (found *access.Job) {
 	for _, job := range c.Hub.Gate.Jobs() {
-		if job.Name == app.CaptureJob && job.Place == access.Place(p) && (found == nil || job.Owner.Role() == access.Assistant) {
+		if job.Name == app.CaptureJob && job.Place == access.Place(p) &&
+			(found == nil || job.Owner.Role() == access.Assistant) {
 			found = job
 		}
 	}

@@ -62,7 +62,8 @@ func toolKey(name string) (config.Key, error) {
 	for _, key := range toolKeys() {
 		names = append(names, key.Name)
 	}
-	return config.Key{}, session.BadArgument(fmt.Errorf("key: unknown key %.40q; valid are %s", name, strings.Join(names, ", ")))
+	return config.Key{},
+		session.BadArgument(fmt.Errorf("key: unknown key %.40q; valid are %s", name, strings.Join(names, ", ")))
 }
 
 // configuredPort returns the named port, or else the active one, which may be nil.

@@ -46,11 +46,13 @@ func consoleTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_write", Nature: Acts, errors: faultsAsResults,
-			Description: "Write text or hex bytes once, without waiting for a reply. No line ending is added unless line_ending says so.",
+			Description: "Write text or hex bytes once, without waiting for a reply. " +
+				"No line ending is added unless line_ending says so.",
 		}, onNamedPort(serialWrite)),
 		declare(Tool{
 			Name: "serial_read", Nature: Observes, usesPort: true, errors: faultsAsResults,
-			Description: "Take unread bytes until a time-out, a line ending, a sequence or a size. All clients share one read position.",
+			Description: "Take unread bytes until a time-out, a line ending, a sequence or a size. " +
+				"All clients share one read position.",
 		}, onPort(serialRead)),
 		declare(Tool{
 			Name: "serial_run_command", Nature: Acts, errors: faultsAsResults,
@@ -104,7 +106,8 @@ func notesOn(reply session.Reply, timeoutMs int) []string {
 	return []string{
 		noteIf(reply.Reason == expect.Timeout, "Timed out after %d ms.", timeoutMs),
 		noteIf(reply.Reason == expect.MaxBytes, "Cut at max_bytes; anything after it is still unread."),
-		noteIf(reply.Skipped > 0, "Skipped %d unread bytes that came before the command; serial_history has them.", reply.Skipped),
+		noteIf(reply.Skipped > 0, "Skipped %d unread bytes that came before the command; serial_history has them.",
+			reply.Skipped),
 		noteIf(reply.Lost > 0, "%d unread bytes were lost, since the scrollback was full.", reply.Lost),
 		noteIf(reply.AtOldSpeed > 0, "The first %d bytes arrived before the speed was changed.", reply.AtOldSpeed),
 	}
@@ -122,7 +125,8 @@ func withoutMarkers(text string) string { return shell.Markers{}.Clean(text) }
 
 func reportOf(reply session.Reply) readReport {
 	return readReport{
-		SkippedBytes: reply.Skipped, Data: withoutMarkers(reply.Text), Hex: new(codec.Hex(reply.Raw)), BytesRead: len(reply.Raw), StopReason: reply.Reason, BytesLost: reply.Lost,
+		SkippedBytes: reply.Skipped, Data: withoutMarkers(reply.Text), Hex: new(codec.Hex(reply.Raw)),
+		BytesRead: len(reply.Raw), StopReason: reply.Reason, BytesLost: reply.Lost,
 		Matched: reply.Reason == expect.Line || reply.Reason == expect.Sequence, TimedOut: reply.Reason == expect.Timeout,
 	}
 }
@@ -141,7 +145,9 @@ func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs
 		options.Encoding = expect.Bytes
 		options.Until, _ = expect.Bytes.Decode(terminator)
 	}
-	reply, err := c.client.Read(ctx, t, session.Wait{Options: options, Timeout: notify.Millis(a.TimeoutMs), Idle: notify.Millis(a.IdleTimeoutMs)})
+	reply, err := c.client.Read(ctx, t, session.Wait{
+		Options: options, Timeout: notify.Millis(a.TimeoutMs), Idle: notify.Millis(a.IdleTimeoutMs),
+	})
 	report := reportOf(reply)
 	if a.Encoding == "hex" {
 		report.Data = *report.Hex
@@ -176,14 +182,17 @@ func serialRunCommand(ctx context.Context, c *call, t session.Target, a runComma
 		report.Hex, report.RawData = nil, nil
 	}
 	notes := append(notesOn(reply, a.TimeoutMs), speedNote(reply, t), lateNote(reply),
-		noteIf(report.TimedOut && a.Until != "", "%q did not appear; until is literal text, and serial_wait takes patterns.", a.Until),
-		noteIf(report.TimedOut && a.LineEnding == "lf" && !strings.Contains(reply.Text, "\n"), "No line came back; the device may want line_ending cr."),
+		noteIf(report.TimedOut && a.Until != "", "%q did not appear; until is literal text, and serial_wait takes patterns.",
+			a.Until),
+		noteIf(report.TimedOut && a.LineEnding == "lf" && !strings.Contains(reply.Text, "\n"),
+			"No line came back; the device may want line_ending cr."),
 		noteIf(running != "", "This was input for the unfinished command %.80q.", running),
 		noteIf(a.IdleTimeoutMs != nil && a.Until != "", "idle_timeout_ms was ignored, since until is set."))
 	return addNotes(structured(report, report.Data), notes...), err
 }
 
 func lateNote(reply session.Reply) string {
-	return noteIf(reply.MayBeLate, "The command before this one had not been answered when this was sent, so this may be its reply. "+
-		"Read on to see whether another follows.")
+	return noteIf(reply.MayBeLate,
+		"The command before this one had not been answered when this was sent, so this may be its reply. "+
+			"Read on to see whether another follows.")
 }

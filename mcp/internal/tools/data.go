@@ -44,16 +44,19 @@ func dataTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "send", Nature: Acts, errors: rpcErrors, Twinned: true,
-			Description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a line already.",
+			Description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a " +
+				"line already.",
 		}, send),
 		declare(Tool{
 			Name: "read", Nature: Observes, usesPort: true, errors: rpcErrors, Twinned: true,
-			Description: "Take unread bytes from the active port, waiting if there are none. At the time-out the text is empty. " +
+			Description: "Take unread bytes from the active port, waiting if there are none. " +
+				"At the time-out the text is empty. " +
 				"All clients share one read position.",
 		}, read),
 		declare(Tool{
 			Name: "send_command", Nature: Acts, errors: rpcErrors, Twinned: true,
-			Description: "Send a command and return its reply, less the echo. The reply ends at an AT result line (OK, ERROR) or after 100 ms of quiet.",
+			Description: "Send a command and return its reply, less the echo. The reply ends at an AT result line (OK, " +
+				"ERROR) or after 100 ms of quiet.",
 		}, sendCommand),
 		declare(Tool{
 			Name: "clear_buffers", Nature: Adjusts, errors: rpcErrors, Twinned: true,
@@ -103,7 +106,9 @@ func read(ctx context.Context, c *call, a readArgs) (*result, error) {
 	if a.Format == "text" {
 		options.Encoding = target.Status().Profile.Encoding
 	}
-	reply, err := c.client.Read(ctx, target, session.Wait{Options: options, Timeout: notify.Millis(a.TimeoutMs), Any: true})
+	reply, err := c.client.Read(ctx, target, session.Wait{
+		Options: options, Timeout: notify.Millis(a.TimeoutMs), Any: true,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +143,8 @@ func sendCommand(ctx context.Context, c *call, a sendCommandArgs) (*result, erro
 	}})
 	answer := strings.TrimSpace(withoutMarkers(reply.Text))
 	if err == nil && answer == "" {
-		err = fmt.Errorf("No response within %d ms; the command was sent", a.TimeoutMs) //nolint:staticcheck // Scripts match these words.
+		//nolint:staticcheck // Scripts match these words.
+		err = fmt.Errorf("No response within %d ms; the command was sent", a.TimeoutMs)
 	}
 	return addNotes(text(answer), lateNote(reply),
 		noteIf(reply.Reason == expect.Timeout, "Timed out after %d ms, while the reply was still arriving.", a.TimeoutMs),

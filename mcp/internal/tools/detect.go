@@ -22,7 +22,8 @@ type detectArgs struct {
 func detectTool() Tool {
 	return declare(Tool{
 		Name: "serial_detect", Nature: Acts, errors: allAsResults,
-		Description: "Find an open port's speed and what is on it (nmea, at, shell, u-boot, python, modbus-rtu, text, binary, silent). " +
+		Description: "Find an open port's speed and what is on it (nmea, at, shell, u-boot, python, modbus-rtu, text, " +
+			"binary, silent). " +
 			"Leaves the port at that speed; if unsure, baud_rate is null and nothing changes. Takes up to 15 s.",
 	}, onPort(serialDetect))
 }
@@ -65,15 +66,19 @@ func adviceOn(found detect.Result, probed bool) string {
 	case found.BaudRate > 0, found.DataOnly:
 		return ""
 	case found.Kind == detect.Silent && found.EchoedAt > 0:
-		return fmt.Sprintf("Only the probe itself came back, at %d. That is a device's echo, or a line that loops back.", found.EchoedAt)
+		return fmt.Sprintf("Only the probe itself came back, at %d. That is a device's echo, or a line that loops back.",
+			found.EchoedAt)
 	case found.Kind == detect.Text && len(bytes.TrimSpace(found.Sample)) == 0:
 		return fmt.Sprintf("Only %q was heard, at %d, which is too little to tell.", found.Sample, found.SampleRate)
 	case found.Kind == detect.Silent && !probed:
-		return `Nothing was heard. Many USB boards need DTR (serial_set_control). If it is safe to send, try probe "\r" or "AT\r", or modbus_scan.`
+		return `Nothing was heard. Many USB boards need DTR (serial_set_control). If it is safe to send, ` +
+			`try probe "\r" or "AT\r", or modbus_scan.`
 	case found.Kind == detect.Silent:
-		return "Nothing was heard. Many USB boards need DTR (serial_set_control), and a Modbus device answers only modbus_scan."
+		return "Nothing was heard. Many USB boards need DTR (serial_set_control), " +
+			"and a Modbus device answers only modbus_scan."
 	}
-	return fmt.Sprintf("The sample was heard at %d. It may be a binary protocol, another speed or parity, or too little to tell.", found.SampleRate)
+	return fmt.Sprintf("The sample was heard at %d. It may be a binary protocol, another speed or parity, "+
+		"or too little to tell.", found.SampleRate)
 }
 
 func showSample(found detect.Result, encoding codec.Encoding) string {

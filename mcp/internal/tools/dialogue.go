@@ -102,9 +102,12 @@ func (d *dialogue) expect(ctx context.Context, c *call, t session.Target, a expe
 		return nil, err
 	}
 	at := d.placeOn(t.Port)
-	request := wait.Request{From: new(t.Journal.OffsetAt(at.position)), Timeout: time.Duration(a.Timeout * float64(time.Second))}
+	request := wait.Request{
+		From: new(t.Journal.OffsetAt(at.position)), Timeout: time.Duration(a.Timeout * float64(time.Second)),
+	}
 	request.Options = watch.Options{
-		Encoding: t.Status().Profile.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine}, Context: lastLines,
+		Encoding: t.Status().Profile.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine},
+		Context: lastLines,
 	}
 	request.Echo, request.Habit, at.unanswered = at.unanswered, at.habit, nil
 	watched, err := wait.For(ctx, c.client, t, request)

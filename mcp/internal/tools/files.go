@@ -50,7 +50,8 @@ func fileTools() []Tool {
 			})),
 		declare(Tool{
 			Name: "serial_send_file", Nature: Acts, errors: faultsAsResults,
-			Description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. It starts the board's program itself: do not run rz first.",
+			Description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. " +
+				"It starts the board's program itself: do not run rz first.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a sendFileArgs) (*result, error) {
 				request := a.request(ctx, c)
@@ -64,7 +65,8 @@ func fileTools() []Tool {
 			})),
 		declare(Tool{
 			Name: "serial_receive_file", Nature: Acts, errors: faultsAsResults,
-			Description: "Fetch a file from the board. It starts the board's program itself: do not run sz first. XMODEM leaves the file padded with 1A bytes.",
+			Description: "Fetch a file from the board. It starts the board's program itself: do not run sz first. " +
+				"XMODEM leaves the file padded with 1A bytes.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a receiveFileArgs) (*result, error) {
 				request := a.request(ctx, c)

@@ -34,7 +34,8 @@ func firmwareTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_flash", Nature: Acts, errors: allAsResults,
-			Description: "Run one of the engineer's tasks, such as a flasher, with the port lent to it. Then serial_wait sees the new boot from its start.",
+			Description: "Run one of the engineer's tasks, such as a flasher, with the port lent to it. " +
+				"Then serial_wait sees the new boot from its start.",
 		}, serialFlash),
 		declare(Tool{
 			Name: "serial_crashes", Nature: Adjusts, errors: allAsResults,
@@ -127,7 +128,8 @@ func (c *call) listTasks(p *session.Port) *result {
 	if p != nil && task.Last(p) != nil {
 		list.Last = describeRun(task.Last(p))
 	}
-	return addNotes(fields(list), noteIf(len(list.Tasks) == 0, "The engineer adds tasks in the Firmware panel, or with --task."))
+	return addNotes(fields(list),
+		noteIf(len(list.Tasks) == 0, "The engineer adds tasks in the Firmware panel, or with --task."))
 }
 
 type crashReport struct {
@@ -149,7 +151,8 @@ type frameOfCode struct {
 	Inlined  bool   `json:"inlined,omitempty"`
 }
 
-// crashesBudget keeps a result under 4 kB, unless the caller has given a count. usualFrames is then the most for one crash.
+// crashesBudget keeps a result under 4 kB, unless the caller has given a count. usualFrames is then the most for
+// one crash.
 const crashesBudget, usualFrames = 2000, 12
 
 func serialCrashes(ctx context.Context, c *call, t session.Target, a crashesArgs) (*result, error) {
@@ -184,7 +187,8 @@ func latestCrashes(all []crash.Crash, count int) (latest []crash.Crash) {
 	for _, each := range slices.Backward(all) {
 		if extra := len(each.Frames) - usualFrames; extra > 0 {
 			each.Frames = each.Frames[:usualFrames]
-			each.Warnings = append(slices.Clone(each.Warnings), fmt.Sprintf("%d outer frames are left out; give count for all.", extra))
+			each.Warnings = append(slices.Clone(each.Warnings),
+				fmt.Sprintf("%d outer frames are left out; give count for all.", extra))
 		}
 		each.Cause = shorten(each.Cause, longestLine)
 		room -= len(jsontext.Compact(reportCrash(each)))
@@ -213,7 +217,8 @@ func (c *call) chooseELF(ctx context.Context, t session.Target, given string) er
 
 func reportCrash(c crash.Crash) crashReport {
 	report := crashReport{
-		Time: c.Time.Format(lines.TimeLayout), Offset: c.Offset, Kind: c.Kind, Cause: c.Cause, Frames: []frameOfCode{}, Warnings: c.Warnings,
+		Time: c.Time.Format(lines.TimeLayout), Offset: c.Offset, Kind: c.Kind, Cause: c.Cause, Frames: []frameOfCode{},
+		Warnings: c.Warnings,
 	}
 	for _, fault := range c.Faults {
 		report.Faults = append(report.Faults, fault.Text)

@@ -63,7 +63,8 @@ func frameTools() []Tool {
 	tools := []Tool{
 		declare(Tool{
 			Name: "serial_frames", Nature: Acts, errors: allAsResults,
-			Description: "Decode the scrollback as frames, with checksum verdicts and fields, and return the newest. It consumes nothing. " +
+			Description: "Decode the scrollback as frames, with checksum verdicts and fields, and return the newest. " +
+				"It consumes nothing. " +
 				"With no format it uses the one chosen in the window.",
 		}, onNamedPort(serialFrames)),
 	}
@@ -88,13 +89,15 @@ func (a formatArgs) codec(c *call, t session.Target) (*frame.Codec, error) {
 		var err error
 		f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat))
 		if errors.Is(err, formats.ErrNoFormat) {
-			return nil, errors.New("no frame format is chosen for this port; give a preset, or start with size, end or a length field")
+			return nil, errors.New("no frame format is chosen for this port; give a preset, or start with size, " +
+				"end or a length field")
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	f.Start, f.End, f.Size = cmp.Or(a.Start, f.Start), cmp.Or(a.End, f.End), cmp.Or(a.Size, f.Size)
-	f.LengthType, f.LengthAdd, f.GapMs = cmp.Or(a.LengthType, f.LengthType), cmp.Or(a.LengthAdd, f.LengthAdd), cmp.Or(a.GapMs, f.GapMs)
+	f.LengthType, f.LengthAdd, f.GapMs = cmp.Or(a.LengthType, f.LengthType), cmp.Or(a.LengthAdd, f.LengthAdd),
+		cmp.Or(a.GapMs, f.GapMs)
 	if a.LengthAt != nil {
 		f.LengthAt, f.LengthType = *a.LengthAt, cmp.Or(f.LengthType, "u8")
 	}
@@ -182,7 +185,8 @@ func serialFrames(ctx context.Context, c *call, t session.Target, a framesArgs) 
 	oldest, _ := t.Journal.Bounds()
 	return addNotes(structured(d.report, d.text()), d.checksumAdvice(),
 		noteIf(leftOut > 0, "%d frames were left out to keep the result short; give count to get more.", leftOut),
-		noteIf(a.FromOffset != nil && *a.FromOffset < oldest, "What came before offset %d has left the scrollback.", oldest)), nil
+		noteIf(a.FromOffset != nil && *a.FromOffset < oldest, "What came before offset %d has left the scrollback.",
+			oldest)), nil
 }
 
 func (d *decoding) read(ctx context.Context, c *call, t session.Target) (*frames.Decoder, error) {
@@ -219,28 +223,29 @@ func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (dec
 		return nil, badArgument("send", err)
 	}
 	d.report.Sent = codec.Hex(packet)
-	err = c.client.Converse(ctx, t, access.Sending(packet), notify.Millis(d.TimeoutMs), func(ctx context.Context, talk *session.Conversation) error {
-		before := t.Journal.End()
-		if err := talk.Say(ctx, packet); err != nil {
-			return err
-		}
-		// A frame that was under way at the write must be known for one, and not taken for the answer.
-		decoder = frames.NewDecoder(d.codec, t.Journal, before-frame.MaxFrame)
-		decoder.Read(min(before, frame.MaxFrame), func(*frame.Frame) {})
-		decoder.Counts = frame.Counts{}
-		waiting, cancel := context.WithDeadline(ctx, talk.Deadline)
-		defer cancel()
-		for d.frames == nil && !d.report.TimedOut {
-			d.report.TimedOut = decoder.Await(waiting) != nil
-			decoder.Read(math.MaxInt32, func(f *frame.Frame) {
-				if d.frames == nil && !f.IsOwn && f.Offset >= before && t.Journal.PositionAt(f.Offset) >= talk.Position() {
-					d.frames = append(d.frames, *f)
-				}
-			})
-		}
-		d.report.TimedOut = d.frames == nil
-		return context.Cause(ctx)
-	})
+	err = c.client.Converse(ctx, t, access.Sending(packet), notify.Millis(d.TimeoutMs),
+		func(ctx context.Context, talk *session.Conversation) error {
+			before := t.Journal.End()
+			if err := talk.Say(ctx, packet); err != nil {
+				return err
+			}
+			// A frame that was under way at the write must be known for one, and not taken for the answer.
+			decoder = frames.NewDecoder(d.codec, t.Journal, before-frame.MaxFrame)
+			decoder.Read(min(before, frame.MaxFrame), func(*frame.Frame) {})
+			decoder.Counts = frame.Counts{}
+			waiting, cancel := context.WithDeadline(ctx, talk.Deadline)
+			defer cancel()
+			for d.frames == nil && !d.report.TimedOut {
+				d.report.TimedOut = decoder.Await(waiting) != nil
+				decoder.Read(math.MaxInt32, func(f *frame.Frame) {
+					if d.frames == nil && !f.IsOwn && f.Offset >= before && t.Journal.PositionAt(f.Offset) >= talk.Position() {
+						d.frames = append(d.frames, *f)
+					}
+				})
+			}
+			d.report.TimedOut = d.frames == nil
+			return context.Cause(ctx)
+		})
 	return decoder, err
 }
 
@@ -256,7 +261,10 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 	}
 	d.report.Frames, d.report.NextOffset = []frameReport{}, decided
 	for _, f := range ordered {
-		report := frameReport{f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK, d.codec.Summary(&f), d.codec.Values(&f)}
+		report := frameReport{
+			f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK,
+			d.codec.Summary(&f), d.codec.Values(&f),
+		}
 		budget -= len(jsontext.Compact(report))
 		if budget < 0 && len(d.report.Frames) > 0 {
 			break
@@ -274,12 +282,16 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 
 func (d *decoding) text() string {
 	r := d.report
-	rows := []string{fmt.Sprintf("%d of %d frames; %d bad, %d bytes skipped.", len(r.Frames), r.Total, r.Bad, r.SkippedBytes)}
+	rows := []string{
+		fmt.Sprintf("%d of %d frames; %d bad, %d bytes skipped.", len(r.Frames), r.Total, r.Bad, r.SkippedBytes),
+	}
 	if d.Send != nil {
-		rows[0] = "Sent " + shorten(r.Sent, longestLine) + "." + noteIf(r.TimedOut, " Timed out: no frame came within %d ms.", d.TimeoutMs)
+		rows[0] = "Sent " + shorten(r.Sent, longestLine) + "." + noteIf(r.TimedOut,
+			" Timed out: no frame came within %d ms.", d.TimeoutMs)
 	}
 	for _, f := range r.Frames {
-		rows = append(rows, fmt.Sprintf("%d %s %s %s [%s]", f.Offset, f.Time[len(time.DateOnly)+1:], f.Direction, f.Summary, f.Hex))
+		rows = append(rows,
+			fmt.Sprintf("%d %s %s %s [%s]", f.Offset, f.Time[len(time.DateOnly)+1:], f.Direction, f.Summary, f.Hex))
 	}
 	return strings.Join(rows, "\n")
 }

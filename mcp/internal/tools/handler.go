@@ -15,7 +15,9 @@ import (
 )
 
 // Call runs the tool for a client, and records that in the audit log.
-func (t Tool) Call(ctx context.Context, s Services, client *session.Client, request protocol.CallToolRequest) (*result, error) {
+func (t Tool) Call(
+	ctx context.Context, s Services, client *session.Client, request protocol.CallToolRequest,
+) (*result, error) {
 	c := &call{Services: s, client: client, reporter: reporter{server: server.ServerFromContext(ctx)}}
 	if meta := request.Params.Meta; meta != nil {
 		c.token = meta.ProgressToken

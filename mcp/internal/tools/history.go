@@ -40,7 +40,8 @@ type historyArgs struct {
 func historyTool() Tool {
 	return declare(Tool{
 		Name: "serial_history", Nature: Observes, errors: faultsAsResults,
-		Description: "Read, search or summarise the port's scrollback, with times and senders: boot logs, what the engineer typed, what you missed. Consumes nothing.",
+		Description: "Read, search or summarise the port's scrollback, with times and senders: boot logs, " +
+			"what the engineer typed, what you missed. Consumes nothing.",
 	}, onPort(serialHistory))
 }
 
@@ -153,7 +154,8 @@ func (r *historyReport) addTotals(page lines.Page, query lines.Query) (note stri
 	if query.Last == 0 {
 		return noteIf(page.Truncated, "%sCut after %d lines; go on with from_offset %d.", note, len(page.Entries), page.Next)
 	}
-	return noteIf(page.Truncated, "%sCut to the newest %d lines; narrow it, use summary, or raise last_lines and max_bytes.", note, len(page.Entries))
+	return noteIf(page.Truncated,
+		"%sCut to the newest %d lines; narrow it, use summary, or raise last_lines and max_bytes.", note, len(page.Entries))
 }
 
 func (r *historyReport) addLines(entries []lines.Entry) {
@@ -179,7 +181,8 @@ func plainLines(entries []lines.Entry, asHex bool) string {
 
 // addSummary takes as many groups as fit.
 func (r *historyReport) addSummary(summary lines.Summary, room int) (text, note string) {
-	r.Groups, r.TotalGroups, r.TotalLines, r.NextOffset = []historyGroup{}, len(summary.Groups), summary.Lines, summary.Next
+	r.Groups, r.TotalGroups, r.TotalLines, r.NextOffset = []historyGroup{}, len(summary.Groups), summary.Lines,
+		summary.Next
 	rows := []string{fmt.Sprintf("%d lines of %d shapes, rarest first:", summary.Lines, len(summary.Groups))}
 	for _, group := range summary.Groups {
 		example := shorten(group.Example, longestExample)
@@ -194,7 +197,8 @@ func (r *historyReport) addSummary(summary lines.Summary, room int) (text, note 
 	left := len(summary.Groups) - len(r.Groups)
 	r.Truncated = new(left > 0 || summary.Ungrouped > 0)
 	return text, strings.TrimSpace(noteIf(left > 0, "%d more shapes; raise max_bytes or use exclude. ", left) +
-		noteIf(summary.Ungrouped > 0, "%d lines are in no group, since there were over %d shapes.", summary.Ungrouped, lines.MostShapes))
+		noteIf(summary.Ungrouped > 0, "%d lines are in no group, since there were over %d shapes.", summary.Ungrouped,
+			lines.MostShapes))
 }
 
 // shorten makes a device's line fit for a result: no control characters, and about so many bytes at most.

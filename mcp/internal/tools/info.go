@@ -77,7 +77,8 @@ func getAccessLog(_ context.Context, c *call, a accessLogArgs) (*result, error) 
 	for i, e := range entries {
 		rows[i] = row{e.Time.Format(lines.TimeLayout), e}
 	}
-	return text(fmt.Sprintf("Active clients: %d\n\nAccess Log (last %d):\n%s", len(c.Hub.Clients()), len(rows), jsontext.Pretty(rows))), nil
+	return text(fmt.Sprintf("Active clients: %d\n\nAccess Log (last %d):\n%s", len(c.Hub.Clients()), len(rows),
+		jsontext.Pretty(rows))), nil
 }
 
 func getDeviceInfo(_ context.Context, c *call, _ none) (*result, error) {

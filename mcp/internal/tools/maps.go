@@ -41,7 +41,8 @@ func mapTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "plc_map", Nature: Adjusts, errors: allAsResults,
-			Description: "List, get or import register maps, for plc_read and plc_write. What is ambiguous is an error that names the choice.",
+			Description: "List, get or import register maps, for plc_read and plc_write. " +
+				"What is ambiguous is an error that names the choice.",
 		}, plcMap),
 	}
 }
@@ -116,7 +117,8 @@ func (a mapArgs) report(m regmap.Map, room int) (report mapReport, note string, 
 		report.Rows = append(report.Rows, row)
 	}
 	next := a.From + len(report.Rows)
-	return report, noteIf(next < len(points), "The map has %d rows. For more, give from_row %d or a count.", len(points), next), err
+	return report,
+		noteIf(next < len(points), "The map has %d rows. For more, give from_row %d or a count.", len(points), next), err
 }
 
 func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
@@ -194,7 +196,8 @@ func (a mapArgs) read(ctx context.Context, c *call) (im regimport.Import, err er
 	fileName := strings.TrimSuffix(filepath.Base(a.LocalPath), filepath.Ext(a.LocalPath))
 	base := regmap.Map{Name: cmp.Or(strings.TrimSpace(a.Name), fileName), Brand: brand.Name, Slave: 1}
 	im, err = regimport.Read(raw, regimport.Options{
-		Base: base, Numbering: a.Numbering, Columns: a.Columns, Table: a.Table, Order: a.Order, Encoding: a.Encoding, Sheet: a.Sheet,
+		Base: base, Numbering: a.Numbering, Columns: a.Columns, Table: a.Table, Order: a.Order, Encoding: a.Encoding,
+		Sheet: a.Sheet,
 	})
 	im.Map.Slave = valueOr(a.Slave, im.Map.Slave)
 	if err == nil && im.Questions != nil {
@@ -222,7 +225,8 @@ func importMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
 	unused := im.Unused()
 	report := importReport{
 		mapReport: rows, Saved: !a.Preview, TotalSkipped: len(im.Skipped),
-		Skipped: im.WorstSkipped(max(a.Count, mostSkipped)), Unused: append([]string{}, unused[:min(len(unused), mostUnused)]...),
+		Skipped: im.WorstSkipped(max(a.Count, mostSkipped)),
+		Unused:  append([]string{}, unused[:min(len(unused), mostUnused)]...),
 	}
 	return addNotes(fields(report), append(im.Notes, note)...), err
 }

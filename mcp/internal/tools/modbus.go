@@ -79,7 +79,8 @@ func modbusTools() []Tool {
 		}, modbusRead),
 		declare(Tool{
 			Name: "modbus_write", Nature: Acts, errors: rpcErrors,
-			Description: "Write Modbus registers or coils (functions 05, 06, 15, 16). It succeeds only on the slave's acknowledgement, and is never retried.",
+			Description: "Write Modbus registers or coils (functions 05, 06, 15, 16). " +
+				"It succeeds only on the slave's acknowledgement, and is never retried.",
 		}, modbusWrite),
 		declare(Tool{
 			Name: "modbus_scan", Nature: Adjusts, errors: rpcErrors,
@@ -116,7 +117,8 @@ func modbusRead(ctx context.Context, c *call, a modbusReadArgs) (*result, error)
 		format.Length, size = quantity, quantity
 	}
 	if quantity%size != 0 {
-		return nil, badArgument("quantity", fmt.Errorf("it counts registers, so for %s it must be a multiple of %d", a.Type, size))
+		return nil, badArgument("quantity",
+			fmt.Errorf("it counts registers, so for %s it must be a multiple of %d", a.Type, size))
 	}
 	reply, err := c.transact(ctx, a.Port, modbus.Read(a.slave(), a.Table, a.Address, quantity))
 	if err != nil {
@@ -135,7 +137,8 @@ func modbusRead(ctx context.Context, c *call, a modbusReadArgs) (*result, error)
 			given = scriptValue(modbus.Rounded(number*a.Scale + a.Offset))
 		}
 		forScript.Values = append(forScript.Values, given)
-		values, scaled = append(values, value), append(scaled, strings.TrimSpace(modbus.Rounded(number*a.Scale+a.Offset)+" "+a.Unit))
+		values, scaled = append(values, value),
+			append(scaled, strings.TrimSpace(modbus.Rounded(number*a.Scale+a.Offset)+" "+a.Unit))
 	}
 	c.giveScript(forScript)
 	report := fmt.Sprintf("Read %d %s from slave %d\nHEX: %s\nValues: [%s]",
@@ -151,7 +154,8 @@ func (a modbusWriteArgs) check() error {
 	case (a.Value == "") == (a.Values == nil):
 		return errors.New("value is required, or values in its place, but not both")
 	case a.Function != 0 && (!a.Function.Writes() || a.Function.Table() != a.Table):
-		return fmt.Errorf("function must be 5 or 15 for a coil, and 6 or 16 for a holding register, not %d for the %s table", a.Function, a.Table)
+		return fmt.Errorf("function must be 5 or 15 for a coil, and 6 or 16 for a holding register, not %d for the %s table",
+			a.Function, a.Table)
 	case a.Bit != nil && (a.Values != nil || a.Table != modbus.Holding || a.Type.Words() > 1):
 		return errors.New("bit goes with one value, 0 or 1, for one holding register")
 	case a.Broadcast && valueOr(a.Slave, 0) != 0:
@@ -206,12 +210,14 @@ func modbusWrite(ctx context.Context, c *call, a modbusWriteArgs) (*result, erro
 	}
 	where := fmt.Sprintf("%s 0x%04X", a.Table.Noun(request.Count), a.Address)
 	if a.Broadcast {
-		return text(fmt.Sprintf("Broadcast %s to %s of all slaves. Nothing acknowledged it: read each slave to be sure.", written, where)), nil
+		return text(fmt.Sprintf("Broadcast %s to %s of all slaves. Nothing acknowledged it: read each slave to be sure.",
+			written, where)), nil
 	}
 	if a.Bit != nil {
 		where = fmt.Sprintf("bit %d of %s, which is now 0x%04X", *a.Bit, where, reply.Values[0])
 	}
-	return text(fmt.Sprintf("Wrote %s to %s (slave %d)\nResponse: %s", written, where, request.Slave, codec.Hex(reply.Frame))), nil
+	return text(fmt.Sprintf("Wrote %s to %s (slave %d)\nResponse: %s", written, where, request.Slave,
+		codec.Hex(reply.Frame))), nil
 }
 
 func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {

@@ -38,7 +38,8 @@ func plcTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "plc_read", Nature: Observes, usesPort: true, errors: rpcErrors,
-			Description: "Read a PLC's values: the listed devices, else every row of map, else the brand's first eight data words.",
+			Description: "Read a PLC's values: the listed devices, else every row of map, " +
+				"else the brand's first eight data words.",
 		}, plcRead),
 		declare(Tool{
 			Name: "plc_write", Nature: Acts, errors: rpcErrors,
@@ -57,15 +58,18 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (regmap.M
 	m := regmap.Preset(brand, 1)
 	if a.Map != "" {
 		m, err = c.PLC.Maps.Get(a.Map)
-	} else if m, err = chooseAmong(a, m, c.PLC.Table(p).Maps(), devices); err != nil {
-		return m, session.BadArgument(err)
+	} else {
+		m, err = chooseAmong(a, m, c.PLC.Table(p).Maps(), devices)
+		err = session.BadArgument(err)
 	}
 	if err == nil && a.Brand != nil && *a.Brand != m.Brand {
 		err = fmt.Errorf("%q is for %s, but brand is %s", m.Name, m.Brand, *a.Brand)
 	}
 	shown := slices.DeleteFunc(c.PLC.Table(p).Maps(), func(other regmap.Map) bool { return other.Name != m.Name })
-	if a.Map != "" && a.Slave == nil && len(shown) > 0 && !slices.ContainsFunc(shown, func(other regmap.Map) bool { return other.Slave == m.Slave }) {
-		err = cmp.Or(err, fmt.Errorf("%q is saved for slave %d, but the window shows it for slave %d; give slave_id", m.Name, m.Slave, shown[0].Slave))
+	if a.Map != "" && a.Slave == nil && len(shown) > 0 &&
+		!slices.ContainsFunc(shown, func(other regmap.Map) bool { return other.Slave == m.Slave }) {
+		err = cmp.Or(err, fmt.Errorf("%q is saved for slave %d, but the window shows it for slave %d; give slave_id", m.Name,
+			m.Slave, shown[0].Slave))
 	}
 	m.Slave = valueOr(a.Slave, m.Slave)
 	return m, badArgument("map", err)
@@ -74,9 +78,13 @@ func (c *call) chooseMap(a plcArgs, p *session.Port, devices []string) (regmap.M
 // chooseAmong never guesses between the maps that a port shows: two slaves often have rows of one name.
 func chooseAmong(a plcArgs, plain regmap.Map, shown []regmap.Map, devices []string) (regmap.Map, error) {
 	shown = slices.DeleteFunc(shown, func(m regmap.Map) bool {
-		return m.Name == "" || !slices.ContainsFunc(devices, func(device string) bool { _, named := m.Named(device); return named })
+		return m.Name == "" || !slices.ContainsFunc(devices, func(device string) bool {
+			_, named := m.Named(device)
+			return named
+		})
 	})
-	if forSlave := slices.DeleteFunc(slices.Clone(shown), func(m regmap.Map) bool { return a.Slave == nil || m.Slave != *a.Slave }); len(forSlave) > 0 {
+	if forSlave := slices.DeleteFunc(slices.Clone(shown),
+		func(m regmap.Map) bool { return a.Slave == nil || m.Slave != *a.Slave }); len(forSlave) > 0 {
 		shown = forSlave
 	}
 	switch len(shown) {
@@ -100,7 +108,8 @@ func (c *call) checkBus(a plcArgs, t session.Target, m regmap.Map) error {
 	for _, other := range c.Hub.Roster().Ports {
 		showsIt := slices.ContainsFunc(c.PLC.Table(other).Maps(), func(shown regmap.Map) bool { return shown.Name == m.Name })
 		if showsIt && other != t.Port && other.Status().State.Live() {
-			return fmt.Errorf("nothing was sent: the map %q is shown on %s, but the active port is %s, where no slave has answered; give port",
+			return fmt.Errorf("nothing was sent: the map %q is shown on %s, but the active port is %s, "+
+				"where no slave has answered; give port",
 				m.Name, other.Name(), t.Name())
 		}
 	}
@@ -111,7 +120,8 @@ func (c *call) checkBus(a plcArgs, t session.Target, m regmap.Map) error {
 func (a plcArgs) checkSlaves(points ...regmap.Point) error {
 	for _, p := range points {
 		if a.Slave != nil && p.Slave.Or(*a.Slave) != *a.Slave {
-			return badArgument("slave_id", fmt.Errorf("the row %q is on slave %d, not %d; leave slave_id out", p.Name, p.Slave.Value, *a.Slave))
+			return badArgument("slave_id",
+				fmt.Errorf("the row %q is on slave %d, not %d; leave slave_id out", p.Name, p.Slave.Value, *a.Slave))
 		}
 	}
 	return nil
@@ -128,9 +138,11 @@ func chooseMeaning(a plcArgs, plain, panel regmap.Map, devices []string) (_ regm
 			return panel, nil //nolint:nilerr // It is no address, so the row is meant.
 		}
 		row, _ := panel.Device(device) // The table has resolved it.
-		same := row.Place == address.Place && row.Format == address.Format && row.Slave.Or(valueOr(a.Slave, panel.Slave)) == valueOr(a.Slave, plain.Slave)
+		same := row.Place == address.Place && row.Format == address.Format &&
+			row.Slave.Or(valueOr(a.Slave, panel.Slave)) == valueOr(a.Slave, plain.Slave)
 		if !same && a.Brand == nil {
-			doubt = fmt.Errorf("%.40q is both a row of the map %q and an address, and they differ; give map for the row, or brand for the address", device, panel.Name)
+			doubt = fmt.Errorf("%.40q is both a row of the map %q and an address, and they differ; give map for the row, "+
+				"or brand for the address", device, panel.Name)
 		}
 	}
 	return plain, doubt
@@ -181,14 +193,16 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 			values[p.Name] = jsontext.Compact(value)
 		}
 		rows[i].State, rows[i].Alarm = p.StateOf(number), p.Alarm(readings[i].Words)
-		rows[i].Type, rows[i].Value, rows[i].Unit, rows[i].Device, rows[i].Table = p.Type, &value, &p.Unit, p.Address, p.Place.Table
+		rows[i].Type, rows[i].Value, rows[i].Unit, rows[i].Device, rows[i].Table = p.Type, &value, &p.Unit, p.Address,
+			p.Place.Table
 	}
 	c.giveScript(struct {
 		Values map[string]json.RawMessage `json:"values"`
 		Rows   []plcValue                 `json:"rows"`
 	}{values, rows})
 	brand, _ := regmap.BrandOf(m.Brand) // The points were resolved with it.
-	return text(fmt.Sprintf("%s PLC (%s) slave %d - %d registers:\n%s", brand.Name, brand.Model, m.Slave, len(rows), jsontext.Pretty(rows))), nil
+	return text(fmt.Sprintf("%s PLC (%s) slave %d - %d registers:\n%s", brand.Name, brand.Model, m.Slave, len(rows),
+		jsontext.Pretty(rows))), nil
 }
 
 func pointsOf(m regmap.Map, devices []string) (points []regmap.Point, err error) {
@@ -226,11 +240,13 @@ func plcWrite(ctx context.Context, c *call, a plcWriteArgs) (*result, error) {
 		return nil, badArgument("device", err)
 	}
 	request, err := point.WriteRequest(m.Slave, string(a.Value))
-	if err := cmp.Or(a.checkSlaves(point), badArgument("value", err), missing, c.checkBus(a.plcArgs, target, m)); err != nil {
+	if err := cmp.Or(a.checkSlaves(point), badArgument("value", err), missing,
+		c.checkBus(a.plcArgs, target, m)); err != nil {
 		return nil, err
 	}
 	_, err = c.PLC.DoWith(ctx, c.client, target, request, m)
-	report := fmt.Sprintf("Wrote %s to %s %s 0x%04X (slave %d)", point.Show(request.Values), m.Brand, point.Place.Table.Noun(1), point.Place.Address, request.Slave)
+	report := fmt.Sprintf("Wrote %s to %s %s 0x%04X (slave %d)", point.Show(request.Values), m.Brand,
+		point.Place.Table.Noun(1), point.Place.Address, request.Slave)
 	if a.Device != "" {
 		report += "\nDevice: " + point.Name
 	}

@@ -36,7 +36,8 @@ func portTools() []Tool {
 		}, listPorts),
 		declare(Tool{
 			Name: "connect", Nature: Acts, errors: rpcErrors, Twinned: true,
-			Description: "Open a port in place of the active one. Settings left out come from the config (115200 8N1 as shipped). " +
+			Description: "Open a port in place of the active one. Settings left out come from the config (115200 8N1 as " +
+				"shipped). " +
 				"A port that is open with the same settings is selected, not reopened.",
 		}, connect),
 		declare(Tool{

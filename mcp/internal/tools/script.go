@@ -32,8 +32,10 @@ func scriptTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: scriptTool, Nature: Acts, errors: allAsResults, hides: hidesSource,
-			Description: "Run Starlark (like Python, with no import, try or f-strings) for loops and tests. Every tool is a function with " +
-				"keyword arguments that returns a dict. Also send(text), expect(pattern, timeout=10) giving the groups, sleep(seconds), now(), " +
+			Description: "Run Starlark (like Python, with no import, try or f-strings) for loops and tests. " +
+				"Every tool is a function with " +
+				"keyword arguments that returns a dict. Also send(text), expect(pattern, timeout=10) giving the groups, " +
+				"sleep(seconds), now(), " +
 				"check(condition, message), print. Each def test_x() is a test.",
 		}, serialScript),
 	}
@@ -120,7 +122,9 @@ func jobPlace(p *session.Port) access.Place {
 }
 
 // RunScript runs a script as a job of the client's, with every tool but serial_script.
-func RunScript(ctx context.Context, services Services, client *session.Client, p *session.Port, s script.Script) (r script.Result, err error) {
+func RunScript(
+	ctx context.Context, services Services, client *session.Client, p *session.Port, s script.Script,
+) (r script.Result, err error) {
 	name := strings.TrimSpace(fmt.Sprintf("script %.40s", s.Name))
 	err = client.RunJob(ctx, jobPlace(p), name, func(ctx context.Context, job *session.Client) (err error) {
 		job.Pin(p)
@@ -150,7 +154,8 @@ func (b *toolbox) Names() (names []string) {
 func (b *toolbox) Call(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
 	tool, isShortForm := b.dialogue.tools[name]
 	if !isShortForm {
-		tool = b.tools[slices.IndexFunc(b.tools, func(t Tool) bool { return t.Name == name })] // The child has only these names.
+		// The child has only these names.
+		tool = b.tools[slices.IndexFunc(b.tools, func(t Tool) bool { return t.Name == name })]
 		defer b.dialogue.followTool()
 	}
 	var request protocol.CallToolRequest

@@ -62,7 +62,8 @@ func serialPortTools() []Tool {
 		}, serialListPorts),
 		declare(Tool{
 			Name: "serial_status", Nature: Observes, errors: faultsAsResults,
-			Description: "Report the active port, each port's state (available, open, faulted, disconnected, lent) and settings, and the jobs that run by themselves.",
+			Description: "Report the active port, each port's state (available, open, faulted, disconnected, " +
+				"lent) and settings, and the jobs that run by themselves.",
 		}, serialStatus),
 		declare(Tool{
 			Name: "serial_open", Nature: Acts, errors: faultsAsResults,
@@ -71,7 +72,8 @@ func serialPortTools() []Tool {
 		}, serialOpen),
 		declare(Tool{
 			Name: "serial_reconnect", Nature: Acts, errors: faultsAsResults,
-			Description: "Reopen a disconnected or faulted port with its settings, following its USB serial number to a new name. Nothing is replayed.",
+			Description: "Reopen a disconnected or faulted port with its settings, " +
+				"following its USB serial number to a new name. Nothing is replayed.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a reconnectArgs) (*result, error) {
 				err := c.client.Reconnect(ctx, t.Port, a.Force)
@@ -112,7 +114,9 @@ func serialPortTools() []Tool {
 			Description: "Set DTR or RTS, or send a break. On many boards this causes a reset.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a controlArgs) (*result, error) {
-				err := c.client.SetControl(ctx, t, session.Control{DTR: a.DTR, RTS: a.RTS, Break: notify.Millis(valueOr(a.BreakMs, 0))})
+				err := c.client.SetControl(ctx, t, session.Control{
+					DTR: a.DTR, RTS: a.RTS, Break: notify.Millis(valueOr(a.BreakMs, 0)),
+				})
 				return addNotes(fields(a), t.Limits().Note), err
 			})),
 	}
@@ -132,8 +136,10 @@ func onPort[A interface{ portName() string }](handle func(context.Context, *call
 	}
 }
 
-// onNamedPort is onPort for a tool that transmits. If the caller named no port and several are open, the result says which one was used.
-func onNamedPort[A interface{ portName() string }](handle func(context.Context, *call, session.Target, A) (*result, error),
+// onNamedPort is onPort for a tool that transmits.
+// If the caller named no port and several are open, the result says which one was used.
+func onNamedPort[A interface{ portName() string }](handle func(context.Context, *call, session.Target, A) (*result,
+	error),
 ) func(context.Context, *call, A) (*result, error) {
 	return onPort(func(ctx context.Context, c *call, t session.Target, a A) (*result, error) {
 		answer, err := handle(ctx, c, t, a)
@@ -162,7 +168,9 @@ func (a controlArgs) check() error {
 // lineOf takes this family's lower-case names.
 func lineOf(baud, dataBits, stopBits int, parity, flow string) uart.Settings {
 	capital := func(word string) string { return strings.ToUpper(word[:min(len(word), 1)]) + word[min(len(word), 1):] }
-	return uart.Settings{BaudRate: baud, DataBits: dataBits, StopBits: stopBits, Parity: capital(parity), FlowControl: capital(flow)}
+	return uart.Settings{
+		BaudRate: baud, DataBits: dataBits, StopBits: stopBits, Parity: capital(parity), FlowControl: capital(flow),
+	}
 }
 
 const available = "available"
@@ -185,7 +193,10 @@ type portReport struct {
 func (c *call) report(p *session.Port) portReport {
 	s := p.Status()
 	s.Applied.Parity, s.Applied.FlowControl = strings.ToLower(s.Applied.Parity), strings.ToLower(s.Applied.FlowControl)
-	r := portReport{Info: s.Info, State: s.State, Active: p == c.client.Port(), Settings: &s.Applied, TimeoutMs: s.WriteTimeout.Milliseconds()}
+	r := portReport{
+		Info: s.Info, State: s.State, Active: p == c.client.Port(), Settings: &s.Applied,
+		TimeoutMs: s.WriteTimeout.Milliseconds(),
+	}
 	r.Note, r.Task = p.Target().Limits().Note, s.Task
 	if s.Fault != nil {
 		r.LastError = new(s.Fault.Error())
@@ -249,6 +260,7 @@ func serialClose(ctx context.Context, c *call, t session.Target, _ portArg) (*re
 }
 
 func serialConfigure(ctx context.Context, c *call, t session.Target, a serialConfigureArgs) (*result, error) {
-	err := c.client.Configure(ctx, t, lineOf(a.BaudRate, a.DataBits, a.StopBits, a.Parity, a.FlowControl), notify.Millis(a.TimeoutMs))
+	err := c.client.Configure(ctx, t, lineOf(a.BaudRate, a.DataBits, a.StopBits, a.Parity, a.FlowControl),
+		notify.Millis(a.TimeoutMs))
 	return fields(c.report(t.Port)), err
 }

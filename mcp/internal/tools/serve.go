@@ -167,7 +167,8 @@ func reportSimulator(sim *simulator.Simulator, a serveArgs, slave int) (*result,
 				names = append(names, value.Name)
 			}
 		}
-		note = noteIf(len(names) > mostValues, "These are the first %d of %d values. Name others in devices.", mostValues, len(names))
+		note = noteIf(len(names) > mostValues, "These are the first %d of %d values. Name others in devices.", mostValues,
+			len(names))
 		names = names[:min(len(names), mostValues)]
 	}
 	report.Values = map[string]json.RawMessage{}

@@ -25,8 +25,10 @@ func shellTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_exec", Nature: Acts, errors: faultsAsResults,
-			Description: "Run a command in the board's logged-in POSIX shell. Returns its output, without echo or prompt, and exit code as soon as it ends. " +
-				"At the time-out it is left running, completed is false, and further commands are refused. Output past 16 KiB loses its middle.",
+			Description: "Run a command in the board's logged-in POSIX shell. Returns its output, without echo or prompt, " +
+				"and exit code as soon as it ends. " +
+				"At the time-out it is left running, completed is false, and further commands are refused. " +
+				"Output past 16 KiB loses its middle.",
 		}, onNamedPort(serialExec)),
 	}
 }
@@ -76,8 +78,9 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*re
 		err = fmt.Errorf("%w. %s", err, crashed)
 	}
 	report := execReport{
-		Output: withoutMarkers(r.Output), Completed: r.Completed, Truncated: r.Omitted > 0, FromOffset: r.From, ToOffset: r.To,
-		Hint: r.Hint, Note: strings.TrimSpace(noteOnCommand(r, a.TimeoutMs) + " " + crashed),
+		Output: withoutMarkers(r.Output), Completed: r.Completed, Truncated: r.Omitted > 0, FromOffset: r.From,
+		ToOffset: r.To,
+		Hint:     r.Hint, Note: strings.TrimSpace(noteOnCommand(r, a.TimeoutMs) + " " + crashed),
 	}
 	outcome := report.Note + " " + report.Hint
 	if r.Completed {

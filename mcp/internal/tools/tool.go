@@ -59,9 +59,11 @@ type Tool struct {
 // All returns every tool.
 func All() []Tool {
 	return slices.Concat(
-		serialPortTools(), consoleTools(), waitTools(), []Tool{detectTool()}, shellTools(), []Tool{historyTool(), screenTool()},
+		serialPortTools(), consoleTools(), waitTools(), []Tool{detectTool()}, shellTools(),
+		[]Tool{historyTool(), screenTool()},
 		fileTools(), jobTools(), portTools(), dataTools(), configTools(), infoTools(),
-		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(), scriptTools())
+		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(),
+		scriptTools())
 }
 
 // call is what a handler works with.
@@ -102,7 +104,9 @@ func declare[A any](t Tool, handle func(context.Context, *call, A) (*result, err
 // Declaration is the tool as clients see it listed.
 func (t Tool) Declaration() protocol.Tool {
 	declared := protocol.NewToolWithRawSchema(t.Name, t.Description, jsontext.Compact(args.SchemaOf(t.Params)))
-	declared.Annotations = protocol.ToolAnnotation{ReadOnlyHint: new(t.Nature == Observes), DestructiveHint: new(t.Nature == Acts)}
+	declared.Annotations = protocol.ToolAnnotation{
+		ReadOnlyHint: new(t.Nature == Observes), DestructiveHint: new(t.Nature == Acts),
+	}
 	if t.Nature != Acts { // The others keep the default, since they change machines in the world.
 		declared.Annotations.OpenWorldHint = new(false)
 	}

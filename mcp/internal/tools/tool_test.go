@@ -83,7 +83,8 @@ func TestNothingMatchesInTheSecondEchoOfWhatWasTypedAhead(t *testing.T) {
 			b := rig.NewBench(t)
 			b.Open(rig.Shell(t, t.TempDir(), program...).Name)
 			callTool(t, b, b.AI, "serial_run_command", `{"command":"echo bu''sy; sleep 0.5","until":"busy\r\n"}`)
-			text, _ := callTool(t, b, b.AI, "serial_wait", `{"send":"false && echo PASS || echo FAIL","patterns":["PASS","FAIL"]}`)
+			text, _ := callTool(t, b, b.AI, "serial_wait",
+				`{"send":"false && echo PASS || echo FAIL","patterns":["PASS","FAIL"]}`)
 			require.Contains(t, text, "Pattern 1")
 		})
 	}

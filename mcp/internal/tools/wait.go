@@ -44,8 +44,10 @@ func waitTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_wait", Nature: Acts, errors: allAsResults, hides: hidesReplies,
-			Description: "Watch any amount of output for the first of some patterns, and return only that line, its groups and the time taken. " +
-				"It can send or reset first, and answer prompts in time, such as U-Boot's autoboot. If it only watches, it delays nobody.",
+			Description: "Watch any amount of output for the first of some patterns, and return only that line, " +
+				"its groups and the time taken. " +
+				"It can send or reset first, and answer prompts in time, such as U-Boot's autoboot. If it only watches, " +
+				"it delays nobody.",
 		}, onNamedPort(serialWait)),
 	}
 }
@@ -71,7 +73,8 @@ func compileWaited(text string) (compiled *regexp.Regexp, wholeLine bool, err er
 	if err != nil || !pattern.NeedsLineEnding(compiled) {
 		return compiled, false, err
 	}
-	if rest := lineEndingAtEnd.ReplaceAllString(text, "$$"); !strings.Contains(rest, `\n`) && !strings.Contains(rest, `\r`) {
+	if rest := lineEndingAtEnd.ReplaceAllString(text, "$$"); !strings.Contains(rest, `\n`) &&
+		!strings.Contains(rest, `\r`) {
 		text = rest
 	}
 	compiled, err = compileForLines("patterns", text)
@@ -145,8 +148,10 @@ func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*re
 		noteIf(report.StopReason == "timeout", "Timed out after %d ms with no match.", a.TimeoutMs),
 		noteIf(watched.Gone != nil && !report.Matched, "Ended with no match: %v.", watched.Gone),
 		crashNote(ctx, t.Port, watched.From),
-		noteIf(watched.Lost > 0, "%d bytes left the scrollback before they were watched, so a match may have been missed.", watched.Lost),
-		noteIf(len(report.Groups) > 0 && watched.Match.MayGoOn, `The line had not ended, so a group may be cut short; end the pattern in \n to wait for that.`),
+		noteIf(watched.Lost > 0, "%d bytes left the scrollback before they were watched, so a match may have been missed.",
+			watched.Lost),
+		noteIf(len(report.Groups) > 0 && watched.Match.MayGoOn,
+			`The line had not ended, so a group may be cut short; end the pattern in \n to wait for that.`),
 		noteIf(a.LineEnding != nil && a.Send == nil, "line_ending was ignored, since it is only added to send."),
 		noteIf(!report.Matched && detect.SoundsGarbled(t.Port), wrongSpeedNote)), nil
 }
@@ -165,7 +170,8 @@ func reportOfWatch(w wait.Result) waitReport {
 	if w.Match == nil {
 		return report
 	}
-	report.Matched, report.StopReason, report.Index, report.Line = true, "pattern", &w.Match.Index, shorten(w.Match.Line, longestLine)
+	report.Matched, report.StopReason, report.Index, report.Line = true, "pattern", &w.Match.Index,
+		shorten(w.Match.Line, longestLine)
 	report.Time = w.Time.Format(lines.TimeLayout)
 	for _, group := range w.Match.Groups {
 		report.Groups = append(report.Groups, shorten(group, longestLine))

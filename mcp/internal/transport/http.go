@@ -43,7 +43,9 @@ type httpFront struct {
 }
 
 func (s *Server) serveHTTP(ctx context.Context, socket net.Listener) {
-	front := &httpFront{Server: s, visitors: &visitors{server: s, known: map[string]*visitor{}}, slots: make(chan struct{}, maxHTTPRequests)}
+	front := &httpFront{
+		Server: s, visitors: &visitors{server: s, known: map[string]*visitor{}}, slots: make(chan struct{}, maxHTTPRequests),
+	}
 	front.transport = server.NewStreamableHTTPServer(s.Protocol,
 		server.WithSessionIdManager(anySession{}), server.WithSessionIdleTTL(time.Hour),
 		server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))

@@ -85,11 +85,13 @@ func (l *Listener) bind(ctx context.Context, address string) (net.Listener, erro
 		return nil, fmt.Errorf("%w; write it as 127.0.0.1:9527", err)
 	}
 	if !resolved.IP.IsLoopback() && l.server.Token == "" && !l.server.NoAuth {
-		return nil, fmt.Errorf("other machines could reach it; start SerialDeck with --token-file, or with --no-auth to allow anyone")
+		return nil, fmt.Errorf("other machines could reach it; start SerialDeck with --token-file, " +
+			"or with --no-auth to allow anyone")
 	}
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
 	if err != nil {
-		return nil, fmt.Errorf("%w; if another SerialDeck is running there, assistants and serialdeck call reach that one", err)
+		return nil, fmt.Errorf("%w; if another SerialDeck is running there, assistants and serialdeck call reach that one",
+			err)
 	}
 	return socket, nil
 }

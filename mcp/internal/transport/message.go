@@ -21,7 +21,8 @@ const (
 
 var (
 	errTooLong       = fmt.Errorf("the message is longer than %d MiB", MaxMessage>>20)
-	errTooManyValues = fmt.Errorf("the message has more than %d JSON values; a list may have %d items at most", maxValues, args.MaxList)
+	errTooManyValues = fmt.Errorf("the message has more than %d JSON values; a list may have %d items at most", maxValues,
+		args.MaxList)
 )
 
 // envelope is what the transport itself needs of a message.
@@ -48,7 +49,9 @@ type response[R any] struct {
 }
 
 func errorLine(id json.RawMessage, code int, message string) []byte {
-	return jsonLine(response[struct{}]{JSONRPC: "2.0", ID: id, Error: &protocol.JSONRPCErrorDetails{Code: code, Message: message}})
+	return jsonLine(response[struct{}]{
+		JSONRPC: "2.0", ID: id, Error: &protocol.JSONRPCErrorDetails{Code: code, Message: message},
+	})
 }
 
 func jsonLine(v any) []byte { return append(jsontext.Compact(v), '\n') }

@@ -66,7 +66,8 @@ func (s *Server) serveTCP(ctx context.Context, socket net.Listener) {
 
 // linger closes conn without the reset that unread input would cause.
 func linger(conn net.Conn) {
-	if tcp, ok := conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil && conn.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
+	if tcp, ok := conn.(*net.TCPConn); ok && tcp.CloseWrite() == nil &&
+		conn.SetReadDeadline(time.Now().Add(lingerTime)) == nil {
 		_, _ = io.Copy(io.Discard, conn)
 	}
 	_ = conn.Close()

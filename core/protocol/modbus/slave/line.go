@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// pause is the silence after which bytes that make no frame are given up. USB adapters leave shorter ones within a frame.
+// pause is the silence after which bytes that make no frame are given up.
+// USB adapters leave shorter ones within a frame.
 const pause = 50 * time.Millisecond
 
 // Response is what a slave does about a request.

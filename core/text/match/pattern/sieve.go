@@ -140,7 +140,8 @@ func colourLength(data []byte) int {
 	return 0
 }
 
-// fold makes capitals small, eight bytes at a time. It also merges a few other characters, which only lets more lines through.
+// fold makes capitals small, eight bytes at a time.
+// It also merges a few other characters, which only lets more lines through.
 func fold(data []byte) {
 	const letterBit = 0x4040404040404040 // Set in every letter, and never in a line feed.
 	order := binary.LittleEndian

@@ -42,7 +42,10 @@ func TestTheSieveNeverHoldsBackALineThatMatches(t *testing.T) {
 }
 
 func TestPatternsThatNoLineCanMatch(t *testing.T) {
-	for source, needs := range map[string]bool{`OK\r\n`: true, `\n=>`: true, `a[\r\n]+`: true, `OK\r?$`: false, `a\n|b`: false, `a\s`: false} {
+	for source, needs := range map[string]bool{
+		`OK\r\n`: true, `\n=>`: true, `a[\r\n]+`: true, `OK\r?$`: false,
+		`a\n|b`: false, `a\s`: false,
+	} {
 		require.Equal(t, needs, NeedsLineEnding(regexp.MustCompile(source)), source)
 	}
 }

@@ -28,8 +28,14 @@ func TestTheMatchIsTheSameHoweverTheBytesAreSplit(t *testing.T) {
 		{"a long line", "", `PASS`, strings.Repeat("y", 3*longestLine-2) + "PASS", "\n", "yPASS"},
 		{"an echo", "run || echo PASS\n", `PASS`, "run || echo PASS\r\nPASS", "\r\n", "PASS"},
 		{"an echo that wraps", long + "\n", `PASS`, long[:73] + "\r\r\n" + long[73:] + "\r\nok PASS", "\r\n", "ok PASS"},
-		{"an echo whose second row matches", "echo " + strings.Repeat("x", 68) + "PASS\n", `PASS`, "echo " + strings.Repeat("x", 68) + "\r\r\nPASS\r\nok PASS", "\r\n", "ok PASS"},
-		{"a prompt that is painted again", "go\n", `esp> `, "\resp> g\x1b[0K\r\x1b[6C\resp> go\x1b[0K\r\x1b[7C\r\ndone\r\nesp> ", "", "esp> "},
+		{
+			"an echo whose second row matches", "echo " + strings.Repeat("x", 68) + "PASS\n", `PASS`,
+			"echo " + strings.Repeat("x", 68) + "\r\r\nPASS\r\nok PASS", "\r\n", "ok PASS",
+		},
+		{
+			"a prompt that is painted again", "go\n", `esp> `,
+			"\resp> g\x1b[0K\r\x1b[6C\resp> go\x1b[0K\r\x1b[7C\r\ndone\r\nesp> ", "", "esp> ",
+		},
 		{"a kernel message in the echo", "PASS now\n", `PASS|panic`, "PASS[ 1.0] panic", "\r\n", "panic"},
 		{"no echo, and a reply that starts alike", "status\n", `sta\w+`, "started", "\r\n", "started"},
 		{"no echo, and a reply that ends alike", "auto\n", `mode=\w+`, "mode=auto", "\r\n", "mode=auto"},
@@ -81,7 +87,8 @@ func TestAReplyIsDueOnceAndNeverAfterTheMatch(t *testing.T) {
 
 // BenchmarkWatch feeds coloured log lines that never match.
 func BenchmarkWatch(b *testing.B) {
-	block := bytes.Repeat([]byte("\x1b[32mI (123456) sensor:\x1b[0m temp:23.4 humidity:46.0 within the usual range\r\n"), 400)
+	block := bytes.Repeat([]byte("\x1b[32mI (123456) sensor:\x1b[0m temp:23.4 humidity:46.0 within the usual range\r\n"),
+		400)
 	for name, patterns := range map[string][]string{
 		"literal":    {`PASS`, `FAIL (\d+)`, `(?i)guru meditation|backtrace:`},
 		"no-literal": {`[A-Z]{4}\d`},
