@@ -1,6 +1,11 @@
 // Package config declares every setting once, in Keys, and stores the values.
 // Validation, the config tools, the file, the widgets and the reference page
 // are all driven by that table.
+//
+// Invariants:
+//   - Every file has a version. One from a newer release is left as it is, and a damaged one is kept aside.
+//   - A save changes what is on the disk then, under a lock, so two instances keep each other's changes.
+//   - An AI mode that cannot be read counts as read-only.
 package config
 
 import (

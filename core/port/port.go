@@ -1,6 +1,10 @@
 // Package port opens and lists serial ports. It adds to go.bug.st/serial what
 // the library lacks: flow control, writes that can be cancelled, and errors
 // that name a cure.
+//
+// Invariants:
+//   - A driver says what a name reaches before anything is opened.
+//   - A setting that cannot take effect is refused or reported, and never accepted in silence.
 package port
 
 import (

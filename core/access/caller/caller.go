@@ -1,4 +1,6 @@
 // Package caller tells which user of this machine is at the other end of a TCP connection.
+//
+// Invariant: a user that cannot be told is reported as that, and never taken for our own.
 package caller
 
 import (

@@ -89,8 +89,10 @@ func FieldNamed[T any](fields []Field[T], name string) (Field[T], bool) {
 	return fields[i], true
 }
 
+// NumberText writes a number as a field shows it.
 func NumberText(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 
+// ParseNumber reads one back.
 func ParseNumber(text string) (float64, error) {
 	x, ok := codec.Number(text)
 	if !ok {
@@ -147,6 +149,7 @@ func flagField[T any](name string, at func(*T) *bool) Field[T] {
 	})
 }
 
+// YesOrNo holds the words that a flag may be written as.
 var YesOrNo = map[string]bool{
 	"true": true, "yes": true, "y": true, "1": true, "x": true, "是": true, "false": false, "no": false, "n": false,
 	"0": false, "否": false,

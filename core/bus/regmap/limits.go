@@ -38,6 +38,7 @@ type LimitError struct {
 
 func (e LimitError) Error() string { return "nothing was written: " + e.reason }
 
+// Refuse returns a LimitError, with the exception that a gateway answers.
 func Refuse(code byte, format string, args ...any) error {
 	return LimitError{code, fmt.Sprintf(format, args...)}
 }

@@ -14,6 +14,7 @@ import (
 // MaxRows bounds a map.
 const MaxRows = 2000
 
+// GenericBrand uses plain wire addresses.
 const GenericBrand = "Generic"
 
 // Row is one named value. An empty type or order follows from the address and the brand.

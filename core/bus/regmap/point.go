@@ -10,6 +10,7 @@ import (
 	"strings"
 )
 
+// End is the address after the last that the point takes.
 func (p Point) End() int { return p.Place.Address + p.Size() }
 
 // Span returns where the point lies among a request's values, and whether the request covers any and all of it.

@@ -1,4 +1,6 @@
 // Package simulator plays Modbus slaves, made from register maps, on a port or over TCP.
+//
+// Invariant: a change is made whole or not at all, and a simulator ends with its job.
 package simulator
 
 import (

@@ -1,5 +1,7 @@
 // Package files moves files between this machine and a board: it starts the
-// board's program, runs the protocol in the same turn.
+// board's program, and runs the protocol in the same turn.
+//
+// Invariant: a file gets its name only when it is whole: here always, and on the board if we start its program.
 package files
 
 import (

@@ -2,6 +2,8 @@
 //
 // A command is wrapped in two markers that the shell prints but that its echo
 // never contains, so neither the prompt nor the echo has to be understood.
+//
+// Invariant: unless it is forced, no command is typed into anything but an idle shell, as far as the text shows.
 package shell
 
 import (

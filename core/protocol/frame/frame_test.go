@@ -218,9 +218,10 @@ func TestAWrongFormatOrPayloadNamesItsCause(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add(unhex("AA 55 01 00 2E 3E 01 03 00 00 00 02 C4 0B B5 62 0A 04 00 00 0E 34 C0 00"), uint8(3))
 	f.Add([]byte("$GPGGA,,,,,,0,00,99.99,,,,,,*48\r\nx:1\n:010300000001FB\r\n"), uint8(1))
-	formats := slices.Concat(checkedFormats, []Format{
-		{Preset: Numbers}, {Preset: ModbusTCP}, {Preset: Gap}, {End: "0D 0A", Checksum: "sum8"},
-	})
+	formats := append(slices.Clone(checkedFormats), Format{End: "0D 0A", Checksum: "sum8"})
+	for _, name := range Presets() {
+		formats = append(formats, Format{Name: name, Preset: name})
+	}
 	f.Fuzz(func(t *testing.T, data []byte, size uint8) {
 		for _, format := range formats {
 			c := format.MustCompile()

@@ -1,6 +1,10 @@
 // Package modbus holds the one codec of requests and replies, and a master for RTU, ASCII and TCP.
 // goburrow/modbus puts messages into frames and takes them out. This package finds frames on the line,
 // and checks that a reply answers its request. The master may repeat a read, and never a write.
+//
+// Invariants:
+//   - A reply counts only if no other request is known that it could answer.
+//   - An echo is never taken for an acknowledgement.
 package modbus
 
 import (

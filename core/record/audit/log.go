@@ -1,4 +1,6 @@
 // Package audit records what AI clients do.
+//
+// Invariant: a slow or failed disk never holds up a call, and entries that are lost leave a mark.
 package audit
 
 import (

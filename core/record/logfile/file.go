@@ -1,4 +1,6 @@
 // Package logfile writes logs that rotate at a given size.
+//
+// Invariant: a log follows the journal at its own pace. If it falls out of the scrollback, it stops and says so.
 package logfile
 
 import (

@@ -17,6 +17,7 @@ type Inbox struct {
 	changed notify.Signal
 }
 
+// Put implements Sink.
 func (in *Inbox) Put(data []byte) {
 	defer in.changed.Raise()
 	in.mu.Lock()
@@ -24,6 +25,7 @@ func (in *Inbox) Put(data []byte) {
 	in.unread = append(in.unread, data...)
 }
 
+// AwaitRoom implements Sink.
 func (in *Inbox) AwaitRoom(ctx context.Context) {
 	for {
 		changed := in.changed.Next()

@@ -1,4 +1,6 @@
 // Package typing follows what is typed on a port: whether the engineer has a line begun, and what is a secret.
+//
+// Invariant: a secret, and its echo, are masked before they reach the journal.
 package typing
 
 import (

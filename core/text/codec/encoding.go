@@ -2,12 +2,15 @@
 package codec
 
 import (
+	"cmp"
+	"fmt"
 	"serialdeck/core/base/coded"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
@@ -24,14 +27,11 @@ var (
 	FileEncodings = []string{"UTF-8", "Windows-1252", "GBK", "Big5", "Shift-JIS", "Windows-1251"}
 )
 
-// legacy is the one table of character sets besides UTF-8.
 var legacy = map[Encoding]encoding.Encoding{
-	"GBK":          simplifiedchinese.GBK,
-	"Big5":         traditionalchinese.Big5,
-	"Shift-JIS":    japanese.ShiftJIS,
-	"Latin-1":      charmap.ISO8859_1,
-	"Windows-1252": charmap.Windows1252,
-	"Windows-1251": charmap.Windows1251,
+	"GBK":       simplifiedchinese.GBK,
+	"Big5":      traditionalchinese.Big5,
+	"Shift-JIS": japanese.ShiftJIS,
+	"Latin-1":   charmap.ISO8859_1,
 }
 
 // Encode refuses text that the character set cannot hold, so no substitute is sent.
@@ -114,13 +114,16 @@ func (d *Decoder) Feed(chunk []byte, emit func(r rune, size int)) {
 	}
 }
 
-// DecodeFile turns a whole file into UTF-8. A byte order mark overrides the encoding.
-// Bytes that should be UTF-8 and are not stay as they are.
+// DecodeFile turns a whole file into UTF-8. The encoding may also be any other name that web pages use for one.
+// A byte order mark overrides it. Bytes that should be UTF-8 and are not stay as they are.
 func (e Encoding) DecodeFile(raw []byte) ([]byte, error) {
-	var decoder transform.Transformer = transform.Nop
-	if set, ok := legacy[e]; ok {
-		decoder = set.NewDecoder()
+	set, err := htmlindex.Get(cmp.Or(string(e), "UTF-8"))
+	if err != nil {
+		return nil, fmt.Errorf("the encoding must be one of %s", strings.Join(FileEncodings, ", "))
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(decoder), raw)
+	if set == unicode.UTF8 {
+		set = encoding.Nop
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(set.NewDecoder()), raw)
 	return text, err
 }

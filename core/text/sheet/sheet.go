@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"serialdeck/core/text/codec"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -106,12 +105,7 @@ func Read(raw []byte, encoding string) ([]Sheet, error) {
 }
 
 func decode(raw []byte, encoding string) ([]byte, error) {
-	isMeant := func(name string) bool { return strings.EqualFold(name, encoding) }
-	chosen := slices.IndexFunc(codec.FileEncodings, isMeant)
-	if encoding != "" && chosen < 0 {
-		return nil, fmt.Errorf("the encoding must be one of %s", strings.Join(codec.FileEncodings, ", "))
-	}
-	text, err := codec.Encoding(codec.FileEncodings[max(chosen, 0)]).DecodeFile(raw)
+	text, err := codec.Encoding(encoding).DecodeFile(raw)
 	for number, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) {
 			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1,
