@@ -2,11 +2,13 @@ package app_test
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
+	"serialdeck/core/firmware/crash"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/modbus"
@@ -106,4 +108,20 @@ func TestAListOfMapsThatCannotBeReadKeepsAssistantsFromWriting(t *testing.T) {
 	_, err = b.PLC.Do(t.Context(), b.AI, b.Open(device.Name), write)
 	require.ErrorContains(t, err, "limits cannot be read")
 	require.Empty(t, device.Drain())
+}
+
+func TestOneFeatureIsUpdatedInAProfileAndTheOthersStay(t *testing.T) {
+	var profile workspace.Profile
+	require.NoError(t, json.Unmarshal([]byte(`{"name":"board","device":{"name":"usb0"},"ELF":"old.elf",
+		"maps":[{"map":"demo","slave":4}]}`), &profile))
+	b := rig.NewBench(t)
+	require.NoError(t, b.App.Profiles.Save(t.Context(), profile))
+	p, err := b.App.PrepareProfile(t.Context(), profile, uart.Settings{})
+	require.NoError(t, err)
+	crash.SetELF(p, "")
+	b.PLC.Withdraw("demo")
+	require.NoError(t, b.App.UpdateProfile(t.Context(), p, crash.Feature{}))
+	profile, err = b.App.Profiles.Get("board")
+	require.NoError(t, err)
+	require.Equal(t, []string{"maps"}, slices.Collect(maps.Keys(profile.Features)))
 }

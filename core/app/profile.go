@@ -3,17 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
+	"reflect"
 	"serialdeck/core/access"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -62,8 +59,8 @@ func (a *App) SaveProfile(ctx context.Context, p *session.Port, profile workspac
 	return nil
 }
 
-// UpdateProfile copies some of the features' members from a port into its profile, if it has one.
-func (a *App) UpdateProfile(ctx context.Context, p *session.Port, members ...string) error {
+// UpdateProfile copies what one feature saves of a port into that port's profile, if it has one.
+func (a *App) UpdateProfile(ctx context.Context, p *session.Port, feature session.Feature) error {
 	name := ProfileOf(p)
 	if name == "" {
 		return nil
@@ -72,15 +69,11 @@ func (a *App) UpdateProfile(ctx context.Context, p *session.Port, members ...str
 	if err != nil {
 		return err
 	}
-	isUpdated := func(name string, _ json.RawMessage) bool { return slices.Contains(members, strings.ToLower(name)) }
-	now := a.Capture(p, workspace.Setup{}).Features
-	maps.DeleteFunc(now, func(name string, value json.RawMessage) bool { return !isUpdated(name, value) })
-	for name, value := range profile.Features {
-		if !isUpdated(name, value) {
-			now[name] = value
-		}
+	now := feature.Save(p)
+	profile.Features = profile.Features.Without(reflect.TypeOf(now))
+	if err := profile.Features.Add(now); err != nil {
+		return err
 	}
-	profile.Features = now
 	return a.Profiles.Save(ctx, profile)
 }
 

@@ -58,12 +58,20 @@ func UnmarshalWith[T any](text []byte, into *T) (others Members, err error) {
 	if err := errors.Join(json.Unmarshal(text, into), json.Unmarshal(text, &others)); err != nil {
 		return nil, err
 	}
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
-		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		maps.DeleteFunc(others, func(name string, _ json.RawMessage) bool { return strings.EqualFold(name, known) })
-	}
+	others = others.Without(reflect.TypeFor[T]())
 	if len(others) == 0 {
 		return nil, nil
 	}
 	return others, nil
+}
+
+// Without returns a copy, less the members that a struct type has fields for.
+func (m Members) Without(structType reflect.Type) Members {
+	rest := Members{}
+	maps.Copy(rest, m)
+	for _, field := range reflect.VisibleFields(structType) {
+		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		maps.DeleteFunc(rest, func(name string, _ json.RawMessage) bool { return strings.EqualFold(name, known) })
+	}
+	return rest
 }

@@ -92,7 +92,7 @@ func (f Format) Compile() (*Codec, error) {
 		return nil, err
 	}
 	row, _ := f.preset()
-	c := &Codec{Format: f, preset: row, fresh: func() protocol { return row.make(f, content) }}
+	c := &Codec{Format: f, preset: row, fresh: func() protocol { return row.build(f, content) }}
 	if f.Preset == "" {
 		own, err := f.ownProtocol(content)
 		if err != nil {

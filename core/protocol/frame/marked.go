@@ -188,3 +188,17 @@ func (m *marked) envelope(f *Frame) []Value {
 	}
 	return parts
 }
+
+// mustMarked returns the protocol of a format that is written in the source, for a preset to be or to build on.
+// Compile cannot serve there, since it reads the table of presets.
+func mustMarked(f Format) *marked {
+	checked, err := f.content()
+	if err != nil {
+		panic(err)
+	}
+	own, err := f.ownProtocol(checked)
+	if err != nil {
+		panic(err)
+	}
+	return own.(*marked)
+}

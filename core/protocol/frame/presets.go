@@ -23,8 +23,8 @@ type preset struct {
 	name string
 	// hint, if set, explains the name to an assistant.
 	hint string
-	// make returns the protocol for one stream of traffic. Only a preset that takesContent uses its second argument.
-	make func(Format, content) protocol
+	// build returns the protocol for one stream of traffic. Only a preset that takesContent uses its second argument.
+	build func(Format, content) protocol
 	// takesContent marks one that only says where frames end, so that users add a checksum and fields.
 	takesContent bool
 	// hasChecksum says that a sound frame has passed one, and isText that payloads are typed as text, not as hex.
@@ -36,15 +36,15 @@ type preset struct {
 }
 
 var presets = []preset{
-	{name: ModbusRTU, make: modbusIn(modbus.RTU), hasChecksum: true, titleSaysAll: true},
-	{name: ModbusASCII, make: modbusIn(modbus.ASCII), hasChecksum: true, titleSaysAll: true},
-	{name: ModbusTCP, make: modbusIn(modbus.TCP), titleSaysAll: true},
-	{name: NMEA, make: func(Format, content) protocol { return nmeaSentences{} }, hasChecksum: true, isText: true},
-	{name: UBX, make: newUBX, hasChecksum: true},
-	{name: SLIP, make: func(_ Format, c content) protocol { return slip{c} }, takesContent: true},
-	{name: COBS, make: func(_ Format, c content) protocol { return cobs{c} }, takesContent: true},
-	{name: Gap, make: func(_ Format, c content) protocol { return bursts{c} }, takesContent: true},
-	{name: Numbers, hint: "values in text lines", make: newNumberLines, isText: true, onlyReceivedText: true},
+	{name: ModbusRTU, build: modbusIn(modbus.RTU), hasChecksum: true, titleSaysAll: true},
+	{name: ModbusASCII, build: modbusIn(modbus.ASCII), hasChecksum: true, titleSaysAll: true},
+	{name: ModbusTCP, build: modbusIn(modbus.TCP), titleSaysAll: true},
+	{name: NMEA, build: func(Format, content) protocol { return nmeaSentences{} }, hasChecksum: true, isText: true},
+	{name: UBX, build: newUBX, hasChecksum: true},
+	{name: SLIP, build: func(_ Format, c content) protocol { return slip{c} }, takesContent: true},
+	{name: COBS, build: func(_ Format, c content) protocol { return cobs{c} }, takesContent: true},
+	{name: Gap, build: func(_ Format, c content) protocol { return bursts{c} }, takesContent: true},
+	{name: Numbers, hint: "values in text lines", build: newNumberLines, isText: true, onlyReceivedText: true},
 }
 
 // Presets lists their names.

@@ -26,7 +26,7 @@ func EditTriggers(s *kit.Scope) {
 		},
 		store: func(triggers []trigger.Trigger) {
 			s.Report(trigger.Set(p.Port, triggers))
-			s.SaveFirmware(p)
+			s.SaveToProfile(p, trigger.Feature{})
 		},
 	}
 	editor.show(s, p.Title())

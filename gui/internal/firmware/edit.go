@@ -34,7 +34,7 @@ func replaceTask(s *kit.Scope, name string, with ...task.Task) {
 		tasks = append(tasks, with...)
 	}
 	task.SetOnPort(s.Port.Port, tasks)
-	s.SaveFirmware(s.Port)
+	s.SaveToProfile(s.Port, s.Tasks)
 }
 
 func editTask(s *kit.Scope, t task.Task, oldName string) {

@@ -43,7 +43,7 @@ func elfControls(s *kit.Scope) fyne.CanvasObject {
 			path, err = filepath.Abs(path)
 		}
 		crash.SetELF(p.Port, path)
-		s.SaveFirmware(p)
+		s.SaveToProfile(p, crash.Feature{})
 		return err
 	})
 	field.PlaceHolder = kit.Tr("ELF file, for functions and lines")

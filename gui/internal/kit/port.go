@@ -117,7 +117,7 @@ func (h *Host) SaveLists(profileName string, change func(*Lists)) {
 	})
 }
 
-// SaveFirmware puts a port's tasks, triggers and ELF file into its profile, if it has one.
-func (h *Host) SaveFirmware(p *Listed) {
-	h.Do(SettingsLane, func(ctx context.Context) error { return h.UpdateProfile(ctx, p.Port, "tasks", "triggers", "elf") })
+// SaveToProfile puts what a feature keeps for a port into that port's profile, if it has one.
+func (h *Host) SaveToProfile(p *Listed, feature session.Feature) {
+	h.Do(SettingsLane, func(ctx context.Context) error { return h.UpdateProfile(ctx, p.Port, feature) })
 }
