@@ -51,8 +51,8 @@ func (p *pane) advice() advice {
 	case target.Leased() != "":
 		return advice{text: kit.Tr("%s has the port, at %s. Assistants and jobs cannot write meanwhile.", target.Leased(),
 			lineText(p.port, s.Applied))}
-	case s.Applied != s.Profile.Line:
-		apply := job(func(ctx context.Context) error { return me.Configure(ctx, target, s.Profile.Line, 0) })
+	case s.Applied != s.Settings.Line:
+		apply := job(func(ctx context.Context) error { return me.Configure(ctx, target, s.Settings.Line, 0) })
 		return advice{
 			kit.Tr("The port is open at %s. The settings above wait for the next connect.", s.Applied),
 			kit.Tr("Apply now"), apply,
@@ -74,13 +74,13 @@ func (p *pane) adviceOnTraffic(s session.Status) advice {
 		}
 	}
 	showsText := p.view == (console.Log{}).Name() || p.view == (console.Terminal{}).Name()
-	if readings.garbled && showsText && s.Profile.FrameFormat == "" && !p.w.detecting[p.port] {
+	if readings.garbled && showsText && s.Settings.FrameFormat == "" && !p.w.detecting[p.port] {
 		return advice{kit.Tr("This does not look like text. The speed may be wrong."), kit.Tr("Detect speed"), func() {
 			p.w.detectSpeed(p.scope)
 		}}
 	}
 	speaksOnlyIfAsked := p.view == (registers.View{}).Name() // A Modbus slave does.
-	if readings.silent && !speaksOnlyIfAsked && readings.hasModem && !s.Profile.Lines.DTR && !s.Profile.ListenOnly {
+	if readings.silent && !speaksOnlyIfAsked && readings.hasModem && !s.Settings.Lines.DTR && !s.Settings.ListenOnly {
 		text := kit.Tr("Nothing received yet. Check the baud rate and wiring. Many USB boards stay silent until DTR is on.")
 		return advice{text, kit.Tr("Turn DTR on"), func() { p.scope.SetKey("dtr", "true") }}
 	}

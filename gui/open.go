@@ -34,7 +34,7 @@ func newLineForm(line uart.Settings) *lineForm {
 }
 
 func (f *lineForm) show(line uart.Settings) {
-	values := config.Values{Profile: config.Profile{Line: line}}
+	values := config.Values{PortSettings: config.PortSettings{Line: line}}
 	f.baud.SetText(config.Must("baud_rate").Text(values))
 	for i, key := range kit.LineKeys() {
 		f.selects[i].SetSelectedIndex(kit.IndexOf(key.Choices, config.Must(key.Name).Text(values)))
@@ -55,7 +55,7 @@ func (f *lineForm) read() (uart.Settings, error) {
 }
 
 func (w *Window) showLineDialog(p *kit.Listed) {
-	form, apply := newLineForm(p.Status().Profile.Line), kit.MainButton(kit.Tr("Apply"))
+	form, apply := newLineForm(p.Status().Settings.Line), kit.MainButton(kit.Tr("Apply"))
 	box := w.host.ShowDialog(kit.Tr("Line settings of %s", p.Title()), kit.Form(form.rows...), apply)
 	box.Focus(form.baud)
 	form.baud.TypedShortcut(&fyne.ShortcutSelectAll{})
@@ -108,7 +108,7 @@ func (w *Window) freePort() string {
 // its adapter.
 func (w *Window) knownLine(name string) uart.Settings {
 	if i := slices.IndexFunc(w.ports, func(p *kit.Listed) bool { return p.Name() == name }); i >= 0 {
-		return w.ports[i].Status().Profile.Line
+		return w.ports[i].Status().Settings.Line
 	}
 	if i := slices.IndexFunc(w.sample.listed, func(info port.Info) bool { return info.Name == name }); i >= 0 {
 		return w.Hub.Remembered(w.sample.listed[i])

@@ -95,7 +95,7 @@ func (p *pane) header() fyne.CanvasObject {
 			title.SetIcon(icon)
 		}
 		kit.SetButton(title, shortTitle(p.port, 16), widget.LowImportance)
-		kit.SetButton(line, lineText(p.port, status.Profile.Line), widget.LowImportance)
+		kit.SetButton(line, lineText(p.port, status.Settings.Line), widget.LowImportance)
 		switch {
 		case status.State != session.Closed:
 			kit.SetButton(connect, kit.Tr("Disconnect"), widget.LowImportance)
@@ -220,7 +220,7 @@ func lineText(p *kit.Listed, line uart.Settings) string {
 	if kind := p.Target().Limits().DataOnly; kind != "" {
 		text = kit.Term(kind)
 	}
-	if p.Status().Profile.ListenOnly {
+	if p.Status().Settings.ListenOnly {
 		return kit.Tr("%s, listening only", text)
 	}
 	return text

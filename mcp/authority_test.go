@@ -183,7 +183,7 @@ func TestPauseEndsRunningQueuedAndAutomaticWork(t *testing.T) {
 	require.NoError(t, f.SetAccess(t.Context(), access.Full, true))
 	require.Contains(t, running.Response().Error.Message, "paused")
 	require.Contains(t, queued.Response().Error.Message, "paused")
-	require.False(t, target.Status().Profile.AutoSend)
+	require.False(t, target.Status().Settings.AutoSend)
 	device.Say("?")
 	require.Equal(t, "mine\r\n", device.Drain(), "the engineer's own auto-reply goes on")
 	require.NoError(t, f.SetAccess(t.Context(), access.Full, false))

@@ -24,7 +24,7 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 9600, store.Values().Line.BaudRate)
 	require.Equal(t, "好的", store.Values().AutoReplyResponse)
-	request, err := store.Saved().Quick[0].Bytes(store.Values().Profile)
+	request, err := store.Saved().Quick[0].Bytes(store.Values().PortSettings)
 	require.NoError(t, err)
 	require.Equal(t, "\x01\x03\x00\x00\x00\x0A\xC5\xCD", string(request))
 	require.NoError(t, store.Update(t.Context(), func(*config.Saved) {}))

@@ -45,7 +45,7 @@ func TestAProfileFindsItsAdapterUnderAnotherNameAndNeverOpensAnother(t *testing.
 	require.NoError(t, err)
 	require.Same(t, p, opened)
 	require.Equal(t, 9600, b.Boards.Device("usb1").Settings().BaudRate)
-	require.EqualValues(t, "GBK", p.Status().Profile.Encoding)
+	require.EqualValues(t, "GBK", p.Status().Settings.Encoding)
 	require.Empty(t, b.Gate.Jobs(), "nothing that is restored transmits by itself")
 }
 

@@ -29,7 +29,7 @@ const (
 func CaptureSource(p *session.Port) capture.Source {
 	s := p.Status()
 	return capture.Source{
-		Journal: p.Journal, Name: s.Name, Line: s.Applied.String(), Framing: modbus.Framing(s.Profile.ModbusFraming),
+		Journal: p.Journal, Name: s.Name, Line: s.Applied.String(), Framing: modbus.Framing(s.Settings.ModbusFraming),
 	}
 }
 

@@ -42,7 +42,7 @@ func (a *App) PrepareProfile(
 ) (*session.Port, error) {
 	p, err := a.Prepare(ctx, profile.Setup, profile.Name)
 	if p != nil {
-		err = errors.Join(err, a.SetLine(ctx, p, line.Or(p.Status().Profile.Line)))
+		err = errors.Join(err, a.SetLine(ctx, p, line.Or(p.Status().Settings.Line)))
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w", profile.Name, err)

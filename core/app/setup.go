@@ -92,7 +92,7 @@ func (a *App) Connect(ctx context.Context, p *session.Port, device workspace.Dev
 	log := session.Attached[profileLog](p)
 	log.mu.Lock()
 	defer log.mu.Unlock()
-	opened, err := a.Engineer.Open(ctx, session.OpenRequest{Name: name, Line: p.Status().Profile.Line, Port: p})
+	opened, err := a.Engineer.Open(ctx, session.OpenRequest{Name: name, Line: p.Status().Settings.Line, Port: p})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (a *App) SetLine(ctx context.Context, p *session.Port, line uart.Settings) 
 	if target := p.Target(); target.Check() == nil {
 		return a.Engineer.Configure(ctx, target, line, 0)
 	}
-	values := config.Values{Profile: config.Profile{Line: line}}
+	values := config.Values{PortSettings: config.PortSettings{Line: line}}
 	for _, key := range config.Keys {
 		if key.Scope == config.OnOpen {
 			err = errors.Join(err, a.Engineer.SetPortConfig(ctx, p, key, key.Text(values)))

@@ -19,7 +19,7 @@ import (
 // Values is every setting as one port sees it.
 type Values struct {
 	App
-	Profile
+	PortSettings
 }
 
 // App holds the settings that all ports share, and the defaults of those that View lists.
@@ -41,8 +41,8 @@ type App struct {
 	CopyOnSelect    bool
 }
 
-// Profile holds the settings that each port has for itself.
-type Profile struct {
+// PortSettings holds the settings that each port has for itself.
+type PortSettings struct {
 	// Line is wanted. An open port keeps its applied settings until it is reopened.
 	Line                       uart.Settings
 	Lines                      uart.Lines
@@ -108,7 +108,7 @@ const AutoSendKey = "auto_send_enabled"
 const AutoEndingKey = "line_ending_auto"
 
 // AdaptsLineEnding reports whether nobody has chosen a line ending.
-func (p Profile) AdaptsLineEnding() bool { return p.AutoLineEnding && p.LineEnding == "CRLF" }
+func (p PortSettings) AdaptsLineEnding() bool { return p.AutoLineEnding && p.LineEnding == "CRLF" }
 
 // AutoReplyKey turns auto-reply on.
 const AutoReplyKey = "auto_reply_enabled"

@@ -87,7 +87,7 @@ type QuickCommand struct {
 }
 
 // Bytes returns the data, its checksum, and for plain text the line ending.
-func (q QuickCommand) Bytes(p Profile) ([]byte, error) {
+func (q QuickCommand) Bytes(p PortSettings) ([]byte, error) {
 	if q.Script {
 		return nil, errors.New("it runs a script, and has no bytes of its own")
 	}

@@ -59,14 +59,14 @@ func TestAJobBelongsToTheAssistantThatChangesWhatItSends(t *testing.T) {
 	_, err := b.AI.StopJob(t.Context(), b.Gate.Jobs()[0].ID)
 	require.ErrorContains(t, err, "only the engineer can stop it")
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
-	require.True(t, target.Status().Profile.AutoSend)
+	require.True(t, target.Status().Settings.AutoSend)
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, false))
 
 	setAs(t, b.AI, target.Port, "auto_send_payload", "theirs")
 	require.Equal(t, access.Assistant, b.Gate.Jobs()[0].Owner.Role())
 	require.Empty(t, device.Drain(), "a change of owner sends nothing extra")
 	require.NoError(t, b.SetAccess(t.Context(), access.Full, true))
-	require.False(t, target.Status().Profile.AutoSend)
+	require.False(t, target.Status().Settings.AutoSend)
 	require.Empty(t, b.Gate.Jobs())
 }
 
@@ -85,11 +85,11 @@ func TestAutoReplyGoesOnlyToAPortThatIsAloneOrReplacesAnother(t *testing.T) {
 	b := rig.NewBench(t)
 	b.Set(config.AutoReplyKey, "true")
 	_, first := b.OpenPty()
-	require.True(t, first.Status().Profile.AutoReply)
+	require.True(t, first.Status().Settings.AutoReply)
 	for _, replace := range []bool{false, true} {
 		p, err := b.AI.Open(t.Context(), session.OpenRequest{Name: rig.NewPty(t).Name, Replace: replace})
 		require.NoError(t, err)
-		require.Equal(t, replace, p.Status().Profile.AutoReply)
+		require.Equal(t, replace, p.Status().Settings.AutoReply)
 	}
 }
 
@@ -133,7 +133,7 @@ func TestAPauseDuringAReopenLeavesAnAssistantsAutoSendOff(t *testing.T) {
 	driver.proceed <- struct{}{}
 	_, err := reopened()
 	require.NoError(t, err)
-	require.False(t, p.Status().Profile.AutoSend)
+	require.False(t, p.Status().Settings.AutoSend)
 }
 
 func TestASlowReconnectDelaysNoOtherPortAndCanBeClosed(t *testing.T) {

@@ -37,7 +37,7 @@ func (c *Client) Configure(ctx context.Context, t Target, line uart.Settings, wr
 		return err
 	}
 	t.update(func(s *Status) {
-		s.Profile.Line = line.Or(s.Profile.Line)
+		s.Settings.Line = line.Or(s.Settings.Line)
 		if writeTimeout > 0 {
 			s.WriteTimeout = writeTimeout
 		}
@@ -67,10 +67,10 @@ func (c *Client) applyLine(ctx context.Context, t Target, line uart.Settings) er
 	if next == was.Applied {
 		return nil
 	}
-	if next.FlowControl == uart.Hardware && was.Profile.RS485 {
+	if next.FlowControl == uart.Hardware && was.Settings.RS485 {
 		return errRTSTwice
 	}
-	if next.FlowControl != uart.None && was.Profile.ListenOnly {
+	if next.FlowControl != uart.None && was.Settings.ListenOnly {
 		return errListenWithFlowControl
 	}
 	defer t.noteLimits()
@@ -79,7 +79,7 @@ func (c *Client) applyLine(ctx context.Context, t Target, line uart.Settings) er
 	}
 	c.noteChange(t, next)
 	if was.Applied.FlowControl == uart.Hardware && next.FlowControl != uart.Hardware { // RTS is ours again.
-		if err := t.driveLines(was.Profile.Lines); !errors.Is(err, port.ErrNoModemLines) {
+		if err := t.driveLines(was.Settings.Lines); !errors.Is(err, port.ErrNoModemLines) {
 			return err
 		}
 	}
@@ -101,13 +101,13 @@ func (c *Client) noteChange(t Target, next uart.Settings) {
 
 func (t Target) driveLines(lines uart.Lines) error {
 	s := t.Status()
-	if s.Profile.ListenOnly && lines != s.Profile.Lines { // RTS may turn a transceiver on.
+	if s.Settings.ListenOnly && lines != s.Settings.Lines { // RTS may turn a transceiver on.
 		return s.CheckCanTransmit()
 	}
-	if s.Applied.FlowControl == uart.Hardware && lines.RTS != s.Profile.Lines.RTS {
+	if s.Applied.FlowControl == uart.Hardware && lines.RTS != s.Settings.Lines.RTS {
 		return errors.New("RTS is driven by RTS/CTS flow control; turn that off to set it by hand")
 	}
-	if s.Profile.RS485 && lines.RTS != s.Profile.Lines.RTS {
+	if s.Settings.RS485 && lines.RTS != s.Settings.Lines.RTS {
 		return errors.New("RTS is driven by RS-485 direction control; turn rs485 off to set it by hand")
 	}
 	defer t.noteLimits()

@@ -76,7 +76,7 @@ func (t Target) setLines(ctx context.Context, control Control) error {
 		return err
 	}
 	defer t.control.Release()
-	lines := t.Status().Profile.Lines
+	lines := t.Status().Settings.Lines
 	if control.DTR != nil {
 		lines.DTR = *control.DTR
 	}
@@ -86,7 +86,7 @@ func (t Target) setLines(ctx context.Context, control Control) error {
 	if err := t.driveLines(lines); err != nil {
 		return err
 	}
-	t.update(func(s *Status) { s.Profile.Lines = lines })
+	t.update(func(s *Status) { s.Settings.Lines = lines })
 	return nil
 }
 
@@ -136,5 +136,5 @@ func (c *Client) pulse(ctx context.Context, t Target, wiring uart.Wiring) (err e
 			break
 		}
 	}
-	return errors.Join(err, t.driveLines(t.Status().Profile.Lines))
+	return errors.Join(err, t.driveLines(t.Status().Settings.Lines))
 }

@@ -42,7 +42,7 @@ func (BaseFeature) Close(context.Context) {}
 // later ports are meant. m is the mandate of whoever makes a change.
 type Automation interface {
 	// ShowSwitches sets the keys that say whether its jobs are running.
-	ShowSwitches(p *Port, profile *config.Profile)
+	ShowSwitches(p *Port, settings *config.PortSettings)
 	// Opened is told of a port that was closed before. isMain says that it is alone, or takes another's place.
 	Opened(ctx context.Context, p *Port, isMain bool)
 	// Stop ends its jobs on a port that closes, turns to listen only, or may be another device now.
@@ -69,9 +69,9 @@ func (h *Hub) Install(features ...Feature) {
 	}
 }
 
-func (h *Hub) showSwitches(p *Port, profile *config.Profile) {
+func (h *Hub) showSwitches(p *Port, settings *config.PortSettings) {
 	for _, automation := range h.automations {
-		automation.ShowSwitches(p, profile)
+		automation.ShowSwitches(p, settings)
 	}
 }
 

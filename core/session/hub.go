@@ -185,7 +185,7 @@ func (r Roster) find(name, canonical string) *Port {
 	var best *Port
 	for _, p := range r.Ports {
 		s := p.Status()
-		if (s.State.Live() || s.Task != "" || s.Profile.ListenOnly || s.kept && s.Reach.Host == "" && s.Identity() == "") &&
+		if (s.State.Live() || s.Task != "" || s.Settings.ListenOnly || s.kept && s.Reach.Host == "" && s.Identity() == "") &&
 			s.canonical == canonical {
 			return p
 		}

@@ -27,7 +27,7 @@ func (p *Port) SetPrivate(on bool) {
 func (p *Port) TypingIsPrivate() bool { return p.Status().Private || p.AsksForSecret() }
 
 // AsksForSecret reports whether the device is waiting for a password.
-func (p *Port) AsksForSecret() bool { return p.secrets.Asked(p.Status().Profile.Encoding) }
+func (p *Port) AsksForSecret() bool { return p.secrets.Asked(p.Status().Settings.Encoding) }
 
 // Type sends the engineer's key presses. Ctrl-C overtakes a message that is being written.
 // show is called just before they are written, unless they are private.

@@ -45,7 +45,7 @@ func (c *Client) Lease(ctx context.Context, t Target) (*Lease, error) {
 		return nil, err
 	}
 	l.ctx, l.ends = ctx, []func(){t.opening.arbiter.Lease(c.principal, purpose), releaseTurn, func() { unlist(nil) }, done}
-	l.line, l.lines = t.Status().Applied, t.Status().Profile.Lines
+	l.line, l.lines = t.Status().Applied, t.Status().Settings.Lines
 	return l, nil
 }
 
@@ -111,7 +111,7 @@ func (l *Lease) restore() (err error) {
 				s.Applied = l.line
 			}
 			if l.changedLines {
-				s.Profile.Lines = l.lines
+				s.Settings.Lines = l.lines
 			}
 		})
 		return nil

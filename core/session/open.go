@@ -134,23 +134,23 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if err := was.busyWithTask(); err != nil {
 		return err
 	}
-	profile := was.Profile
+	settings := was.Settings
 	fromDefaults := was.State == Closed && c.Role() == access.Assistant
 	if fromDefaults {
-		profile = profileFor(was.Reach, c.hub.Config.Values())
-		profile.FrameFormat = was.Profile.FrameFormat // These are the engineer's.
-		profile.ListenOnly = was.Profile.ListenOnly
-		if profile.ListenOnly {
-			profile.Lines = was.Profile.Lines
+		settings = settingsFor(was.Reach, c.hub.Config.Values())
+		settings.FrameFormat = was.Settings.FrameFormat // These are the engineer's.
+		settings.ListenOnly = was.Settings.ListenOnly
+		if settings.ListenOnly {
+			settings.Lines = was.Settings.Lines
 		}
 	}
 	listed, _ := c.hub.Driver.List() // A port that cannot be listed can still be opened.
 	info := port.Describe(listed, request.Name)
 	mustListen := was.State == Closed && !was.listenChosen && c.hub.Saved.ListensOnly(info)
 	if mustListen {
-		profile.ListenOnly, profile.Lines = true, uart.Lines{}
+		settings.ListenOnly, settings.Lines = true, uart.Lines{}
 	}
-	line := request.Line.Or(profile.Line)
+	line := request.Line.Or(settings.Line)
 	if request.Default != (uart.Settings{}) && was.State == Closed {
 		line = request.Line.Or(request.Default)
 	} else if request.Default != (uart.Settings{}) {
@@ -158,14 +158,14 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	}
 	adopt := func(s *Status) {
 		if fromDefaults || mustListen {
-			s.Profile = profile
+			s.Settings = settings
 		}
-		s.Profile.Line = line
+		s.Settings.Line = line
 		s.OpenedBy = s.OpenedBy.With(c.Role())
 		s.kept = s.kept || c.hub.Attended && c.AtTheWindow()
 		s.WriteTimeout = cmp.Or(request.WriteTimeout, s.WriteTimeout, defaultWriteTimeout)
 	}
-	if profile.ListenOnly && line.FlowControl != uart.None {
+	if settings.ListenOnly && line.FlowControl != uart.None {
 		return errListenWithFlowControl
 	}
 	if t := p.Target(); t.Check() == nil {
@@ -185,7 +185,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if info.Identity() != was.Identity() {
 		p.stopAutomation() // They were meant for another device.
 	}
-	if err := c.connect(ctx, p, attempt{info, listed, line, profile.Lines, profile.RS485}, adopt); err != nil {
+	if err := c.connect(ctx, p, attempt{info, listed, line, settings.Lines, settings.RS485}, adopt); err != nil {
 		return err
 	}
 	c.hub.remember(ctx, p)

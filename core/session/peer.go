@@ -29,7 +29,7 @@ func (c *Client) mayClose(p *Port) error {
 
 // mayRelease refuses an assistant that would free a listen-only device, which could then be opened to transmit.
 func (c *Client) mayRelease(p *Port) error {
-	if c.Role() == access.Assistant && p.Status().Profile.ListenOnly {
+	if c.Role() == access.Assistant && p.Status().Settings.ListenOnly {
 		return fmt.Errorf("refused: the engineer has set %s to listen only, so only they can release it", p.Name())
 	}
 	return nil

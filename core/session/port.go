@@ -36,10 +36,10 @@ type Status struct {
 	port.Info
 	Reach port.Reach
 	State State
-	// Applied is what the open device uses. Profile.Line is what is wanted.
-	Applied uart.Settings
-	Profile config.Profile
-	View    config.View
+	// Applied is what the open device uses. Settings.Line is what is wanted.
+	Applied  uart.Settings
+	Settings config.PortSettings
+	View     config.View
 	// Fault is why the last operation failed, or the device was lost. It is nil while all is well.
 	Fault error
 	// OpenedBy holds the roles of those who asked for the port.
@@ -107,7 +107,7 @@ func (h *Hub) newPort(name string) *Port {
 	p.tracked, p.forget = context.WithCancel(h.ctx)
 	reach, _ := h.Driver.Reach(name) // Opening says what is wrong with the name.
 	p.status = Status{
-		Info: port.Info{Name: name}, Reach: reach, State: Closed, Profile: profileFor(reach, values), View: values.View(),
+		Info: port.Info{Name: name}, Reach: reach, State: Closed, Settings: settingsFor(reach, values), View: values.View(),
 	}
 	p.secrets = typing.NewSecrets(p.Journal)
 	h.workers.Go(p.reconnectWhenLost)
@@ -117,12 +117,12 @@ func (h *Hub) newPort(name string) *Port {
 	return p
 }
 
-// profileFor returns the settings that a new port starts with.
-func profileFor(reach port.Reach, defaults config.Values) config.Profile {
+// settingsFor returns the settings that a new port starts with.
+func settingsFor(reach port.Reach, defaults config.Values) config.PortSettings {
 	if reach.DefaultKey != "" {
 		_ = config.Must(reach.DefaultKey).Set(&defaults, reach.DefaultValue) // It is written in the driver's source.
 	}
-	return defaults.Profile
+	return defaults.PortSettings
 }
 
 // Status returns a snapshot.
@@ -131,9 +131,9 @@ func (p *Port) Status() Status {
 	s := p.status
 	p.mu.Unlock()
 	if s.State == Closed { // It shows what the next opening may start with.
-		p.hub.showSwitches(nil, &s.Profile)
+		p.hub.showSwitches(nil, &s.Settings)
 	} else {
-		p.hub.showSwitches(p, &s.Profile)
+		p.hub.showSwitches(p, &s.Settings)
 	}
 	return s
 }

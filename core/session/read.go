@@ -226,7 +226,7 @@ func (t Target) withLastWords(err error, from journal.Position) error {
 		return err
 	}
 	last := t.Journal.Tail(from, most)
-	text := strings.TrimSpace(vt.PlainText(t.Status().Profile.Encoding, last))
+	text := strings.TrimSpace(vt.PlainText(t.Status().Settings.Encoding, last))
 	if text == "" {
 		return err
 	}

@@ -62,7 +62,7 @@ func (c *Client) reopen(ctx context.Context, p *Port, force bool) error {
 	if force {
 		p.stopAutomation() // It may be another device.
 	}
-	return c.connect(ctx, p, attempt{info, listed, was.Applied, was.Profile.Lines, was.Profile.RS485}, func(*Status) {})
+	return c.connect(ctx, p, attempt{info, listed, was.Applied, was.Settings.Lines, was.Settings.RS485}, func(*Status) {})
 }
 
 // ReopenIf tries once to reopen the port for a job of the engineer's, if that is still wanted when nobody else is
@@ -81,7 +81,7 @@ func (p *Port) ReopenIf(ctx context.Context, job string, isWanted func(Status) b
 // Returning reports whether the port will be reopened by itself.
 func (s Status) Returning() bool {
 	isPty := strings.HasPrefix(s.Name, "/dev/pts/") // Its number goes to whichever terminal opens next.
-	return s.State == Disconnected && s.Task == "" && s.OpenedBy.Has(access.Engineer) && s.Profile.AutoReconnect && !isPty
+	return s.State == Disconnected && s.Task == "" && s.OpenedBy.Has(access.Engineer) && s.Settings.AutoReconnect && !isPty
 }
 
 // reconnectWhenLost runs for as long as the port is tracked. A slow device delays no other port.

@@ -30,7 +30,7 @@ func (s Status) CheckCanTransmit() error {
 	switch {
 	case s.IsRecording():
 		return fmt.Errorf("%w: this port shows a file, and is read-only", ErrCannotTransmit)
-	case s.Profile.ListenOnly:
+	case s.Settings.ListenOnly:
 		return coded.Errorf("listens_only", "%w: the engineer has set %s to listen only", ErrCannotTransmit, s.Name)
 	}
 	return nil

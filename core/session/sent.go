@@ -26,7 +26,7 @@ func (c *Client) noteSent(t Target, data []byte, isSecret bool) {
 	const longestEcho = 64 << 10
 	line := &SentLine{target: t, Position: t.Journal.Position(), Habit: t.EchoHabit()}
 	if !isSecret && len(data) <= longestEcho {
-		line.Text, _ = t.Status().Profile.Encoding.Decode(data)
+		line.Text, _ = t.Status().Settings.Encoding.Decode(data)
 	}
 	t.lastLine.Store(line)
 	c.own.noteSent(line)
@@ -44,7 +44,7 @@ func (t Target) EchoHabit() echo.Habit {
 	}
 	end := min(t.Journal.Position(), last.Position+journal.Position(lookAhead+2*len(last.Text)))
 	before, after := t.Journal.TextBefore(last.Position, escapeContext), t.Journal.TextBefore(end, int(end-last.Position))
-	return cmp.Or(echo.HabitOf(t.Status().Profile.Encoding, last.Text, before, after), last.Habit)
+	return cmp.Or(echo.HabitOf(t.Status().Settings.Encoding, last.Text, before, after), last.Habit)
 }
 
 // SentAt is the position in the received text at which anything was last written.

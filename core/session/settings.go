@@ -14,7 +14,7 @@ import (
 func (h *Hub) Values(p *Port) config.Values {
 	if p == nil {
 		values := h.Config.Values()
-		h.showSwitches(nil, &values.Profile)
+		h.showSwitches(nil, &values.PortSettings)
 		return values
 	}
 	return p.Values()
@@ -23,7 +23,7 @@ func (h *Hub) Values(p *Port) config.Values {
 // Values returns the settings as the port sees them.
 func (p *Port) Values() config.Values {
 	values, s := p.hub.Config.Values(), p.Status()
-	values.Profile = s.Profile
+	values.PortSettings = s.Settings
 	values.SetView(s.View)
 	return values
 }
@@ -115,7 +115,7 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	}
 	defer p.control.Release()
 	if key.Name == "line_ending" && c.Role() == access.Assistant { // The window sets both keys itself.
-		p.update(func(s *Status) { s.Profile.AutoLineEnding = false })
+		p.update(func(s *Status) { s.Settings.AutoLineEnding = false })
 	}
 	if key.Name == "listen_only" {
 		p.update(func(s *Status) { s.listenChosen = true })
@@ -170,10 +170,10 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 		}
 	}
 	p.update(func(s *Status) {
-		values := config.Values{Profile: s.Profile}
+		values := config.Values{PortSettings: s.Settings}
 		values.SetView(s.View)
 		_ = key.Set(&values, text) // Checked above.
-		s.Profile, s.View = values.Profile, values.View()
+		s.Settings, s.View = values.PortSettings, values.View()
 	})
 	for _, automation := range automations {
 		caveat = errors.Join(caveat, automation.AfterChange(access.MandateOf(ctx), p, key, next))

@@ -23,12 +23,12 @@ var errStalled = coded.Errorf("stalled",
 
 // writePaced sends data with the port's pauses, and returns when it has left the driver.
 func (t Target) writePaced(ctx context.Context, data cleared) (sent int, err error) {
-	profile := t.Status().Profile
+	settings := t.Status().Settings
 	for sent < len(data) {
 		piece := data[sent:]
-		if profile.CharDelayMs > 0 {
+		if settings.CharDelayMs > 0 {
 			piece = piece[:1]
-		} else if profile.LineDelayMs > 0 {
+		} else if settings.LineDelayMs > 0 {
 			piece = piece[:lineLength(piece)]
 		}
 		n, err := t.transmit(ctx, piece)
@@ -39,9 +39,9 @@ func (t Target) writePaced(ctx context.Context, data cleared) (sent int, err err
 		if takenBack, err := t.drain(ctx); err != nil {
 			return max(sent-takenBack, 0), err
 		}
-		pause := notify.Millis(profile.CharDelayMs)
+		pause := notify.Millis(settings.CharDelayMs)
 		if endsLine(data, sent) {
-			pause += notify.Millis(profile.LineDelayMs)
+			pause += notify.Millis(settings.LineDelayMs)
 		}
 		// The last pause only protects the next message.
 		if err := notify.Sleep(ctx, pause); err != nil && sent < len(data) {

@@ -176,7 +176,7 @@ func (w *Wire) Keep(ctx context.Context) {
 		return
 	}
 	w.client.noteChange(w.target, line)
-	w.target.update(func(s *Status) { s.Profile.Line = line })
+	w.target.update(func(s *Status) { s.Settings.Line = line })
 	w.client.hub.remember(ctx, w.target.Port)
 }
 

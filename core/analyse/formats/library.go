@@ -42,7 +42,7 @@ func (l *Library) Get(name string) (frame.Format, error) {
 }
 
 // CodecFor returns the format that a port's settings name.
-func (l *Library) CodecFor(p config.Profile) (*frame.Codec, error) {
+func (l *Library) CodecFor(p config.PortSettings) (*frame.Codec, error) {
 	f, err := l.Get(p.FrameFormat)
 	if err != nil {
 		return nil, err

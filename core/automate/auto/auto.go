@@ -62,13 +62,13 @@ func (j *portJobs) stop(k kind) {
 func replyFromNow(p *session.Port) { jobsOf(p).replyFrom.Store(int64(p.Journal.Position())) }
 
 // ShowSwitches implements session.Automation.
-func (f *Feature) ShowSwitches(p *session.Port, profile *config.Profile) {
+func (f *Feature) ShowSwitches(p *session.Port, settings *config.PortSettings) {
 	if p == nil {
-		profile.AutoSend, profile.AutoReply = f.defaults.isOn(send), f.defaults.isOn(reply)
+		settings.AutoSend, settings.AutoReply = f.defaults.isOn(send), f.defaults.isOn(reply)
 		return
 	}
 	j := jobsOf(p)
-	profile.AutoSend, profile.AutoReply = j.owner(send) != nil, j.owner(reply) != nil
+	settings.AutoSend, settings.AutoReply = j.owner(send) != nil, j.owner(reply) != nil
 }
 
 // BeforeChange implements session.Automation. An assistant that changes what a job sends becomes its owner.

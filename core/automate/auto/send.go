@@ -16,7 +16,7 @@ func repeat(ctx context.Context, t session.Target) {
 	j, complaint := jobsOf(t.Port), ""
 	for ctx.Err() == nil {
 		changed := t.Changed()
-		interval := notify.Millis(t.Status().Profile.AutoSendIntervalMs)
+		interval := notify.Millis(t.Status().Settings.AutoSendIntervalMs)
 		due := j.lastBeat.Load().Add(interval)
 		select {
 		case <-ctx.Done():
@@ -43,11 +43,11 @@ func beat(ctx context.Context, t session.Target) error {
 		return nil // The job has ended, or the port is too busy for this beat.
 	}
 	defer release()
-	profile := t.Status().Profile
-	if profile.AutoSendPayload == "" {
+	settings := t.Status().Settings
+	if settings.AutoSendPayload == "" {
 		return errNoPayload
 	}
-	data, err := codec.Message(profile.AutoSendPayload, profile.AutoSendHex, profile.Encoding, profile.LineEnding)
+	data, err := codec.Message(settings.AutoSendPayload, settings.AutoSendHex, settings.Encoding, settings.LineEnding)
 	if err != nil {
 		return err
 	}

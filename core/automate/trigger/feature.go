@@ -79,7 +79,7 @@ func (f Feature) serve(ctx context.Context, job *session.Client, p *session.Port
 // It acts on the text from setAt on.
 func AutoReply(job context.Context, p *session.Port, setAt func() journal.Position) {
 	follow(job, p, &scriptRuns{}, func() ([]Trigger, journal.Position, bool) {
-		text := p.Status().Profile.AutoReplyPattern
+		text := p.Status().Settings.AutoReplyPattern
 		return []Trigger{{Pattern: text, Action: autoReply, Off: text == ""}}, setAt(), true
 	})
 }

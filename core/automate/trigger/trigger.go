@@ -51,7 +51,7 @@ type Trigger struct {
 }
 
 // Check says what is wrong with a trigger on a port with these settings.
-func (t Trigger) Check(profile config.Profile) error {
+func (t Trigger) Check(settings config.PortSettings) error {
 	compiled, err := regexp.Compile(t.Pattern)
 	switch {
 	case err != nil:
@@ -67,16 +67,16 @@ func (t Trigger) Check(profile config.Profile) error {
 	case t.Text != "" && t.Action == Bookmark:
 		return fmt.Errorf("a bookmark has no text, so leave out %q", t.Text)
 	}
-	_, err = t.reply(profile)
+	_, err = t.reply(settings)
 	return err
 }
 
 // reply returns what the trigger sends, if anything.
-func (t Trigger) reply(profile config.Profile) ([]byte, error) {
+func (t Trigger) reply(settings config.PortSettings) ([]byte, error) {
 	if t.Action != SendLine && t.Action != SendExactly {
 		return nil, nil
 	}
-	return config.QuickCommand{Data: t.Text, Escapes: t.Action == SendExactly}.Bytes(profile)
+	return config.QuickCommand{Data: t.Text, Escapes: t.Action == SendExactly}.Bytes(settings)
 }
 
 // Notice is what a Notify trigger last had to say. Number counts the port's notices.
@@ -110,7 +110,7 @@ func (t *table) current() (triggers []Trigger, setAt journal.Position) {
 func Set(p *session.Port, triggers []Trigger) (err error) {
 	triggers = slices.Clone(triggers)
 	for i, trigger := range triggers {
-		fault := trigger.Check(p.Status().Profile)
+		fault := trigger.Check(p.Status().Settings)
 		if i >= MaxTriggers {
 			fault = fmt.Errorf("a port may have %d triggers", MaxTriggers)
 		}

@@ -115,6 +115,6 @@ func TestAWrongTriggerNamesItsCause(t *testing.T) {
 		"is not an action":    {Pattern: "a", Action: "auto-reply"},
 		"needs its text":      {Pattern: "a", Action: trigger.RunScript},
 	} {
-		t.Run(want, func(t *testing.T) { require.ErrorContains(t, wrong.Check(config.Defaults().Profile), want) })
+		t.Run(want, func(t *testing.T) { require.ErrorContains(t, wrong.Check(config.Defaults().PortSettings), want) })
 	}
 }

@@ -60,7 +60,7 @@ type row struct {
 func newWatching(target session.Target, triggers []Trigger, from journal.Position, scripts *scriptRuns) *watching {
 	w := &watching{
 		target: target, triggers: triggers, scripts: scripts,
-		encoding: target.Status().Profile.Encoding, cursor: target.Journal.TextFrom(from),
+		encoding: target.Status().Settings.Encoding, cursor: target.Journal.TextFrom(from),
 	}
 	for _, t := range triggers {
 		switch {
@@ -76,7 +76,7 @@ func newWatching(target session.Target, triggers []Trigger, from journal.Positio
 
 func (w *watching) isFor(target session.Target, triggers []Trigger) bool {
 	return w != nil && w.target == target && slices.Equal(w.triggers, triggers) &&
-		w.encoding == target.Status().Profile.Encoding
+		w.encoding == target.Status().Settings.Encoding
 }
 
 // reached is the position up to which text has been acted on.
@@ -193,7 +193,7 @@ func (w *watching) isLooping(r *row, match watch.Match) bool {
 
 func (w *watching) reply(ctx context.Context, r *row) {
 	status, position := w.target.Status(), w.target.Journal.Position()
-	data, err := w.message(r.Trigger, status.Profile)
+	data, err := w.message(r.Trigger, status.Settings)
 	tried := false
 	if err == nil && len(data) > 0 {
 		tried, err = w.target.TrySend(ctx, data)
@@ -212,12 +212,12 @@ func (w *watching) reply(ctx context.Context, r *row) {
 	}
 }
 
-func (w *watching) message(t Trigger, profile config.Profile) ([]byte, error) {
+func (w *watching) message(t Trigger, settings config.PortSettings) ([]byte, error) {
 	if t.Action == autoReply {
-		return profile.Encoding.Encode(codec.Terminate(profile.AutoReplyResponse, profile.LineEnding))
+		return settings.Encoding.Encode(codec.Terminate(settings.AutoReplyResponse, settings.LineEnding))
 	}
-	profile.LineEnding = shell.LineEnding(w.target, t.Text, profile.LineEnding)
-	return t.reply(profile)
+	settings.LineEnding = shell.LineEnding(w.target, t.Text, settings.LineEnding)
+	return t.reply(settings)
 }
 
 func (w *watching) noteFault(r *row, err error) {

@@ -135,6 +135,6 @@ func (s *Service) showsConsole(p *session.Port) bool {
 	if end == 0 || s.HasAnswered(p) {
 		return false
 	}
-	kind, sure := detect.Judge(p.Journal.TextBefore(end, enough), p.Status().Profile.Encoding)
+	kind, sure := detect.Judge(p.Journal.TextBefore(end, enough), p.Status().Settings.Encoding)
 	return sure && kind != detect.ModbusRTU && BusOptions(p).Framing != modbus.ASCII || kind == detect.Shell
 }

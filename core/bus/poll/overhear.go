@@ -28,7 +28,7 @@ type listener struct {
 
 // HeardFraming is that of the port's frame format if that is Modbus, and otherwise its own master's.
 func HeardFraming(p *session.Port) modbus.Framing {
-	profile := p.Status().Profile
+	profile := p.Status().Settings
 	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus &&
 		slices.Contains(frame.Presets(), profile.FrameFormat) {
 		return modbus.Framing(strings.ToUpper(name))
@@ -39,7 +39,7 @@ func HeardFraming(p *session.Port) modbus.Framing {
 // Overhears reports whether a port is used to sniff: it cannot transmit, or its frame format is Modbus.
 func Overhears(p *session.Port) bool {
 	s := p.Status()
-	return s.CheckCanTransmit() != nil || frame.Format{Preset: s.Profile.FrameFormat}.IsModbus()
+	return s.CheckCanTransmit() != nil || frame.Format{Preset: s.Settings.FrameFormat}.IsModbus()
 }
 
 // overhear fills the table from other masters' traffic, scrollback first, for as long as the port Overhears and ctx

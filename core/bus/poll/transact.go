@@ -17,7 +17,7 @@ var errHeld = errors.New("polling is held")
 
 // BusOptions returns a port's Modbus settings.
 func BusOptions(p *session.Port) modbus.Options {
-	profile := p.Status().Profile
+	profile := p.Status().Settings
 	return modbus.Options{
 		Framing: modbus.Framing(profile.ModbusFraming), Timeout: notify.Millis(profile.ModbusTimeoutMs),
 		LocalEcho: profile.ModbusLocalEcho, AnySlave: profile.ModbusAnySlave,

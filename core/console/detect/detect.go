@@ -91,7 +91,7 @@ func Speed(ctx context.Context, c *session.Client, t session.Target, request Req
 	s := search{Request: request, Result: Result{Kind: Silent}}
 	err := c.Exclusive(ctx, t, "detecting the speed", request.intent(),
 		func(ctx context.Context, wire *session.Wire) error {
-			s.wire, s.encoding = wire, t.Status().Profile.Encoding
+			s.wire, s.encoding = wire, t.Status().Settings.Encoding
 			return s.run(ctx)
 		})
 	return s.Result, err
@@ -99,7 +99,7 @@ func Speed(ctx context.Context, c *session.Client, t session.Target, request Req
 
 // SoundsGarbled reports whether the last text that a port has received at its speed looks like the wrong speed.
 func SoundsGarbled(p *session.Port) bool {
-	return Garbled(p.Journal.Tail(p.SpeedSince(), enough), p.Status().Profile.Encoding)
+	return Garbled(p.Journal.Tail(p.SpeedSince(), enough), p.Status().Settings.Encoding)
 }
 
 type search struct {

@@ -95,7 +95,7 @@ func TestThePortIsLeftAtTheSpeedFoundAndNothingIsSent(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 19200, found.BaudRate)
 	require.Equal(t, 19200, b.Boards.Device("board").Settings().BaudRate)
-	require.Equal(t, 19200, target.Status().Profile.Line.BaudRate)
+	require.Equal(t, 19200, target.Status().Settings.Line.BaudRate)
 	require.False(t, detect.SoundsGarbled(target.Port))
 	_, sent := target.Counters()
 	require.Zero(t, sent)

@@ -169,7 +169,7 @@ func (s *Service) Receive(
 func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, r Request, what *coded.Message,
 	protocol func(context.Context, *remote, xyzmodem.Options) error,
 ) error {
-	command, err := t.Status().Profile.Encoding.Encode(codec.Terminate(r.Command, "LF"))
+	command, err := t.Status().Settings.Encoding.Encode(codec.Terminate(r.Command, "LF"))
 	if err != nil {
 		return session.BadArgument(err)
 	}
@@ -184,7 +184,7 @@ func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, 
 		}
 		wire.TakeUnread(!r.Start)
 		t.NoteCoded("transfer_begun", "Transfer (%s): %v", c.Title(), what)
-		far := &remote{Wire: wire, encoding: t.Status().Profile.Encoding, timeout: r.Timeout}
+		far := &remote{Wire: wire, encoding: t.Status().Settings.Encoding, timeout: r.Timeout}
 		var err error
 		if r.Start && r.Command != "" {
 			err = far.typeCommand(ctx, command)

@@ -28,7 +28,7 @@ func LineEnding(t session.Target, line, fallback string) string {
 	if t.Check() != nil {
 		return fallback
 	}
-	profile := t.Status().Profile
+	profile := t.Status().Settings
 	if !profile.AdaptsLineEnding() {
 		if profile.LineEnding == "None" {
 			return fallback

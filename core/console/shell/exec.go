@@ -54,7 +54,7 @@ func exec(ctx context.Context, c *session.Client, t session.Target, command stri
 	if err := t.Check(); err != nil {
 		return result, err
 	}
-	encoding := t.Status().Profile.Encoding
+	encoding := t.Status().Settings.Encoding
 	raw, err := encoding.Encode(command)
 	if err == nil && (len(raw) > MaxCommand || strings.Contains(command, "\x00")) {
 		err = fmt.Errorf("a command may have %d KiB at most, and no NUL", MaxCommand>>10)
@@ -107,7 +107,7 @@ func Resume(
 	if err := t.Check(); err != nil {
 		return result, err
 	}
-	encoding := t.Status().Profile.Encoding
+	encoding := t.Status().Settings.Encoding
 	intent := access.Intent{Action: "wait on for a shell command"}
 	var line []byte
 	if input != nil {

@@ -63,7 +63,7 @@ func lastOutput(t session.Target, since journal.Position) string {
 }
 
 func rawTail(t session.Target, since journal.Position) string {
-	return vt.PlainText(t.Status().Profile.Encoding, t.Journal.Tail(since, tailLength))
+	return vt.PlainText(t.Status().Settings.Encoding, t.Journal.Tail(since, tailLength))
 }
 
 // promptRow is the unfinished line that the open port's text ends in.

@@ -79,7 +79,7 @@ func Press(ctx context.Context, c *session.Client, t session.Target, keys []stri
 }
 
 func encodeKeys(p *session.Port, keys []string) ([][]byte, error) {
-	modes, encoding := Of(p).Snapshot().Modes, p.Status().Profile.Encoding
+	modes, encoding := Of(p).Snapshot().Modes, p.Status().Settings.Encoding
 	presses := make([][]byte, len(keys))
 	for i, key := range keys {
 		text, named := modes.Key(key)

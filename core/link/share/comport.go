@@ -166,7 +166,7 @@ func (s *comPortServer) change(what string, apply func(*session.Lease) error) (r
 // setControlLine acknowledges a watcher's request, and one for a line that the port lacks: pyserial does not open
 // otherwise.
 func (s *comPortServer) setControlLine(m telnet.Message) (telnet.Message, error) {
-	group, lines := m.Topic().Value, s.target.Status().Profile.Lines
+	group, lines := m.Topic().Value, s.target.Status().Settings.Lines
 	lines.DTR = lines.DTR || !s.pairDue.IsZero()
 	level := &lines.DTR
 	if group == telnet.AskRTS {

@@ -144,7 +144,7 @@ func newUBX(Format, content) protocol {
 		Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2,
 	})}
 }
-func ubxFields(fields ...Field) []number {
+func withClassAndID(fields ...Field) []number {
 	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
 	if err != nil {
 		panic(err)
@@ -163,12 +163,12 @@ var (
 		0x0601: "CFG-MSG", 0x0608: "CFG-RATE", 0x068A: "CFG-VALSET", 0x068B: "CFG-VALGET", 0x0A04: "MON-VER",
 		0x0A09: "MON-HW",
 	}
-	ubxHeader = ubxFields()
+	ubxHeader = withClassAndID()
 	ubxFields = map[string][]number{
-		"NAV-POSLLH": ubxFields(Field{"longitude", ubxPayload + 4, "i32le", 1e-7},
+		"NAV-POSLLH": withClassAndID(Field{"longitude", ubxPayload + 4, "i32le", 1e-7},
 			Field{"latitude", ubxPayload + 8, "i32le", 1e-7},
 			Field{"altitude", ubxPayload + 16, "i32le", 1e-3}),
-		"NAV-PVT": ubxFields(Field{"fix", ubxPayload + 20, "u8", 0}, Field{"satellites", ubxPayload + 23, "u8", 0},
+		"NAV-PVT": withClassAndID(Field{"fix", ubxPayload + 20, "u8", 0}, Field{"satellites", ubxPayload + 23, "u8", 0},
 			Field{"longitude", ubxPayload + 24, "i32le", 1e-7}, Field{"latitude", ubxPayload + 28, "i32le", 1e-7},
 			Field{"altitude", ubxPayload + 36, "i32le", 1e-3}, Field{"speed_ms", ubxPayload + 60, "i32le", 1e-3}),
 	}

@@ -137,7 +137,7 @@ func (c *console) encode(input string) ([]byte, error) {
 	if format != asFrame {
 		return codec.Message(input, format == asHex, values.Encoding, shell.LineEnding(c.Target(), input, values.LineEnding))
 	}
-	frames, err := c.Formats.CodecFor(values.Profile)
+	frames, err := c.Formats.CodecFor(values.PortSettings)
 	if err != nil {
 		return nil, err
 	}
@@ -150,10 +150,10 @@ func (c *console) inputHint() string {
 		return kit.Tr("A file is read-only")
 	case status.CheckCanTransmit() != nil:
 		return kit.Tr("Listening only")
-	case format == asFrame && status.Profile.FrameFormat == "":
+	case format == asFrame && status.Settings.FrameFormat == "":
 		return kit.Tr("Choose a format in the Frames view first")
 	case format == asFrame:
-		return kit.Tr("A payload to wrap in %s", status.Profile.FrameFormat)
+		return kit.Tr("A payload to wrap in %s", status.Settings.FrameFormat)
 	case format == asHex:
 		return "01 03 00 0A"
 	case c.forFrames:

@@ -34,7 +34,7 @@ func SendQuick(s *kit.Scope, q config.QuickCommand) {
 }
 
 func quickBytes(s *kit.Scope, q config.QuickCommand) ([]byte, error) {
-	profile := s.Values().Profile
+	profile := s.Values().PortSettings
 	if q.Checksum != config.Framed {
 		profile.LineEnding = shell.LineEnding(s.Target(), q.Data, profile.LineEnding)
 		return q.Bytes(profile)
@@ -51,7 +51,7 @@ func quickBytes(s *kit.Scope, q config.QuickCommand) ([]byte, error) {
 }
 
 // payloadOf returns a command's own bytes, with no frame and no line ending.
-func payloadOf(q config.QuickCommand, profile config.Profile) ([]byte, error) {
+func payloadOf(q config.QuickCommand, profile config.PortSettings) ([]byte, error) {
 	q.Checksum, profile.LineEnding = "", "None"
 	return q.Bytes(profile)
 }
@@ -101,7 +101,7 @@ func EditQuickCommands(s *kit.Scope) {
 					q.Checksum = config.Framed
 				}
 			}
-			return quickRow(q, s.Values().Profile, func(name string) error { return scripts.CheckName(s, name) })
+			return quickRow(q, s.Values().PortSettings, func(name string) error { return scripts.CheckName(s, name) })
 		},
 		check: func(commands []config.QuickCommand) error {
 			for i, q := range commands {
@@ -120,7 +120,7 @@ func EditQuickCommands(s *kit.Scope) {
 }
 
 func quickRow(
-	q config.QuickCommand, profile config.Profile, checkScript func(name string) error,
+	q config.QuickCommand, profile config.PortSettings, checkScript func(name string) error,
 ) listRow[config.QuickCommand] {
 	const plain, withEscapes, hex, runsScript = 0, 1, 2, 3
 	name, data := kit.NewEntry(q.Name, kit.Tr("Name")), kit.NewEntry(q.Data, kit.Tr("What to send"))

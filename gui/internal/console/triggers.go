@@ -50,7 +50,7 @@ func triggerRow(s *kit.Scope, t trigger.Trigger) listRow[trigger.Trigger] {
 			if t.Action == trigger.Bookmark {
 				t.Text = ""
 			}
-			err := t.Check(s.Values().Profile)
+			err := t.Check(s.Values().PortSettings)
 			if err == nil && t.Action == trigger.RunScript {
 				err = scripts.CheckName(s, t.Text)
 			}

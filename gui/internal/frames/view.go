@@ -162,7 +162,7 @@ func (v *view) delete(name string) {
 
 // follow decodes the scrollback again when the format or the filter has changed.
 func (v *view) follow() {
-	c, err := v.Formats.CodecFor(v.Values().Profile)
+	c, err := v.Formats.CodecFor(v.Values().PortSettings)
 	wanted := choice{filter: *v.filter}
 	switch {
 	case errors.Is(err, formats.ErrNoFormat):

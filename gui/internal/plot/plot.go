@@ -89,7 +89,7 @@ func (v *view) wantedSource() (wanted source, hint string) {
 	if status.IsRecording() {
 		wanted.loaded = status.OpenedAt
 	}
-	format, err := v.Formats.CodecFor(status.Profile)
+	format, err := v.Formats.CodecFor(status.Settings)
 	switch {
 	case v.choices.Registers || v.choices.Frames && err == nil && format.Format.IsModbus():
 		wanted.format, wanted.rows = frame.ForModbus(poll.HeardFraming(v.Session())), v.PLC.Table(v.Session()).Sources()
@@ -100,7 +100,7 @@ func (v *view) wantedSource() (wanted source, hint string) {
 		wanted.format = format.Format
 		return wanted, kit.Tr("The fields of received frames are plotted. Add some to the format in the Frames view.")
 	}
-	wanted.format = frame.Format{Preset: frame.Numbers, Prefix: v.choices.Prefix, Encoding: status.Profile.Encoding}
+	wanted.format = frame.Format{Preset: frame.Numbers, Prefix: v.choices.Prefix, Encoding: status.Settings.Encoding}
 	if v.choices.Prefix != "" {
 		return wanted, kit.Tr("No line has numbers after %q yet.", v.choices.Prefix)
 	}

@@ -78,7 +78,7 @@ func (a serialReadArgs) check() error {
 }
 
 func serialWrite(ctx context.Context, c *call, t session.Target, a serialWriteArgs) (*result, error) {
-	data, err := codec.Message(a.Data, a.Encoding == "hex", t.Status().Profile.Encoding, "None")
+	data, err := codec.Message(a.Data, a.Encoding == "hex", t.Status().Settings.Encoding, "None")
 	if err != nil {
 		return nil, badArgument("data", err)
 	}
@@ -117,7 +117,7 @@ const wrongSpeedNote = "This does not look like text. If it should be, the speed
 
 // speedNote is for a reply that was read as text.
 func speedNote(reply session.Reply, t session.Target) string {
-	return noteIf(detect.Garbled(reply.Raw[reply.AtOldSpeed:], t.Status().Profile.Encoding), wrongSpeedNote)
+	return noteIf(detect.Garbled(reply.Raw[reply.AtOldSpeed:], t.Status().Settings.Encoding), wrongSpeedNote)
 }
 
 // withoutMarkers removes what serial_exec has wrapped a command in.
@@ -132,7 +132,7 @@ func reportOf(reply session.Reply) readReport {
 }
 
 func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs) (*result, error) {
-	options := expect.Options{Encoding: t.Status().Profile.Encoding, UntilLine: a.Until == "line", MaxBytes: a.MaxBytes}
+	options := expect.Options{Encoding: t.Status().Settings.Encoding, UntilLine: a.Until == "line", MaxBytes: a.MaxBytes}
 	options.BreakOnCR = t.Status().View.CRBreaks
 	if a.Until == "sequence" {
 		options.Until = a.Terminator
@@ -161,7 +161,7 @@ func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs
 }
 
 func serialRunCommand(ctx context.Context, c *call, t session.Target, a runCommandArgs) (*result, error) {
-	line, encoding := a.Command+codec.Ending(a.LineEnding), t.Status().Profile.Encoding
+	line, encoding := a.Command+codec.Ending(a.LineEnding), t.Status().Settings.Encoding
 	data, err := encoding.Encode(line)
 	if err != nil {
 		return nil, badArgument("command", err)

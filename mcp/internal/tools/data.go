@@ -68,7 +68,7 @@ func dataTools() []Tool {
 func send(ctx context.Context, c *call, a sendArgs) (*result, error) {
 	// Bad hex is the caller's mistake whether or not a port is open, so it is reported first.
 	target, missing := c.client.Resolve(ctx, "")
-	profile := c.Hub.Values(target.Port).Profile
+	profile := c.Hub.Values(target.Port).PortSettings
 	data, err := codec.Message(a.Data, a.Hex, profile.Encoding, cmp.Or(a.LineEnding, profile.LineEnding))
 	if err := cmp.Or(badArgument("data", err), missing); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func read(ctx context.Context, c *call, a readArgs) (*result, error) {
 	}
 	options := expect.Options{Encoding: expect.Bytes, MaxBytes: a.MaxBytes}
 	if a.Format == "text" {
-		options.Encoding = target.Status().Profile.Encoding
+		options.Encoding = target.Status().Settings.Encoding
 	}
 	reply, err := c.client.Read(ctx, target, session.Wait{
 		Options: options, Timeout: notify.Millis(a.TimeoutMs), Any: true,
@@ -132,7 +132,7 @@ func sendCommand(ctx context.Context, c *call, a sendCommandArgs) (*result, erro
 	if err != nil {
 		return nil, err
 	}
-	command, encoding := codec.Terminate(a.Command, "CRLF"), target.Status().Profile.Encoding
+	command, encoding := codec.Terminate(a.Command, "CRLF"), target.Status().Settings.Encoding
 	data, err := encoding.Encode(command)
 	if err != nil {
 		return nil, badArgument("command", err)

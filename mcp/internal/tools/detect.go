@@ -35,7 +35,7 @@ type detectReport struct {
 }
 
 func serialDetect(ctx context.Context, c *call, t session.Target, a detectArgs) (*result, error) {
-	encoding := t.Status().Profile.Encoding
+	encoding := t.Status().Settings.Encoding
 	probe, err := encoding.Encode(a.Probe)
 	if err != nil {
 		return nil, badArgument("probe", err)

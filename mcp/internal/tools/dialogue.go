@@ -80,7 +80,7 @@ func (d *dialogue) followTool() {
 func (d *dialogue) send(ctx context.Context, c *call, t session.Target, a sendLineArgs) (*result, error) {
 	const mostEchoes = 16
 	line := a.Text + codec.Ending(cmp.Or(a.LineEnding, shell.LineEnding(t, a.Text, "lf")))
-	data, err := t.Status().Profile.Encoding.Encode(line)
+	data, err := t.Status().Settings.Encoding.Encode(line)
 	if err != nil || len(data) == 0 {
 		return nil, cmp.Or(err, errors.New("there is nothing to send"))
 	}
@@ -106,7 +106,7 @@ func (d *dialogue) expect(ctx context.Context, c *call, t session.Target, a expe
 		From: new(t.Journal.OffsetAt(at.position)), Timeout: time.Duration(a.Timeout * float64(time.Second)),
 	}
 	request.Options = watch.Options{
-		Encoding: t.Status().Profile.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine},
+		Encoding: t.Status().Settings.Encoding, Patterns: []*regexp.Regexp{compiled}, WholeLine: []bool{wholeLine},
 		Context: lastLines,
 	}
 	request.Echo, request.Habit, at.unanswered = at.unanswered, at.habit, nil

@@ -82,7 +82,7 @@ func (a framesArgs) check() error {
 
 // codec takes a preset or a saved format, with what the other arguments add to it.
 func (a formatArgs) codec(c *call, t session.Target) (*frame.Codec, error) {
-	profile := t.Status().Profile
+	profile := t.Status().Settings
 	var f frame.Format
 	bounded := a.Start != "" || a.End != "" || a.Size != 0 || a.LengthAt != nil || a.LengthType != ""
 	if a.Preset != "" || !bounded {

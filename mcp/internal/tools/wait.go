@@ -133,7 +133,7 @@ type waitReport struct {
 }
 
 func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*result, error) {
-	request, err := a.request(t.Status().Profile.Encoding, shell.LineEnding(t, valueOr(a.Send, ""), "lf"))
+	request, err := a.request(t.Status().Settings.Encoding, shell.LineEnding(t, valueOr(a.Send, ""), "lf"))
 	if err != nil {
 		return nil, err
 	}
