@@ -141,11 +141,15 @@ func TestJobsAreListedStoppedAndSetForOnePort(t *testing.T) {
 func TestAHugeListIsRefusedInAFewTimesItsSize(t *testing.T) {
 	app := startHeadless(t, rig.NewPty(t).Name)
 	ai, before := app.client("agent"), app.peakMemory()
+	overhead := 1.0
+	if hasRaceDetector() { // It keeps a shadow of all memory.
+		overhead = 4
+	}
 	list := "[" + strings.Repeat(`{"":0},`, 580_000) + "0]"
 	ai.Fails("serial_screen", `{"keys":`+list+`}`, -32602, "2000 items at most")
-	require.Less(t, app.peakMemory()-before, 30.0)
+	require.Less(t, app.peakMemory()-before, 30*overhead)
 	ai.Fails("serial_screen", `{"keys":"[`+strings.Repeat("0,", 2_000_000)+`0]"}`, -32602, "2000 items at most")
-	require.Less(t, app.peakMemory()-before, 80.0)
+	require.Less(t, app.peakMemory()-before, 80*overhead)
 }
 
 func TestTheQueuedWritesOfAClientThatHasLeftAreNeverSent(t *testing.T) {
