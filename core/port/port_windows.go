@@ -58,8 +58,8 @@ func openSystem(name string, s uart.Settings, l uart.Lines) (Device, error) {
 }
 
 func explainOpen(err error) error {
-	if coded, ok := errors.AsType[*serial.PortError](err); ok {
-		switch coded.Code() {
+	if known, ok := errors.AsType[*serial.PortError](err); ok {
+		switch known.Code() {
 		case serial.PortNotFound:
 			return coded.Errorf("check_cable", "%w; check the name and the cable", ErrNotFound)
 		case serial.PortBusy:
