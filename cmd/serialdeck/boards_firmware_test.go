@@ -106,7 +106,12 @@ func TestBoardHardFaultIsPlacedAsByAddr2line(t *testing.T) {
 	whole, places := crashOf("DISCARD=")
 	require.Len(t, places, 2)
 	for address, ours := range places {
-		require.Equal(t, addr2line(t, "arm-none-eabi-", whole, address), ours)
+		at, err := strconv.ParseUint(address, 0, 32)
+		require.NoError(t, err)
+		if isReturn := at%2 == 1; isReturn { // lr has the Thumb bit, and points behind the call.
+			at -= 2
+		}
+		require.Equal(t, addr2line(t, "arm-none-eabi-", whole, fmt.Sprintf("%#x", at)), ours)
 	}
 	require.Contains(t, fmt.Sprint(places), "store_sample@crash.c:50")
 

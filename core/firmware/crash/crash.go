@@ -9,6 +9,7 @@ package crash
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/firmware/symbols"
 	"serialdeck/core/record/journal"
@@ -24,13 +25,20 @@ type Crash struct {
 	Offset      int64
 	Position    journal.Position
 	Kind, Cause string
-	// Frames has the innermost first.
-	Frames []Frame
+	// Frames has the innermost first. They are the faulting core's alone.
+	Frames     []Frame
+	OtherCores []Core
 	// Faults says in words what the fault registers hold.
 	Faults []Remark
 	// Warnings say why the places may be wrong, or are missing.
 	Warnings []string
 	Lines    []Line
+}
+
+// Core is where another core was at the time.
+type Core struct {
+	Number int
+	Frames []Frame
 }
 
 // Frame is one step of the way to a crash. An address with inlined calls gives several.
@@ -44,6 +52,9 @@ type Frame struct {
 	Inlined bool
 	// Offset is that of the line that shows it.
 	Offset int64
+
+	// isReturn marks an address that follows a call.
+	isReturn bool
 }
 
 // Remark is something to say about the line at an offset.
@@ -93,8 +104,15 @@ func (c Crash) Summary() string {
 	if len(c.Frames) == 0 {
 		return c.Cause
 	}
-	return c.Cause + ", in " + c.Frames[0].Where()
+	first := slices.IndexFunc(c.Frames, func(f Frame) bool { return !panicCode.MatchString(f.Function) })
+	return c.Cause + ", in " + c.Frames[max(first, 0)].Where()
 }
+
+// panicCode names the functions that only report a crash.
+var panicCode = regexp.MustCompile(`^(?:` +
+	`panic_abort|esp_system_abort|abort|invoke_abort|__assert_func|_esp_error_check_failed|__stack_chk_fail|` +
+	`vApplicationStackOverflowHook|task_wdt_isr|task_wdt_timeout_handling|esp_crosscore_isr|_xt_lowint1|` +
+	`assert_post_action|dump_backtrace|unwind_backtrace|show_stack|dump_stack|dump_stack_lvl|v?panic)(?:\.|$)`)
 
 // Details returns the lines that explain the crash.
 func (c Crash) Details() (lines []string) {
@@ -103,6 +121,11 @@ func (c Crash) Details() (lines []string) {
 	}
 	for _, frame := range c.Frames {
 		lines = append(lines, frame.String())
+	}
+	for _, core := range c.OtherCores {
+		for _, frame := range core.Frames {
+			lines = append(lines, fmt.Sprintf("core %d: %s", core.Number, frame))
+		}
 	}
 	return append(lines, c.Warnings...)
 }
@@ -115,7 +138,11 @@ func (c Crash) Remarks() []Remark {
 		remarks = append(remarks, Remark{Offset: c.Offset, Text: warning})
 	}
 	remarks = append(remarks, c.Faults...)
-	for _, frame := range c.Frames {
+	frames := slices.Clone(c.Frames)
+	for _, core := range c.OtherCores {
+		frames = append(frames, core.Frames...)
+	}
+	for _, frame := range frames {
 		if frame.Address != 0 && frame.Function != "" {
 			remarks = append(remarks, Remark{Offset: frame.Offset, Text: frame.String()})
 		}

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -41,6 +42,11 @@ func outline(c crash.Crash) string {
 		}
 		frames = append(frames, strings.TrimPrefix(f.Source+":", "backtrace:")+text)
 	}
+	for _, core := range c.OtherCores {
+		for _, f := range core.Frames {
+			frames = append(frames, fmt.Sprintf("core%d:%s", core.Number, f.Where()))
+		}
+	}
 	for _, fault := range c.Faults {
 		faults = append(faults, fault.Text)
 	}
@@ -49,16 +55,19 @@ func outline(c crash.Crash) string {
 	}, " | "))
 }
 
-// Each dump comes twice, in colour or not, cut anywhere, among ordinary lines.
+// Each dump comes twice, in colour or not, with another terminal's times or not, cut anywhere, among ordinary lines.
 func TestEveryDumpIsRecognisedHoweverItArrives(t *testing.T) {
 	file, err := os.ReadFile("testdata/dumps.txt")
 	require.NoError(t, err)
-	for _, sample := range strings.Split(string(file), "=== ")[1:] {
-		want, dump, _ := strings.Cut(sample, "\n")
+	for _, sample := range strings.Split("\n"+string(file), "\n=== ")[1:] {
+		want, dump, _ := strings.Cut(sample+"\n", "\n")
 		for seed := range uint64(6) {
 			random, p := rand.New(rand.NewPCG(seed, 17)), newPort(t)
 			between := strings.Repeat("I (10) app: running\n", int(seed%3*5))
 			text := between + dump + between + dump
+			if stamp := []string{"", "[10:00:00.100] ", "10:00:00.100 -> "}[seed/2]; stamp != "" {
+				text = stamp + strings.ReplaceAll(text, "\n", "\n"+stamp) + "\n"
+			}
 			if seed%2 == 1 {
 				text = strings.ReplaceAll(text, "\n", "\x1b[0m\n\x1b[1;31m")
 			}
@@ -81,6 +90,29 @@ func TestEveryDumpIsRecognisedHoweverItArrives(t *testing.T) {
 	}
 }
 
+// A board that is flashed with other firmware prints another kind of dump, and not always after a boot line.
+func TestADumpOfAnotherKindIsACrashOfItsOwn(t *testing.T) {
+	file, err := os.ReadFile("testdata/dumps.txt")
+	require.NoError(t, err)
+	samples := strings.Split("\n"+string(file), "\n=== ")[1:]
+	for _, first := range samples {
+		for _, second := range samples {
+			firstWant, firstDump, _ := strings.Cut(first+"\n", "\n")
+			secondWant, secondDump, _ := strings.Cut(second+"\n", "\n")
+			if firstWant == "none" || secondWant == "none" || strings.Fields(first)[0] == strings.Fields(second)[0] {
+				continue
+			}
+			if strings.HasPrefix(secondWant, "cortex-m") { // Any dump has the word "fault", so that begins none inside one.
+				firstDump += strings.Repeat("up\n", 8)
+			}
+			p := newPort(t)
+			say(p, firstDump+secondDump)
+			crashes := crash.Scan(t.Context(), p).Crashes
+			assert.Equal(t, secondWant, outline(crashes[len(crashes)-1]), "after %s", firstWant)
+		}
+	}
+}
+
 func TestAnELFFilePlacesACrash(t *testing.T) {
 	p := newPort(t)
 	require.NoError(t, crash.ChooseELF(p, demoELF))
@@ -89,7 +121,7 @@ func TestAnELFFilePlacesACrash(t *testing.T) {
 		"CFSR PRECISERR: a bus error on a data access at 0xf0000000",
 		"HFSR FORCED: another fault was escalated to a hard fault",
 		"pc 0x0000010e store_sample at crash.c:50 (inlined)", "pc 0x0000010e read_sensor at crash.c:54",
-		"lr 0x0000012b start at crash.c:61",
+		"lr 0x0000012b start at crash.c:60",
 	}, crash.Scan(t.Context(), p).Crashes[0].Details())
 
 	say(p, "HardFault pc=0x20000000 lr=0x4\n")
@@ -165,4 +197,27 @@ func TestACrashOutlivesTheScrollbackAndALastLineNeedsNoEnding(t *testing.T) {
 	require.Equal(t, 201, list.Dropped)
 	require.Equal(t, "BusFault", list.Crashes[0].Cause)
 	require.EqualValues(t, 0x1000+1199, list.Crashes[999].Frames[0].Address)
+}
+
+func TestTheSummaryNamesTheFirstFramePastThePanicsOwnCode(t *testing.T) {
+	p := newPort(t)
+	say(p, "Kernel panic - not syncing: too hot\n dump_backtrace+0x9c/0x100\n dump_stack_lvl+0x60/0x80\n"+
+		" panic+0x17c/0x33c\n check_heat+0x20/0x30\n")
+	require.Equal(t, "Kernel panic - not syncing: too hot, in check_heat", crash.Scan(t.Context(), p).Crashes[0].Summary())
+}
+
+// After a call that never returns, the next address can be the start of another function.
+func TestAReturnAddressIsNotInTheFunctionThatBeginsThere(t *testing.T) {
+	table, err := symbols.Open(demoELF)
+	require.NoError(t, err)
+	next := uint64(0x10e)
+	for !table.BeginsFunction(next) {
+		next++
+	}
+	p := newPort(t)
+	require.NoError(t, crash.ChooseELF(p, demoELF))
+	say(p, fmt.Sprintf("HardFault pc=%#x lr=%#x\n", next, next|1))
+	frames := crash.Scan(t.Context(), p).Crashes[0].Frames
+	require.Equal(t, "start", frames[0].Function)
+	require.NotEqual(t, "start", frames[len(frames)-1].Function)
 }

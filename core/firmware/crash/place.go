@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"debug/elf"
 	"fmt"
 	"serialdeck/core/firmware/symbols"
 	"slices"
@@ -64,9 +65,25 @@ func (r *report) placeFrames(c *Crash, table *symbols.Table, flashedAt time.Time
 		}
 		return
 	}
-	var frames []Frame
-	for _, frame := range c.Frames {
-		places := table.Lookup(frame.Address)
+	c.Frames = placeAll(table, c.Frames)
+	for i, core := range c.OtherCores {
+		c.OtherCores[i].Frames = placeAll(table, core.Frames)
+	}
+	warning := mismatch(table, r.boardHash, flashedAt)
+	switch {
+	case warning != "":
+		c.Warnings = []string{warning}
+	case r.boardHash == "" && table.Modified.After(c.Time):
+		c.Warnings = []string{"The ELF file is newer than this crash, so its places may be wrong."}
+	case !slices.ContainsFunc(c.Frames, func(f Frame) bool { return f.Function != "" }):
+		c.Warnings = []string{"None of the addresses is in the ELF file. It may be another program's."}
+	}
+}
+
+// placeAll gives an address with inlined calls several frames. It drops a word of the stack that is no code.
+func placeAll(table *symbols.Table, unplaced []Frame) (frames []Frame) {
+	for _, frame := range unplaced {
+		places := placesOf(table, frame)
 		if places == nil && frame.Source != fromStack {
 			frames = append(frames, frame)
 		}
@@ -75,14 +92,19 @@ func (r *report) placeFrames(c *Crash, table *symbols.Table, flashedAt time.Time
 			frames = append(frames, frame)
 		}
 	}
-	c.Frames = frames
-	warning := mismatch(table, r.boardHash, flashedAt)
-	switch {
-	case warning != "":
-		c.Warnings = []string{warning}
-	case r.boardHash == "" && table.Modified.After(c.Time):
-		c.Warnings = []string{"The ELF file is newer than this crash, so its places may be wrong."}
-	case !slices.ContainsFunc(frames, func(f Frame) bool { return f.Function != "" }):
-		c.Warnings = []string{"None of the addresses is in the ELF file. It may be another program's."}
+	return frames
+}
+
+// placesOf looks a return address up inside its call. What follows the call may be another line, or another function.
+func placesOf(table *symbols.Table, f Frame) []symbols.Place {
+	isInsideCall := table.Machine == elf.EM_XTENSA && f.Source == "backtrace"
+	isPointer := f.Source == fromStack && table.BeginsFunction(f.Address)
+	if !f.isReturn || isInsideCall || isPointer {
+		return table.Lookup(f.Address)
 	}
+	address := f.Address
+	if table.Machine == elf.EM_ARM {
+		address &^= 1 // The Thumb bit.
+	}
+	return table.Lookup(address - 1)
 }

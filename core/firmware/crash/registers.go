@@ -26,7 +26,7 @@ func (c *Crash) addRegister(name string, pattern *regexp.Regexp) {
 	for _, line := range c.Lines {
 		for _, groups := range pattern.FindAllStringSubmatch(line.Text, -1) {
 			if address := parseHex(groups[1]); address>>8 != exceptionReturn {
-				c.Frames = append(c.Frames, Frame{Address: address, Source: name, Offset: line.Offset})
+				c.Frames = append(c.Frames, Frame{Address: address, Source: name, Offset: line.Offset, isReturn: name != "pc"})
 				return
 			}
 		}
@@ -56,7 +56,7 @@ var (
 	}
 	// notAnException finds the panics for which ESP-IDF puts a code of its own, or none, into the cause register.
 	notAnException = regexp.MustCompile(`(?i)wdt|watchdog|debug exception|double exception|cache|coprocessor|` +
-		`protection|abort|assert|overflow`)
+		`protection|abort|assert|overflow|watchpoint|smashing|error_check`)
 )
 
 func (c *Crash) explainCode(name string, pattern *regexp.Regexp, meanings map[uint64]meaning, address *regexp.Regexp) {

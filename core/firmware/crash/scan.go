@@ -14,7 +14,7 @@ import (
 const (
 	longestLine = 2048
 	// A crash keeps this many lines, and ends after this many in a row that are not its own.
-	mostLines, mostStrays = 200, 8
+	mostLines, mostStrays = 400, 8
 	// mostCrashes bounds the list. The first half of it stays, since the first crash is often the cause of the rest.
 	mostCrashes = 1000
 	// quietTime is how long a line with no ending has to stand before it counts.
@@ -28,6 +28,8 @@ type report struct {
 	// start is what its first line was recognised by.
 	start  string
 	strays int
+	// isSealed says that nothing joins it any more.
+	isSealed bool
 	// boardHash is the start of its ELF file's hash, if the board has printed that.
 	boardHash string
 	// placed is the crash as the source places it. It is nil after a line has been added.
@@ -41,6 +43,7 @@ func (r *report) add(line Line) (goesOn bool) {
 		r.strays = 0
 	}
 	r.Lines, r.placed = append(r.Lines, line), nil
+	r.noteSeal(line)
 	if r.dialect.ends.MatchString(line.Text) {
 		return false
 	}
@@ -48,6 +51,10 @@ func (r *report) add(line Line) (goesOn bool) {
 		r.Lines = r.Lines[:max(len(r.Lines)-r.strays, 1)]
 	}
 	return r.strays < mostStrays && len(r.Lines) < mostLines
+}
+
+func (r *report) noteSeal(line Line) {
+	r.isSealed = r.isSealed || r.dialect.seals != nil && r.dialect.seals.MatchString(line.Text)
 }
 
 // scanner reads a journal's received text, once.
@@ -135,7 +142,7 @@ func (s *scanner) endLine(end journal.Position) {
 		return
 	}
 	text := vt.Plain(strings.ReplaceAll(vt.PlainRow("", raw), "\t", " "))
-	text = strings.TrimRight(text, " ")
+	text = strings.TrimRight(stamps.ReplaceAllString(text, ""), " ")
 	if text != "" {
 		s.take(Line{text, s.journal.OffsetAt(start)}, start, isHinted)
 	}
@@ -181,11 +188,12 @@ func (s *scanner) takeStart(line Line, position journal.Position) bool {
 		if start == "" {
 			continue
 		}
-		if s.open != nil && s.open.dialect == d && s.open.takesIn(start, line) {
+		if s.open != nil && s.open.takesIn(start, line) {
 			return false
 		}
 		r := s.newReport(d, line, position)
 		r.start = start
+		r.noteSeal(line)
 		s.begin(r)
 		return true
 	}
@@ -195,7 +203,7 @@ func (s *scanner) takeStart(line Line, position journal.Position) bool {
 // takesIn reports whether a line that could begin a crash goes on with this one.
 func (r *report) takesIn(start string, line Line) bool {
 	isAgain := start == r.start && !r.dialect.ends.MatchString(line.Text)
-	return r.dialect.joins.MatchString(start) && !isAgain
+	return r.dialect.joins.MatchString(start) && !isAgain && !r.isSealed
 }
 
 func (s *scanner) newReport(d *dialect, line Line, position journal.Position) *report {

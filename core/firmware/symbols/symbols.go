@@ -164,3 +164,9 @@ func (t *Table) Lookup(address uint64) (places []Place) {
 	}
 	return bare
 }
+
+// BeginsFunction reports whether an address is the first of a function.
+func (t *Table) BeginsFunction(address uint64) bool {
+	f, found := t.functionAt(address)
+	return found && f.start == address
+}

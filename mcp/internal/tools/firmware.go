@@ -133,13 +133,19 @@ func (c *call) listTasks(p *session.Port) *result {
 }
 
 type crashReport struct {
-	Time     string        `json:"time"`
-	Offset   int64         `json:"offset"`
-	Kind     string        `json:"kind"`
-	Cause    string        `json:"cause"`
-	Faults   []string      `json:"faults,omitempty"`
-	Frames   []frameOfCode `json:"frames"`
-	Warnings []string      `json:"warnings,omitempty"`
+	Time       string        `json:"time"`
+	Offset     int64         `json:"offset"`
+	Kind       string        `json:"kind"`
+	Cause      string        `json:"cause"`
+	Faults     []string      `json:"faults,omitempty"`
+	Frames     []frameOfCode `json:"frames"`
+	OtherCores []coreReport  `json:"other_cores,omitempty"`
+	Warnings   []string      `json:"warnings,omitempty"`
+}
+
+type coreReport struct {
+	Core   int           `json:"core"`
+	Frames []frameOfCode `json:"frames"`
 }
 
 type frameOfCode struct {
@@ -185,11 +191,7 @@ func latestCrashes(all []crash.Crash, count int) (latest []crash.Crash) {
 	}
 	room := crashesBudget
 	for _, each := range slices.Backward(all) {
-		if extra := len(each.Frames) - usualFrames; extra > 0 {
-			each.Frames = each.Frames[:usualFrames]
-			each.Warnings = append(slices.Clone(each.Warnings),
-				fmt.Sprintf("%d outer frames are left out; give count for all.", extra))
-		}
+		each = withUsualFrames(each)
 		each.Cause = shorten(each.Cause, longestLine)
 		room -= len(jsontext.Compact(reportCrash(each)))
 		if room < 0 && latest != nil {
@@ -217,17 +219,42 @@ func (c *call) chooseELF(ctx context.Context, t session.Target, given string) er
 
 func reportCrash(c crash.Crash) crashReport {
 	report := crashReport{
-		Time: c.Time.Format(lines.TimeLayout), Offset: c.Offset, Kind: c.Kind, Cause: c.Cause, Frames: []frameOfCode{},
-		Warnings: c.Warnings,
+		Time: c.Time.Format(lines.TimeLayout), Offset: c.Offset, Kind: c.Kind, Cause: c.Cause,
+		Frames: reportFrames(c.Frames), Warnings: c.Warnings,
 	}
 	for _, fault := range c.Faults {
 		report.Faults = append(report.Faults, fault.Text)
 	}
-	for _, f := range c.Frames {
-		address := noteIf(f.Address != 0 || f.Function == "", "%#08x", f.Address)
-		report.Frames = append(report.Frames, frameOfCode{address, f.Function, f.File, f.Line, f.Source, f.Inlined})
+	for _, core := range c.OtherCores {
+		report.OtherCores = append(report.OtherCores, coreReport{core.Number, reportFrames(core.Frames)})
 	}
 	return report
+}
+
+func reportFrames(frames []crash.Frame) []frameOfCode {
+	reported := []frameOfCode{}
+	for _, f := range frames {
+		address := noteIf(f.Address != 0 || f.Function == "", "%#08x", f.Address)
+		reported = append(reported, frameOfCode{address, f.Function, f.File, f.Line, f.Source, f.Inlined})
+	}
+	return reported
+}
+
+// withUsualFrames leaves out the outer frames of a long chain, and says so.
+func withUsualFrames(c crash.Crash) crash.Crash {
+	extra := 0
+	cut := func(frames []crash.Frame, most int) []crash.Frame {
+		extra += max(len(frames)-most, 0)
+		return frames[:min(len(frames), most)]
+	}
+	c.Frames, c.OtherCores = cut(c.Frames, usualFrames), slices.Clone(c.OtherCores)
+	for i, core := range c.OtherCores {
+		c.OtherCores[i].Frames = cut(core.Frames, usualFrames/4)
+	}
+	if extra > 0 {
+		c.Warnings = append(slices.Clone(c.Warnings), fmt.Sprintf("%d outer frames are left out; give count for all.", extra))
+	}
+	return c
 }
 
 // crashNote mentions the crashes that have begun since a position in the received text.
