@@ -11,6 +11,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -192,5 +193,6 @@ func (p *poller) complaint() error {
 		return coded.Errorf("slave_silent", "slave %d does not answer; trying again every %v", silent[0],
 			max(p.silent[silent[0]].backOff, p.usual))
 	}
-	return fmt.Errorf("the slaves %v do not answer; they are tried less often", silent)
+	numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(silent), "[]"), " ", ", ")
+	return coded.Errorf("slaves_silent", "the slaves %s do not answer; they are tried less often", numbers)
 }
