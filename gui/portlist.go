@@ -143,7 +143,7 @@ func (w *Window) showPortRow(row *listRow, p *kit.Listed) {
 	if unread := w.sample.of(p.Port).received - listingOf(p).seen; unread > 0 {
 		aside = append(aside, "+"+kit.ByteSize(unread))
 	}
-	if p.Port == w.Hub.Roster().Active && assistant.Present(w.host) {
+	if assistant.Present(w.host) && w.Hub.AssistantsReach(p.Port) {
 		aside = append(aside, "AI")
 	}
 	const room = 21

@@ -189,6 +189,17 @@ func (c *Client) followOpening(r *Roster, p *Port, opened, replace bool) (previo
 	return previous
 }
 
+// AssistantsReach reports whether a call that names no port would go to p, for a new client or a connected one.
+func (h *Hub) AssistantsReach(p *Port) bool {
+	roster := h.Roster()
+	return p == roster.Active || slices.ContainsFunc(h.Clients(), func(c *Client) bool {
+		c.own.mu.Lock()
+		defer c.own.mu.Unlock()
+		reached, _ := c.own.look(roster)
+		return reached == p
+	})
+}
+
 // isClaimedByAnother reports whether a connected client besides c works on a port.
 func (c *Client) isClaimedByAnother(p *Port) bool {
 	return slices.ContainsFunc(c.hub.Clients(), func(other *Client) bool {

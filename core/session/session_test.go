@@ -173,6 +173,8 @@ func TestOnlyAnAIRetargetsTheAI(t *testing.T) {
 	_, first := b.OpenPty()
 	_, second := b.OpenPty()
 	require.Same(t, first.Port, b.Roster().Active)
+	require.True(t, b.AssistantsReach(first.Port))
+	require.False(t, b.AssistantsReach(second.Port))
 	_, err := b.AI.Open(t.Context(), session.OpenRequest{Name: t.TempDir() + "/missing", Replace: true})
 	require.ErrorIs(t, err, port.ErrNotFound)
 	require.NoError(t, first.Check(), "a failed connect leaves the active port open")
