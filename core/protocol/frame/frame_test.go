@@ -88,6 +88,18 @@ func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }
 
+func TestAReceiverWithNoFixHasNoPosition(t *testing.T) {
+	c := codecFor(NMEA)
+	for _, body := range []string{
+		"GPGGA,101500,0000.0000,N,00000.0000,E,0,00,99.9,0.0,M,0.0,M,,", "GPGLL,5130.000,N,00007.000,W,101500,V,N",
+		"GPRMC,101500,V,5130.000,N,00007.000,W,0.0,0.0,010125,,,N",
+	} {
+		sentence := fmt.Appendf(nil, "$%s*%02X\r\n", body, checksum.XOR([]byte(body)))
+		require.NotRegexp(t, "itude|speed|checksum", summaries(c, sentence)[0])
+	}
+	require.Equal(t, []string{"GPHDT: no checksum"}, summaries(c, []byte("$GPHDT,12.5,T\r\n")))
+}
+
 func TestAReplyIsNeverPairedAcrossADamagedRequest(t *testing.T) {
 	frames, _ := decodeLive(codecFor(ModbusRTU), unhex("010300000002C40B 010300640002FFFF 01030400060005DA31"))
 	require.Len(t, frames, 3)

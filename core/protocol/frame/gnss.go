@@ -71,6 +71,8 @@ func (n nmeaSentences) title(f *Frame) string {
 	body := sentenceBody(f)
 	kind, _, _ := strings.Cut(body, ",")
 	switch {
+	case !f.OK && !bytes.Contains(f.Data, []byte("*")):
+		return fmt.Sprintf("%.12s: no checksum", kind)
 	case !f.OK:
 		return fmt.Sprintf("%.12s: bad checksum; it should be %02X", kind, checksum.XOR([]byte(body)))
 	case len(n.values(f)) == 0:
@@ -79,7 +81,7 @@ func (n nmeaSentences) title(f *Frame) string {
 	return kind
 }
 
-// values leaves out what the sentence leaves empty: a receiver with no fix is not at 0° 0°.
+// values leaves out what the sentence leaves empty or calls invalid: a receiver with no fix is not at 0° 0°.
 func (nmeaSentences) values(f *Frame) (values []Value) {
 	sentence, err := nmea.Parse(strings.TrimSpace(string(f.Data)))
 	if err != nil {
@@ -94,26 +96,34 @@ func (nmeaSentences) values(f *Frame) (values []Value) {
 	}
 	number := func(cell int, name string, x float64) { add(cell, Value{Name: name, Number: math.Round(x*1e7) / 1e7}) }
 	text := func(cell int, name, text string) { add(cell, word(name, text, 0, 0)) }
+	position := func(isValid bool, cell int, latitude, longitude float64) {
+		if isValid {
+			number(cell, "latitude", latitude)
+			number(cell+2, "longitude", longitude)
+		}
+	}
 	switch s := sentence.(type) {
 	case nmea.GGA:
 		text(1, "time", s.Time.String())
-		number(2, "latitude", s.Latitude)
-		number(4, "longitude", s.Longitude)
+		hasFix := s.FixQuality != nmea.Invalid
+		position(hasFix, 2, s.Latitude, s.Longitude)
 		quality, _ := codec.Number(s.FixQuality)
 		number(6, "fix", quality)
 		number(7, "satellites", float64(s.NumSatellites))
 		number(8, "hdop", s.HDOP)
-		number(9, "altitude", s.Altitude)
+		if hasFix {
+			number(9, "altitude", s.Altitude)
+		}
 	case nmea.RMC:
 		text(1, "time", s.Time.String())
 		text(2, "status", s.Validity)
-		number(3, "latitude", s.Latitude)
-		number(5, "longitude", s.Longitude)
-		number(7, "speed_knots", s.Speed)
-		number(8, "course", s.Course)
+		position(s.Validity == nmea.ValidRMC, 3, s.Latitude, s.Longitude)
+		if s.Validity == nmea.ValidRMC {
+			number(7, "speed_knots", s.Speed)
+			number(8, "course", s.Course)
+		}
 	case nmea.GLL:
-		number(1, "latitude", s.Latitude)
-		number(3, "longitude", s.Longitude)
+		position(s.Validity == nmea.ValidGLL, 1, s.Latitude, s.Longitude)
 	case nmea.VTG:
 		number(1, "course", s.TrueTrack)
 		number(7, "speed_kmh", s.GroundSpeedKPH)
@@ -144,6 +154,7 @@ func newUBX(Format, content) protocol {
 		Start: "B5 62", LengthAt: 4, LengthType: "u16le", LengthAdd: 8, Checksum: "fletcher8", ChecksumFrom: 2,
 	})}
 }
+
 func withClassAndID(fields ...Field) []number {
 	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
 	if err != nil {
