@@ -25,7 +25,8 @@ func startUnderWine(t *testing.T, pty, root string) *process {
 	output(t, "wine", "reg", "add", `HKLM\Software\Wine\Ports`, "/f", "/v", "COM1", "/d", pty)
 	output(t, "wineserver", "-w") // The ports are mapped when Wine next starts.
 
-	p := &process{t: t, cmd: exec.CommandContext(context.Background(), "wine", program,
+	// This test is no Windows program, so the server cannot tell that it is its own user's.
+	p := &process{t: t, cmd: exec.CommandContext(context.Background(), "wine", program, "--no-auth",
 		"--headless", "--tcp", "127.0.0.1:0", "--bind", "off", "--config-dir", "Z:"+t.TempDir(), "--file-root", "Z:"+root)}
 	p.cmd.Stderr, p.cmd.WaitDelay = &p.stderr, time.Second
 	rig.Start(t, p.cmd)
