@@ -50,7 +50,7 @@ func TestAnImportErrorNamesRowAndColumn(t *testing.T) {
 		"name,address,scale\na,D0,2,5":                    "row 2, column 4",
 		"name,address,order\na,D0,swapped":                "row 2, column order: the order must be named by letters",
 		"name,address,type\na,1,bit":                      "row 2, column type",
-		"name,address\na,D0\nA,D1":                        "row 3, column name",
+		"name,address\na,D0\nA,D0":                        "row 3, column name",
 		"name,address,unit\na,D0,\xB0C":                   "row 2: the text is not UTF-8",
 		"address,table\n40001,input":                      "row 2, column table",
 		"name,address,register\na,D0,D1":                  "both mean address",

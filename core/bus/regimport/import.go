@@ -128,6 +128,10 @@ type importer struct {
 	exported bool
 	// lengthsInBytes says that the length column does not count registers.
 	lengthsInBytes bool
+	// pointZero says that the .0 of an address names no bit.
+	pointZero bool
+	// hasScaledLimit is set by a row that has both a scale and a limit, and hasFractionalLimit by a limit such as 2.5.
+	hasScaledLimit, hasFractionalLimit bool
 }
 
 // Read reads a register map from CSV, a workbook or pasted cells. It fails only if it finds no table.
@@ -150,6 +154,7 @@ func Read(raw []byte, o Options) (Import, error) {
 	im.settleAddresses()
 	if im.Questions == nil {
 		err = im.readRows()
+		im.judgeLimits()
 	}
 	return im.Import, err
 }

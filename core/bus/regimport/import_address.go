@@ -20,19 +20,34 @@ type number struct {
 	digits string
 	// bit is the 3 of 40001.3.
 	bit string
+	// span is the 2 of 40001-40002. It is 0 if the cell is no range.
+	span int
 }
 
 var (
-	// A range such as 40001-40002 counts as its start.
-	decimalAddress = regexp.MustCompile(`^(\d{1,6})(?:\.(\d{1,2}))?(?: ?(?:-|–|~|\.\.) ?\d{1,6})?$`)
-	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.(\d{1,2}))?(?: ` +
-		`?[-–~] ?\S+)?$`)
-	bareHex  = regexp.MustCompile(`(?i)^([0-9a-f]{1,4}|[0-9a-f]{2} [0-9a-f]{2})$`)
-	plainHex = regexp.MustCompile(`(?i)^\d[0-9a-f]*[a-f][0-9a-f]*$`)
+	decimalAddress = regexp.MustCompile(`^(\d{1,6})(?:\.(\d{1,2}))?$`)
+	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.(\d{1,2}))?$`)
+	rangeMark      = regexp.MustCompile(` ?(?:[-–~]|\.\.) ?`)
+	bareHex        = regexp.MustCompile(`(?i)^([0-9a-f]{1,4}|[0-9a-f]{2} [0-9a-f]{2})$`)
+	plainHex       = regexp.MustCompile(`(?i)^\d[0-9a-f]*[a-f][0-9a-f]*$`)
 )
 
 // parseAddress reports whether a cell is a number at all. It may be a PLC's device, or holding:5.
 func parseAddress(cell string, isHex bool) (n number, ok bool) {
+	ends := rangeMark.Split(cell, 2)
+	n, ok = parseNumber(ends[0], isHex)
+	if len(ends) == 1 || !ok {
+		return n, ok
+	}
+	last, ok := parseNumber(ends[1], n.digits == "")
+	if leftOut := len(n.digits) - len(last.digits); leftOut > 0 { // Such as 40001-02.
+		last.value, _ = strconv.Atoi(n.digits[:leftOut] + last.digits)
+	}
+	n.span = last.value - n.value + 1
+	return n, ok && n.span > 0 && n.bit+last.bit == ""
+}
+
+func parseNumber(cell string, isHex bool) (n number, ok bool) {
 	hexDigits := ""
 	if m := markedHex.FindStringSubmatch(cell); m != nil {
 		hexDigits, n.bit = m[1]+m[2], m[3]
@@ -233,6 +248,14 @@ func (im *importer) judgeNumbering(c *Column) {
 		im.note("Addresses such as 40001 and 30001 were read as the first holding and input register. " +
 			"If they are wire addresses, choose wire.")
 	}
+}
+
+// hasPointZero reports whether every address ends in .0, as when a program has taken them for fractions.
+func (im *importer) hasPointZero() bool {
+	return !im.exported && !slices.ContainsFunc(im.body, func(line sheet.Line) bool {
+		n, isNumber := im.addressColumn().numberIn(line)
+		return isNumber && n.bit != "0" && n.bit != "00"
+	})
 }
 
 // hasOnlyOurHeadings reports whether the file was written for this app, and so follows its notation.

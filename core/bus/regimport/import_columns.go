@@ -21,6 +21,9 @@ const (
 	description = "description"
 	divisor     = "divisor"
 	exponent    = "exponent"
+	// rawMin and rawMax are limits of the register's own number, before scaling.
+	rawMin = "raw_min"
+	rawMax = "raw_max"
 	// factor is a heading that vendors use both for a scale and for a divisor. It is never a column's final meaning.
 	factor = "factor"
 )
@@ -29,7 +32,7 @@ const (
 var Meanings = []string{
 	ignore, "name", "address", hexAddress, "table", "function", "type", "order", "length", "bits",
 	"scale", divisor, exponent, "offset", "unit", "decimals", "states", "writable", "read_only", "min", "max",
-	"alarm_low", "alarm_high", "poll_ms", "slave", "own_slave",
+	rawMin, rawMax, "alarm_low", "alarm_high", "poll_ms", "slave", "own_slave",
 	"brand", "hold_start", "write_multiple", "gap_ms", "max_read", "retries",
 }
 
@@ -42,7 +45,8 @@ var headings = []struct {
 	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|` +
 		`signal|parameter|variable|` +
 		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},
-	{description, whole(`(reg|register|parameter)?(description|desc)|meaning|metric|content|item|描述|说明|含义|beschreibung`)},
+	{description, whole(`(reg|register|parameter)?(description|desc)|meaning|metric|content|item|title|` +
+		`描述|说明|含义|beschreibung`)},
 	{"function", whole(`(modbus|read)?(function|func|fn)(codes?|s)?|fc|功能码`)},
 	{"table", whole(`table|(register|reg|modbus|object)(type|table|kind|area)|area|寄存器类型`)},
 	{hexAddress, whole(`(modbus|protocol|pdu|start|data)*(register|reg)?(address|addr|` +
@@ -72,7 +76,7 @@ var headings = []struct {
 // suspect matches a heading that is not known, but may change an address, a table or a value.
 var suspect = regexp.MustCompile(`scal|gain|divi|multip|fa[ck]tor|coef|ratio\b|expon|offset|addr|swap|endian|mask|` +
 	`signed|formula|transform|` +
-	`conver|precision|decimal|slave|地址|精度|转换|比例|小数`)
+	`conver|precision|decimal|slave|limit|upper|lower|地址|精度|转换|比例|小数|系数|上限|下限`)
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
@@ -142,8 +146,12 @@ func (im *importer) has(meaning string) bool { return im.column(meaning).index >
 // cells returns a column's cells that are not empty. Titles, which have a single cell, are left out.
 func (im *importer) cells(c *Column) (cells []string) {
 	for _, line := range im.body {
-		isTitle := len(im.Import.Columns) > 1 && strings.Join(line.Cells, "") == line.Cell(c.index)
-		if cell := line.Cell(c.index); !isBlank(cell) && !isTitle && !slices.Equal(line.Cells, im.header.Cells) {
+		cell := line.Cell(c.index)
+		if isBlank(cell) {
+			continue
+		}
+		if isTitle := len(im.Import.Columns) > 1 && line.HasOnly(c.index); !isTitle &&
+			!slices.Equal(line.Cells, im.header.Cells) {
 			cells = append(cells, cell)
 		}
 	}
@@ -310,6 +318,9 @@ func (im *importer) judgeFactor(c *Column, meaning string, cells []string) strin
 
 // settleRivals leaves one column for each meaning. Address columns are settled later, by their numbers.
 func (im *importer) settleRivals() {
+	if c := im.column("name"); c.Sample == "" && !c.chosen && im.has(description) {
+		c.Meaning = ignore
+	}
 	if !im.has("name") {
 		im.column(description).Meaning = "name"
 	}

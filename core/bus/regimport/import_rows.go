@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
@@ -36,12 +35,12 @@ func (im *importer) readMapFields() {
 }
 
 func (im *importer) readRows() error {
-	im.lengthsInBytes = im.judgeLengths()
+	im.lengthsInBytes, im.pointZero = im.judgeLengths(), im.hasPointZero()
 	section := cmp.Or(tableOfTitle(spaced(im.addressColumn().Heading)), tableOfTitle(im.sheet.Name))
 	for _, title := range im.titles {
 		section = cmp.Or(tableOfTitle(strings.Join(title.Cells, " ")), section)
 	}
-	names := map[string]bool{}
+	named := map[string]regmap.Point{}
 	for _, line := range im.body {
 		if slices.Equal(line.Cells, im.header.Cells) {
 			continue
@@ -52,9 +51,13 @@ func (im *importer) readRows() error {
 			continue
 		}
 		r := rowReader{importer: im, line: line, section: section}
-		row := r.read()
-		if names[strings.ToLower(row.Name)] {
-			r.fail("name", fmt.Errorf("%q is used by an earlier row", row.Name))
+		point := r.read()
+		if earlier, isUsed := named[strings.ToLower(point.Name)]; isUsed && r.fault == nil {
+			if isLaterRegisterOf(earlier, point) {
+				im.Skipped = append(im.Skipped, Skipped{Row: line.Number, Reason: "a later register of " + earlier.Name})
+				continue
+			}
+			r.rename(&point, named)
 		}
 		if r.fault != nil {
 			im.Skipped = append(im.Skipped, Skipped{line.Number, r.fault.Error(), true})
@@ -63,10 +66,28 @@ func (im *importer) readRows() error {
 		if len(im.Map.Rows) == regmap.MaxRows {
 			return fmt.Errorf("a map may have %d rows at most", regmap.MaxRows)
 		}
-		names[strings.ToLower(row.Name)] = true
-		im.Map.Rows, im.Lines = append(im.Map.Rows, row), append(im.Lines, line.Number)
+		named[strings.ToLower(point.Name)] = point
+		im.Map.Rows, im.Lines = append(im.Map.Rows, point.Row), append(im.Lines, line.Number)
 	}
 	return nil
+}
+
+// isLaterRegisterOf finds the second line of a table that gives each register of a long value its own.
+func isLaterRegisterOf(first, p regmap.Point) bool {
+	apart := p.Place.Address - first.Place.Address
+	return p.Slave == first.Slave && p.Place.Table == first.Place.Table && apart > 0 && apart < first.Size()
+}
+
+// rename adds its address to a name that an earlier row has. A row that repeats the address too is a fault.
+func (r *rowReader) rename(p *regmap.Point, named map[string]regmap.Point) {
+	earlier, distinct := named[strings.ToLower(p.Name)], fmt.Sprintf("%s (%s)", p.Name, p.Where())
+	if _, isUsed := named[strings.ToLower(distinct)]; isUsed || earlier.Where() == p.Where() {
+		r.fail("name", fmt.Errorf("%q is used by an earlier row with this address", p.Name))
+	}
+	p.Name = distinct
+	_, err := r.Map.Resolve(p.Row)
+	r.fail("name", err)
+	r.note("Where a name is used twice, the later row has its address added to it.")
 }
 
 func spaced(text string) string { return strings.ReplaceAll(text, "_", " ") }
@@ -152,8 +173,11 @@ func (r *rowReader) set(name, text string) {
 	r.fail(name, field.Set(&r.row, text))
 }
 
-func (r *rowReader) read() regmap.Row {
+func (r *rowReader) read() regmap.Point {
 	headings := len(r.header.Cells)
+	if r.sheet.Separator == ' ' && len(r.line.Cells) < headings {
+		r.fail(strconv.Itoa(headings), errors.New("a cell is missing, and spaces do not show which; write - in its place"))
+	}
 	if extra := r.line.Cells[min(headings, len(r.line.Cells)):]; strings.Join(extra, "") != "" {
 		r.fail(strconv.Itoa(headings+1),
 			errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
@@ -161,12 +185,13 @@ func (r *rowReader) read() regmap.Row {
 	for _, name := range []string{"name", "unit", "own_slave", "bits", "decimals", "states", "poll_ms"} {
 		r.set(name, r.text(name))
 	}
-	for _, name := range []string{"offset", "min", "max", "alarm_low", "alarm_high"} {
+	for _, name := range []string{"offset", "alarm_low", "alarm_high"} {
 		r.set(name, r.numeral(name, r.text(name)))
 	}
 	table := r.readPlace()
 	r.readType()
 	r.readScale()
+	r.readLimits()
 	r.readAccess()
 	point, err := r.Map.Resolve(r.row)
 	if blamed, ok := errors.AsType[regmap.FieldError](err); ok {
@@ -174,7 +199,10 @@ func (r *rowReader) read() regmap.Row {
 	} else if table != "" && table != point.Place.Table {
 		r.fail("table", fmt.Errorf("%s is in the %s table, not %s", r.row.Address, point.Place.Table, table))
 	}
-	return point.Row
+	if r.fault == nil {
+		r.scaleStates(&point)
+	}
+	return point
 }
 
 // readPlace returns the table that the row names, if it names one.
@@ -201,7 +229,9 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	address, bit, err := r.locate(r.line, table)
 	r.fail("address", err)
 	r.row.Address = address
-	if bit != "" {
+	if kind, _ := parseType(r.text("type")); bit != "" && r.pointZero && kind != modbus.Bit {
+		r.note("Every address ends in .0, so they were read as whole registers. For a bit, give the type bit.")
+	} else if bit != "" {
 		r.set("bits", bit)
 	}
 	_, isNumber := r.addressColumn().numberIn(r.line)
@@ -234,10 +264,19 @@ func (r *rowReader) readType() {
 	if order := r.text("order"); order != "" && parseOrder(order) == "" {
 		r.row.Order = modbus.Order(order) // Resolving it says what is wrong.
 	}
+	if known && strings.HasSuffix(wordOf(cell), bigEndian) && r.text("order") == "" {
+		r.row.Order = "ABCD"
+	}
 	r.set("length", r.text("length"))
 	length, ownSize := r.row.Length, sizeInType.FindString(strings.TrimPrefix(wordOf(cell), "utf8"))
 	if r.lengthsInBytes {
 		length = (length + 1) / 2
+	}
+	if n, isNumber := r.addressColumn().numberIn(r.line); isNumber && n.span > 0 {
+		if length > 0 && length != n.span {
+			r.fail("length", fmt.Errorf("it is %d registers, but the address covers %d", length, n.span))
+		}
+		length, kind = n.span, cmp.Or(kind, modbus.U16)
 	}
 	r.row.Length = 0
 	switch isVague := ownSize == "" && kind.IsInteger() && kind.Words() == 1; {
@@ -257,50 +296,6 @@ func (r *rowReader) readType() {
 	if r.row.Type.Words() > 1 && r.row.Order == "" && r.Map.Brand == regmap.GenericBrand {
 		r.note("Values of several registers were taken to have the high word first (ABCD). If they read wrongly, " +
 			"choose another order.")
-	}
-}
-
-var dividing = regexp.MustCompile(`^1? ?[/÷] ?`)
-
-// factorOf reads 0.1, x0.1, /10 and 1/10.
-func (r *rowReader) factorOf(meaning, text string) float64 {
-	digits := strings.TrimLeft(dividing.ReplaceAllString(text, ""), "x×* ")
-	x, err := regmap.ParseNumber(cmp.Or(r.numeral(meaning, digits), "1"))
-	if err == nil && x == 0 {
-		err = errors.New("a scale of 0 would hide the value")
-	}
-	r.fail(meaning, err)
-	if dividing.MatchString(text) {
-		return 1 / x
-	}
-	return x
-}
-
-func (r *rowReader) readScale() {
-	power, err := regmap.ParseNumber(cmp.Or(r.numeral(exponent, r.text(exponent)), "0"))
-	r.fail(exponent, err)
-	scale := r.factorOf("scale", r.text("scale")) / r.factorOf(divisor, r.text(divisor)) * math.Pow(10, power)
-	inUnit := scaledUnit.FindStringSubmatch(r.row.Unit)
-	switch {
-	case r.exported:
-	case inUnit != nil:
-		fromUnit := r.factorOf("unit", inUnit[1])
-		if scale != 1 && modbus.Rounded(scale) != modbus.Rounded(fromUnit) {
-			r.fail("unit", fmt.Errorf("%q and the scale %s disagree", r.row.Unit, modbus.Rounded(scale)))
-		}
-		scale, r.row.Unit = fromUnit, inUnit[2]
-	case scale == 1 && doubtfulUnit.MatchString(r.row.Unit):
-		r.fail("unit",
-			fmt.Errorf("%q may mean multiply or divide; write the unit as 0.1 V, or add a scale column", r.row.Unit))
-	}
-	if r.has(exponent) || r.has(divisor) {
-		scale, _ = strconv.ParseFloat(modbus.Rounded(scale), 64)
-	}
-	if r.fault == nil {
-		r.set("scale", regmap.NumberText(scale))
-	}
-	if scale != 1 && !r.exported && (r.row.Min.Given || r.row.Max.Given) {
-		r.note("Minimum and maximum were taken to be in the row's units, after scaling.")
 	}
 }
 

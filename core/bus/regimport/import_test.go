@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/simplifiedchinese"
@@ -44,8 +45,8 @@ func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
 		"Name,Modbus Address,Register type,Type\nT,5,Input Register,s16":       "T=input:5 i16",
 		"name,address,function\nPump,3,FC01":                                   "Pump=coil:3 bit R/W",
 		"# rev 2\nname,address\nMeasurements,\nA,1\n# spare\nB,2\nTotal: 2,\n": "A=holding:1 u16 R/W; B=holding:2 u16 R/W",
-		"name,address\nA,1\nB,2\nA,3": "A=holding:1 u16 R/W; " +
-			"B=holding:2 u16 R/W; bad row 4",
+		"name,address\nA,1\nA,3\nA,1": "A=holding:1 u16 R/W; " +
+			"A (holding:3)=holding:3 u16 R/W; bad row 4",
 		"Parameter\tAddress (hex)\tFormat\tR/W\nHz\t2000\tUINT16\tR": "Hz=holding:8192 u16",
 		"名称,寄存器地址,数据类型,单位,读写\n电压,0x0100,U32,0.1V,只读":                 "电压=holding:256 u32 ABCD ×0.1 V",
 		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":               "电压（Ａ）=holding:1 i16 ×0.1 R/W",
@@ -53,6 +54,62 @@ func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
 	} {
 		require.Equal(t, want, reading(file, Options{}), file)
 	}
+}
+
+func TestNoCellIsQuietlyReadAsSomethingElse(t *testing.T) {
+	for _, c := range [][2]string{
+		{"name,address,type\nTotal,0x0200~0x0201,UINT", "Total=holding:512 u32 ABCD R/W"},
+		{"name,address\nEnergy,40001-40002\nHours,40011-14", "Energy=holding:0 u32 ABCD R/W; Hours=holding:10 u64 ABCD R/W"},
+		{"name,address,type\nA,1,u16\nB,2-3,u16\nC,5-4,\nD,6.0-3,", "A=holding:1 u16 R/W; bad row 3; bad row 4; bad row 5"},
+		{"name,address,length\nA,1,1\nB,2-3,4", "A=holding:1 u16 R/W; bad row 3"},
+		{"name,address\nA,100.0\nB,101.0", "A=holding:100 u16 R/W; B=holding:101 u16 R/W"},
+		{"name,address\nA,100.0\nB,100.1", "A=holding:100.0 u16 R/W; B=holding:100.1 u16 R/W"},
+		{"name,address,type\nA,100.0,bool", "A=holding:100.0 u16 R/W"},
+		{"name,address,scale\nA,1,-\nB,2,n/a", "A=holding:1 u16 R/W; bad row 3"},
+		{"name,Title,address\n,Flow,8", "Flow=holding:8 u16 R/W"},
+		{"name,address,type\nA,1,int16be\nB,2,floatbe", "A=holding:1 i16 R/W; B=holding:2 f32 ABCD R/W"},
+		{"name,address,type\nA,1,s8\nB,2,无符号16位\nC,3,int32le", "A=holding:1 i16 R/W; B=holding:2 u16 R/W; bad row 4"},
+		{"name,address,type\nE,1,u32\nE,2,u32", "E=holding:1 u32 ABCD R/W"},
+		{"\"address\" ,\"name\"   \n1,\"A\"  ", "A=holding:1 u16 R/W"},
+		{
+			"Name    Address  Type  Scale\nOil level  5  s16   0.1\nB  6      10",
+			"Oil level=holding:5 i16 ×0.1 R/W; bad row 3",
+		},
+	} {
+		assert.Equal(t, c[1], reading(c[0], Options{}), c[0])
+	}
+}
+
+func TestLimitsAndStatesEndInTheRowsUnits(t *testing.T) {
+	const file = "name,address,divisor,min,max,states\nT,1,10,50,700,65535=no probe"
+	require.Contains(t, reading(file, Options{}), "choose min or raw_min")
+	for prefix, want := range map[string][2]float64{"raw_": {5, 70}, "": {50, 700}} {
+		columns := map[string]string{"min": prefix + "min", "max": prefix + "max"}
+		im, err := Read([]byte(file), Options{Base: regmap.NewMap(), Columns: columns})
+		require.NoError(t, err)
+		points, err := im.Map.Points()
+		require.NoError(t, err)
+		require.Equal(t, want, [2]float64{points[0].Min.Value, points[0].Max.Value})
+		require.Equal(t, "no probe", points[0].Value([]uint16{65535}))
+	}
+	require.Contains(t, reading("名称,地址,加系数\n温度,1,-40", Options{}), "may change an address or a value")
+}
+
+func TestAWorkbooksMergedCellsAndFormulasAreNotEmpty(t *testing.T) {
+	book := excelize.NewFile()
+	for i, row := range [][]any{
+		{"Name", "Address", "Type", "Scale", "Access"}, {"A", 1, "int16", 0.1, "R"}, {"B", 2}, {"C", 3}, {"D", 4},
+	} {
+		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+	}
+	for _, column := range []string{"C", "D", "E"} {
+		require.NoError(t, book.MergeCell("Sheet1", column+"2", column+"3"))
+	}
+	require.NoError(t, book.SetCellFormula("Sheet1", "D4", "1/10"))
+	file, err := book.WriteToBuffer()
+	require.NoError(t, err)
+	require.Equal(t, "A=holding:1 i16 ×0.1; B=holding:2 i16 ×0.1; D=holding:4 u16 R/W; bad row 4",
+		reading(file.String(), Options{}))
 }
 
 func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {

@@ -98,7 +98,7 @@ var typeWords = []struct {
 	{"f64", whole(`f64|float64|64bitfloat|double|lreal|fp64`)},
 	{"f32", whole(`f32|float|float32|32bitfloat|floatingpoint|real|single|fp32|ieee754(float)?|浮点(数|型)?`)},
 	{"u16", whole(`uint|word|uword|ushort|unsigned(short|int|integer)?|u8|uint8|enum|bitfield|bitmap|bitmask`)},
-	{"i16", whole(`int|integer|sword|short|signed(short|int|integer)?|sunssf`)},
+	{"i16", whole(`int|integer|s8|i8|int8|sint8|sword|short|signed(short|int|integer)?|sunssf`)},
 	{"u32", whole(`dword|udword|udint|ulong|unsignedlong`)},
 	{"i32", whole(`dint|sdword|long|signedlong`)},
 	{"u64", whole(`qword|uqword|ulint`)},
@@ -107,13 +107,17 @@ var typeWords = []struct {
 
 var (
 	unsignedType = whole(`(?:u|uint|unsigned(?:int|integer)?|enum|bitfield|bitmap|acc|word)(16|32|64)(?:bits?)?|` +
-		`int(16|32|64)u|(16|32|64)bits?(?:uint|unsigned(?:int|integer)?)`)
+		`int(16|32|64)u|(16|32|64)bits?(?:uint|unsigned(?:int|integer)?)|无符号(16|32|64)位(?:整[数型])?|` +
+		`(16|32|64)位无符号(?:整[数型])?`)
 	signedType = whole(`(?:i|s|int|sint|signed(?:int|integer)?)(16|32|64)(?:bits?)?|int(16|32|64)s|(16|32|` +
-		`64)bits?(?:int|signed(?:int|integer)?)`)
+		`64)bits?(?:int|signed(?:int|integer)?)|有符号(16|32|64)位(?:整[数型])?|(16|32|64)位有符号(?:整[数型])?`)
 )
 
+// bigEndian ends a type such as int16be. Its opposite is not understood, since it stands for two orders.
+const bigEndian = "be"
+
 func parseType(cell string) (kind modbus.Type, ok bool) {
-	word := wordOf(cell)
+	word := strings.TrimSuffix(wordOf(cell), bigEndian)
 	for prefix, pattern := range map[string]*regexp.Regexp{"u": unsignedType, "i": signedType} {
 		if m := pattern.FindStringSubmatch(word); m != nil {
 			return modbus.Type(prefix + cmp.Or(m[1:]...)), true

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"serialdeck/core/text/codec"
+	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/xuri/excelize/v2"
 )
 
 // Limits on what is read.
@@ -39,9 +39,19 @@ func (l Line) Cell(column int) string {
 	return l.Cells[column]
 }
 
+// HasOnly reports whether every other cell is empty.
+func (l Line) HasOnly(column int) bool {
+	for i, cell := range l.Cells {
+		if cell != "" && i != column {
+			return false
+		}
+	}
+	return true
+}
+
 // Sheet is one reading of a file: a worksheet, or the text split at one separator. It has no empty lines.
 type Sheet struct {
-	// Name is a worksheet's, and Separator that of text.
+	// Name is a worksheet's, and Separator that of text. A space stands for a run of two or more.
 	Name      string
 	Separator rune
 	Lines     []Line
@@ -53,7 +63,7 @@ func (s *Sheet) add(number int, cells []string) {
 	if len(cells) > maxColumns && strings.TrimSpace(strings.Join(cells[maxColumns:], "")) != "" {
 		s.Err = fmt.Errorf("row %d has more than %d columns", number, maxColumns)
 	}
-	cells = cells[:min(len(cells), maxColumns)]
+	cells = slices.Clone(cells[:min(len(cells), maxColumns)]) // One stray cell can make a row 16,384 wide.
 	for i, cell := range cells {
 		cells[i] = strings.Join(strings.Fields(cell), " ")
 	}
@@ -96,12 +106,31 @@ func Read(raw []byte, encoding string) ([]Sheet, error) {
 	var sheets []Sheet
 	for _, separator := range ",;\t|" {
 		s := readText(text, separator, false)
+		if errors.Is(s.Err, csv.ErrQuote) {
+			s = readText(blanksAfterQuote.ReplaceAll(text, []byte(`"$1`)), separator, false)
+		}
 		if errors.Is(s.Err, csv.ErrBareQuote) { // Such as 5" pipe.
 			s = readText(text, separator, true)
 		}
 		sheets = append(sheets, s)
 	}
-	return sheets, nil
+	return append(sheets, readSpaced(text)), nil
+}
+
+var (
+	blanksAfterQuote = regexp.MustCompile(`" +([,;\t|\r\n]|$)`)
+	runOfSpaces      = regexp.MustCompile(` {2,}`)
+)
+
+// readSpaced reads text as a PDF's table is pasted. An empty cell leaves no trace there.
+func readSpaced(text []byte) Sheet {
+	s := Sheet{Separator: ' '}
+	for i, line := range strings.Split(string(text), "\n") {
+		if s.Err == nil {
+			s.add(i+1, runOfSpaces.Split(strings.TrimSpace(line), -1))
+		}
+	}
+	return s
 }
 
 func decode(raw []byte, encoding string) ([]byte, error) {
@@ -132,32 +161,4 @@ func readText(text []byte, separator rune, lazyQuotes bool) Sheet {
 		}
 	}
 	return s
-}
-
-func readWorkbook(raw []byte) (sheets []Sheet, err error) {
-	// With equal limits the library keeps everything in memory, and writes no temporary file.
-	book, err := excelize.OpenReader(bytes.NewReader(raw),
-		excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
-	if err != nil {
-		return nil, fmt.Errorf("this is not an xlsx workbook that can be read: %w", err)
-	}
-	defer func() { _ = book.Close() }() // Nothing was written.
-	for _, name := range book.GetSheetList() {
-		s := Sheet{Name: name}
-		rows, err := book.Rows(name)
-		if err != nil {
-			continue // It is a chart.
-		}
-		for number := 1; s.Err == nil && rows.Next(); number++ {
-			var cells []string
-			// A cell's format may round it: 0.001 can show as 0.00.
-			cells, s.Err = rows.Columns(excelize.Options{RawCellValue: true})
-			if s.Err == nil {
-				s.add(number, cells)
-			}
-		}
-		s.Err = errors.Join(s.Err, rows.Error(), rows.Close())
-		sheets = append(sheets, s)
-	}
-	return sheets, nil
 }
