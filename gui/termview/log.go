@@ -115,7 +115,12 @@ func (l *Log) gutter(line lines.Line, style vt.Style) []vt.Cell {
 	case l.format.Hex && line.Kind != journal.Note:
 		return vt.AppendText(cells, fmt.Sprintf("%08X  ", uint32(line.Position)), faint)
 	case line.Origin != "":
-		return vt.AppendText(cells, fmt.Sprintf("%.28s: ", l.term(line.Origin)), style)
+		const longestSender = 32
+		sender := []rune(l.term(line.Origin))
+		if len(sender) > longestSender {
+			sender = append(sender[:longestSender-1], '…')
+		}
+		return vt.AppendText(cells, string(sender)+": ", style)
 	}
 	return cells
 }
