@@ -38,10 +38,13 @@ type Task struct {
 
 // Templates are commands to start from.
 var Templates = []Task{
-	{Name: "esptool", Command: "esptool --port {port} --baud 460800 write_flash 0x10000 {file}", Reset: "esp32"},
+	{Name: "esptool", Command: "esptool --port {port} --baud 460800 write-flash 0x10000 {file}", Reset: "esp32"},
+	{Name: "esptool 4", Command: "esptool.py --port {port} --baud 460800 write_flash 0x10000 {file}", Reset: "esp32"},
 	{Name: "idf.py", Command: "idf.py -p {port} flash", Reset: "esp32"},
 	{Name: "PlatformIO", Command: "pio run --target upload --upload-port {port}"},
-	{Name: "west", Command: "west flash"},
+	// With no port, west's ESP32 runner takes the first board that it finds. Other runners go through a debug probe.
+	{Name: "west (ESP32)", Command: "west flash --esp-device {port}", Reset: "esp32"},
+	{Name: "west (probe)", Command: "west flash"},
 	{Name: "avrdude", Command: "avrdude -c arduino -p m328p -P {port} -b 115200 -U flash:w:{file}:i"},
 	{Name: "stm32flash", Command: "stm32flash -w {file} -v -g 0x0 {port}"},
 }
