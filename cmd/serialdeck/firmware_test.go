@@ -116,14 +116,14 @@ func BenchmarkPortAfterTask(b *testing.B) {
 func BenchmarkSendAndExpect(b *testing.B) {
 	const ours = `began = now()
 for i in range(1000):
-    send("AT+CSQ")
+    send("signal")
     expect("OK\n")
 print(now() - began)`
 	const theirs = `import serial, sys, time
 port = serial.Serial(sys.argv[1], 115200, timeout=10)
 began = time.monotonic()
 for i in range(1000):
-    port.write(b"AT+CSQ\n")
+    port.write(b"signal\n")
     assert port.read_until(b"OK\r\n").endswith(b"OK\r\n")
 print(time.monotonic() - began)`
 	seconds := func(program string, args ...string) float64 {

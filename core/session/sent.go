@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"serialdeck/core/access"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/echo"
 	"serialdeck/core/text/match/expect"
@@ -21,11 +22,12 @@ type SentLine struct {
 	unansweredAt atomic.Pointer[journal.Position]
 }
 
-// noteSent comes just before a message is written. What is secret leaves only its position.
+// noteSent comes just before a message is written. A secret leaves only its position, and so does a piece of a
+// peer's stream, which is no line.
 func (c *Client) noteSent(t Target, data []byte, isSecret bool) {
 	const longestEcho = 64 << 10
 	line := &SentLine{target: t, Position: t.Journal.Position(), Habit: t.EchoHabit()}
-	if !isSecret && len(data) <= longestEcho {
+	if !isSecret && len(data) <= longestEcho && c.Role() != access.Peer {
 		line.Text, _ = t.Status().Settings.Encoding.Decode(data)
 	}
 	t.lastLine.Store(line)
@@ -41,6 +43,9 @@ func (t Target) EchoHabit() echo.Habit {
 	}
 	if t.AsksForSecret() {
 		return echo.Silent
+	}
+	if last.Text == "" {
+		return last.Habit
 	}
 	end := min(t.Journal.Position(), last.Position+journal.Position(lookAhead+2*len(last.Text)))
 	before, after := t.Journal.TextBefore(last.Position, escapeContext), t.Journal.TextBefore(end, int(end-last.Position))
