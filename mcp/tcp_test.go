@@ -270,8 +270,13 @@ func TestAWriteNeverGoesToABoardThatItWasNotMeantFor(t *testing.T) {
 	}
 	script.Ask(`{"jsonrpc":"2.0","id":3,"method":"ping"}`)
 	require.NoError(t, f.PointAssistants(t.Context(), f.Roster().Active))
-	script.Response()
-	require.Contains(t, script.Response().Error.Message, "pointed assistants away from "+first.Name)
+	read, told := script.Response(), script.Response().Error
+	require.NotNil(t, told)
+	if read.Error != nil { // It had not begun yet, so it was the first to hear.
+		require.Contains(t, told.Message, "while this call was waiting")
+		told = read.Error
+	}
+	require.Contains(t, told.Message, "pointed assistants away from "+first.Name)
 	require.Contains(t, script.Response().Error.Message, "while this call was waiting")
 
 	script.Fails("connect", `{"port":"/no/such/port"}`, -1, "no such port")

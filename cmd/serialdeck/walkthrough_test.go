@@ -131,13 +131,14 @@ func (p *process) keepPicture(path string) {
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
+	code := regexp.MustCompile("(?s)```.*?```")
 	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md"} {
 		pages, err := filepath.Glob(pattern)
 		require.NoError(t, err)
 		for _, page := range pages {
 			text, err := os.ReadFile(page)
 			require.NoError(t, err)
-			for _, found := range link.FindAllStringSubmatch(string(text), -1) {
+			for _, found := range link.FindAllStringSubmatch(code.ReplaceAllString(string(text), ""), -1) {
 				target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page))))
 				require.NoError(t, err, page)
 				anchors := []string{""}

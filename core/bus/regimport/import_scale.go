@@ -83,12 +83,17 @@ func (r *rowReader) readLimits() {
 
 // judgeLimits asks where limits could be meant before or after scaling. With our own headings they are meant after.
 func (im *importer) judgeLimits() {
-	isOurs := im.hasOnlyOurHeadings() && !im.has(divisor) && !im.has(exponent)
-	if !im.hasScaledLimit || im.hasFractionalLimit || im.exported || isOurs {
+	if !im.hasScaledLimit || im.hasFractionalLimit || im.exported {
 		return
 	}
 	for _, meaning := range []string{"min", "max"} {
-		if c := im.column(meaning); c.Sample != "" && !c.chosen {
+		c := im.column(meaning)
+		isOurs := (c.Heading == meaning || im.hasOnlyOurHeadings()) && !im.has(divisor) && !im.has(exponent)
+		switch {
+		case c.Sample == "" || c.chosen:
+		case isOurs:
+			im.note("Minimum and maximum were taken to be in the row's units, after scaling.")
+		default:
 			im.ask("the limits in the column %q may be meant after scaling, or before; choose %s or raw_%[2]s for it",
 				c.Heading, meaning)
 			c.Meaning, im.Map.Rows, im.Lines = "", nil, nil

@@ -92,6 +92,8 @@ func TestLimitsAndStatesEndInTheRowsUnits(t *testing.T) {
 		require.Equal(t, want, [2]float64{points[0].Min.Value, points[0].Max.Value})
 		require.Equal(t, "no probe", points[0].Value([]uint16{65535}))
 	}
+	require.Contains(t, reading("name,address,scale,Max value\nT,1,0.1,700", Options{}), "choose max or raw_max")
+	require.Equal(t, "T=holding:1 u16 ×0.1 R/W", reading("name,address,scale,max,notes\nT,1,0.1,70,hot", Options{}))
 	require.Contains(t, reading("名称,地址,加系数\n温度,1,-40", Options{}), "may change an address or a value")
 }
 
