@@ -145,9 +145,13 @@ func TestALaterBuildDoesNotMoveAnEarlierCrash(t *testing.T) {
 	say(p, demo.FaultDump+strings.Repeat("up\n", 10))
 	crash.Scan(t.Context(), p)
 
+	require.NoError(t, os.Truncate(path, 0)) // The linker has begun.
+	require.Error(t, crash.Scan(t.Context(), p).Fault)
+	built := path + ".new" // It gets its time first: the file system's own clock may lag behind the crash's.
 	require.NoError(t,
-		os.WriteFile(path, bytes.ReplaceAll(program, []byte("store_sample"), []byte("store_second")), 0o600))
-	require.NoError(t, os.Chtimes(path, time.Time{}, time.Now()))
+		os.WriteFile(built, bytes.ReplaceAll(program, []byte("store_sample"), []byte("store_second")), 0o600))
+	require.NoError(t, os.Chtimes(built, time.Time{}, time.Now()))
+	require.NoError(t, os.Rename(built, path))
 	say(p, "ELF file SHA256: 12345678abcdef00\n"+demo.FaultDump)
 	list := crash.Scan(t.Context(), p)
 	require.Equal(t, "store_sample", list.Crashes[0].Frames[0].Function)

@@ -3,6 +3,7 @@ package crash
 import (
 	"cmp"
 	"context"
+	"os"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/firmware/symbols"
 	"serialdeck/core/record/journal"
@@ -39,8 +40,8 @@ type log struct {
 	scanner
 	table *symbols.Table
 	fault error
-	// triedPath and triedAt are of the last attempt to read a file.
-	triedPath string
+	// tried and triedAt are of the last attempt to read a file.
+	tried     fileVersion
 	triedAt   time.Time
 	flashedAt time.Time
 	// listed is what the latest list was made from.
@@ -157,17 +158,31 @@ func (l *log) nextLook() <-chan time.Time {
 	return nil
 }
 
-// reload tries a file that could not be used again only after a while.
+// reload tries a file that could not be used again when it has changed, as it does during linking, or after a while.
 func (l *log) reload(path string) {
 	switch {
 	case path == "":
 		l.table, l.fault = nil, nil
 	case l.table != nil && l.table.Path == path && l.table.IsCurrent():
-	case l.fault != nil && l.triedPath == path && time.Since(l.triedAt) < time.Second:
+	case l.fault != nil && l.tried == versionOf(path) && time.Since(l.triedAt) < time.Second:
 	default:
+		l.tried, l.triedAt = versionOf(path), time.Now()
 		l.table, l.fault = symbols.Open(path)
-		l.triedPath, l.triedAt = path, time.Now()
 	}
+}
+
+// fileVersion has only the path of a file that is missing.
+type fileVersion struct {
+	path           string
+	size, modified int64
+}
+
+func versionOf(path string) fileVersion {
+	stat, err := os.Stat(path)
+	if err != nil {
+		return fileVersion{path: path}
+	}
+	return fileVersion{path, stat.Size(), stat.ModTime().UnixNano()}
 }
 
 func (l *log) warning() string {
