@@ -149,7 +149,8 @@ func (s *soak) keepCalling(ctx context.Context, caller int, ask asker) {
 			return
 		}
 		if m.Error != nil || m.Result.IsError {
-			assert.Regexp(s.t, "Not connected|device is gone", string(line))
+			// A request that an unplug cut off may still be answered, which puts the next write's reply in doubt.
+			assert.Regexp(s.t, "Not connected|device is gone|may answer an earlier request", string(line))
 			s.refused.Add(1)
 			continue
 		}
