@@ -26,9 +26,9 @@ func (w *Window) askRecording(title, scheme string) {
 }
 
 func saveCapture(s *kit.Scope) {
-	source, name := app.CaptureSource(s.Session()), kit.TrafficFileName(".pcapng")
+	subject, span, name := s.Subject(), s.ThisRun(), kit.TrafficFileName(".pcapng")
 	s.SaveFile(kit.Tr("Save as a capture"), name, func(ctx context.Context, out io.Writer) error {
-		_, err := capture.Save(ctx, out, source)
+		_, err := app.SaveCapture(ctx, out, subject, span)
 		return err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/firmware"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strconv"
@@ -110,10 +111,12 @@ func (w *Window) fileMenu() *fyne.Menu {
 		item(kit.Tr("Replay a capture or log…"), func() {
 			w.askRecording(kit.Tr("Replay a capture or log"), capture.ReplayScheme)
 		}),
+		item(kit.Tr("Open a device's history…"), func() { history.AskDevice(w.host, w.showHistory) }),
 		item(kit.Tr("Save as a profile…"), w.onFocused(func(s *kit.Scope) { w.showProfileDialog(s.Port) })), separator(),
 		keyed(kit.Tr("Save what is shown…"), fyne.KeyS, w.command(kit.Save)),
 		item(kit.Tr("Save as a capture…"), w.onFocused(saveCapture)),
 		item(kit.Tr("Save the received bytes…"), w.onFocused(console.SaveReceived)),
+		item(kit.Tr("Export a time range…"), w.onFocused(history.AskExport)),
 		item(kit.Tr("Start or stop logging to a file…"), w.onFocused(func(s *kit.Scope) {
 			w.toggleLogging(s.Port)
 		})), separator(),
@@ -129,6 +132,7 @@ func (w *Window) editMenu() *fyne.Menu {
 		keyed(kit.Tr("Clear"), fyne.KeyK, w.command(kit.Clear)), separator(),
 		keyed(kit.Tr("Find"), fyne.KeyF, w.command(kit.Find)),
 		keyed(kit.Tr("Find and filter"), fyne.KeyG, w.command(kit.Find)), // Microsoft Pinyin takes the other chord.
+		keyed(kit.Tr("Go to a time…"), fyne.KeyH, w.onFocused(history.AskTime)),
 		keyed(kit.Tr("Bookmark"), fyne.KeyL, w.command(kit.Bookmark)),
 		keyed(kit.Tr("Previous bookmark"), fyne.KeyComma, w.command(kit.PreviousBookmark)),
 		keyed(kit.Tr("Next bookmark"), fyne.KeyPeriod, w.command(kit.NextBookmark)), separator(),
@@ -157,6 +161,7 @@ func (w *Window) portMenu() *fyne.Menu {
 			s.SetKey("listen_only", strconv.FormatBool(!s.Values().ListenOnly))
 		})),
 		item(kit.Tr("Detect speed"), w.onFocused(w.detectSpeed)),
+		item(kit.Tr("Forget history…"), w.onFocused(history.AskForget)),
 		item(kit.Tr("Point assistants at this port"), w.onLine(func(ctx context.Context, t session.Target) error {
 			return w.Hub.PointAssistants(ctx, t.Port)
 		})),

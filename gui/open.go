@@ -3,6 +3,8 @@ package gui
 import (
 	"context"
 	"errors"
+	"serialdeck/core/analyse/recorder"
+	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
@@ -171,4 +173,24 @@ func (w *Window) open(name string, line uart.Settings, done func(error)) (abando
 		}
 	})
 	return abandon
+}
+
+// showHistory lists a device that has a history, and does not connect to it.
+func (w *Window) showHistory(kept recorder.Kept) {
+	var p *session.Port
+	var device workspace.Device
+	w.host.DoThen(nil, func(ctx context.Context) (err error) {
+		p, device, err = w.ListHistory(ctx, kept)
+		return err
+	}, func(err error) {
+		w.message.report(err)
+		if p == nil {
+			return
+		}
+		entry := w.entryFor(p)
+		if p.Status().OpenedAt.IsZero() {
+			entry.Stored.Device = device
+		}
+		w.panes.reveal(entry)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 
 	"fyne.io/fyne/v2"
@@ -52,9 +53,9 @@ func (p *pane) build() {
 	if p.port == nil {
 		content = p.welcome()
 	} else {
-		top := container.NewVBox(kit.Measured(p.header()), replayBar(p.scope))
-		content = container.NewBorder(top, nil, nil, nil,
-			container.NewStack(kit.Measured(viewNamed(p.view).Build(p.scope)), p.adviceBox()))
+		header, view := kit.Measured(p.header()), kit.Measured(viewNamed(p.view).Build(p.scope))
+		top := container.NewVBox(header, replayBar(p.scope), history.Bar(p.scope))
+		content = container.NewBorder(top, nil, nil, nil, container.NewStack(view, p.adviceBox()))
 	}
 	// A narrow pane scrolls, and does not widen the window.
 	p.box.Objects = []fyne.CanvasObject{container.NewScroll(content)}

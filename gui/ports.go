@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/access"
+	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/automate/trigger"
 	"serialdeck/core/config"
@@ -213,12 +214,15 @@ func (w *Window) toggleConnection(p *kit.Listed) {
 // remove takes a port off the list. It asks if that loses anything.
 func (w *Window) remove(p *kit.Listed) {
 	forget := func() { w.do(func(ctx context.Context) error { return w.host.Engineer.Forget(ctx, p.Port) }) }
-	if p.Journal.End() == 0 && len(p.Stored.History)+len(task.OnPort(p.Port))+len(trigger.Of(p.Port)) == 0 {
+	if p.Journal.IsEmpty() && len(p.Stored.History)+len(task.OnPort(p.Port))+len(trigger.Of(p.Port)) == 0 {
 		forget()
 		return
 	}
 	text := kit.Tr("The port is closed. Its scrollback and input history are dropped, " +
 		"and so are tasks and triggers that are in no profile.")
+	if recorder.StatusOf(p.Port).Size > 0 {
+		text += " " + kit.Tr("Its history on disk stays.")
+	}
 	w.host.Confirm(kit.Tr("Remove %s from the list?", p.Title()), kit.Paragraph(text), kit.Tr("Remove"), forget)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/files"
@@ -12,6 +13,7 @@ import (
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"strings"
@@ -47,10 +49,13 @@ type readings struct {
 	silent bool
 	// garbled says that the last text looks like the wrong speed.
 	garbled bool
+	// history is the size of the port's, as it is shown.
+	history string
 }
 
 func (w *Window) read(ctx context.Context, p *session.Port, last readings, elapsed time.Duration) (r readings) {
 	r.received, r.sent = p.Counters()
+	r.history = kit.ByteSize(recorder.StatusOf(p).Size)
 	r.receiveRate = int64(float64(r.received-last.received) / elapsed.Seconds())
 	r.sendRate = int64(float64(r.sent-last.sent) / elapsed.Seconds())
 	if slices.Contains(*w.shown.Load(), p) {
@@ -103,6 +108,9 @@ func (w *Window) portSummary(p *kit.Listed) string {
 		parts = append(parts, turn)
 	}
 	parts = append(parts, counter("RX", r.received, r.receiveRate), counter("TX", r.sent, r.sendRate))
+	if kept := history.Summary(p); kept != "" {
+		parts = append(parts, kept)
+	}
 	if inputs := inputsOn(r.modem); inputs != "" {
 		parts = append(parts, inputs)
 	}

@@ -6,6 +6,7 @@ import (
 	"serialdeck/gui/internal/files"
 	"serialdeck/gui/internal/firmware"
 	"serialdeck/gui/internal/frames"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/plot"
 	"serialdeck/gui/internal/registers"
@@ -17,7 +18,9 @@ import (
 
 var (
 	// views lists what a pane can show. The menus, the shortcuts and each pane's header follow it.
-	views = []kit.View{console.Log{}, console.Hex{}, console.Terminal{}, frames.View{}, plot.View{}, registers.View{}}
+	views = []kit.View{
+		console.Log{}, console.Hex{}, console.Terminal{}, frames.View{}, plot.View{}, registers.View{}, history.View{},
+	}
 	// panels lists the side panels.
 	panels = []kit.View{
 		files.Panel{}, firmware.Panel{}, scripts.Panel{}, simulator.Panel{}, assistant.Panel{}, settings.Panel{},

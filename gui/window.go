@@ -236,6 +236,8 @@ func (s viewShell) ShowLine(p *kit.Listed, offset int64) {
 	s.w.refresh()
 }
 
+func (s viewShell) ListedPorts() []*kit.Listed { return s.w.ports }
+
 func (s viewShell) CommitFields(p *kit.Listed) error {
 	s.w.message.hide() // It was about an earlier click.
 	for _, scope := range s.w.scopes() {

@@ -35,7 +35,12 @@ const (
                                call one tool of the running app
   serialdeck run FILE [--port PORT] [--baud N] [--junit FILE] [--timeout 1h]
                                run a script: on PORT, or else in the running app. With
-                               --port it also takes --task, --elf and --config-dir
+                               --port it also takes --task, --elf, --config-dir and --history-dir
+  serialdeck history [PORT] [--since T] [--until T] [--grep RE] [--follow] [--export FILE]
+                               print what a device has said, or list those with a history.
+                               T is such as 02:00, "2026-03-01 02:00" or -10m. FILE is text,
+                               or a capture if it ends in .pcapng. It needs no running app,
+                               and takes --config-dir and --history-dir
   stdio, call and run take --bind and --token-file; stdio also takes --config-dir.
 
 Flags:
@@ -46,6 +51,8 @@ Flags:
   --tcp ADDR|off      MCP over TCP (default ` + defaultTCP + `)
   --bind ADDR|off     MCP over HTTP at /mcp (default ` + defaultHTTP + `)
   --config-dir DIR    where settings are kept (default: serialdeck in the user's config folder)
+  --history-dir DIR   where traffic is kept (default: history in --config-dir if that is given,
+                      else serialdeck/history in the user's folder for local state)
   --ai-mode MODE      full, ask or read-only (default: as last chosen in the window, else full)
   --file-root DIR     a folder whose files AI clients may send and write; repeatable
                       (default: the home, working and temporary folders)
@@ -65,18 +72,19 @@ Flags:
 )
 
 type options struct {
-	mode                           access.Mode
-	shares                         []sharedPort
-	sharePublic                    bool
-	allowHosts                     []string
-	fileRoots                      []string
-	port, profile, profilePort     string
-	tasks                          []task.Task
-	elf                            string
-	line                           uart.Settings
-	demo, headless                 bool
-	noAuth, version                bool
-	tcp, bind, configDir, tokenArg string
+	mode                       access.Mode
+	shares                     []sharedPort
+	sharePublic                bool
+	allowHosts                 []string
+	fileRoots                  []string
+	port, profile, profilePort string
+	tasks                      []task.Task
+	elf                        string
+	line                       uart.Settings
+	demo, headless             bool
+	noAuth, version            bool
+	tcp, bind, tokenArg        string
+	folders
 }
 
 // parse takes flags before and after the other arguments, and returns those.
@@ -116,7 +124,7 @@ func (o *options) declareBoardFlags(flags *flag.FlagSet) {
 		o.elf, err = filepath.Abs(path)
 		return err
 	})
-	flags.StringVar(&o.configDir, "config-dir", "", "")
+	o.folders.declare(flags)
 }
 
 func parseOptions(args []string) (o options, err error) {
@@ -165,14 +173,11 @@ func parseOptions(args []string) (o options, err error) {
 	case len(rest) == 1:
 		o.port = rest[0]
 	}
-	if o.configDir == "" && !o.version {
-		base, err := os.UserConfigDir()
-		if err != nil {
-			return o, fmt.Errorf("%w; name a folder with --config-dir", err)
-		}
-		o.configDir = filepath.Join(base, "serialdeck")
+	if o.version {
+		return o, nil
 	}
-	return o, nil
+	err = o.useDefaults()
+	return o, err
 }
 
 func readToken(path string) (string, error) {

@@ -42,9 +42,10 @@ func parseRun(args []string) (r scriptRun, err error) {
 		return r, usageError{errors.New("run needs one script file")}
 	case r.script.Timeout < time.Millisecond || r.script.Timeout > script.MaxTimeout:
 		return r, usageError{errors.New("--timeout must be from 1ms to 24h")}
-	case r.port == "" && (r.line.BaudRate != 0 || r.tasks != nil || r.elf != "" || r.configDir != ""):
+	case r.port == "" && (r.line.BaudRate != 0 || r.tasks != nil || r.elf != "" || r.folders != folders{}):
 		return r, usageError{
-			errors.New("--baud, --task, --elf and --config-dir need --port; without it the running app's settings hold"),
+			errors.New("--baud, --task, --elf, --config-dir and --history-dir need --port; " +
+				"without it the running app's settings hold"),
 		}
 	}
 	r.script.Name = filepath.Base(rest[0])
@@ -110,6 +111,7 @@ func printTest(test script.Test) {
 // onOwnPort starts from the shipped settings unless a config folder is named, so that a test runs the same everywhere.
 func (r scriptRun) onOwnPort(ctx context.Context) (result script.Result, err error) {
 	r.headless, r.demo = true, strings.HasPrefix(r.port, "demo:")
+	r.followConfigDir()
 	if r.configDir == "" {
 		r.configDir, err = os.MkdirTemp("", "serialdeck")
 		if err != nil {

@@ -50,7 +50,7 @@ func withDeck(ctx context.Context, o options, use func(*deck) error) error {
 	}
 	defer runtime.KeepAlive(tuneCollector())
 	a, err := app.New(ctx, app.Options{
-		ConfigDir: o.configDir, System: port.System{}, Attended: !o.headless, Mode: o.mode,
+		ConfigDir: o.configDir, HistoryDir: o.historyDir, System: port.System{}, Attended: !o.headless, Mode: o.mode,
 		FileRoots: o.fileRoots, AllowHosts: o.allowHosts, TokenFile: o.tokenArg,
 		Tasks: o.tasks, ELF: o.elf, ELFPort: o.port,
 	})

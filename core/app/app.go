@@ -14,6 +14,7 @@ import (
 	"serialdeck/core/access/hosts"
 	"serialdeck/core/access/roots"
 	"serialdeck/core/analyse/formats"
+	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/automate/script"
 	"serialdeck/core/base/coded"
@@ -40,6 +41,8 @@ var errAccessLowered = coded.Errorf("mode_unreadable",
 // Options are what the command line says about the app.
 type Options struct {
 	ConfigDir string
+	// HistoryDir is where traffic is kept. With none, it is not.
+	HistoryDir string
 	// System is the driver for the names that have no scheme.
 	System port.Driver
 	// Attended says that there is a window, in which the engineer can be asked.
@@ -68,6 +71,7 @@ type App struct {
 	Formats    *formats.Library
 	Profiles   *workspace.Profiles
 	Log        *audit.Log
+	History    *recorder.Service
 	// Scripts is set by the package that has the tools, before a port is opened.
 	Scripts script.Runner
 	// StartFaults are the problems that the app has started with.
@@ -79,7 +83,7 @@ type App struct {
 // New starts an app with no port. Close ends it.
 func New(ctx context.Context, o Options) (*App, error) {
 	const waitingProblems = 16
-	fileRoots, err := roots.New(o.FileRoots, o.ConfigDir, o.TokenFile)
+	fileRoots, err := roots.New(o.FileRoots, o.ConfigDir, o.HistoryDir, o.TokenFile)
 	if err != nil {
 		return nil, err
 	}
@@ -102,6 +106,9 @@ func New(ctx context.Context, o Options) (*App, error) {
 		Roots: fileRoots, Hosts: &hosts.Policy{Allowed: func() []string { return a.hostsBeside(o.AllowHosts) }},
 	})
 	a.Engineer = a.Hub.Engineer()
+	a.History = recorder.New(recorder.Options{
+		Hub: a.Hub, Dir: o.HistoryDir, Report: a.report, Derivations: a.derivations,
+	})
 	a.PLC = poll.NewService(a.Hub, maps, profiles)
 	a.Tasks = &task.Service{Hub: a.Hub, Given: o.Tasks, Profiles: profiles.AllSaved}
 	fileRoots.Guarded = a.Tasks.GuardedFiles
@@ -132,6 +139,7 @@ func (a *App) hostsBeside(given []string) []string {
 // Close closes every port. It first lets a flash finish, unless ctx ends.
 func (a *App) Close(ctx context.Context) {
 	a.Hub.Close(ctx)
+	a.History.Finish()
 	_ = a.Log.Close() // Its OnFault has reported what cannot be written.
 }
 

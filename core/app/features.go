@@ -15,6 +15,7 @@ import (
 // features lists all that the app does with a port besides reading and writing. A new feature is one more line here.
 func (a *App) features(o Options) []session.Feature {
 	return []session.Feature{
+		a.History,
 		terminal.Feature{},
 		auto.New(a.Hub),
 		trigger.Feature{Hub: a.Hub, Scripts: a},

@@ -50,20 +50,26 @@ func (a *App) Prepare(ctx context.Context, setup workspace.Setup, profile string
 	if err != nil {
 		return nil, err
 	}
-	for _, keyName := range slices.Sorted(maps.Keys(setup.Settings)) {
-		key, known := config.Lookup(keyName)
-		if !known || !isStored(key) {
-			continue
-		}
-		if fault := a.Engineer.SetPortConfig(ctx, p, key, setup.Settings[keyName]); !errors.Is(fault, port.ErrNoModemLines) {
-			err = errors.Join(err, fault)
-		}
-	}
+	err = a.applySettings(ctx, p, setup.Settings)
+	a.report(a.History.Show(ctx, p, setup.Device.Name, setup.Device.Identity))
 	for _, feature := range a.Hub.Features() {
 		a.report(feature.Restore(p, setup.Features))
 	}
 	setProfile(p, profile)
 	return p, err
+}
+
+func (a *App) applySettings(ctx context.Context, p *session.Port, settings map[string]string) (err error) {
+	for _, keyName := range slices.Sorted(maps.Keys(settings)) {
+		key, known := config.Lookup(keyName)
+		if !known || !isStored(key) {
+			continue
+		}
+		if fault := a.Engineer.SetPortConfig(ctx, p, key, settings[keyName]); !errors.Is(fault, port.ErrNoModemLines) {
+			err = errors.Join(err, fault)
+		}
+	}
+	return err
 }
 
 // presentName is the name to list a device under, whether or not it is plugged in.

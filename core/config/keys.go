@@ -24,21 +24,22 @@ type Values struct {
 
 // App holds the settings that all ports share, and the defaults of those that View lists.
 type App struct {
-	HexMode         bool
-	ShowTimestamp   bool
-	AutoScroll      bool
-	KeepInput       bool
-	Aggregate       bool
-	AggregateMs     int
-	ScrollbackMB    int
-	Theme, Language string
-	FontSize        int
-	Terminal        bool
-	DeltaTime       bool
-	CRBreaks        bool
-	LFReturns       bool
-	LocalEcho       bool
-	CopyOnSelect    bool
+	HexMode                bool
+	ShowTimestamp          bool
+	AutoScroll             bool
+	KeepInput              bool
+	Aggregate              bool
+	AggregateMs            int
+	ScrollbackMB           int
+	HistoryMB, HistoryDays int
+	Theme, Language        string
+	FontSize               int
+	Terminal               bool
+	DeltaTime              bool
+	CRBreaks               bool
+	LFReturns              bool
+	LocalEcho              bool
+	CopyOnSelect           bool
 }
 
 // PortSettings holds the settings that each port has for itself.
@@ -67,6 +68,8 @@ type PortSettings struct {
 	EnterSends, BackspaceSends string
 	FrameFormat                string
 	ListenOnly                 bool
+	KeepHistory                bool
+	BootPattern                string
 }
 
 // Scope says whom a key belongs to and when it takes effect.
@@ -112,6 +115,9 @@ func (p PortSettings) AdaptsLineEnding() bool { return p.AutoLineEnding && p.Lin
 
 // AutoReplyKey turns auto-reply on.
 const AutoReplyKey = "auto_reply_enabled"
+
+// HistoryKey turns a port's history on.
+const HistoryKey = "keep_history"
 
 // Keys is the table of all settings.
 var Keys = []Key{
@@ -289,6 +295,22 @@ var Keys = []Key{
 		"scrollback_mb", Window, "100",
 		"Memory for each port's traffic, in MiB. The default holds a million 80-column lines.", between(1, 4096),
 		func(v *Values) any { return &v.ScrollbackMB },
+	},
+	{
+		HistoryKey, PortWindow, "true", "Keep the port's traffic on disk.", flag,
+		func(v *Values) any { return &v.KeepHistory },
+	},
+	{
+		"history_mb", Window, "2048", "Disk for the history of all devices together, in MiB.", between(1, 1<<20),
+		func(v *Values) any { return &v.HistoryMB },
+	},
+	{
+		"history_days", Window, "30", "History that is older than this is removed.", between(1, 36500),
+		func(v *Values) any { return &v.HistoryDays },
+	},
+	{
+		"boot_pattern", PortWindow, "", "A regular expression for the first line of a boot, besides the known ones.", text,
+		func(v *Values) any { return &v.BootPattern },
 	},
 }
 

@@ -25,6 +25,8 @@ type Reach struct {
 	Host string
 	// File is the path of a recording that is read. The name ends in it.
 	File string
+	// IsDemo marks a device that the app only simulates.
+	IsDemo bool
 	// DefaultKey, if set, is a setting that such a port starts with, at DefaultValue.
 	DefaultKey, DefaultValue string
 }

@@ -58,7 +58,7 @@ func (c *Client) close(ctx context.Context, p *Port) error {
 		closed := slices.DeleteFunc(slices.Clone(r.Ports), func(other *Port) bool {
 			isEngineers := other.Status().kept && c.Role() != access.Engineer
 			// An empty one costs nothing.
-			return other == p || isEngineers || !other.idle() || other.shares.Load() > 0 || other.Journal.End() == 0
+			return other == p || isEngineers || !other.idle() || other.shares.Load() > 0 || other.Journal.IsEmpty()
 		})
 		if !c.hub.Attended && !p.Status().kept {
 			r.remove(p)
@@ -92,4 +92,16 @@ func (c *Client) Forget(ctx context.Context, p *Port) error {
 func (r *Roster) remove(p *Port) {
 	r.Ports = slices.DeleteFunc(r.Ports, func(other *Port) bool { return other == p })
 	p.forget()
+}
+
+// WhileClosed runs work if the port is closed, and keeps it so meanwhile.
+func (p *Port) WhileClosed(ctx context.Context, work func()) error {
+	if err := p.lifecycle.Acquire(ctx); err != nil {
+		return err
+	}
+	defer p.lifecycle.Release()
+	if p.Status().State == Closed {
+		work()
+	}
+	return nil
 }

@@ -24,12 +24,12 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	p.setAbandonOpen(abandon)
-	offset := p.Journal.End()
 	var device port.Device
 	reach, err := c.hub.Driver.Reach(a.info.Name)
 	if err == nil {
-		device, err = c.openDevice(ctx, a, reach)
+		device, err = c.openWithPast(ctx, p, a, reach)
 	}
+	offset := p.Journal.End()
 	recording, isRecording := device.(Recording)
 	if err == nil && isRecording {
 		err = p.load(ctx, recording)
@@ -70,6 +70,24 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 		Message: "Connected to " + a.info.Name, ClientIP: c.IP, Offset: offset,
 	})
 	return nil
+}
+
+// openWithPast opens the device, and has the journal go on where that device's history ends.
+func (c *Client) openWithPast(ctx context.Context, p *Port, a attempt, reach port.Reach) (port.Device, error) {
+	if c.hub.keeper == nil {
+		return c.openDevice(ctx, a, reach)
+	}
+	join := c.hub.keeper.Resume(ctx, p, a.info, a.listed)
+	device, err := c.openDevice(ctx, a, reach)
+	if err != nil {
+		return nil, err
+	}
+	joinedAt := p.Journal.JoinedAt()
+	join()
+	if p.Journal.JoinedAt() != joinedAt {
+		p.SkipUnread()
+	}
+	return device, nil
 }
 
 func (c *Client) openDevice(ctx context.Context, a attempt, reach port.Reach) (port.Device, error) {

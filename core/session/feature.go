@@ -6,6 +6,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
+	"serialdeck/core/port"
 )
 
 // Feature is something that the app does with ports, such as polling or finding crashes.
@@ -56,12 +57,23 @@ type Automation interface {
 	AccessChanged(ctx context.Context) error
 }
 
-// Install adds features, before any port is tracked. One that is also a Guard or an Automation becomes that too.
+// Keeper is a Feature that keeps what devices have said.
+type Keeper interface {
+	// Resume comes before a device is opened, and reads the disk. If the device does open, join is called before its
+	// first byte is read, and makes the device's history the journal's past.
+	Resume(ctx context.Context, p *Port, device port.Info, listed []port.Info) (join func())
+}
+
+// Install adds features, before any port is tracked. One that is also a Guard, an Automation or a Keeper becomes that
+// too.
 func (h *Hub) Install(features ...Feature) {
 	h.features = append(h.features, features...)
 	for _, feature := range features {
 		if guard, ok := feature.(Guard); ok {
 			h.guards = append(h.guards, guard)
+		}
+		if keeper, ok := feature.(Keeper); ok {
+			h.keeper = keeper
 		}
 		if automation, ok := feature.(Automation); ok {
 			h.automations = append(h.automations, automation)

@@ -28,6 +28,7 @@ type Judgement struct {
 // SavedDevices knows what the engineer has saved for a device. That binds it however it is opened.
 type SavedDevices interface {
 	ListensOnly(port.Info) bool
+	KeepsNoHistory(port.Info) bool
 	// Unreadable says why something that may have been saved for the device cannot be read, if that is so.
 	Unreadable(port.Info) error
 }

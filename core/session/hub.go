@@ -108,6 +108,7 @@ type Hub struct {
 	features    []Feature
 	guards      []Guard
 	automations []Automation
+	keeper      Keeper
 
 	aiSent, aiReceived atomic.Int64
 
@@ -196,6 +197,9 @@ func (r Roster) find(name, canonical string) *Port {
 	}
 	return best
 }
+
+// Named returns the port that a name stands for, which may be a closed one, or nil.
+func (r Roster) Named(name string) *Port { return r.find(name, port.Canonical(name)) }
 
 // Traffic returns the bytes that AI clients have sent and read.
 func (h *Hub) Traffic() (sent, received int64) { return h.aiSent.Load(), h.aiReceived.Load() }

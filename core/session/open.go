@@ -139,6 +139,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if fromDefaults {
 		settings = settingsFor(was.Reach, c.hub.Config.Values())
 		settings.FrameFormat = was.Settings.FrameFormat // These are the engineer's.
+		settings.KeepHistory, settings.BootPattern = was.Settings.KeepHistory, was.Settings.BootPattern
 		settings.ListenOnly = was.Settings.ListenOnly
 		if settings.ListenOnly {
 			settings.Lines = was.Settings.Lines
@@ -149,6 +150,10 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	mustListen := was.State == Closed && !was.listenChosen && c.hub.Saved.ListensOnly(info)
 	if mustListen {
 		settings.ListenOnly, settings.Lines = true, uart.Lines{}
+	}
+	if was.State == Closed && !was.historyChosen && c.hub.Saved.KeepsNoHistory(info) {
+		settings.KeepHistory = false
+		p.update(func(s *Status) { s.Settings.KeepHistory = false })
 	}
 	line := request.Line.Or(settings.Line)
 	if request.Default != (uart.Settings{}) && was.State == Closed {

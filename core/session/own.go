@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"serialdeck/core/access"
-	"serialdeck/core/port"
 	"slices"
 	"sync"
 )
@@ -27,6 +26,8 @@ type ownPort struct {
 	refusals int64
 	// sent holds the client's last message to each port.
 	sent map[*Port]*SentLine
+	// looks holds the offset that the client last read to, for each thing that it has read.
+	looks sync.Map
 }
 
 type (
@@ -143,8 +144,7 @@ func (c *Client) resolve(ctx context.Context, name string) (*Port, error) {
 		}
 		return p, err
 	}
-	roster := c.hub.Roster()
-	p := roster.find(name, port.Canonical(name))
+	p := c.hub.Roster().Named(name)
 	if p == nil || p.Status().State == Closed {
 		return nil, fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
 	}
@@ -242,3 +242,13 @@ func (c *Client) LastSent(t Target) *SentLine {
 	}
 	return nil
 }
+
+// LastLook returns the offset that the client has noted for something, which is any comparable value.
+func (c *Client) LastLook(at any) (offset int64, hasLooked bool) {
+	noted, _ := c.own.looks.Load(at)
+	offset, hasLooked = noted.(int64)
+	return offset, hasLooked
+}
+
+// NoteLook keeps how far the client has read something.
+func (c *Client) NoteLook(at any, offset int64) { c.own.looks.Store(at, offset) }

@@ -56,14 +56,16 @@ type Status struct {
 	Private bool
 	// Selection is the offsets of the selection that the engineer has shared.
 	Selection [2]int64
+	// HistoryOnAt and HistoryOffAt are the journal offsets at which keep_history was last turned on, and off.
+	HistoryOnAt, HistoryOffAt int64
 
 	canonical string
 	// taken is set if the port was last lost to another program.
 	taken port.TakenError
 	// lookalike is set once another adapter with the same identity has been seen.
 	lookalike bool
-	// listenChosen is set once the engineer has said whether the port only listens.
-	listenChosen bool
+	// listenChosen and historyChosen are set once the engineer has said whether the port only listens, or keeps history.
+	listenChosen, historyChosen bool
 	// kept is set for a port that stays tracked even if it has never opened.
 	kept bool
 }

@@ -120,6 +120,9 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 	if key.Name == "listen_only" {
 		p.update(func(s *Status) { s.listenChosen = true })
 	}
+	if key.Name == config.HistoryKey {
+		p.update(func(s *Status) { s.historyChosen = true })
+	}
 	was := c.hub.Values(p)
 	next := was
 	if err := key.Set(&next, text); err != nil || next == was {
@@ -169,14 +172,32 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 			return err
 		}
 	}
+	if isOpen && key.Name == config.HistoryKey && !next.KeepHistory {
+		p.NoteCoded("history_off", "History is turned off")
+	}
 	p.update(func(s *Status) {
 		values := config.Values{PortSettings: s.Settings}
 		values.SetView(s.View)
 		_ = key.Set(&values, text) // Checked above.
-		s.Settings, s.View = values.PortSettings, values.View()
+		p.setSettings(s, values.PortSettings)
+		s.View = values.View()
 	})
+	if isOpen && key.Name == config.HistoryKey && next.KeepHistory {
+		p.NoteCoded("history_on", "History is turned on")
+	}
 	for _, automation := range automations {
 		caveat = errors.Join(caveat, automation.AfterChange(access.MandateOf(ctx), p, key, next))
 	}
 	return caveat
+}
+
+// setSettings notes where history is turned on or off. It is for a change of the status.
+func (p *Port) setSettings(s *Status, next config.PortSettings) {
+	switch {
+	case next.KeepHistory && !s.Settings.KeepHistory:
+		s.HistoryOnAt = p.Journal.End()
+	case !next.KeepHistory && s.Settings.KeepHistory && s.State != Closed:
+		s.HistoryOffAt = p.Journal.End()
+	}
+	s.Settings = next
 }

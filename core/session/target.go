@@ -124,3 +124,10 @@ func (t Target) StartPosition() journal.Position { return t.opening.start }
 
 // Released is closed when the opening has ended, its last bytes are in the journal, and the device is free.
 func (t Target) Released() <-chan struct{} { return t.opening.released }
+
+// AwaitRelease is for a port that is ending. It returns when its last bytes are in the journal.
+func (p *Port) AwaitRelease() {
+	if t := p.Target(); t.opening != nil {
+		<-t.opening.released
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/record/lines"
 	"serialdeck/core/text/vt"
 	"slices"
+	"time"
 )
 
 // Format says how a Log shows its lines.
@@ -29,6 +30,8 @@ type Log struct {
 	// Term and Words, if set, put the app's own names and notes into the window's words.
 	Term  func(string) string
 	Words func(error) string
+	// Date, if set, words the rows that show where a day begins.
+	Date func(time.Time) string
 
 	format        Format
 	columns, rows int
@@ -37,6 +40,9 @@ type Log struct {
 	visible       []row
 	atEnd         bool
 	anchor, caret point
+	// pointedAt is the offset that was last gone to, if isPointing is set.
+	pointedAt  int64
+	isPointing bool
 }
 
 // point is a column in the line that starts at an offset.
@@ -87,6 +93,17 @@ func (l *Log) Clear() {
 	l.top, l.detached, l.anchor = point{line: l.format.Floor}, false, l.caret
 }
 
+// Unclear shows the traffic that Clear has hidden.
+func (l *Log) Unclear() { l.format.Floor = 0 }
+
+// Time is that of the line in the middle of the view, or zero while the newest lines are shown.
+func (l *Log) Time() time.Time {
+	if l.atEnd || len(l.visible) == 0 {
+		return time.Time{}
+	}
+	return l.Journal.TimeAt(l.visible[len(l.visible)/2].line)
+}
+
 // Behind reports whether newer lines are below the view.
 func (l *Log) Behind() bool { return !l.atEnd }
 
@@ -107,10 +124,13 @@ func (l *Log) gutter(line lines.Line, style vt.Style) []vt.Cell {
 		cells = vt.AppendText(cells, line.Time.Format(timeLayout), faint)
 	}
 	space := vt.AppendText(nil, " ", style)
+	if line.Offset <= l.pointedAt && l.pointedAt < line.Next && l.isPointing {
+		space = vt.AppendText(nil, "▶", Alert)
+	}
 	if l.isBookmarked(line) {
 		space = vt.AppendText(nil, "◆", byEngineer)
 	}
-	cells = append(vt.AppendText(cells, line.Arrow(), style), space...)
+	cells = append(vt.AppendText(cells, line.Kind.Arrow(), style), space...)
 	switch {
 	case l.format.Hex && line.Kind != journal.Note:
 		return vt.AppendText(cells, fmt.Sprintf("%08X  ", uint32(line.Position)), faint)
@@ -156,6 +176,7 @@ func (l *Log) wrap(rows []row, line lines.Line) []row {
 		}
 	}
 	l.mark(line, cells)
+	rows = l.addDate(rows, line)
 	gutter := l.gutter(line, style)
 	width := max(l.columns-len(gutter), 2)
 	// One row, whatever the width. The sender comes last, so the columns line up.
@@ -177,6 +198,19 @@ func (l *Log) wrap(rows []row, line lines.Line) []row {
 		start = max(end, start+1)
 	}
 	return l.addRemarks(rows, line, len(gutter))
+}
+
+// dateColumn puts the row with a date before its line.
+const dateColumn = -1
+
+// addDate appends a row where the day changes, and above the first line unless that is of today.
+func (l *Log) addDate(rows []row, line lines.Line) []row {
+	day := func(at time.Time) [2]int { return [2]int{at.Year(), at.YearDay()} }
+	if l.Date == nil || day(line.Time) == day(cmp.Or(line.Previous, time.Now())) {
+		return rows
+	}
+	gutter := vt.AppendText(nil, "── "+l.Date(line.Time)+" ──", vt.Style{Attr: vt.Bold})
+	return append(rows, row{point{line.Offset, dateColumn}, line.Next, gutter, nil})
 }
 
 // rowsFrom returns up to n rows, the first of which holds p.
@@ -240,7 +274,7 @@ func (l *Log) layout(columns, rows int) {
 		l.visible = l.rowsFrom(l.top, rows+1)
 		l.atEnd = len(l.visible) <= rows
 		l.visible = l.visible[:min(len(l.visible), rows)]
-		if l.atEnd && l.filtering() { // The matches may all be above where the view stood.
+		if l.atEnd && l.Narrowed { // The matches may all be above where the view stood.
 			l.visible = l.rowsBefore(point{line: lines.Newest}, rows)
 		}
 	}

@@ -22,8 +22,6 @@ type Marks struct {
 	// Search is nil if there is none. Found holds its lines, in order.
 	Search *lines.Search
 	Found  []lines.Span
-	// Filter hides all lines but the found ones. It is a released name; the window uses Narrowed.
-	Filter bool
 	// Narrowed hides all lines but those in Kept.
 	Narrowed bool
 	Kept     []lines.Span
@@ -35,15 +33,6 @@ type Marks struct {
 	Alarms  []int64
 }
 
-func (m *Marks) filtering() bool { return m.Narrowed || m.Filter && m.Search != nil }
-
-func (m *Marks) kept() []lines.Span {
-	if m.Narrowed {
-		return m.Kept
-	}
-	return m.Found
-}
-
 // SpanAt returns the index of the first span that ends after offset.
 func SpanAt(spans []lines.Span, offset int64) int {
 	return sort.Search(len(spans), func(i int) bool { return spans[i].Next > offset })
@@ -53,12 +42,12 @@ func SpanAt(spans []lines.Span, offset int64) int {
 func (m *Marks) IndexAt(offset int64) int { return SpanAt(m.Found, offset) }
 
 func (l *Log) scan(from, to int64) iter.Seq[lines.Line] {
-	if !l.filtering() {
+	if !l.Narrowed {
 		return lines.Scan(l.Journal, l.format.Options, from, to)
 	}
 	return func(yield func(lines.Line) bool) {
 		oldest, _ := l.bounds()
-		for _, span := range l.kept()[SpanAt(l.kept(), max(from, oldest)):] {
+		for _, span := range l.Kept[SpanAt(l.Kept, max(from, oldest)):] {
 			if span.Offset >= to {
 				return
 			}
@@ -73,10 +62,10 @@ func (l *Log) scan(from, to int64) iter.Seq[lines.Line] {
 
 // startBefore is lines.Before among the lines that are shown.
 func (l *Log) startBefore(offset int64, n int) int64 {
-	if !l.filtering() {
+	if !l.Narrowed {
 		return lines.Before(l.Journal, l.format.Options, offset, n)
 	}
-	kept := l.kept()
+	kept := l.Kept
 	if len(kept) == 0 {
 		return offset
 	}
@@ -161,6 +150,12 @@ const matchColor = ^vt.Color(0)
 func (l *Log) Reveal(offset int64) {
 	l.Current, l.top, l.detached = offset, point{line: offset}, true
 	l.scroll(-l.rows / 2)
+}
+
+// PointAt is Reveal that also marks the line.
+func (l *Log) PointAt(offset int64) {
+	l.Reveal(offset)
+	l.pointedAt, l.isPointing = offset, true
 }
 
 // ToggleBookmark marks the line that was clicked last if that is in view, and otherwise the last line in view.

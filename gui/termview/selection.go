@@ -43,7 +43,7 @@ func (l *Log) pointAt(x, y int) point {
 		x = math.MaxInt32
 	}
 	r := l.visible[min(max(y, 0), len(l.visible)-1)]
-	return point{r.line, r.column + min(max(x-len(r.gutter), 0), len(r.cells))}
+	return point{r.line, max(r.column, 0) + min(max(x-len(r.gutter), 0), len(r.cells))}
 }
 
 // selectWord selects the run of non-blank characters under a cell.

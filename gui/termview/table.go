@@ -30,10 +30,11 @@ type Cell struct {
 
 // Styles that tables share.
 var (
-	Faint = vt.Style{Attr: vt.Faint}
-	Bad   = vt.Style{FG: vt.Indexed(1)}
-	Good  = vt.Style{FG: vt.Indexed(2)}
-	Alert = vt.Style{FG: vt.Indexed(3), Attr: vt.Bold}
+	Faint    = vt.Style{Attr: vt.Faint}
+	Bad      = vt.Style{FG: vt.Indexed(1)}
+	Good     = vt.Style{FG: vt.Indexed(2)}
+	Alert    = vt.Style{FG: vt.Indexed(3), Attr: vt.Bold}
+	Reversed = vt.Style{Attr: vt.Reverse}
 	// Link marks what can be clicked.
 	Link = vt.Style{FG: vt.Indexed(4), Attr: vt.Bold}
 )
@@ -92,6 +93,11 @@ func (t *Table) Select(rows ...int) {
 		t.anchor, t.pointed.row = rows[0], rows[0]
 		t.reveal(rows[0])
 	}
+}
+
+// InSight returns the row in the middle of the view, and whether the view follows the last row.
+func (t *Table) InSight() (row int, isFollowing bool) {
+	return max(min(t.top+t.page/2, t.Rows-1), 0), t.Follows && !t.scrolledAway
 }
 
 // Pointed returns the cell of the last click, with either button.

@@ -2,33 +2,47 @@ package series
 
 import (
 	"context"
+	"io"
+	"math"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/frames"
+	"serialdeck/core/record/history"
 	"serialdeck/core/record/journal"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// Feed fills a store from a journal, from its oldest byte on.
+// mostRecent is how much of a record with a history a feed holds every point of, before it thins the older part.
+const mostRecent = 16 * history.WindowBytes
+
+// Feed gives the series in a record, from its oldest byte on.
 type Feed struct {
-	mu      sync.Mutex
-	store   Store
+	// looked is raised when times has changed.
+	looked notify.Signal
+	times  atomic.Pointer[[2]int64]
+
+	mu   sync.Mutex
+	past past
+	// store has the values from the offset start on. decoder is nil until the past has been read.
+	store   *Store
+	start   int64
 	decoder *frames.Decoder
-	values  func(*frame.Frame) []frame.Value
 }
 
-// NewFeed takes the values that a function finds in each frame. With nil, those are the fields of received frames.
-func NewFeed(j *journal.Journal, codec *frame.Codec, values func(*frame.Frame) []frame.Value) *Feed {
-	if values == nil {
-		values = func(f *frame.Frame) []frame.Value {
-			if f.IsSent {
-				return nil
-			}
-			return codec.Values(f)
-		}
+// NewFeed returns one that has read nothing yet.
+func NewFeed(j *journal.Journal, source Source) *Feed {
+	f := &Feed{past: past{source: source, journal: j}, store: &Store{}}
+	f.times.Store(&[2]int64{0, math.MaxInt64})
+	return f
+}
+
+// Look says which times are in view. Where that is a short stretch of the past, every point of it is read.
+func (f *Feed) Look(from, to int64) {
+	if *f.times.Swap(&[2]int64{from, to}) != [2]int64{from, to} {
+		f.looked.Raise()
 	}
-	return &Feed{decoder: frames.NewDecoder(codec, j, 0), values: values}
 }
 
 // Follow reads until ctx ends, and shows a snapshot whenever there is more, but no more often than rest allows.
@@ -36,16 +50,65 @@ func NewFeed(j *journal.Journal, codec *frame.Codec, values func(*frame.Frame) [
 func (f *Feed) Follow(ctx context.Context, rest time.Duration, show func([]*Series)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	shown := int64(-1)
-	for ctx.Err() == nil {
-		caughtUp := f.decoder.ReadFor(rest, func(fr *frame.Frame) { f.store.Add(fr.Time, f.values(fr)) })
+	showAll := func() { show(f.past.join(f.store.Snapshot())) }
+	for shown := int64(-1); ctx.Err() == nil; {
+		looked := f.looked.Next()
+		if f.decoder == nil || f.past.journal.Archive() != nil && f.decoder.Next()-f.start > mostRecent {
+			shown = -1
+			if f.begin(ctx, showAll) != nil {
+				return
+			}
+		}
+		caughtUp := f.decoder.ReadFor(rest, func(fr *frame.Frame) {
+			if fr.Offset >= f.start {
+				f.store.Add(fr.Time, f.past.source.values(fr))
+			}
+		})
 		if f.store.rows != shown {
-			show(f.store.Snapshot())
+			showAll()
 		}
 		shown = f.store.rows
+		if times := f.times.Load(); caughtUp && f.past.look(ctx, times[0], times[1]) {
+			showAll()
+		}
 		if caughtUp {
 			_ = notify.Sleep(ctx, rest) // The loop's condition notices a cancel.
-			_ = f.decoder.Await(ctx)
+			_ = f.decoder.AwaitOr(ctx, looked)
 		}
 	}
+}
+
+// begin leaves all but the latest part of a history to the past.
+func (f *Feed) begin(ctx context.Context, progress func()) error {
+	j := f.past.journal
+	f.decoder, f.store, f.start = nil, &Store{}, 0
+	if j.Archive() != nil {
+		f.start = max(history.WindowStart(max(j.End()-history.WindowBytes/2, 0)), f.past.end())
+	}
+	if err := f.past.extend(ctx, f.start, progress); err != nil {
+		return err
+	}
+	codec := f.past.source.codecAfter(f.past.headingsBefore(len(f.past.windows)))
+	f.decoder = frames.NewDecoder(codec, j, max(f.start-frame.MaxFrame, 0))
+	return nil
+}
+
+// Export writes every value of some of the feed's series between two times, those that were thinned too.
+func (f *Feed) Export(ctx context.Context, w io.Writer, all []*Series, from, to int64) error {
+	j, source, out := f.past.journal, f.past.source, newTable(w, all)
+	if oldest, end := j.Bounds(); j.Archive() == nil || history.WindowStart(end) <= oldest {
+		return out.finish(out.add(ctx, all, from, to))
+	}
+	// A value's time can be a little later than that of its bytes.
+	span := j.During(time.Unix(0, from).Add(-time.Second), time.Unix(0, to))
+	headings := source.Derivation().Before(ctx, j, span.From).Headings
+	var err error
+	for start := history.WindowStart(span.From); start < span.To && err == nil; start += history.WindowBytes {
+		var store *Store
+		store, headings, err = source.read(ctx, j, journal.Span{From: start, To: start + history.WindowBytes}, headings)
+		if err == nil {
+			err = out.add(ctx, store.all, from, to)
+		}
+	}
+	return out.finish(err)
 }

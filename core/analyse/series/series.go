@@ -45,9 +45,17 @@ func (s *Summary) add(value float64) {
 	}
 }
 
+// leftOut is values that lie between two that were kept.
+type leftOut struct {
+	Sum   float64
+	Count int
+}
+
 // chunk keeps a summary of each block of its points, and of all.
 type chunk struct {
 	points []Point
+	// others, if set, has what each point stands for besides itself, in a series that was thinned.
+	others []leftOut
 	blocks []Summary
 	whole  Summary
 }
@@ -58,17 +66,39 @@ type Series struct {
 
 	// chunks are all full but the last.
 	chunks []*chunk
-	length int
+	// earlier, if set, has the points before those in chunks. length counts both.
+	earlier *Series
+	length  int
 	// usualStep is about the longest recent time between points, and lastRow the store's row of the last.
 	usualStep float64
 	lastRow   int64
 }
 
-func (s *Series) point(i int) Point { return s.chunks[i/chunkSize].points[i%chunkSize] }
+func (s *Series) earlierLength() int {
+	if s.earlier == nil {
+		return 0
+	}
+	return s.earlier.length
+}
+
+func (s *Series) point(i int) Point {
+	if i < s.earlierLength() {
+		return s.earlier.point(i)
+	}
+	i -= s.earlierLength()
+	return s.chunks[i/chunkSize].points[i%chunkSize]
+}
+
+// muchLater is how many of its usual steps a series may leave out, and still be one line.
+const muchLater = 5
+
+func isPause(step, usualStep float64) bool {
+	return step > float64(time.Second) && step > muchLater*usualStep
+}
 
 // add breaks the line if the value comes far later than its series' usually do.
 func (s *Series) add(at int64, value float64) {
-	const muchLater, forgetting = 5, 0.95
+	const forgetting = 0.95
 	if math.IsInf(value, 0) {
 		value = math.NaN()
 	}
@@ -76,7 +106,7 @@ func (s *Series) add(at int64, value float64) {
 		last := s.point(s.length - 1).At
 		at = max(at, last+2)
 		step := float64(at - last)
-		if s.length > 2 && step > float64(time.Second) && step > muchLater*s.usualStep {
+		if s.length > 2 && isPause(step, s.usualStep) {
 			s.append(Point{last + 1, math.NaN()})
 			step = max(muchLater*s.usualStep, float64(time.Second)/2)
 		}
@@ -85,7 +115,10 @@ func (s *Series) add(at int64, value float64) {
 	s.append(Point{at, value})
 }
 
-func (s *Series) append(p Point) {
+func (s *Series) append(p Point) { s.appendFor(p, leftOut{}) }
+
+// appendFor adds a point that also stands for others.
+func (s *Series) appendFor(p Point, others leftOut) {
 	if s.length%chunkSize == 0 {
 		s.chunks = append(s.chunks, &chunk{points: make([]Point, 0, min(s.length, chunkSize))})
 	}
@@ -94,9 +127,22 @@ func (s *Series) append(p Point) {
 		c.blocks = append(c.blocks, Summary{})
 	}
 	c.points = append(c.points, p)
-	c.blocks[len(c.blocks)-1].add(p.Value)
-	c.whole.add(p.Value)
+	if others.Count > 0 {
+		c.others = append(c.others, make([]leftOut, len(c.points)-len(c.others))...)
+		c.others[len(c.others)-1] = others
+	}
+	summary := c.summaryAt(len(c.points) - 1)
+	c.blocks[len(c.blocks)-1].Merge(summary)
+	c.whole.Merge(summary)
 	s.length++
+}
+
+func (c *chunk) summaryAt(i int) (s Summary) {
+	s.add(c.points[i].Value)
+	if i < len(c.others) {
+		s.Sum, s.Count = s.Sum+c.others[i].Sum, s.Count+c.others[i].Count
+	}
+	return s
 }
 
 // index is that of the first point at or after a time.
@@ -105,6 +151,10 @@ func (s *Series) index(at int64) int {
 }
 
 func (s *Series) summarise(from, to int) (all Summary) {
+	if n := s.earlierLength(); n > 0 {
+		all = s.earlier.summarise(min(from, n), min(to, n))
+		from, to = max(from-n, 0), to-n
+	}
 	for i := from; i < to; {
 		switch c := s.chunks[i/chunkSize]; {
 		case i%chunkSize == 0 && i+chunkSize <= to:
@@ -114,7 +164,7 @@ func (s *Series) summarise(from, to int) (all Summary) {
 			all.Merge(c.blocks[i%chunkSize/blockSize])
 			i += blockSize
 		default:
-			all.add(c.points[i%chunkSize].Value)
+			all.Merge(c.summaryAt(i % chunkSize))
 			i++
 		}
 	}

@@ -45,7 +45,7 @@ func TestAPauseIsAGapAndIsNotExported(t *testing.T) {
 	require.True(t, math.IsNaN(all[0].At(epoch.Add(time.Second).UnixNano()).Value))
 	var out strings.Builder
 	from, to := Span(all)
-	require.NoError(t, Export(t.Context(), &out, all, from, to))
+	require.NoError(t, NewFeed(journal.New(0), Source{}).Export(t.Context(), &out, all, from, to))
 	require.Regexp(t, `time,'=a\n(.*,\d+\n){5}$`, out.String())
 }
 
@@ -57,7 +57,8 @@ func TestABootBannerMakesWayForTheSensor(t *testing.T) {
 	j.Append(journal.Received, journal.Source{}, bytes.Repeat([]byte("temp:20 rh:40\r\n"), 20))
 	ctx, cancel := context.WithCancel(t.Context())
 	var names []string
-	NewFeed(j, frame.Format{Preset: frame.Numbers}.MustCompile(), nil).Follow(ctx, time.Minute, func(all []*Series) {
+	source := FieldsOf(frame.Format{Preset: frame.Numbers}.MustCompile())
+	NewFeed(j, source).Follow(ctx, time.Minute, func(all []*Series) {
 		for _, s := range Active(all, 8) {
 			names = append(names, s.Name)
 		}

@@ -2,12 +2,8 @@ package series
 
 import (
 	"cmp"
-	"context"
-	"encoding/csv"
-	"io"
 	"math"
 	"serialdeck/core/protocol/frame"
-	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
 	"time"
@@ -126,42 +122,4 @@ func Span(all []*Series) (from, to int64) {
 		from, to = min(from, first), max(to, last)
 	}
 	return from, to
-}
-
-// Export writes a column for each series, and a row for each time between two.
-func Export(ctx context.Context, w io.Writer, all []*Series, from, to int64) error {
-	const timeLayout = "2006-01-02 15:04:05.000000"
-	row, next := []string{codec.BOM + "time"}, make([]int, len(all))
-	for i, s := range all {
-		row, next[i] = append(row, codec.Cell(s.Name)), s.index(from)
-	}
-	out := csv.NewWriter(w)
-	for hasValue := true; ; {
-		if hasValue {
-			if err := cmp.Or(context.Cause(ctx), out.Write(row)); err != nil {
-				return err
-			}
-		}
-		at := to + 1
-		for i, s := range all {
-			if next[i] < s.length {
-				at = min(at, s.point(next[i]).At)
-			}
-		}
-		if at > to {
-			out.Flush()
-			return out.Error()
-		}
-		clear(row)
-		row[0], hasValue = time.Unix(0, at).Format(timeLayout), false
-		for i, s := range all {
-			if next[i] == s.length || s.point(next[i]).At != at {
-				continue
-			}
-			if value := s.point(next[i]).Value; !math.IsNaN(value) {
-				row[i+1], hasValue = frame.Value{Number: value}.String(), true
-			}
-			next[i]++
-		}
-	}
 }

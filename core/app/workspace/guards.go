@@ -29,13 +29,21 @@ func featuresOf(profiles []Profile) (all []config.Members) {
 	return all
 }
 
-// ListensOnly implements session.SavedDevices. A value that cannot be read counts as on.
-func (p *Profiles) ListensOnly(info port.Info) bool {
-	key := config.Must("listen_only")
+// ListensOnly implements session.SavedDevices.
+func (p *Profiles) ListensOnly(info port.Info) bool { return p.anySets(info, "listen_only", true) }
+
+// KeepsNoHistory implements session.SavedDevices.
+func (p *Profiles) KeepsNoHistory(info port.Info) bool {
+	return p.anySets(info, config.HistoryKey, false)
+}
+
+// anySets reports whether a profile of a device has a switch at a value, or at one that cannot be read.
+func (p *Profiles) anySets(info port.Info, keyName string, value bool) bool {
+	key := config.Must(keyName)
 	return slices.ContainsFunc(p.of(info), func(profile Profile) bool {
 		for name, text := range profile.Settings {
 			var values config.Values
-			if strings.EqualFold(name, key.Name) && (key.Set(&values, text) != nil || values.ListenOnly) {
+			if strings.EqualFold(name, key.Name) && (key.Set(&values, text) != nil || key.Get(values) == value) {
 				return true
 			}
 		}

@@ -17,8 +17,8 @@ import (
 
 const draftPattern = ".serialdeck-*.part"
 
-// Private is the mode of a file that only its user can read.
-const Private = 0o600
+// Private is the mode of a file that only its user can read, and PrivateFolder that of a folder.
+const Private, PrivateFolder = 0o600, 0o700
 
 // Draft is a file that has no name yet. Write it, Seal it, and then Publish or Discard it.
 type Draft struct{ file *os.File }

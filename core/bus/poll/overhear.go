@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"serialdeck/core/analyse/series"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/frame"
@@ -161,4 +162,11 @@ func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
 		}
 	}
 	return found
+}
+
+// SeriesOf takes the values of rows from the replies that a Modbus codec finds.
+func SeriesOf(codec *frame.Codec, sources []Source) series.Source {
+	return series.NewSource(codec, fmt.Sprintf("%#v", sources), func(f *frame.Frame) []frame.Value {
+		return ValuesIn(f, sources)
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
+	"sync"
 )
 
 // Feature finds each port's crashes as they come, and keeps its ELF file.
@@ -36,6 +37,9 @@ func (Feature) Restore(p *session.Port, members config.Members) error {
 
 // Attach implements session.Feature.
 func (f Feature) Attach(ctx context.Context, p *session.Port) {
+	var earlier sync.WaitGroup
+	defer earlier.Wait()
+	earlier.Go(func() { followEarlier(ctx, p) })
 	if f.ELF != "" {
 		f.giveELF(ctx, p)
 	}

@@ -8,7 +8,7 @@ import (
 	"serialdeck/core/firmware/symbols"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
-	"serialdeck/core/text/match/pattern"
+	"slices"
 	"sort"
 	"sync"
 	"sync/atomic"
@@ -20,7 +20,10 @@ const scanRest = 100 * time.Millisecond
 
 // List is a port's crashes at one moment. It must not be changed.
 type List struct {
-	Crashes []Crash
+	// Crashes are those that the port has met. Earlier holds the latest in its device's history before that.
+	Crashes, Earlier []Crash
+	// Table is the ELF file's, or nil.
+	Table *symbols.Table
 	// Dropped counts those that the list had no room for.
 	Dropped int
 	// Fault says why the ELF file cannot be used.
@@ -37,9 +40,12 @@ type log struct {
 	rechosen notify.Signal
 
 	mu sync.Mutex
-	scanner
-	table *symbols.Table
-	fault error
+	*scanner
+	// earlier is from the history. edition is the journal's, as the lists last met it.
+	earlier []*report
+	edition int
+	table   *symbols.Table
+	fault   error
 	// tried and triedAt are of the last attempt to read a file.
 	tried     fileVersion
 	triedAt   time.Time
@@ -95,9 +101,10 @@ func Scan(ctx context.Context, p *session.Port) *List {
 	l := session.Attached[log](p)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.journal == nil {
-		l.journal, l.cursor, l.sieve = p.Journal, p.Journal.TextFrom(0), pattern.NewSieve("UTF-8", hints)
+	if l.scanner == nil {
+		l.scanner = newScanner(p.Journal, 0)
 	}
+	l.dropForgotten()
 	l.catchUp(ctx)
 	l.reload(ELF(p))
 	if flashedAt := p.Status().FlashedAt; !flashedAt.Equal(l.flashedAt) {
@@ -111,9 +118,12 @@ func Scan(ctx context.Context, p *session.Port) *List {
 		now.fault = l.fault.Error()
 	}
 	if now != l.listed {
-		list := &List{Dropped: l.dropped, Fault: l.fault, Warning: now.warning}
+		list := &List{Table: l.table, Dropped: l.dropped, Fault: l.fault, Warning: now.warning}
 		for _, r := range l.reports {
 			list.Crashes = append(list.Crashes, r.place(l.table, l.flashedAt))
+		}
+		for _, r := range l.earlier {
+			list.Earlier = append(list.Earlier, r.place(l.table, time.Time{}))
 		}
 		l.listed = now
 		l.latest.Store(list)
@@ -121,6 +131,45 @@ func Scan(ctx context.Context, p *session.Port) *List {
 	}
 	return Latest(p)
 }
+
+// dropForgotten drops the crashes of another device, and those that are no longer in the record.
+func (l *log) dropForgotten() {
+	past := l.journal.WithPast()
+	if past.Edition() == l.edition {
+		return
+	}
+	l.edition, l.earlier, l.open, l.suspect = past.Edition(), nil, nil, nil
+	l.reports = slices.DeleteFunc(l.reports, func(r *report) bool {
+		_, start, _ := past.TimedText(r.Position)
+		return r.Offset < past.JoinedAt() || start != r.Position
+	})
+	l.changes++
+}
+
+// followEarlier lists the crashes in a port's history whenever that has become another, until ctx ends.
+func followEarlier(ctx context.Context, p *session.Port) {
+	const most = 200
+	l, past, listed := session.Attached[log](p), p.Journal.WithPast(), 0
+	for changed := p.Changed(); ctx.Err() == nil; changed = p.Changed() {
+		if edition := past.Edition(); edition != listed {
+			listed = edition
+			found, _ := Sightings(ctx, past, journal.Span{To: past.JoinedAt()}) // It fails only when ctx ends.
+			earlier := rereadAll(ctx, past, found[max(len(found)-most, 0):])
+			Scan(ctx, p)
+			l.mu.Lock()
+			if l.edition == edition && earlier != nil {
+				l.earlier = earlier
+				l.changes++
+			}
+			l.mu.Unlock()
+			Scan(ctx, p)
+		}
+		_ = notify.Wait(ctx, changed) // The loop's condition notices a cancel.
+	}
+}
+
+// All returns the earlier crashes, and then the others.
+func (l *List) All() []Crash { return slices.Concat(l.Earlier, l.Crashes) }
 
 // Since returns the crashes that began at or after a position in the received text.
 func (l *List) Since(position journal.Position) []Crash {

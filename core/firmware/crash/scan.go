@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/text/vt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -73,12 +74,28 @@ type scanner struct {
 	// boardHash is the last that the board has printed, at the time hashAt.
 	boardHash string
 	hashAt    time.Time
+	// keepsAll lifts the bound on the list, for a stretch that has one of its own.
+	keepsAll bool
 }
+
+func newScanner(j *journal.Journal, from journal.Position) *scanner {
+	return &scanner{journal: j, cursor: j.TextFrom(from), sieve: hintSieve().Clone()}
+}
+
+var hintSieve = sync.OnceValue(func() *pattern.Sieve { return pattern.NewSieve("UTF-8", hints) })
 
 // catchUp reads what has arrived.
 func (s *scanner) catchUp(ctx context.Context) {
-	for end := s.journal.Position(); s.cursor.Position() < end && ctx.Err() == nil; {
-		run := s.cursor.Text(journal.Everything)
+	s.readTo(ctx, s.journal.Position())
+	if _, _, arrived := s.journal.TimedText(s.cursor.Position() - 1); s.waitsForQuiet() &&
+		time.Since(arrived) >= quietTime {
+		s.endLine(s.cursor.Position())
+	}
+}
+
+func (s *scanner) readTo(ctx context.Context, end journal.Position) {
+	for s.cursor.Position() < end && ctx.Err() == nil {
+		run := s.cursor.Text(int(end - s.cursor.Position()))
 		if len(run.Data) == 0 {
 			break
 		}
@@ -86,10 +103,6 @@ func (s *scanner) catchUp(ctx context.Context) {
 			s.line, s.open, s.suspect = nil, nil, nil
 		}
 		s.feed(run.Data, run.Start)
-	}
-	if _, _, arrived := s.journal.TimedText(s.cursor.Position() - 1); s.waitsForQuiet() &&
-		time.Since(arrived) >= quietTime {
-		s.endLine(s.cursor.Position())
 	}
 }
 
@@ -213,7 +226,7 @@ func (s *scanner) newReport(d *dialect, line Line, position journal.Position) *r
 }
 
 func (s *scanner) begin(r *report) {
-	if len(s.reports) == mostCrashes {
+	if len(s.reports) == mostCrashes && !s.keepsAll {
 		s.reports = slices.Delete(s.reports, mostCrashes/2, mostCrashes/2+1)
 		s.dropped++
 	}

@@ -103,5 +103,5 @@ func (*Driver) Reach(name string) (port.Reach, error) {
 	if name == SensorPort {
 		return port.Reach{DefaultKey: "frame_format", DefaultValue: frame.DemoSensor.Name}, nil
 	}
-	return port.Reach{}, nil
+	return port.Reach{IsDemo: true}, nil
 }

@@ -162,10 +162,20 @@ func (c cobs) wrap(payload []byte) ([]byte, error) {
 type numberLines struct {
 	parser   numbers.Parser
 	encoding codec.Encoding
+	// headings is the parser's, as each frame's Detail.
+	headings *[]string
+}
+
+// HeadingsOf returns the headings that were in force at a frame of the preset Numbers.
+func HeadingsOf(f *Frame) []string {
+	if headings, ok := f.Detail.(*[]string); ok {
+		return *headings
+	}
+	return nil
 }
 
 func newNumberLines(f Format, _ content) protocol {
-	return &numberLines{numbers.Parser{Prefix: f.Prefix}, f.Encoding}
+	return &numberLines{numbers.Parser{Prefix: f.Prefix, Headings: f.Headings}, f.Encoding, new(f.Headings)}
 }
 
 func (*numberLines) boundary(data []byte, _ bool) int {
@@ -187,7 +197,10 @@ func (l *numberLines) unpack(f *Frame) verdict {
 	if len(found) == 0 {
 		return noise
 	}
-	f.values = make([]Value, len(found))
+	if !slices.Equal(*l.headings, l.parser.Headings) {
+		l.headings = new(l.parser.Headings)
+	}
+	f.Detail, f.values = l.headings, make([]Value, len(found))
 	for i, v := range found {
 		f.values[i] = Value{Name: v.Name, Number: v.Number}
 	}

@@ -52,7 +52,8 @@ type Format struct {
 	// GapMs is the pause that ends a frame of the preset Gap.
 	GapMs int `json:"gap_ms,omitempty"`
 
-	// Prefix and Encoding are for the preset Numbers, and are not stored.
+	// These are for the preset Numbers, and are not stored. Headings name its columns until the text has others.
+	Headings []string       `json:"-"`
 	Prefix   string         `json:"-"`
 	Encoding codec.Encoding `json:"-"`
 }

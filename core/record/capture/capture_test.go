@@ -50,7 +50,7 @@ func sample() *journal.Journal {
 
 func saved(t testing.TB, j *journal.Journal) []byte {
 	var file bytes.Buffer
-	_, err := capture.Save(t.Context(), &file, capture.Source{Journal: j, Name: "COM3"})
+	_, err := capture.Save(t.Context(), &file, capture.Source{Journal: j, Name: "COM3"}, journal.Everywhere)
 	require.NoError(t, err)
 	return file.Bytes()
 }

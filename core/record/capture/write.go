@@ -50,6 +50,8 @@ type Writer struct {
 	first, next int64
 	last        time.Time
 	marked      map[int64]bool
+	// passesGaps is set for a record that has them, and not for one that is followed as it grows.
+	passesGaps bool
 	// tags are for a Modbus request and a reply.
 	tags map[bool][]byte
 }
@@ -79,11 +81,12 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	return w, err
 }
 
-// Save writes a whole file of what is held now, and returns the number of its packets.
-func Save(ctx context.Context, out io.Writer, source Source) (packets int, err error) {
+// Save writes a whole file of what is held of a span now, and returns the number of its packets.
+func Save(ctx context.Context, out io.Writer, source Source, span journal.Span) (packets int, err error) {
 	source.Journal = source.Journal.Snapshot()
-	w, err := NewWriter(source, 0)
+	w, err := NewWriter(source, span.From)
 	if err == nil {
+		w.decoder.Until, w.passesGaps = span.To, true
 		_, err = out.Write(w.Header)
 	}
 	if err == nil {
@@ -136,16 +139,17 @@ func (w *Writer) noteFrame(f *frame.Frame) {
 func (w *Writer) encodeTo(to int64) error {
 	slices.SortFunc(w.frames, func(a, b frame.Frame) int { return cmp.Compare(a.Offset, b.Offset) })
 	for record, lost := range w.source.Journal.From(w.next).Records(to) {
-		if lost > 0 {
+		if oldest, _ := w.source.Journal.Bounds(); lost > 0 && !w.passesGaps && oldest > w.next {
 			break
 		}
+		w.next = max(w.next, record.Offset)
 		for w.next < record.End() {
 			if err := w.encodePart(record.Skip(w.next - record.Offset)); err != nil {
 				return err
 			}
 		}
 	}
-	if w.next < to {
+	if oldest, _ := w.source.Journal.Bounds(); w.next < min(to, oldest) && !w.passesGaps {
 		return fmt.Errorf("the disk is too slow: what came after offset %d left the scrollback before it was written", w.next)
 	}
 	return nil
@@ -154,6 +158,9 @@ func (w *Writer) encodeTo(to int64) error {
 // encodePart writes the frame that begins with a record, or else the record up to the next frame.
 func (w *Writer) encodePart(record journal.Record) error {
 	tags := plainTags
+	for len(w.frames) > 0 && w.frames[0].Offset < record.Offset {
+		w.frames = w.frames[1:]
+	}
 	if len(w.frames) > 0 && w.frames[0].Offset == record.Offset {
 		f := &w.frames[0]
 		tags, record.Data, w.frames = w.tags[f.OK && frame.ModbusOf(f).IsReply], f.Data, w.frames[1:]

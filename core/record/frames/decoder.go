@@ -17,6 +17,8 @@ const readStep = 256 << 10
 // Decoder is a cursor on a journal. It consumes nothing.
 type Decoder struct {
 	*frame.Cutter
+	// Until is the offset at which it stops.
+	Until int64
 
 	pause   time.Duration
 	journal *journal.Journal
@@ -28,7 +30,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder that starts at an offset.
 func NewDecoder(c *frame.Codec, j *journal.Journal, from int64) *Decoder {
-	return &Decoder{Cutter: c.NewCutter(), pause: c.Pause(), journal: j, cursor: j.From(from)}
+	return &Decoder{Cutter: c.NewCutter(), Until: math.MaxInt64, pause: c.Pause(), journal: j, cursor: j.From(from)}
 }
 
 // DecodeNow returns the frames from an offset on, without waiting for the line to go quiet. It is for a short stretch.
@@ -40,19 +42,47 @@ func DecodeNow(c *frame.Codec, j *journal.Journal, from int64) (frames []frame.F
 	return frames, d.Counts
 }
 
+// DecodeSpan emits the frames that begin in a span. It reads a little on each side, so that none is cut.
+func DecodeSpan(ctx context.Context, c *frame.Codec, j *journal.Journal, span journal.Span, emit func(*frame.Frame)) error {
+	emitOwn := func(f *frame.Frame) {
+		if f.Offset >= span.From && f.Offset < span.To {
+			emit(f)
+		}
+	}
+	d := NewDecoder(c, j, max(span.From-frame.MaxFrame, 0))
+	for record, lost := range d.cursor.Records(min(span.To, j.End()) + frame.MaxFrame) {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		d.addAfter(lost, record, emitOwn)
+	}
+	d.Finish(emitOwn)
+	return nil
+}
+
+// addAfter first gives up what was pending, if bytes have been lost before the record.
+func (d *Decoder) addAfter(lost int64, record journal.Record, emit func(*frame.Frame)) {
+	if lost > 0 {
+		d.Cut(false, emit)
+		d.Drop()
+	}
+	d.add(record, emit)
+}
+
 // Read decodes what has arrived, but about so many bytes at most, and reports whether that was all.
 // The frame that emit gets is valid for the call, and can be copied.
 func (d *Decoder) Read(most int64, emit func(*frame.Frame)) (caughtUp bool) {
-	oldest, end := d.journal.Bounds()
-	to := min(end, max(d.Next(), oldest)+most)
+	end := min(d.journal.End(), d.Until)
+	to := end
+	for first := range d.journal.Records(d.Next(), end) { // What is missing before it does not count.
+		to = min(end, first.Offset+most)
+		break
+	}
 	if d.settled && d.Next() < to {
 		d.grewAt, d.settled = time.Now(), false
 	}
 	for record, lost := range d.cursor.Records(to) {
-		if lost > 0 {
-			d.Drop()
-		}
-		d.add(record, emit)
+		d.addAfter(lost, record, emit)
 	}
 	if !d.settled {
 		d.settled = to == end && time.Until(d.quietAt()) <= 0
@@ -118,13 +148,21 @@ func (d *Decoder) Next() int64 { return d.cursor.Offset() }
 func (d *Decoder) Settled() bool { return d.settled }
 
 // Await returns when another Read may find more: bytes have arrived, or the line has gone quiet.
-func (d *Decoder) Await(ctx context.Context) error {
+func (d *Decoder) Await(ctx context.Context) error { return d.AwaitOr(ctx, nil) }
+
+// AwaitOr is Await that also returns at an event.
+func (d *Decoder) AwaitOr(ctx context.Context, event <-chan struct{}) error {
+	var more <-chan struct{}
+	if d.Next() < d.Until {
+		more = d.cursor.More()
+	}
 	var quiet <-chan time.Time
 	if !d.settled {
 		quiet = time.After(time.Until(d.quietAt()))
 	}
 	select {
-	case <-d.cursor.More():
+	case <-more:
+	case <-event:
 	case <-quiet:
 	case <-ctx.Done():
 	}

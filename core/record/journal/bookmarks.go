@@ -14,7 +14,11 @@ func (j *Journal) Bookmark(offset int64) {
 	defer j.Grew.Raise()
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	evicted, _ := slices.BinarySearch(j.bookmarks, j.segments[0].offset)
+	oldest := j.segments[0].offset
+	if j.past.archive != nil {
+		oldest = min(oldest, j.past.archive.Oldest())
+	}
+	evicted, _ := slices.BinarySearch(j.bookmarks, oldest)
 	marks := j.bookmarks[evicted:]
 	switch i, marked := slices.BinarySearch(marks, offset); {
 	case i == len(marks):

@@ -33,7 +33,7 @@ func (c *Cursor) Position() Position { return c.position }
 func (c *Cursor) Records(to int64) iter.Seq2[Record, int64] {
 	return func(yield func(Record, int64) bool) {
 		for record := range c.journal.Records(c.offset, to) {
-			lost := record.Offset - c.offset
+			lost := c.journal.Lost(c.offset, record.Offset)
 			c.offset = record.End()
 			if record.Kind == Received {
 				c.position = record.Position.After(record.Data)
@@ -78,7 +78,7 @@ var alreadyClosed = func() chan struct{} {
 // More returns a channel that is closed once there may be something to read.
 func (c *Cursor) More() <-chan struct{} {
 	grew := c.journal.Grew.Next()
-	if c.journal.End() > c.offset {
+	for range c.journal.segmentsBetween(c.offset, math.MaxInt64) {
 		return alreadyClosed
 	}
 	return grew

@@ -4,10 +4,14 @@
 // every byte of every kind. A position counts received text only, so readers of
 // the device's output see a plain byte stream. Stored bytes never change, so
 // readers get them without a copy and hold no lock while they work.
+//
+// A journal reads memory only, so nothing that waits or reacts can meet old output.
+// The view that WithPast returns reads on into the device's archive.
 package journal
 
 import (
 	"iter"
+	"math"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
@@ -41,6 +45,9 @@ func (k Kind) Direction() string {
 	return [...]string{"rx", "tx", "tx", "rx", "tx", "note"}[k]
 }
 
+// Arrow marks the direction.
+func (k Kind) Arrow() string { return [...]string{"←", "→", "→", "←", "→", "•"}[k] }
+
 // Source says who caused a record and, for a frame, what it means.
 type Source struct {
 	Origin, Meaning string
@@ -72,20 +79,28 @@ func (r Record) End() int64 { return r.Offset + int64(len(r.Data)) }
 
 // Journal is safe for concurrent use.
 type Journal struct {
+	*memory
+	// readsPast is set for the view that WithPast returns.
+	readsPast bool
+}
+
+// memory is what a journal shares with its view of the past.
+type memory struct {
 	// Grew is raised after every append, and every change of the bookmarks.
 	Grew notify.Signal
 
 	mu       sync.Mutex
-	segments []*segment // Never empty.
+	segments []*Segment // Never empty.
 	sealed   int        // Memory held by all but the last segment.
 	limit    int
 	// bookmarks is in order. What has been handed out of it never changes.
 	bookmarks []int64
+	past      past
 }
 
 // New returns a journal that holds about limit bytes, bookkeeping included.
 func New(limit int) *Journal {
-	return &Journal{limit: limit, segments: []*segment{newSegment(0, 0)}}
+	return &Journal{memory: &memory{limit: limit, segments: []*Segment{newSegment(0, 0)}}}
 }
 
 // SetLimit changes the bound, and evicts at once if it shrank.
@@ -102,14 +117,14 @@ func (j *Journal) Snapshot() *Journal {
 	defer j.mu.Unlock()
 	segments := slices.Clone(j.segments)
 	segments[len(segments)-1] = new(*j.last())
-	return &Journal{segments: segments, bookmarks: j.bookmarks}
+	return &Journal{&memory{segments: segments, bookmarks: j.bookmarks, past: j.past}, j.readsPast}
 }
 
 // Drop evicts all that is held.
 func (j *Journal) Drop() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.segments, j.sealed = []*segment{newSegment(j.last().end(), j.last().endPosition())}, 0
+	j.segments, j.sealed = []*Segment{newSegment(j.last().end(), j.last().endPosition())}, 0
 }
 
 // Append records data as of now.
@@ -125,8 +140,7 @@ func (j *Journal) AppendAt(at time.Time, kind Kind, source Source, data []byte) 
 	j.mu.Lock()
 	for len(data) > 0 {
 		last := j.last()
-		// Only received text may be cut anywhere; a frame or message stays whole if it can.
-		if last.room() == 0 || kind != Received && last.room() < min(len(data), segmentBytes) {
+		if !last.takes(kind, len(data)) {
 			j.sealed += last.memory()
 			last = newSegment(last.end(), last.endPosition())
 			j.segments = append(j.segments, last)
@@ -140,7 +154,7 @@ func (j *Journal) AppendAt(at time.Time, kind Kind, source Source, data []byte) 
 	j.Grew.Raise()
 }
 
-func (j *Journal) last() *segment { return j.segments[len(j.segments)-1] }
+func (j *Journal) last() *Segment { return j.segments[len(j.segments)-1] }
 
 func (j *Journal) evict() {
 	for j.sealed > j.limit && len(j.segments) > 1 {
@@ -154,13 +168,24 @@ func (j *Journal) evict() {
 func (j *Journal) Bounds() (start, end int64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.segments[0].offset, j.last().end()
+	start = j.memoryStart()
+	if archive, until := j.archive(); archive != nil && archive.Oldest() < until {
+		start = archive.Oldest()
+	}
+	return start, j.last().end()
+}
+
+// IsEmpty reports whether nothing is held.
+func (j *Journal) IsEmpty() bool {
+	start, end := j.Bounds()
+	return start == end
 }
 
 // End is the offset after the newest byte.
 func (j *Journal) End() int64 {
-	_, end := j.Bounds()
-	return end
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.last().end()
 }
 
 // Position is the count of text bytes ever received.
@@ -170,11 +195,12 @@ func (j *Journal) Position() Position {
 	return j.last().endPosition()
 }
 
-// find copies the first segment that satisfies reaches, or else the last.
-func (j *Journal) find(reaches func(*segment) bool) segment {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	i := sort.Search(len(j.segments)-1, func(i int) bool { return reaches(j.segments[i]) })
+// find copies the first segment in memory that satisfies reaches, or else the last. It needs the mutex.
+func (j *Journal) find(reaches func(*Segment) bool) Segment {
+	start := j.memoryStart()
+	i := sort.Search(len(j.segments)-1, func(i int) bool {
+		return j.segments[i].offset >= start && reaches(j.segments[i])
+	})
 	return *j.segments[i]
 }
 
@@ -187,11 +213,8 @@ func (j *Journal) Runs(from, to int64) iter.Seq[Record] { return j.records(from,
 
 func (j *Journal) records(from, to int64, join bool) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		for next := from; next < to; {
-			s := j.find(func(s *segment) bool { return s.end() > next })
-			if s.end() <= next {
-				return
-			}
+		next := from
+		for s := range j.segmentsBetween(from, to) {
 			for i := s.entryAt(next); i < len(s.entries); i++ {
 				r := s.record(i)
 				if r.Offset >= to {
@@ -210,6 +233,31 @@ func (j *Journal) records(from, to int64, join bool) iter.Seq[Record] {
 	}
 }
 
+// segmentsBetween yields the segments that overlap two offsets, from the archive and then from memory.
+func (j *Journal) segmentsBetween(from, to int64) iter.Seq[Segment] {
+	return func(yield func(Segment) bool) {
+		for next := from; next < to; {
+			j.mu.Lock()
+			archive, until := j.archive()
+			held := j.find(func(s *Segment) bool { return s.end() > next })
+			j.mu.Unlock()
+			if archive == nil || next >= until {
+				if held.end() <= next || len(held.data) == 0 || !yield(held) {
+					return
+				}
+				next = held.end()
+				continue
+			}
+			for archived := range archive.Between(next, min(to, until)) {
+				if !yield(archived.before(until)) {
+					return
+				}
+			}
+			next = until // More may have left memory meanwhile.
+		}
+	}
+}
+
 // TimedText returns the text at or after a position that arrived together, where it starts, and its time.
 func (j *Journal) TimedText(position Position) (data []byte, start Position, at time.Time) {
 	s, start := j.findText(position)
@@ -220,8 +268,19 @@ func (j *Journal) TimedText(position Position) (data []byte, start Position, at 
 	return r.Data[start-r.Position:], start, r.Time
 }
 
-func (j *Journal) findText(position Position) (s segment, start Position) {
-	s = j.find(func(s *segment) bool { return s.endPosition() > max(position, j.segments[0].position) })
+func (j *Journal) findText(position Position) (s Segment, start Position) {
+	j.mu.Lock()
+	archive, until := j.archive()
+	oldest := j.find(func(*Segment) bool { return true }).position
+	s = j.find(func(s *Segment) bool { return s.endPosition() > max(position, oldest) })
+	j.mu.Unlock()
+	if archive != nil && position < oldest {
+		if archived := archive.WithText(position); archived != nil && archived.offset < until {
+			if part := archived.before(until); part.endPosition() > position {
+				s = part
+			}
+		}
+	}
 	return s, max(position, s.position)
 }
 
@@ -236,8 +295,11 @@ func (j *Journal) OffsetAt(position Position) int64 {
 
 // PositionAt is the position of the first received text at or after an offset.
 func (j *Journal) PositionAt(offset int64) Position {
-	s := j.find(func(s *segment) bool { return s.end() > offset })
-	return s.positionAt(offset)
+	end := j.Position()
+	for s := range j.segmentsBetween(offset, math.MaxInt64) {
+		return s.positionAt(offset)
+	}
+	return end
 }
 
 // TextBefore returns up to n bytes of the received text that ends at position.

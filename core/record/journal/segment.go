@@ -15,9 +15,9 @@ const (
 	mergeWithin = time.Millisecond / 2
 )
 
-// segment is the unit of eviction. It only grows, so a copy of the struct is a
+// Segment is the unit of eviction, and of an archive. It only grows, so a copy of the struct is a
 // snapshot that can be read without a lock.
-type segment struct {
+type Segment struct {
 	offset   int64
 	position Position
 	received int
@@ -35,19 +35,25 @@ type entry struct {
 	kind     Kind
 }
 
-func newSegment(offset int64, position Position) *segment {
-	return &segment{offset: offset, position: position, data: make([]byte, 0, segmentBytes), sources: []Source{{}}}
+func newSegment(offset int64, position Position) *Segment {
+	return &Segment{offset: offset, position: position, data: make([]byte, 0, segmentBytes), sources: []Source{{}}}
 }
 
-func (s *segment) room() int             { return cap(s.data) - len(s.data) }
-func (s *segment) end() int64            { return s.offset + int64(len(s.data)) }
-func (s *segment) endPosition() Position { return s.position + Position(s.received) }
+func (s *Segment) room() int             { return cap(s.data) - len(s.data) }
+func (s *Segment) end() int64            { return s.offset + int64(len(s.data)) }
+func (s *Segment) endPosition() Position { return s.position + Position(s.received) }
 
-func (s *segment) memory() int {
+// takes reports whether a record, or its start, goes into the segment.
+// Only received text may be cut anywhere; a frame or message stays whole if it can.
+func (s *Segment) takes(kind Kind, size int) bool {
+	return s.room() > 0 && (kind == Received || s.room() >= min(size, segmentBytes))
+}
+
+func (s *Segment) memory() int {
 	return cap(s.data) + cap(s.entries)*entryBytes + cap(s.sources)*sourceBytes + s.meanings
 }
 
-func (s *segment) add(at time.Time, kind Kind, source Source, data []byte) {
+func (s *Segment) add(at time.Time, kind Kind, source Source, data []byte) {
 	if !s.continues(at, kind) {
 		e := entry{nanos: at.UnixNano(), start: uint16(len(s.data)), received: uint16(s.received), kind: kind}
 		if source != (Source{}) {
@@ -68,7 +74,7 @@ func (s *segment) add(at time.Time, kind Kind, source Source, data []byte) {
 	}
 }
 
-func (s *segment) continues(at time.Time, kind Kind) bool {
+func (s *Segment) continues(at time.Time, kind Kind) bool {
 	if kind != Received || len(s.entries) == 0 {
 		return false
 	}
@@ -77,19 +83,19 @@ func (s *segment) continues(at time.Time, kind Kind) bool {
 }
 
 // entryAt is the index of the entry that holds offset, or 0 if that is earlier.
-func (s *segment) entryAt(offset int64) int {
+func (s *Segment) entryAt(offset int64) int {
 	after := sort.Search(len(s.entries), func(i int) bool { return s.offset+int64(s.entries[i].start) > offset })
 	return max(after-1, 0)
 }
 
-func (s *segment) startOf(i int) int {
+func (s *Segment) startOf(i int) int {
 	if i < len(s.entries) {
 		return int(s.entries[i].start)
 	}
 	return len(s.data)
 }
 
-func (s *segment) record(i int) Record {
+func (s *Segment) record(i int) Record {
 	e, end := s.entries[i], s.startOf(i+1)
 	r := Record{
 		Offset: s.offset + int64(e.start), Time: time.Unix(0, e.nanos),
@@ -102,13 +108,13 @@ func (s *segment) record(i int) Record {
 }
 
 // entryOfText is the index of the entry that holds a position.
-func (s *segment) entryOfText(position Position) int {
+func (s *Segment) entryOfText(position Position) int {
 	within := int(position - s.position)
 	return sort.Search(len(s.entries), func(i int) bool { return int(s.entries[i].received) > within }) - 1
 }
 
 // text returns the received bytes from position up to the next entry of another kind.
-func (s *segment) text(position Position) []byte {
+func (s *Segment) text(position Position) []byte {
 	if position >= s.endPosition() {
 		return nil
 	}
@@ -118,7 +124,7 @@ func (s *segment) text(position Position) []byte {
 }
 
 // run returns the received bytes from an entry up to the next of another kind, and the index of their last entry.
-func (s *segment) run(first int) (data []byte, last int) {
+func (s *Segment) run(first int) (data []byte, last int) {
 	last = first
 	for last+1 < len(s.entries) && s.entries[last+1].kind == Received {
 		last++
@@ -128,7 +134,7 @@ func (s *segment) run(first int) (data []byte, last int) {
 }
 
 // positionAt is the position of the first received text at or after an offset.
-func (s *segment) positionAt(offset int64) Position {
+func (s *Segment) positionAt(offset int64) Position {
 	if offset >= s.end() {
 		return s.endPosition()
 	}
@@ -141,7 +147,7 @@ func (s *segment) positionAt(offset int64) Position {
 }
 
 // offsetAt is the offset of text that the segment holds.
-func (s *segment) offsetAt(position Position) int64 {
+func (s *Segment) offsetAt(position Position) int64 {
 	e := s.entries[s.entryOfText(position)]
 	return s.offset + int64(e.start) + int64(position-s.position) - int64(e.received)
 }

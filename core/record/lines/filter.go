@@ -2,9 +2,11 @@ package lines
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"serialdeck/core/record/journal"
 	"slices"
@@ -138,23 +140,52 @@ func takeSpan(spans *[]Span, span Span) (found bool) {
 	return found
 }
 
-// Export writes the lines that the filter keeps, with times and senders.
-func (f Filter) Export(ctx context.Context, w io.Writer, j *journal.Journal, o Options) error {
-	if !f.Narrows() {
-		return Export(ctx, w, j, o)
+// Export writes the lines of a span that the filter keeps, with times and senders.
+func (f Filter) Export(ctx context.Context, w io.Writer, j *journal.Journal, o Options, span journal.Span) error {
+	oldest, end := j.Bounds()
+	out, written := bufio.NewWriter(w), int64(0)
+	for from, to := range Steps(max(span.From, o.Floor, oldest), min(span.To, end)) {
+		shown := []Span{{from, to}}
+		if f.Narrows() {
+			_, shown = f.Run(ctx, j, o, max(Before(j, o, from, f.Context), span.From), to)
+		}
+		for _, part := range joinNeighbours(shown) {
+			for line := range Scan(j, o, max(part.Offset, written), part.Next) {
+				if ctx.Err() != nil {
+					return context.Cause(ctx)
+				}
+				if line.Offset < written {
+					continue
+				}
+				written = line.Next
+				if _, err := fmt.Fprintln(out, line.Stamped()); err != nil {
+					return err
+				}
+			}
+		}
 	}
-	out, end := bufio.NewWriter(w), j.End()
-	_, shown := f.Run(ctx, j, o, o.Floor, end)
-	for line := range Scan(j, o, o.Floor, end) {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if !takeSpan(&shown, Span{line.Offset, line.Next}) {
-			continue
-		}
-		if _, err := fmt.Fprintln(out, line.Stamped()); err != nil {
-			return err
+	return cmp.Or(context.Cause(ctx), out.Flush())
+}
+
+// Steps cuts a long stretch into parts that are quick to go through, so that progress can be shown between them.
+func Steps(from, to int64) iter.Seq2[int64, int64] {
+	const step = 32 << 20
+	return func(yield func(from, to int64) bool) {
+		for start := from; start < to; start += step {
+			if !yield(start, min(start+step, to)) {
+				return
+			}
 		}
 	}
-	return out.Flush()
+}
+
+func joinNeighbours(spans []Span) (joined []Span) {
+	for _, span := range spans {
+		if last := len(joined) - 1; last >= 0 && joined[last].Next == span.Offset {
+			joined[last].Next = span.Next
+		} else {
+			joined = append(joined, span)
+		}
+	}
+	return joined
 }

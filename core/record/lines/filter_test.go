@@ -35,7 +35,7 @@ func TestAFilterKeepsHitsTheirContextAndLinesWithNoLevel(t *testing.T) {
 		"a|noise|E (2) hit|noise hit|c|d|e|hit|": {Search: search("hit"), Least: Info},
 	} {
 		var saved strings.Builder
-		require.NoError(t, filter.Export(t.Context(), &saved, j, Options{}))
+		require.NoError(t, filter.Export(t.Context(), &saved, j, Options{}, journal.Everywhere))
 		require.Equal(t, want, regexp.MustCompile(`.*← (.*)\n`).ReplaceAllString(saved.String(), "$1|"))
 	}
 }

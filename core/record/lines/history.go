@@ -2,6 +2,7 @@ package lines
 
 import (
 	"context"
+	"iter"
 	"regexp"
 	"serialdeck/core/access"
 	"serialdeck/core/record/journal"
@@ -81,10 +82,7 @@ func History(ctx context.Context, j *journal.Journal, o Options, q Query) (Page,
 	}
 	var before []Raw
 	after := 0
-	for raw := range split(j, o, q.From, q.To) {
-		if ctx.Err() != nil {
-			return Page{}, context.Cause(ctx)
-		}
+	for raw := range split(ctx, j, o, q.From, q.To) {
 		if raw.Next <= q.From {
 			continue
 		}
@@ -122,6 +120,28 @@ func (p *Page) add(entries []Entry, q Query) {
 		for q.Last > 0 && len(p.Entries) > 1 && (len(p.Entries) > q.Last || p.size > q.MaxBytes) {
 			p.Truncated = p.Truncated || len(p.Entries) <= q.Last || q.searches()
 			p.Entries, p.size = p.Entries[1:], p.size-q.sizeOf(p.Entries[0])
+		}
+	}
+}
+
+// Received yields the device's lines that a query selects, whatever their size. It ends early if ctx does.
+func Received(ctx context.Context, j *journal.Journal, o Options, q Query) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		from, to := q.From, min(q.To, j.End())
+		if q.Last > 0 {
+			from = max(from, Before(j, o, to, q.Last))
+		}
+		picker, options := newPicker(o, q), o
+		options.sieve = picker.sieve
+		for raw := range split(ctx, j, options, from, to) {
+			if raw.Next <= from || raw.Kind != journal.Received {
+				continue
+			}
+			for _, e := range picker.matches(ctx, raw) {
+				if !yield(e) {
+					return
+				}
+			}
 		}
 	}
 }

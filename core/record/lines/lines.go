@@ -41,18 +41,13 @@ type Line struct {
 // Text is the line without its colours.
 func (l Line) Text() string { return vt.Text(l.Cells) }
 
-// Arrow marks the direction.
-func (l Line) Arrow() string {
-	return map[string]string{"rx": "←", "tx": "→", "note": "•"}[l.Kind.Direction()]
-}
-
 // Stamped is the line as a log file has it.
 func (l Line) Stamped() string {
 	who := ""
 	if l.Origin != "" {
 		who = "[" + vt.Plain(l.Origin) + "] "
 	}
-	return fmt.Sprintf("%s %s %s%s", l.Time.Format(TimeLayout), l.Arrow(), who, l.Text())
+	return fmt.Sprintf("%s %s %s%s", l.Time.Format(TimeLayout), l.Kind.Arrow(), who, l.Text())
 }
 
 // Scan yields the lines that overlap the offsets from..to. A line's Cells are
@@ -61,7 +56,7 @@ func Scan(j *journal.Journal, o Options, from, to int64) iter.Seq[Line] {
 	return func(yield func(Line) bool) {
 		received := vt.NewLineRenderer(o.Encoding)
 		var previous time.Time
-		for raw := range pieces(j, o, from, to) {
+		for raw := range pieces(context.Background(), j, o, from, to) {
 			if o.Hex && raw.Next+hexRowBytes > from { // A row of a long run has its own time.
 				for first := range j.Records(raw.Offset, raw.Offset+1) {
 					raw.Time = first.Time
@@ -85,12 +80,12 @@ func carriesOver(data []byte) bool {
 }
 
 // pieces is split, with hex lines cut into rows.
-func pieces(j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
+func pieces(ctx context.Context, j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
 	if !o.Hex {
-		return split(j, o, from, to)
+		return split(ctx, j, o, from, to)
 	}
 	return func(yield func(Raw) bool) {
-		for raw := range split(j, o, from, to) {
+		for raw := range split(ctx, j, o, from, to) {
 			size := o.RowBytes()
 			if raw.Kind == journal.Note {
 				size = len(raw.Data)
@@ -115,7 +110,7 @@ func Before(j *journal.Journal, o Options, offset int64, n int) int64 {
 	for span := int64(128 * max(n, 1)); n > 0 && offset > start; span *= 2 {
 		from := max(offset-span, start)
 		var starts []int64
-		for raw := range pieces(j, o, from, offset) {
+		for raw := range pieces(context.Background(), j, o, from, offset) {
 			if raw.Next > from {
 				starts = append(starts, raw.Offset)
 			}
@@ -168,20 +163,6 @@ func printable(data []byte) string {
 		}
 	}
 	return string(text)
-}
-
-// Export writes every line that is held, with times and senders.
-func Export(ctx context.Context, w io.Writer, j *journal.Journal, o Options) error {
-	out := bufio.NewWriter(w)
-	for line := range Scan(j, o, o.Floor, j.End()) {
-		if _, err := fmt.Fprintln(out, line.Stamped()); err != nil {
-			return err
-		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-	}
-	return out.Flush()
 }
 
 // ExportReceived writes the exact bytes that the device sent.

@@ -112,7 +112,7 @@ func TestBreaksDoNotDependOnWhereTheScanStarts(t *testing.T) {
 func TestExportKeepsWhatFollowsANul(t *testing.T) {
 	j := record("> AT\r\n", "A\x00B\r\n")
 	var text, raw strings.Builder
-	require.NoError(t, Export(t.Context(), &text, j, Options{}))
+	require.NoError(t, Filter{}.Export(t.Context(), &text, j, Options{}, journal.Everywhere))
 	require.Regexp(t, `^\d{4}-\S+ \S+ → \[you\] AT\n\S+ \S+ ← A␀B\n$`, text.String())
 	require.NoError(t, ExportReceived(t.Context(), &raw, j, Options{}))
 	require.Equal(t, "A\x00B\r\n", raw.String())

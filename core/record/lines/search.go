@@ -96,10 +96,7 @@ func (s *Search) Find(ctx context.Context, j *journal.Journal, o Options, from, 
 			o.sieve = pattern.NewSieve(o.Encoding, s.Pattern)
 		}
 		renderer := vt.NewLineRenderer(o.Encoding)
-		for raw := range pieces(j, o, from, to) {
-			if ctx.Err() != nil {
-				return
-			}
+		for raw := range pieces(ctx, j, o, from, to) {
 			if raw.Next <= from || raw.Kind == journal.Received && !o.sieve.Passes(raw.Data) {
 				continue
 			}
@@ -118,7 +115,7 @@ func (s *Search) findBytes(ctx context.Context, j *journal.Journal, o Options, f
 		last := int64(-1)
 		for at := max(from, oldest, o.Floor); at < to && ctx.Err() == nil; at += searchWindow {
 			for _, place := range s.placesIn(j, Span{at, min(at+searchWindow, to)}) {
-				for raw := range pieces(j, o, place.Offset, place.Next) {
+				for raw := range pieces(ctx, j, o, place.Offset, place.Next) {
 					if raw.Next <= place.Offset || raw.Offset <= last {
 						continue
 					}

@@ -7,6 +7,7 @@ package lines
 
 import (
 	"bytes"
+	"context"
 	"iter"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
@@ -54,14 +55,16 @@ type splitter struct {
 	line     Raw
 	lastTime time.Time
 	journal  *journal.Journal
+	// next is the offset after the last record.
+	next int64
 	// crTime is when the last CR arrived, and crFollowedPause says that the text before it had stood for a while.
 	crTime          time.Time
 	crFollowedPause bool
 }
 
 // split yields the lines that overlap the offsets from..to, after a few earlier
-// ones whose breaks may be inexact. A line that is still growing comes last.
-func split(j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
+// ones whose breaks may be inexact. A line that is still growing comes last. It ends early if ctx does.
+func split(ctx context.Context, j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
 	return func(yield func(Raw) bool) {
 		s := splitter{Options: o, journal: j, emit: func(line Raw) bool { return line.Offset < to && yield(line) }}
 		start := max((from-lookBack)/longLine*longLine, o.Floor)
@@ -70,7 +73,7 @@ func split(j *journal.Journal, o Options, from, to int64) iter.Seq[Raw] {
 			records = j.Runs
 		}
 		for record := range records(start, j.End()) {
-			if record.Offset >= to && len(s.line.Data) == 0 {
+			if record.Offset >= to && len(s.line.Data) == 0 || ctx.Err() != nil {
 				return
 			}
 			if !s.sift(j, record) {
@@ -108,6 +111,11 @@ func (s *splitter) sift(j *journal.Journal, r journal.Record) bool {
 }
 
 func (s *splitter) add(r journal.Record) bool {
+	followsGap := r.Offset != s.next
+	s.next = r.End()
+	if followsGap && !s.flush() {
+		return false
+	}
 	if r.Kind == journal.Keys && !s.Hex && !s.ShowKeys {
 		return true
 	}

@@ -37,8 +37,9 @@ func Follow(ctx context.Context, j *journal.Journal, from int64, out io.Writer, 
 	for last := false; !last && f.err == nil; {
 		grew := j.Grew.Next()
 		last = ctx.Err() != nil
-		if oldest, end := j.Bounds(); oldest > f.next {
-			f.err = fmt.Errorf("the disk is too slow: %d bytes left the scrollback before they were written", oldest-f.next)
+		oldest, end := j.Bounds()
+		if lost := j.Lost(f.next, oldest); lost > 0 {
+			f.err = fmt.Errorf("the disk is too slow: %d bytes left the scrollback before they were written", lost)
 		} else if options == nil {
 			f.copyBytes(end)
 		} else {
@@ -70,7 +71,7 @@ func (f *follower) add(data ...byte) {
 
 func (f *follower) copyBytes(end int64) {
 	for r, lost := range f.journal.From(f.next).Records(end) {
-		if lost > 0 { // Evicted meanwhile; the next round reports it.
+		if oldest, _ := f.journal.Bounds(); lost > 0 && oldest > f.next { // Evicted meanwhile; the next round reports it.
 			return
 		}
 		f.next = r.End()

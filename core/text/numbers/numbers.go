@@ -23,10 +23,11 @@ type Value struct {
 type Parser struct {
 	// Prefix, if set, is text that comes before the values. Lines without it have none.
 	Prefix string
+	// Headings are the names of bare numbers, from the last line of headings.
+	Headings []string
 
 	// previous is the line before, if that had no values.
 	previous string
-	headings []string
 	values   []Value
 }
 
@@ -174,12 +175,12 @@ func (p *Parser) applyHeadings() {
 		}
 		distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
 		if len(cells) == len(p.values) && distinct == len(cells) && !slices.ContainsFunc(cells, isProse) {
-			p.headings = cells
+			p.Headings = cells
 		}
 	}
-	if len(p.headings) == len(p.values) {
+	if len(p.Headings) == len(p.values) {
 		for i := range p.values {
-			p.values[i].Name = p.headings[i]
+			p.values[i].Name = p.Headings[i]
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/console/terminal"
 	"serialdeck/core/firmware/crash"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
@@ -38,8 +39,8 @@ type memory struct {
 func memoryOf(p *kit.Listed) *memory {
 	m := kit.State[memory](p)
 	if m.log == nil {
-		m.log = &termview.Log{Journal: p.Journal, Term: kit.Term[string], Words: kit.Words}
-		m.hex = &termview.Log{Journal: p.Journal, Term: kit.Term[string], Words: kit.Words}
+		m.log = &termview.Log{Journal: p.Past(), Term: kit.Term[string], Words: kit.Words, Date: kit.LongDate}
+		m.hex = new(*m.log)
 		screen := terminal.Of(p.Port)
 		m.terminal = &termview.Terminal{Screen: screen.Snapshot, Rows: screen.Look, Resize: screen.Resize}
 	}
@@ -104,7 +105,10 @@ func (c *console) withJumpButton(shown scrollable) fyne.CanvasObject {
 			corner.Refresh()
 		}
 	}
-	c.view.OnMoved = follow
+	c.view.OnMoved = func() {
+		follow()
+		c.Travel.Moved()
+	}
 	c.Mirror(follow)
 	c.OnTraffic(follow)
 	return container.NewStack(c.view, container.New(layout.NewCustomPaddedLayout(0, 8, 0, 20), corner))
@@ -144,22 +148,24 @@ func (c *console) privateCheck(changed func(private bool)) fyne.CanvasObject {
 	return check
 }
 
-// SaveReceived asks where to save the exact bytes that a port has received.
+// SaveReceived asks where to save the exact bytes that a port has received in this run of the app.
 func SaveReceived(s *kit.Scope) {
-	j, options := s.Port.Journal, memoryOf(s.Port).log.Options()
+	j, options := s.Port.Past(), memoryOf(s.Port).log.Options()
+	options.Floor = max(options.Floor, s.ThisRun().From)
 	s.SaveFile(kit.Tr("Save the received bytes"), kit.TrafficFileName(".bin"),
 		func(ctx context.Context, out io.Writer) error {
 			return lines.ExportReceived(ctx, out, j, options)
 		})
 }
 
+// saveText saves this run of the app, or all that a filter has found.
 func (c *console) saveText(options lines.Options, filter lines.Filter) {
-	title, j := kit.Tr("Save as text"), c.Port.Journal
+	title, j, span := kit.Tr("Save as text"), c.Port.Past(), c.ThisRun()
 	if filter.Narrows() {
-		title = kit.Tr("Save the filtered lines")
+		title, span = kit.Tr("Save the filtered lines"), journal.Everywhere
 	}
 	c.SaveFile(title, kit.TrafficFileName(".txt"), func(ctx context.Context, out io.Writer) error {
-		return filter.Export(ctx, out, j, options)
+		return filter.Export(ctx, out, j, options, span)
 	})
 }
 

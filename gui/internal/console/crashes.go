@@ -3,6 +3,7 @@ package console
 import (
 	"serialdeck/core/firmware/crash"
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/termview"
 )
 
 // followCrashes puts the port's crashes into its log.
@@ -12,7 +13,7 @@ func (c *console) followCrashes() {
 		return
 	}
 	c.crashes, c.log.Remarks, c.log.Alarms = list, nil, nil
-	for _, each := range list.Crashes {
+	for _, each := range list.All() {
 		c.log.Remarks = append(c.log.Remarks, each.Remarks()...)
 		c.log.Alarms = append(c.log.Alarms, each.Offset)
 	}
@@ -20,11 +21,16 @@ func (c *console) followCrashes() {
 
 // Reveal scrolls a port's log to the line at an offset. It reports whether the log still has that.
 func Reveal(p *kit.Listed, offset int64) bool {
-	log := memoryOf(p).log
-	oldest, _ := p.Journal.Bounds()
-	held := offset >= max(oldest, log.Options().Floor)
-	if held {
-		log.Reveal(offset)
+	oldest, _ := p.Past().Bounds()
+	if offset >= oldest {
+		reveal(memoryOf(p).log, offset)
 	}
-	return held
+	return offset >= oldest
+}
+
+func reveal(log *termview.Log, offset int64) {
+	if offset < log.Options().Floor {
+		log.Unclear()
+	}
+	log.PointAt(offset)
 }

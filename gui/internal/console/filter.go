@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"errors"
+	"math"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/record/lines"
@@ -11,12 +12,13 @@ import (
 	"serialdeck/gui/termview"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 )
 
-// maxFound is how many lines a search or a filter keeps; older ones are dropped.
+// maxFound is how many lines a search or a filter keeps; older ones are left out.
 const maxFound = 2_000_000
 
 var (
@@ -31,17 +33,22 @@ type logFind struct {
 	bar   fyne.CanvasObject
 	shown *termview.Log
 
-	running      searchKey
-	filter       lines.Filter
-	stop         context.CancelFunc
-	fault        error
-	stillLooking bool
+	running searchKey
+	filter  lines.Filter
+	stop    context.CancelFunc
+	fault   error
+	// searched is the share of the record that has been gone through. halt ends that early, and keeps what was found.
+	searched float64
+	halt     *atomic.Bool
+	// isPartial says that the oldest part was left out.
+	isPartial bool
 }
 
 // searchKey is everything that the results depend on.
 type searchKey struct {
 	workspace.Find
 	options lines.Options
+	edition int
 	// plotted has the names of the series whose lines are hidden, a line each, and prefix what precedes their values.
 	plotted, prefix string
 }
@@ -64,7 +71,9 @@ func newLogFind(c *console, log *termview.Log) *logFind {
 		f.Refresh()
 	}
 	exclude := f.entry(&f.choices.Exclude, kit.Tr("Hide lines with"))
-	f.bar = container.NewVBox(f.row, kit.Stretch(container.NewHBox(only, around), kit.AtLeast(80, exclude), level))
+	halt := kit.NewButton(kit.Tr("Stop"), nil, func() { f.halt.Store(true) })
+	f.bar = container.NewVBox(f.row,
+		kit.Stretch(container.NewHBox(only, around), kit.AtLeast(80, exclude), container.NewHBox(halt, level)))
 	c.Mirror(func() {
 		kit.SetVisible(f.bar, f.choices.Open)
 		only.SetChecked(f.choices.Only)
@@ -72,13 +81,14 @@ func newLogFind(c *console, log *termview.Log) *logFind {
 		kit.SetSelected(around, max(slices.Index(contextSizes, f.choices.Context), 0))
 		kit.SetSelected(level, max(slices.Index(leastLevels, lines.Level(f.choices.Least)), 0))
 		f.follow()
+		kit.SetVisible(halt, f.searched > 0 && f.searched < 1)
 	})
 	f.reset()
 	return f
 }
 
 func (f *logFind) follow() {
-	var key searchKey
+	key := searchKey{edition: f.shown.Journal.Edition()}
 	if f.choices.Open {
 		key.Find, key.options = *f.choices, f.shown.Options()
 	}
@@ -93,15 +103,21 @@ func (f *logFind) follow() {
 	if at := f.shown.IndexAt(f.shown.Current); f.shown.Current >= 0 && at < total {
 		current = at + 1
 	}
-	f.showCount(current, total, f.fault)
-	if f.stillLooking {
+	switch {
+	case f.searched == 0:
 		kit.SetLabel(f.count, kit.Tr("searching…"))
+	case f.searched < 1:
+		kit.SetLabel(f.count, kit.Tr("%d found in %d%%…", total, int(100*f.searched)))
+	case f.isPartial:
+		kit.SetLabel(f.count, kit.Tr("%d found; the oldest part was left out", total))
+	default:
+		f.showCount(current, total, f.fault)
 	}
 }
 
 func (f *logFind) reset() {
 	f.stop()
-	f.filter, f.fault, f.stillLooking = lines.Filter{}, nil, false
+	f.filter, f.fault, f.searched, f.isPartial, f.halt = lines.Filter{}, nil, 1, false, new(atomic.Bool)
 	f.shown.Search, f.shown.Found, f.shown.Current = nil, nil, -1
 	f.shown.Narrowed, f.shown.Kept = false, nil
 }
@@ -129,30 +145,56 @@ func (f *logFind) restart(key searchKey) {
 		return
 	}
 	ctx, stop := context.WithCancel(f.Context())
-	f.filter, f.stop, f.stillLooking = filter, stop, true
+	f.filter, f.stop, f.searched = filter, stop, 0
 	f.shown.Search, f.shown.Narrowed = filter.Search, filter.Narrows()
-	f.Go(func(context.Context) { f.search(ctx, filter, key.options) })
+	halt := f.halt
+	f.Go(func(context.Context) { f.search(ctx, filter, key.options, halt) })
 }
 
-// search goes through the scrollback off the Fyne thread, and then follows what arrives.
-func (f *logFind) search(ctx context.Context, filter lines.Filter, options lines.Options) {
+// search runs off the Fyne thread. It goes back through the record, the newest part first, and follows what arrives.
+func (f *logFind) search(ctx context.Context, filter lines.Filter, options lines.Options, halt *atomic.Bool) {
 	j := f.shown.Journal
-	for from := int64(0); ctx.Err() == nil; {
+	from := lines.Before(j, options, j.End(), 1+filter.Context)
+	backward := filter.Backward(j, options, from)
+	for ctx.Err() == nil {
 		grew, end := j.Grew.Next(), j.End()
 		hits, kept := filter.Run(ctx, j, options, from, end)
+		var olderHits, olderKept []lines.Span
+		if !halt.Load() {
+			olderHits, olderKept = backward.RunFor(ctx, searchRest)
+		}
+		searched, isHalted := backward.Share(), halt.Load()
 		f.OnUI(func() {
-			if ctx.Err() == nil {
-				oldest, _ := j.Bounds()
-				f.shown.Found, f.shown.Kept = splice(f.shown.Found, oldest, from, hits), splice(f.shown.Kept, oldest, from, kept)
-				f.stillLooking = false
-				f.Refresh()
+			if ctx.Err() != nil {
+				return
 			}
+			log := f.shown
+			oldest, _ := j.Bounds()
+			log.Found = splice(prepend(olderHits, log.Found), oldest, from, hits)
+			log.Kept = splice(prepend(olderKept, log.Kept), oldest, from, kept)
+			f.searched, f.isPartial = max(searched, math.SmallestNonzeroFloat64), isHalted && searched < 1
+			if isHalted {
+				f.searched = 1
+			}
+			if max(len(log.Found), len(log.Kept)) == maxFound {
+				halt.Store(true)
+			}
+			f.Refresh()
 		})
-		_ = notify.Wait(ctx, grew) // The loop's condition notices a cancel.
-		_ = notify.Sleep(ctx, searchRest)
+		if searched == 1 || isHalted {
+			_ = notify.Wait(ctx, grew) // The loop's condition notices a cancel.
+			_ = notify.Sleep(ctx, searchRest)
+		}
 		// The last line may have grown, and a new hit needs the lines before it.
 		from = lines.Before(j, options, end, 1+filter.Context)
 	}
+}
+
+func prepend(older, spans []lines.Span) []lines.Span {
+	if len(older) == 0 {
+		return spans
+	}
+	return append(older, spans...)
 }
 
 // splice keeps the spans between two offsets, and adds more after them.

@@ -51,6 +51,7 @@ func buildLog(s *kit.Scope, inHex bool) fyne.CanvasObject {
 		c.followCrashes()
 		c.view.Display(log, nil, s.Palette(), float32(values.FontSize))
 	})
+	s.Travel = &kit.Travel{Time: log.Time, GoTo: func(offset int64) { reveal(log, offset) }}
 	find := newLogFind(c, log)
 	c.offerLogCommands(log, find)
 	below := container.NewVBox(c.hiddenLinesBar(inHex), find.bar, c.quickBar(), c.inputBar())

@@ -9,7 +9,6 @@ import (
 	"serialdeck/gui/termview"
 	"slices"
 	"strings"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -68,6 +67,7 @@ func elfControls(s *kit.Scope) fyne.CanvasObject {
 
 // crashList shows the newest crash first, and the details of that one unless another is clicked.
 func crashList(s *kit.Scope) fyne.CanvasObject {
+	var listed *crash.List
 	var crashes []crash.Crash
 	const newest = -1
 	chosen := int64(newest)
@@ -76,7 +76,7 @@ func crashList(s *kit.Scope) fyne.CanvasObject {
 		Columns: []termview.Column{{Title: kit.Tr("Time"), Width: 8}, {Title: kit.Tr("Crash"), Width: 12, Grow: 1}},
 		Empty:   kit.Tr("No crash has been seen."), NoSelection: true,
 		Cell: func(row, column int) termview.Cell {
-			cell := termview.Cell{Text: []string{at(row).Time.Format(time.TimeOnly), at(row).Summary()}[column]}
+			cell := termview.Cell{Text: []string{kit.ShortTime(at(row).Time), at(row).Summary()}[column]}
 			if at(row).Offset == chosen || chosen == newest && row == 0 {
 				cell.Style = termview.Alert
 			}
@@ -94,7 +94,12 @@ func crashList(s *kit.Scope) fyne.CanvasObject {
 	text := kit.Paragraph("")
 	text.Selectable = true
 	s.Mirror(func() {
-		crashes = crash.Latest(s.Port.Port).Crashes
+		if latest := crash.Latest(s.Port.Port); latest != listed {
+			listed, crashes = latest, latest.All()
+		}
+		if len(crashes) > 0 {
+			list.Columns[0].Width = len(kit.ShortTime(crashes[0].Time))
+		}
 		list.Rows = len(crashes)
 		var details []string
 		for _, each := range slices.Backward(crashes) {

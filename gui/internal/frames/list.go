@@ -43,7 +43,12 @@ func (l *frameList) add(more []*frame.Frame, oldest int64) {
 	l.frames = l.frames[gone:]
 	l.Rows = len(l.frames)
 	l.Dropped(gone)
+	if len(l.frames) > 0 {
+		l.Columns[0].Width = len(stamp(l.frames[0]))
+	}
 }
+
+func stamp(f *frame.Frame) string { return kit.ShortTime(f.Time) + f.Time.Format(".000") }
 
 // current is the chosen frame, or else the newest.
 func (l *frameList) current() *frame.Frame {
@@ -60,7 +65,7 @@ func (l *frameList) cell(row, column int) termview.Cell {
 	f := l.frames[row]
 	switch {
 	case column == 0:
-		return termview.Cell{Text: f.Time.Format("15:04:05.000"), Style: termview.Faint}
+		return termview.Cell{Text: stamp(f), Style: termview.Faint}
 	case column == 1 && f.Direction() == "tx":
 		return termview.Cell{Text: "→", Style: termview.Link}
 	case column == 1:

@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/frames"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	// maxListed is how many of the newest frames are listed. The counts cover all.
+	// maxListed is how many of the newest frames of a page are listed. The counts cover all of it.
 	maxListed = 200_000
 	// redrawRest is the least time between two changes of the list.
 	redrawRest = 100 * time.Millisecond
@@ -57,6 +58,9 @@ func (f filter) keeps(c *frame.Codec, each *frame.Frame) bool {
 type choice struct {
 	filter
 	format frame.Format
+	// until is where the list ends, or 0 while it follows the traffic.
+	until   int64
+	edition int
 }
 
 type view struct {
@@ -68,6 +72,7 @@ type view struct {
 	running choice
 	stop    context.CancelFunc
 	counts  frame.Counts
+	page
 	// repaint shows the list as it is now.
 	repaint func()
 }
@@ -105,7 +110,13 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 			kit.MenuItem(kit.Tr("Export CSV…"), v.list.Rows > 0, v.export),
 		}
 	})
+	s.Travel = &kit.Travel{GoTo: v.goTo, Time: v.timeInView}
+	listView.OnMoved = s.Travel.Moved
+	earlier := kit.NewButton(kit.Tr("Earlier"), nil, v.showEarlier)
+	s.Mirror(func() { kit.SetVisible(earlier, v.hasEarlier()) })
 	latest := kit.NewButton(kit.Tr("Latest"), nil, func() {
+		v.until = 0
+		s.Refresh()
 		v.list.Select()
 		v.list.ScrollToEnd()
 		v.repaint()
@@ -114,7 +125,7 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		container.NewHBox(badOnly, s.KeyCheck("listen_only", kit.Tr("Listen only"))))
 	tables := container.NewVSplit(listView, detailView)
 	tables.Offset = 0.72
-	status := kit.Stretch(nil, totals, container.NewHBox(latest, s.Button(kit.Tr("Export CSV…"), nil, v.export)))
+	status := kit.Stretch(nil, totals, container.NewHBox(earlier, latest, s.Button(kit.Tr("Export CSV…"), nil, v.export)))
 	return container.NewBorder(top, container.NewVBox(status, console.FrameSender(s)), nil, nil, tables)
 }
 
@@ -126,7 +137,7 @@ func (v *view) totals() string {
 	if int64(v.list.Rows) < v.counts.Frames {
 		text += " " + kit.Tr("Listed: %d.", v.list.Rows)
 	}
-	return text
+	return text + v.describePage()
 }
 
 func (v *view) formatMenu() fyne.CanvasObject {
@@ -160,10 +171,10 @@ func (v *view) delete(name string) {
 	})
 }
 
-// follow decodes the scrollback again when the format or the filter has changed.
+// follow decodes again when the format, the filter or the page has changed.
 func (v *view) follow() {
 	c, err := v.Formats.CodecFor(v.Values().PortSettings)
-	wanted := choice{filter: *v.filter}
+	wanted := choice{filter: *v.filter, until: v.until, edition: v.Port.Journal.Edition()}
 	switch {
 	case errors.Is(err, formats.ErrNoFormat):
 		v.list.Empty = kit.Tr("Choose a format above: a preset such as modbus-rtu or nmea, or a new one of your own. " +
@@ -184,25 +195,29 @@ func (v *view) follow() {
 	if c != nil {
 		ctx, stop := context.WithCancel(v.Context())
 		v.stop = stop
-		v.Go(func(context.Context) { v.decode(ctx, c, wanted.filter) })
+		span := v.openPage(wanted)
+		v.Go(func(context.Context) { v.decode(ctx, c, wanted.filter, span) })
 	}
 }
 
 // decode runs off the Fyne thread.
-func (v *view) decode(ctx context.Context, c *frame.Codec, f filter) {
-	j := v.Port.Journal
-	for decoder := frames.NewDecoder(c, j, 0); ctx.Err() == nil; {
+func (v *view) decode(ctx context.Context, c *frame.Codec, f filter, span journal.Span) {
+	j := v.Port.Past()
+	decoder := frames.NewDecoder(c, j, span.From)
+	decoder.Until = span.To
+	for ctx.Err() == nil {
 		var found []*frame.Frame
 		caughtUp := decoder.ReadFor(redrawRest, func(each *frame.Frame) {
 			if f.keeps(c, each) {
 				found = append(found, new(*each))
 			}
 		})
-		counts := decoder.Counts
+		counts, reached := decoder.Counts, decoder.Next()
 		v.Paint(ctx, func() {
 			oldest, _ := j.Bounds()
 			v.counts = counts
 			v.list.add(found, oldest)
+			v.notePage(reached, caughtUp)
 			v.repaint()
 		})
 		if caughtUp {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"fyne.io/fyne/v2/lang"
 )
@@ -37,6 +38,20 @@ func Tr(format string, args ...any) string {
 func AdoptLanguage(setting string) bool {
 	wanted := setting == "zh-CN" || setting == "system" && strings.HasPrefix(lang.SystemLocale().String(), "zh")
 	return inChinese.Swap(wanted) != wanted
+}
+
+// LongDate writes a day with its name.
+func LongDate(at time.Time) string {
+	names := []string{Tr("Sunday"), Tr("Monday"), Tr("Tuesday"), Tr("Wednesday"), Tr("Thursday"), Tr("Friday"), Tr("Saturday")}
+	return at.Format(time.DateOnly) + " " + names[at.Weekday()]
+}
+
+// ShortTime leaves out the date of today, and the year.
+func ShortTime(at time.Time) string {
+	if at.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return at.Format(time.TimeOnly)
+	}
+	return at.Format("01-02 " + time.TimeOnly)
 }
 
 // ByteSize writes a count in decimal units.

@@ -4,11 +4,13 @@ import (
 	"context"
 	"path/filepath"
 	"reflect"
+	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/record/capture"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -38,6 +40,9 @@ func State[T any](p *Listed) *T {
 	}
 	return p.states[kind].(*T)
 }
+
+// Past is the port's traffic with its device's history.
+func (p *Listed) Past() *journal.Journal { return p.Journal.WithPast() }
 
 // Profile names the profile that the port was opened from or saved as, if any.
 func (p *Listed) Profile() string { return app.ProfileOf(p.Port) }
@@ -120,4 +125,16 @@ func (h *Host) SaveLists(profileName string, change func(*Lists)) {
 // SaveToProfile puts what a feature keeps for a port into that port's profile, if it has one.
 func (h *Host) SaveToProfile(p *Listed, feature session.Feature) {
 	h.Do(SettingsLane, func(ctx context.Context) error { return h.UpdateProfile(ctx, p.Port, feature) })
+}
+
+// Subject is the scope's port with its history.
+func (s *Scope) Subject() recorder.Subject { return s.History.SubjectOf(s.Port.Port) }
+
+// ThisRun is what the port has had since the app was started or, if that is nothing, all of its history.
+func (s *Scope) ThisRun() journal.Span {
+	span := journal.Everywhere
+	if start := s.Subject().RunStart; start < s.Port.Journal.End() {
+		span.From = start
+	}
+	return span
 }

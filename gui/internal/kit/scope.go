@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/session"
 	"serialdeck/gui/termview"
+	"time"
 
 	"fyne.io/fyne/v2"
 )
@@ -50,6 +51,8 @@ type Shell interface {
 	// ShowLine brings the line at an offset into view, in the port's log.
 	ShowLine(p *Listed, offset int64)
 	Palette() *termview.Palette
+	// ListedPorts returns the window's list, which must not be changed.
+	ListedPorts() []*Listed
 }
 
 // Host is all that a view sees of the app.
@@ -83,6 +86,23 @@ const (
 	PreviousBookmark
 )
 
+// Travel is how a view moves through a port's history.
+type Travel struct {
+	// GoTo brings an offset into view.
+	GoTo func(offset int64)
+	// Time is that of what is in view. It is zero while the view follows the newest traffic.
+	Time func() time.Time
+	// OnMoved is for the shell. The view calls Moved.
+	OnMoved func()
+}
+
+// Moved says that the user has scrolled.
+func (t *Travel) Moved() {
+	if t != nil && t.OnMoved != nil {
+		t.OnMoved()
+	}
+}
+
 // Scope is one built view: its port, and the functions that keep its widgets true.
 type Scope struct {
 	*Host
@@ -98,6 +118,8 @@ type Scope struct {
 	fields   []*Field
 	commands map[Command]func()
 	menu     func() []*fyne.MenuItem
+	// Travel is set by a view that can show any part of the port's history.
+	Travel *Travel
 	// unsettled counts, for each key with a widget, the changes still on their way to the hub.
 	unsettled map[string]int
 }

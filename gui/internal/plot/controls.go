@@ -41,7 +41,7 @@ func (v *view) toolbar() fyne.CanvasObject {
 		}
 	}
 	all := kit.QuietButton(kit.Tr("All"), nil, func() {
-		v.choices.Seconds = 0
+		v.choices.Seconds, v.showsAll = 0, true
 		v.follow(true)
 	})
 	clearCursors := kit.QuietButton(kit.Tr("Clear cursors"), nil, func() {
@@ -155,9 +155,12 @@ func (v *view) toExport(all bool) picture {
 }
 
 func (v *view) exportCSV(all bool) {
-	p := v.toExport(all)
+	p, feed := v.toExport(all), v.feed
+	if feed == nil {
+		return
+	}
 	v.SaveFile(kit.Tr("Export CSV"), "plot.csv", func(ctx context.Context, out io.Writer) error {
-		return series.Export(ctx, out, p.series, p.from, p.to)
+		return feed.Export(ctx, out, p.series, p.from, p.to)
 	})
 }
 

@@ -16,10 +16,37 @@ func (v *view) timesInView(shown []*series.Series) (from, to int64) {
 		to = min(max(v.end, first), last)
 	}
 	if v.choices.Seconds <= 0 {
+		if start := v.startOfRun(); start < to && !v.showsAll {
+			first = max(first, start)
+		}
 		return min(first, to-int64(narrowest)), to
 	}
 	const year = 365 * 24 * 3600
 	return to - max(int64(min(v.choices.Seconds, year)*float64(time.Second)), int64(narrowest)), to
+}
+
+// startOfRun is the time of the port's first traffic in this run of the app, if it has had any.
+func (v *view) startOfRun() int64 {
+	if offset := v.ThisRun().From; v.runStart == 0 && offset > 0 {
+		v.runStart = v.Port.Past().TimeAt(offset).UnixNano()
+	}
+	return v.runStart
+}
+
+// goTo puts the time of an offset into the middle of the view.
+func (v *view) goTo(offset int64) {
+	const usualSeconds = 600
+	if v.choices.Seconds <= 0 {
+		v.choices.Seconds = usualSeconds
+	}
+	v.held, v.end = true, v.Port.Past().TimeAt(offset).UnixNano()+int64(v.choices.Seconds*float64(time.Second)/2)
+}
+
+func (v *view) timeInView() time.Time {
+	if !v.held {
+		return time.Time{}
+	}
+	return time.Unix(0, v.drawn.from/2+v.drawn.to/2)
 }
 
 // look puts a stretch of time in view, counted from the present left edge, and keeps it within what is held.
@@ -27,7 +54,7 @@ func (v *view) look(from, width float64) {
 	first, last := series.Span(v.drawn.series)
 	width = max(width, float64(narrowest))
 	if width >= float64(last-first) {
-		v.choices.Seconds, v.held = 0, false
+		v.choices.Seconds, v.held, v.showsAll = 0, false, true
 		return
 	}
 	v.choices.Seconds = width / float64(time.Second)

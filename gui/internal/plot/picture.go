@@ -108,6 +108,10 @@ func timeStep(least float64) time.Duration {
 	return time.Duration(roundStep(least/day) * day)
 }
 
+func isToday(at int64) bool {
+	return time.Unix(0, at).Format(time.DateOnly) == time.Now().Format(time.DateOnly)
+}
+
 func (d *drawing) timeAxis() {
 	const labelRoom = 18
 	cell := d.Cell()
@@ -117,7 +121,7 @@ func (d *drawing) timeAxis() {
 		layout += ".000000"
 	case step < time.Second:
 		layout += ".000"
-	case step >= time.Hour:
+	case step >= time.Hour, step >= time.Minute && !isToday(d.from):
 		layout = "01-02 15:04"
 	}
 	for at := d.from - d.from%int64(step) + int64(step); at <= d.to; at += int64(step) {

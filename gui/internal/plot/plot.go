@@ -1,4 +1,4 @@
-// Package plot is the view that draws the numbers in a port's lines, frames or registers, over the whole scrollback.
+// Package plot is the view that draws the numbers in a port's lines, frames or registers, over its whole history.
 package plot
 
 import (
@@ -39,7 +39,8 @@ type source struct {
 	format frame.Format
 	rows   []poll.Source
 	// loaded tells one reading of a file from the next.
-	loaded time.Time
+	loaded  time.Time
+	edition int
 }
 
 // memory is what a port's plot keeps while it is out of sight.
@@ -51,6 +52,9 @@ type memory struct {
 	held    bool
 	end     int64
 	cursors []int64
+	// showsAll says that the user has asked for the whole history. Otherwise the view begins with this run of the app.
+	showsAll bool
+	runStart int64
 }
 
 type view struct {
@@ -72,6 +76,7 @@ type view struct {
 func (View) Build(s *kit.Scope) fyne.CanvasObject {
 	v := &view{Scope: s, memory: kit.State[memory](s.Port), choices: &s.Port.Stored.Plot, hint: kit.Paragraph("")}
 	v.chart, v.hint.Alignment = newChart(v), fyne.TextAlignCenter
+	s.Travel = &kit.Travel{GoTo: v.goTo, Time: v.timeInView}
 	s.Mirror(v.followSource)
 	v.legend = newLegend(v)
 	s.Mirror(v.redraw)
@@ -86,6 +91,7 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 // wantedSource also says what to do while there is nothing to draw.
 func (v *view) wantedSource() (wanted source, hint string) {
 	status := v.Status()
+	wanted.edition = v.Port.Journal.Edition()
 	if status.IsRecording() {
 		wanted.loaded = status.OpenedAt
 	}
@@ -111,6 +117,7 @@ func (v *view) followSource() {
 	wanted, hint := v.wantedSource()
 	kit.SetLabel(v.hint, hint)
 	changed := !slices.Equal(wanted.rows, v.source.rows) || wanted.loaded != v.source.loaded ||
+		wanted.edition != v.source.edition ||
 		!reflect.DeepEqual(wanted.format, v.source.format)
 	if !changed && v.stop != nil {
 		return
@@ -144,9 +151,9 @@ func newFeed(p *kit.Listed, s source) *series.Feed {
 	case err != nil:
 		return nil
 	case s.format.IsModbus():
-		return series.NewFeed(p.Journal, codec, func(f *frame.Frame) []frame.Value { return poll.ValuesIn(f, s.rows) })
+		return series.NewFeed(p.Past(), poll.SeriesOf(codec, s.rows))
 	}
-	return series.NewFeed(p.Journal, codec, nil)
+	return series.NewFeed(p.Past(), series.FieldsOf(codec))
 }
 
 // shown returns the series that the user has chosen, and active ones as far as there is room.
@@ -167,10 +174,14 @@ func (v *view) shown() []*series.Series {
 func (v *view) redraw() {
 	next := picture{series: v.shown(), shared: v.choices.SharedAxis, ranges: v.choices.Ranges, cursors: v.cursors}
 	next.from, next.to = v.timesInView(next.series)
+	if v.feed != nil && len(next.series) > 0 {
+		v.feed.Look(next.from, next.to)
+	}
 	palette, fontSize := v.Palette(), float32(v.Values().FontSize)
 	if !next.equal(v.drawn) || palette != v.palette || fontSize != v.fontSize {
 		v.drawn, v.palette, v.fontSize = next, palette, fontSize
 		v.chart.raster.Refresh()
+		v.Travel.Moved()
 	}
 	kit.SetVisible(v.hint, len(v.all) == 0)
 	v.legend.update()

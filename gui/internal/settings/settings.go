@@ -3,6 +3,7 @@ package settings
 
 import (
 	"serialdeck/core/config"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 
 	"fyne.io/fyne/v2"
@@ -54,6 +55,8 @@ func portSettings(s *kit.Scope) fyne.CanvasObject {
 			s.KeyCheck("cr_breaks_line", kit.Tr("A lone CR starts a new line")),
 			s.KeyCheck("rx_auto_aggregate", kit.Tr("Start a new row after a pause")),
 			kit.Form(s.KeyRow(kit.Tr("Pause (ms)"), "rx_aggregate_ms"))),
+		group(kit.Tr("History"), s.KeyCheck(config.HistoryKey, kit.Tr("Keep the traffic on disk")),
+			kit.Form(s.KeyRow(kit.Tr("A boot's first line"), "boot_pattern"))),
 		group(kit.Tr("Terminal"),
 			kit.Form(s.KeyRow(kit.Tr("Enter sends"), "enter_sends"), s.KeyRow(kit.Tr("Backspace sends"), "backspace_sends")),
 			s.KeyCheck("lf_returns", kit.Tr("A lone LF also returns")), s.KeyCheck("local_echo", kit.Tr("Show what I type"))),
@@ -86,5 +89,8 @@ func appSettings(s *kit.Scope) fyne.CanvasObject {
 			kit.Form(s.KeyRow(kit.Tr("Scrollback (MiB)"), "scrollback_mb")),
 			s.KeyCheck("keep_input", kit.Tr("Keep the input after sending")),
 			s.KeyCheck("copy_on_select", kit.Tr("Selecting in the terminal copies"))),
+		group(kit.Tr("History of all devices"),
+			kit.Form(s.KeyRow(kit.Tr("Disk (MiB)"), "history_mb"), s.KeyRow(kit.Tr("Keep for (days)"), "history_days")),
+			container.NewHBox(kit.NewButton(kit.Tr("Forget all history…"), nil, func() { history.AskForgetAll(s.Host) }))),
 	)
 }

@@ -12,16 +12,16 @@ import (
 	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/base/disk"
-	"serialdeck/core/record/capture"
 	"serialdeck/core/record/logfile"
 	"serialdeck/core/session"
 	"slices"
 )
 
 type captureArgs struct {
-	Action    string `arg:"action,required" choices:"save,start,stop" help:"save writes all that is held; start writes what follows, until stop."`
+	Action    string `arg:"action,required" choices:"save,start,stop" help:"save writes what is held; start writes what follows, until stop."`
 	LocalPath string `arg:"local_path" range:"1,4096"`
 	Overwrite bool   `arg:"overwrite" default:"false"`
+	timeArgs
 	portArg
 }
 
@@ -38,17 +38,52 @@ func captureTool() Tool {
 		Name: "serial_capture", Nature: Acts, errors: allAsResults,
 		Description: "Write a port's traffic as pcapng. To read a capture or any log, serial_open capture:PATH, " +
 			"or replay:PATH to play it.",
-	}, onNamedPort(serialCapture))
+	}, serialCapture)
 }
 
 func (a captureArgs) check() error {
 	if a.Action != "stop" && a.LocalPath == "" {
 		return errors.New("local_path is required to " + a.Action)
 	}
+	if a.Action != "save" && a.isGiven() {
+		return errors.New("since and until are for the action save")
+	}
 	return nil
 }
 
-func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs) (*result, error) {
+func serialCapture(ctx context.Context, c *call, a captureArgs) (*result, error) {
+	if a.Action == "save" {
+		return saveCapture(ctx, c, a)
+	}
+	return onNamedPort(startOrStopCapture)(ctx, c, a)
+}
+
+func saveCapture(ctx context.Context, c *call, a captureArgs) (*result, error) {
+	r, err := c.read(ctx, a.Port, a.timeArgs)
+	if err != nil {
+		return nil, err
+	}
+	path, err := c.Hub.Roots.PermitNew(ctx, c.client, r.Name, a.LocalPath, a.Overwrite)
+	if err != nil {
+		return nil, err
+	}
+	report := captureReport{Action: a.Action, LocalPath: path}
+	report.Bytes, err = disk.Replace(path, func(out io.Writer) (err error) {
+		report.Packets, err = app.SaveCapture(ctx, out, r.Subject, r.span)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.lookedTo(r, r.span.To)
+	oldest, _ := r.Journal.Bounds()
+	isFile := r.Port != nil && r.Port.Status().IsRecording()
+	answer := structured(report, fmt.Sprintf("Saved %d packets (%d bytes) to %s.", report.Packets, report.Bytes, path))
+	return c.withPortUsed(addNotes(answer, r.notes(), noteIf(!r.isGiven() && oldest > r.RunStart && !isFile,
+		"The first %d bytes had left the scrollback, and are not in it.", oldest-r.RunStart)), r.Port, a.Port), nil
+}
+
+func startOrStopCapture(ctx context.Context, c *call, t session.Target, a captureArgs) (*result, error) {
 	running := c.captureOn(t.Port)
 	switch {
 	case a.Action == "stop" && running == nil:
@@ -66,20 +101,9 @@ func serialCapture(ctx context.Context, c *call, t session.Target, a captureArgs
 		return nil, err
 	}
 	report := captureReport{Action: a.Action, LocalPath: path}
-	if a.Action == "start" {
-		report.Job, err = c.startCapture(ctx, t, path, a.Overwrite)
-		return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path,
-			report.Job, app.DefaultLogMiB)), err
-	}
-	report.Bytes, err = disk.Replace(path, func(out io.Writer) (err error) {
-		report.Packets, err = capture.Save(ctx, out, app.CaptureSource(t.Port))
-		return err
-	})
-	oldest, _ := t.Journal.Bounds()
-	return addNotes(structured(report,
-		fmt.Sprintf("Saved %d packets (%d bytes) to %s.", report.Packets, report.Bytes, path)),
-		noteIf(oldest > 0 && !t.Status().IsRecording(), "The first %d bytes had left the scrollback, and are not in it.",
-			oldest)), err
+	report.Job, err = c.startCapture(ctx, t, path, a.Overwrite)
+	return structured(report, fmt.Sprintf("Capturing to %s, as job %d. A new file begins every %d MiB.", path,
+		report.Job, app.DefaultLogMiB)), err
 }
 
 // captureOn returns the port's capture job, an assistant's first.

@@ -9,7 +9,9 @@ import (
 	"math"
 	"serialdeck/core/access"
 	"serialdeck/core/analyse/formats"
+	"serialdeck/core/analyse/series"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/frames"
 	"serialdeck/core/record/lines"
@@ -56,6 +58,8 @@ type framesArgs struct {
 	FromOffset *int64  `arg:"from_offset" range:"0,9e15"`
 	Send       *string `arg:"send" range:"1,32768" help:"A hex payload to wrap in the format and write. The next received frame is returned."`
 	TimeoutMs  int     `arg:"timeout_ms" default:"1000" range:"1,600000"`
+	Stats      bool    `arg:"stats"`
+	timeArgs
 	portArg
 }
 
@@ -63,10 +67,10 @@ func frameTools() []Tool {
 	tools := []Tool{
 		declare(Tool{
 			Name: "serial_frames", Nature: Acts, errors: allAsResults,
-			Description: "Decode the scrollback as frames, with checksum verdicts and fields, and return the newest. " +
+			Description: "Decode the traffic as frames, with checksum verdicts and fields, and return the newest. " +
 				"It consumes nothing. " +
 				"With no format it uses the one chosen in the window.",
-		}, onNamedPort(serialFrames)),
+		}, serialFrames),
 	}
 	preset := slices.IndexFunc(tools[0].Params, func(p args.Param) bool { return p.Name == "preset" })
 	tools[0].Params[preset].Help = frame.DescribePresets() + ", or a saved format."
@@ -77,12 +81,14 @@ func (a framesArgs) check() error {
 	if a.Send != nil && a.FromOffset != nil {
 		return errors.New("give send or from_offset, not both")
 	}
+	if a.Send != nil && (a.isGiven() || a.Stats) {
+		return errors.New("since, until and stats are for reading; leave out send")
+	}
 	return nil
 }
 
 // codec takes a preset or a saved format, with what the other arguments add to it.
-func (a formatArgs) codec(c *call, t session.Target) (*frame.Codec, error) {
-	profile := t.Status().Settings
+func (a formatArgs) codec(c *call, profile config.PortSettings) (*frame.Codec, error) {
 	var f frame.Format
 	bounded := a.Start != "" || a.End != "" || a.Size != 0 || a.LengthAt != nil || a.LengthType != ""
 	if a.Preset != "" || !bounded {
@@ -152,9 +158,10 @@ type framesReport struct {
 	Bad          int64         `json:"bad"`
 	SkippedBytes int64         `json:"skipped_bytes"`
 	// NextOffset is where a later call goes on.
-	NextOffset int64  `json:"next_offset"`
-	Sent       string `json:"sent,omitempty"`
-	TimedOut   bool   `json:"timed_out,omitempty"`
+	NextOffset int64          `json:"next_offset"`
+	Series     []seriesReport `json:"series,omitzero"`
+	Sent       string         `json:"sent,omitempty"`
+	TimedOut   bool           `json:"timed_out,omitempty"`
 }
 
 // decoding is one call of serial_frames.
@@ -163,46 +170,94 @@ type decoding struct {
 	codec  *frame.Codec
 	frames []frame.Frame
 	report framesReport
+	// statistics are those of the received frames' fields.
+	statistics series.Statistics
 }
 
-func serialFrames(ctx context.Context, c *call, t session.Target, a framesArgs) (*result, error) {
-	format, err := a.codec(c, t)
+// readsOn reports whether the oldest frames are wanted, and not the newest.
+func (a framesArgs) readsOn() bool { return a.FromOffset != nil || a.Since != "" }
+
+func serialFrames(ctx context.Context, c *call, a framesArgs) (*result, error) {
+	if a.Send != nil {
+		return onNamedPort(sendFrame)(ctx, c, a)
+	}
+	r, err := c.read(ctx, a.Port, a.timeArgs)
+	var lost int64
+	if err == nil && a.FromOffset != nil {
+		lost, err = c.startAt(ctx, r, *a.FromOffset)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &decoding{framesArgs: a}
+	d.codec, err = a.codec(c, r.Values.PortSettings)
+	if err != nil {
+		return nil, err
+	}
+	decoder, err := d.read(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	var statsNote string
+	if a.Stats {
+		d.report.Series, statsNote = reportStatistics(&d.statistics, statsBytes)
+	}
+	answer := d.result(decoder, statsNote, r.notes(),
+		noteIf(lost > 0, "What came before offset %d has left the scrollback.", r.span.From+lost))
+	c.lookedTo(r, d.report.NextOffset)
+	return c.withPortUsed(answer, r.Port, a.Port), nil
+}
+
+func sendFrame(ctx context.Context, c *call, t session.Target, a framesArgs) (*result, error) {
+	format, err := a.codec(c, t.Status().Settings)
 	if err != nil {
 		return nil, err
 	}
 	d := &decoding{framesArgs: a, codec: format}
-	var decoder *frames.Decoder
-	if a.Send != nil {
-		decoder, err = d.exchange(ctx, c, t)
-	} else {
-		decoder, err = d.read(ctx, c, t)
-	}
+	decoder, err := d.exchange(ctx, c, t)
 	if err != nil {
 		return nil, err
 	}
-	d.report.Total, d.report.Bad, d.report.SkippedBytes = decoder.Frames, decoder.Bad, decoder.Skipped
-	leftOut := d.fillReport(decoder.Decided())
-	oldest, _ := t.Journal.Bounds()
-	return addNotes(structured(d.report, d.text()), d.checksumAdvice(),
-		noteIf(leftOut > 0, "%d frames were left out to keep the result short; give count to get more.", leftOut),
-		noteIf(a.FromOffset != nil && *a.FromOffset < oldest, "What came before offset %d has left the scrollback.",
-			oldest)), nil
+	return d.result(decoder), nil
 }
 
-func (d *decoding) read(ctx context.Context, c *call, t session.Target) (*frames.Decoder, error) {
-	if err := c.client.Permit(ctx, t.Name(), access.Intent{Observes: true}); err != nil {
-		return nil, err
+func (d *decoding) result(decoder *frames.Decoder, notes ...string) *result {
+	d.report.Total, d.report.Bad, d.report.SkippedBytes = decoder.Frames, decoder.Bad, decoder.Skipped
+	leftOut := d.fillReport(decoder.Decided())
+	isCut := d.Since != "" && decoder.Frames > int64(len(d.report.Frames)) && !d.Stats
+	return addNotes(structured(d.report, d.text()), append([]string{
+		d.checksumAdvice(),
+		noteIf(leftOut > 0, "%d frames were left out to keep the result short; give count to get more.", leftOut),
+		noteIf(isCut, "These are the first; go on with from_offset %d.", d.report.NextOffset),
+	}, notes...)...)
+}
+
+func (d *decoding) read(ctx context.Context, r *reading) (*frames.Decoder, error) {
+	count, decoder := valueOr(d.Count, defaultFrames), frames.NewDecoder(d.codec, r.Journal, r.span.From)
+	if d.Stats && d.Count == nil {
+		count = 1
 	}
-	count, decoder := valueOr(d.Count, defaultFrames), frames.NewDecoder(d.codec, t.Journal, valueOr(d.FromOffset, 0))
 	keep := func(f *frame.Frame) {
 		if len(d.frames) < count {
 			d.frames = append(d.frames, *f)
-		} else if d.FromOffset == nil {
+		} else if !d.readsOn() {
 			d.frames = append(d.frames[1:], *f)
 		}
+		if d.Stats && !f.IsSent {
+			for _, value := range d.codec.Values(f) {
+				d.statistics.Add(f.Time, value.Name, value.Number)
+			}
+		}
+	}
+	if d.Until != "" {
+		decoder.Until = r.span.To
 	}
 	err := decoder.ReadAll(ctx, keep)
-	if err == nil && decoder.Decided() < decoder.Next() { // A doubtful frame may hide good ones that have just arrived.
+	switch {
+	case err != nil || decoder.Decided() == decoder.Next():
+	case d.Until != "" || !r.IsLive():
+		decoder.Finish(keep)
+	default: // A doubtful frame may hide good ones that have just arrived.
 		patience, cancel := context.WithTimeout(ctx, 150*time.Millisecond)
 		defer cancel()
 		if decoder.Await(patience) == nil {
@@ -256,7 +311,7 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 		budget = largestFramesResult
 	}
 	ordered := slices.Backward(d.frames)
-	if d.FromOffset != nil {
+	if d.readsOn() {
 		ordered = slices.All(d.frames)
 	}
 	d.report.Frames, d.report.NextOffset = []frameReport{}, decided
@@ -270,11 +325,11 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 			break
 		}
 		d.report.Frames = append(d.report.Frames, report)
-		if d.FromOffset != nil || d.Send != nil {
+		if d.readsOn() || d.Send != nil {
 			d.report.NextOffset = f.End
 		}
 	}
-	if d.FromOffset == nil {
+	if !d.readsOn() {
 		slices.Reverse(d.report.Frames)
 	}
 	return len(d.frames) - len(d.report.Frames)
@@ -293,7 +348,7 @@ func (d *decoding) text() string {
 		rows = append(rows,
 			fmt.Sprintf("%d %s %s %s [%s]", f.Offset, f.Time[len(time.DateOnly)+1:], f.Direction, f.Summary, f.Hex))
 	}
-	return strings.Join(rows, "\n")
+	return strings.TrimSpace(strings.Join(append(rows, describeSeries(r.Series)), "\n"))
 }
 
 // checksumAdvice names a checksum that fits, if none was given or most frames fail theirs.

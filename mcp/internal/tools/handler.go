@@ -18,7 +18,7 @@ import (
 func (t Tool) Call(
 	ctx context.Context, s Services, client *session.Client, request protocol.CallToolRequest,
 ) (*result, error) {
-	c := &call{Services: s, client: client, reporter: reporter{server: server.ServerFromContext(ctx)}}
+	c := &call{Services: s, client: client, tool: t.Name, reporter: reporter{server: server.ServerFromContext(ctx)}}
 	if meta := request.Params.Meta; meta != nil {
 		c.token = meta.ProgressToken
 	}
@@ -44,7 +44,11 @@ func (t Tool) Call(
 	case interference != "":
 		annotate(answer, "engineer_activity", interference)
 	}
-	if trace.Port != nil {
+	switch {
+	case c.isOfSeveralPorts:
+	case c.portName != "":
+		namePort(answer, c.portName)
+	case trace.Port != nil:
 		namePort(answer, trace.Port.Name())
 	}
 	return answer, nil

@@ -102,7 +102,7 @@ func (c *call) checkBus(a plcArgs, t session.Target, m regmap.Map) error {
 	if a.Port != "" || m.Name == "" || t.Port == nil {
 		return nil
 	}
-	if hasPrintedText := t.Journal.Position() > 0; c.PLC.HasAnswered(t.Port) || !hasPrintedText {
+	if hasPrintedText := t.Journal.HasText(); c.PLC.HasAnswered(t.Port) || !hasPrintedText {
 		return nil
 	}
 	for _, other := range c.Hub.Roster().Ports {

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/port"
@@ -63,7 +64,7 @@ func serialPortTools() []Tool {
 		declare(Tool{
 			Name: "serial_status", Nature: Observes, errors: faultsAsResults,
 			Description: "Report the active port, each port's state (available, open, faulted, disconnected, " +
-				"lent) and settings, and the jobs that run by themselves.",
+				"lent) and settings, the jobs that run by themselves, and the devices that have a history.",
 		}, serialStatus),
 		declare(Tool{
 			Name: "serial_open", Nature: Acts, errors: faultsAsResults,
@@ -143,12 +144,19 @@ func onNamedPort[A interface{ portName() string }](handle func(context.Context, 
 ) func(context.Context, *call, A) (*result, error) {
 	return onPort(func(ctx context.Context, c *call, t session.Target, a A) (*result, error) {
 		answer, err := handle(ctx, c, t, a)
-		isAnother := func(p *session.Port) bool { return p != t.Port && p.Status().State.Live() }
-		if err == nil && a.portName() == "" && slices.ContainsFunc(c.Hub.Roster().Ports, isAnother) {
-			annotate(answer, "port_used", "On your port, "+t.Name()+".")
+		if err != nil {
+			return answer, err
 		}
-		return answer, err
+		return c.withPortUsed(answer, t.Port, a.portName()), nil
 	})
+}
+
+func (c *call) withPortUsed(answer *result, used *session.Port, named string) *result {
+	isAnother := func(p *session.Port) bool { return p != used && p.Status().State.Live() }
+	if named == "" && slices.ContainsFunc(c.Hub.Roster().Ports, isAnother) {
+		annotate(answer, "port_used", "On your port, "+used.Name()+".")
+	}
+	return answer
 }
 
 func (a serialConfigureArgs) check() error {
@@ -186,6 +194,8 @@ type portReport struct {
 	Note string `json:"note,omitempty"`
 	// Task names the task that has the port.
 	Task string `json:"task,omitempty"`
+	// HistoryFault says why the port's history is not being written.
+	HistoryFault string `json:"history_fault,omitempty"`
 	// Modbus has the counters of each slave that has been asked.
 	Modbus []poll.Counters `json:"modbus,omitempty"`
 }
@@ -198,6 +208,9 @@ func (c *call) report(p *session.Port) portReport {
 		TimeoutMs: s.WriteTimeout.Milliseconds(),
 	}
 	r.Note, r.Task = p.Target().Limits().Note, s.Task
+	if fault := recorder.StatusOf(p).Fault; fault != nil {
+		r.HistoryFault = fault.Error()
+	}
 	if s.Fault != nil {
 		r.LastError = new(s.Fault.Error())
 	}
@@ -216,7 +229,10 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 		ActivePort *string      `json:"active_port"`
 		Ports      []portReport `json:"ports"`
 		Jobs       []jobReport  `json:"jobs"`
+		History    []keptReport `json:"history"`
 	}{Ports: []portReport{}, Jobs: c.reportJobs()}
+	var note string
+	status.History, note = c.reportKept(ctx)
 	listed, err := c.Hub.ListPorts(ctx)
 	for _, p := range c.Hub.Roster().Ports {
 		r := c.report(p)
@@ -235,7 +251,7 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 	for _, info := range listed {
 		status.Ports = append(status.Ports, portReport{Info: info, State: available})
 	}
-	return fields(status), err
+	return addNotes(fields(status), note), err
 }
 
 func serialOpen(ctx context.Context, c *call, a serialOpenArgs) (*result, error) {

@@ -63,13 +63,16 @@ func All() []Tool {
 		[]Tool{historyTool(), screenTool()},
 		fileTools(), jobTools(), portTools(), dataTools(), configTools(), infoTools(),
 		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(),
-		scriptTools())
+		[]Tool{bootsTool()}, scriptTools())
 }
 
 // call is what a handler works with.
 type call struct {
 	Services
 	client *session.Client
+	// tool is the name of the one that was called. portName is set if it has read a device that is not open.
+	tool, portName   string
+	isOfSeveralPorts bool
 	reporter
 }
 

@@ -44,6 +44,14 @@ func NewSieve(e codec.Encoding, patterns ...*regexp.Regexp) *Sieve {
 	return s
 }
 
+// Clone returns the same sieve for another goroutine.
+func (s *Sieve) Clone() *Sieve {
+	if s == nil {
+		return nil
+	}
+	return &Sieve{needles: s.needles, anyCase: s.anyCase}
+}
+
 // Passes reports whether a line may match.
 func (s *Sieve) Passes(line []byte) bool {
 	if s == nil {
