@@ -32,6 +32,7 @@ test-clients:
 
 soak: setup
 	go test -race -timeout 30m -v -run SurviveUnplugs ./mcp -soak 10m -unplugs 1000
+	go test -timeout 30m -v -run EveryKill ./cmd/serialdeck -kills 200
 	go test -timeout 30m -v -run SteadyStream ./cmd/serialdeck -stream 60s
 	go test -timeout 40m -v -run EverythingAtOnce ./cmd/serialdeck -soak 30m
 

@@ -43,7 +43,7 @@ func attempts(local string) map[string][]attempt {
 		"list_ports": one(looks, `{}`), "status": one(looks, `{}`), "get_config": one(looks, `{}`),
 		"get_config_keys": one(looks, `{}`),
 		"get_access_log":  one(looks, `{}`), "get_device_info": one(looks, `{}`), "serial_list_ports": one(looks, `{}`),
-		"serial_status": one(looks, `{}`), "serial_history": one(looks, `{}`),
+		"serial_status": one(looks, `{}`), "serial_history": one(looks, `{}`), "serial_boots": one(looks, `{}`),
 		"read": one(reads, `{"timeout_ms":100}`), "serial_read": one(reads, `{"timeout_ms":1}`),
 		"modbus_read": one(reads, `{"address":0}`), "plc_read": one(reads, `{}`),
 		"serial_stop":   one(changes, `{"job":1}`),

@@ -20,7 +20,7 @@ import (
 // unpooled keeps no connection, and so leaves no goroutine behind.
 var unpooled = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-type history struct {
+type historyPage struct {
 	Lines []struct {
 		Offset                  int64
 		Direction, Origin, Text string
@@ -246,7 +246,7 @@ func TestHistoryPagesAndSearchesWithoutConsuming(t *testing.T) {
 		rig.Deliver(device, target, fmt.Sprintf("\x1b[32mline %d\x1b[0m\r\n", i))
 	}
 	c.Call("serial_write", `{"data":"hi"}`)
-	ask := func(arguments string) (report history, texts []string) {
+	ask := func(arguments string) (report historyPage, texts []string) {
 		require.NoError(t, json.Unmarshal(c.Try("serial_history", arguments).Result.StructuredContent, &report))
 		for _, line := range report.Lines {
 			texts = append(texts, line.Origin+": "+line.Text)
@@ -260,7 +260,7 @@ func TestHistoryPagesAndSearchesWithoutConsuming(t *testing.T) {
 		"device: line 6", "device: line 7", "device: line 8", "device: line 9", "device: line 10",
 	}, texts)
 	var all []string
-	for page := (history{Truncated: true}); page.Truncated; all = append(all, texts...) {
+	for page := (historyPage{Truncated: true}); page.Truncated; all = append(all, texts...) {
 		page, texts = ask(fmt.Sprintf(`{"from_offset":%d,"max_bytes":5000}`, page.NextOffset))
 	}
 	require.Len(t, all, 302)

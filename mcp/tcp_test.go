@@ -28,7 +28,12 @@ type fixture struct {
 
 func start(t *testing.T, change ...func(*Options)) *fixture {
 	t.Helper()
-	f := &fixture{Bench: rig.NewBench(t), t: t}
+	return serve(t, rig.NewBench(t), change...)
+}
+
+func serve(t *testing.T, bench *rig.Bench, change ...func(*Options)) *fixture {
+	t.Helper()
+	f := &fixture{Bench: bench, t: t}
 	f.AI.Leave()
 	options := Options{App: f.App, Version: "9.9"}
 	for _, c := range change {

@@ -83,6 +83,7 @@ func tour(board, dir string) [][3]string {
 			`"output":"12b\\n","passed":true`,
 		},
 		{"serial_crashes", `{}`, `"kind":"cortex-m"`},
+		{"serial_boots", `{"pattern":"^Linux$"}`, `"number":1`},
 		{"serial_flash", `{"task":"hello"}`, `"exit_code":0.*"output":"hello"`},
 		{"serial_history", `{"pattern":"^Linux"}`, `"text":"Linux"`},
 		{"serial_status", `{}`, `"active_port":"` + board},
@@ -221,5 +222,5 @@ func TestTheListOfToolsTakesLittleOfAnAssistantsContext(t *testing.T) {
 	answer, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	require.Contains(t, string(answer), "serial_script")
-	require.Less(t, len(answer), 28_000)
+	require.Less(t, len(answer), 32_000)
 }

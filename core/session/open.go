@@ -139,7 +139,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	if fromDefaults {
 		settings = settingsFor(was.Reach, c.hub.Config.Values())
 		settings.FrameFormat = was.Settings.FrameFormat // These are the engineer's.
-		settings.KeepHistory, settings.BootPattern = was.Settings.KeepHistory, was.Settings.BootPattern
+		settings.BootPattern = was.Settings.BootPattern
 		settings.ListenOnly = was.Settings.ListenOnly
 		if settings.ListenOnly {
 			settings.Lines = was.Settings.Lines
@@ -152,8 +152,11 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 		settings.ListenOnly, settings.Lines = true, uart.Lines{}
 	}
 	if was.State == Closed && !was.historyChosen && c.hub.Saved.KeepsNoHistory(info) {
-		settings.KeepHistory = false
-		p.update(func(s *Status) { s.Settings.KeepHistory = false })
+		p.update(func(s *Status) {
+			unkept := s.Settings
+			unkept.KeepHistory = false
+			p.setSettings(s, unkept)
+		})
 	}
 	line := request.Line.Or(settings.Line)
 	if request.Default != (uart.Settings{}) && was.State == Closed {
@@ -163,6 +166,7 @@ func (c *Client) open(ctx context.Context, p *Port, request OpenRequest) error {
 	}
 	adopt := func(s *Status) {
 		if fromDefaults || mustListen {
+			settings.KeepHistory = s.Settings.KeepHistory
 			s.Settings = settings
 		}
 		s.Settings.Line = line

@@ -56,8 +56,8 @@ type Status struct {
 	Private bool
 	// Selection is the offsets of the selection that the engineer has shared.
 	Selection [2]int64
-	// HistoryOnAt and HistoryOffAt are the journal offsets at which keep_history was last turned on, and off.
-	HistoryOnAt, HistoryOffAt int64
+	// Unkept holds the spans of the journal for which keep_history was off, in order. It must not be changed.
+	Unkept []journal.Span
 
 	canonical string
 	// taken is set if the port was last lost to another program.
@@ -110,6 +110,9 @@ func (h *Hub) newPort(name string) *Port {
 	reach, _ := h.Driver.Reach(name) // Opening says what is wrong with the name.
 	p.status = Status{
 		Info: port.Info{Name: name}, Reach: reach, State: Closed, Settings: settingsFor(reach, values), View: values.View(),
+	}
+	if !p.status.Settings.KeepHistory {
+		p.status.Unkept = []journal.Span{journal.Everywhere}
 	}
 	p.secrets = typing.NewSecrets(p.Journal)
 	h.workers.Go(p.reconnectWhenLost)

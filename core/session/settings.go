@@ -8,6 +8,8 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/journal"
+	"slices"
 )
 
 // Values returns the settings as p sees them. With no port, it returns those that the next port starts from.
@@ -195,9 +197,10 @@ func (c *Client) changeKey(ctx context.Context, p *Port, key config.Key, text st
 func (p *Port) setSettings(s *Status, next config.PortSettings) {
 	switch {
 	case next.KeepHistory && !s.Settings.KeepHistory:
-		s.HistoryOnAt = p.Journal.End()
-	case !next.KeepHistory && s.Settings.KeepHistory && s.State != Closed:
-		s.HistoryOffAt = p.Journal.End()
+		s.Unkept = slices.Clone(s.Unkept)
+		s.Unkept[len(s.Unkept)-1].To = p.Journal.End()
+	case !next.KeepHistory && s.Settings.KeepHistory:
+		s.Unkept = append(slices.Clip(s.Unkept), journal.Span{From: p.Journal.End(), To: journal.Everywhere.To})
 	}
 	s.Settings = next
 }

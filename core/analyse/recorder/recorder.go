@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/record/history"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"sync"
 	"sync/atomic"
@@ -136,17 +137,13 @@ func (r *recorder) saveLocked(ctx context.Context, keepsDevice bool) error {
 		return nil
 	}
 	end := r.port.Journal.End() // Taken first, so that the status is no older than the last byte.
-	status, to := r.port.Status(), end
-	if !status.Settings.KeepHistory {
-		to, keepsDevice = min(status.HistoryOffAt, end), false
-	}
-	w.SkipTo(status.HistoryOnAt)
-	err := w.Save(ctx, r.fullLabel(), to)
+	status := r.port.Status()
+	err := r.saveAround(ctx, status.Unkept, end)
 	if !status.Settings.KeepHistory || history.IsTaken(err) && !expectsTraffic(status) {
 		w.SkipTo(end)
 		err = nil
 	}
-	if !keepsDevice {
+	if !keepsDevice || !status.Settings.KeepHistory {
 		err = errors.Join(err, w.Release(ctx, err == nil))
 	}
 	if w.IsOpen() {
@@ -159,6 +156,18 @@ func (r *recorder) saveLocked(ctx context.Context, keepsDevice bool) error {
 		r.setFault(err)
 	}
 	return err
+}
+
+// saveAround writes up to an offset, and leaves out some spans.
+func (r *recorder) saveAround(ctx context.Context, unkept []journal.Span, end int64) error {
+	label := r.fullLabel()
+	for _, span := range unkept {
+		if err := r.writer.Save(ctx, label, min(span.From, end)); err != nil {
+			return err
+		}
+		r.writer.SkipTo(min(span.To, end))
+	}
+	return r.writer.Save(ctx, label, end)
 }
 
 func (r *recorder) fullLabel() history.Label {

@@ -182,6 +182,9 @@ func serialFrames(ctx context.Context, c *call, a framesArgs) (*result, error) {
 		return onNamedPort(sendFrame)(ctx, c, a)
 	}
 	r, err := c.read(ctx, a.Port, a.timeArgs)
+	if err == nil {
+		err = c.client.Permit(ctx, r.Name, access.Intent{Observes: true})
+	}
 	var lost int64
 	if err == nil && a.FromOffset != nil {
 		lost, err = c.startAt(ctx, r, *a.FromOffset)
