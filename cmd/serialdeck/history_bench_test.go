@@ -156,18 +156,24 @@ func BenchmarkHistory(b *testing.B) {
 				plain = filepath.Join(b.TempDir(), "plain.txt")
 			}
 			dir := weekOfLogs(b, size, plain)
+			subject := subjectIn(b, dir)
+			// The app does this as it records.
+			for _, err := range lines.Words("UTF-8").Windows(b.Context(), subject.Journal, journal.Everywhere) {
+				require.NoError(b, err)
+			}
 			syscall.Sync()
 			app := startHeadless(b, "--config-dir", dir)
 			script := &remoteScript{b, app.address("HTTP")}
-			b.ReportMetric(medianOf(3, func() {
-				found := script.call("serial_history", "port="+benchBoard, "since=all", "pattern=timeout on bus")
-				require.Contains(b, found, "total_matches")
-			}), "search-ms")
-			b.ReportMetric(app.peakMemory(), "peak-MB")
-			if plain != "" {
-				b.ReportMetric(medianOf(3, func() { output(b, "grep", "-cE", "timeout on bus", plain) }), "grep-ms")
+			for name, pattern := range map[string]string{"rare": "timeout on bus", "common": "vbat=3300 flow=7[0-9]"} {
+				b.ReportMetric(medianOf(3, func() {
+					found := script.call("serial_history", "port="+benchBoard, "since=all", "pattern="+pattern)
+					require.Contains(b, found, "total_matches")
+				}), name+"-ms")
+				if plain != "" {
+					b.ReportMetric(medianOf(3, func() { output(b, "grep", "-cE", pattern, plain) }), name+"-grep-ms")
+				}
 			}
-			subject := subjectIn(b, dir)
+			b.ReportMetric(app.peakMemory(), "peak-MB")
 			b.ReportMetric(float64(history.DeviceOf(subject.Journal).Size())/1e6, "disk-MB")
 			b.ReportMetric(goToMs(b, subject.Journal), "go-to-ms")
 			b.ReportMetric(firstFrameMs(b, screen, dir), "start-ms")

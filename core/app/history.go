@@ -20,12 +20,14 @@ import (
 	"strings"
 )
 
-// derivations lists what is found in a port's history ahead of time: its boots, its crashes and its likely plots.
+// derivations lists what is found in a port's history ahead of time: its words, boots, crashes and likely plots.
 func (a *App) derivations(p *session.Port) []history.Preparer {
 	values := p.Values()
 	finder, _ := boots.NewFinder(lines.OptionsFor(values), values.BootPattern) // A bad pattern is left out.
 	numbers := frame.Format{Preset: frame.Numbers, Encoding: values.Encoding}.MustCompile()
-	all := []history.Preparer{finder.Derivation(), crash.Derivation, series.FieldsOf(numbers).Derivation()}
+	all := []history.Preparer{
+		lines.Words(values.Encoding), finder.Derivation(), crash.Derivation, series.FieldsOf(numbers).Derivation(),
+	}
 	if codec, err := a.Formats.CodecFor(values.PortSettings); err == nil && !codec.Format.IsModbus() {
 		all = append(all, series.FieldsOf(codec).Derivation())
 	}

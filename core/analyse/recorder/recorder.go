@@ -91,7 +91,7 @@ func (r *recorder) follow(ctx context.Context) {
 		lookedAt = r.noteClock(lookedAt)
 	}
 	r.port.AwaitRelease()
-	if r.writingTo.Load() != nil && r.port.Status().State != session.Closed {
+	if r.port.Journal.Archive() != nil && r.port.Status().State != session.Closed {
 		r.port.NoteCoded("quit", "SerialDeck has quit")
 	}
 	_ = r.save(lasting, false) // It reports its own fault.

@@ -56,12 +56,12 @@ func (d Derivation[T]) Windows(ctx context.Context, j *journal.Journal, span jou
 
 // Before returns what is kept for the window before the one that holds an offset, or else nothing.
 func (d Derivation[T]) Before(ctx context.Context, j *journal.Journal, offset int64) T {
-	found, _ := d.load(ctx, j, WindowStart(offset)-WindowBytes)
+	found, _ := d.Kept(ctx, j, WindowStart(offset)-WindowBytes)
 	return found
 }
 
 func (d Derivation[T]) find(ctx context.Context, j *journal.Journal, window journal.Span, previous T) (T, error) {
-	if found, isKept := d.load(ctx, j, window.From); isKept {
+	if found, isKept := d.Kept(ctx, j, window.From); isKept {
 		return found, nil
 	}
 	device, readFault := DeviceOf(j), WatchReads(j)
@@ -88,8 +88,9 @@ func isKeepable(j *journal.Journal, start int64) bool {
 		j.IsArchived(journal.Span{From: start - Margin, To: start + WindowBytes + Margin})
 }
 
-// load takes a fault for a miss: what is kept can always be made again.
-func (d Derivation[T]) load(ctx context.Context, j *journal.Journal, start int64) (found T, isKept bool) {
+// Kept returns what is kept for the window that begins at an offset. It takes a fault for a miss, since what is kept can
+// always be made again.
+func (d Derivation[T]) Kept(ctx context.Context, j *journal.Journal, start int64) (found T, isKept bool) {
 	if !isKeepable(j, start) {
 		return found, false
 	}
@@ -145,7 +146,7 @@ func (d Derivation[T]) Prepare(ctx context.Context, j *journal.Journal, from int
 	next = max(from, WindowStart(oldest+WindowBytes-1))
 	for ; ctx.Err() == nil && isKeepable(j, next); next += WindowBytes {
 		began := time.Now()
-		if _, isKept := d.load(ctx, j, next); !isKept {
+		if _, isKept := d.Kept(ctx, j, next); !isKept {
 			_, _ = d.find(ctx, j, journal.Span{From: next, To: next + WindowBytes}, d.Before(ctx, j, next))
 		}
 		_ = notify.Sleep(ctx, restFactor*time.Since(began)) // The loop's condition notices a cancel.

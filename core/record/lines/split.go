@@ -68,11 +68,11 @@ func split(ctx context.Context, j *journal.Journal, o Options, from, to int64) i
 	return func(yield func(Raw) bool) {
 		s := splitter{Options: o, journal: j, emit: func(line Raw) bool { return line.Offset < to && yield(line) }}
 		start := max((from-lookBack)/longLine*longLine, o.Floor)
-		records := j.Records
+		records := j.Records(start, j.End())
 		if o.sieve != nil {
-			records = j.Runs
+			records = runsWorthReading(ctx, j, o, start, to)
 		}
-		for record := range records(start, j.End()) {
+		for record := range records {
 			if record.Offset >= to && len(s.line.Data) == 0 || ctx.Err() != nil {
 				return
 			}
