@@ -112,11 +112,13 @@ func (w *Window) fileMenu() *fyne.Menu {
 			w.askRecording(kit.Tr("Replay a capture or log"), capture.ReplayScheme)
 		}),
 		item(kit.Tr("Open a device's history…"), func() { history.AskDevice(w.host, w.showHistory) }),
-		item(kit.Tr("Save as a profile…"), w.onFocused(func(s *kit.Scope) { w.showProfileDialog(s.Port) })), separator(),
+		item(kit.Tr("Save as a profile…"), w.onFocused(func(s *kit.Scope) { w.showProfileDialog(s.Port) })),
+		item(kit.Tr("Export a project…"), w.exportProject), item(kit.Tr("Import a project…"), w.importProject), separator(),
 		keyed(kit.Tr("Save what is shown…"), fyne.KeyS, w.command(kit.Save)),
 		item(kit.Tr("Save as a capture…"), w.onFocused(saveCapture)),
 		item(kit.Tr("Save the received bytes…"), w.onFocused(console.SaveReceived)),
 		item(kit.Tr("Export a time range…"), w.onFocused(history.AskExport)),
+		item(kit.Tr("Write a report…"), w.onFocused(history.AskReport)),
 		item(kit.Tr("Start or stop logging to a file…"), w.onFocused(func(s *kit.Scope) {
 			w.toggleLogging(s.Port)
 		})), separator(),

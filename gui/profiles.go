@@ -1,8 +1,11 @@
 package gui
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/console"
@@ -80,7 +83,10 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 	var box *kit.Dialog
 	logging := w.newLogForm(old.Logging, func(err error) { box.Refuses(err) })
 	logging.path.OnChanged = func(string) { logs.SetChecked(true) }
-	content := container.NewVBox(kit.Form(kit.Labelled(kit.Tr("Name"), name)), atStart, logs, kit.Form(logging.rows...))
+	polling := cmp.Or(w.PollingOf(p.Port), old.Polling)
+	polls := kit.NewCheck(describePolling(polling), nil)
+	polls.Checked, polls.Hidden = old.Polling != nil || polling != nil && old.Name == "", polling == nil
+	content := container.NewVBox(kit.Form(kit.Labelled(kit.Tr("Name"), name)), atStart, polls, logs, kit.Form(logging.rows...))
 	box = w.host.ShowDialog(kit.Tr("Save %s as a profile", p.Title()), content, save)
 	box.Say(kit.Tr("It keeps the device, its settings, the view, quick commands, highlights, maps, tasks and triggers."),
 		nil)
@@ -91,6 +97,9 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 		profile := workspace.Profile{
 			Name: strings.TrimSpace(name.Text), Setup: w.Capture(p.Port, p.Stored.Setup), ConnectAtStart: atStart.Checked,
 			Quick: lists.Quick, Highlights: lists.Highlights,
+		}
+		if polls.Checked {
+			profile.Polling = polling
 		}
 		var err error
 		if logs.Checked {
@@ -104,6 +113,17 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 			w.saveProfile(p, profile, box)
 		}
 	}
+}
+
+func describePolling(polling *workspace.Polling) string {
+	if polling == nil {
+		return ""
+	}
+	seconds := notify.Millis(polling.EveryMs).Seconds()
+	if polling.Log.Path == "" {
+		return kit.Tr("Poll the registers at each connect, every %g s", seconds)
+	}
+	return kit.Tr("Poll every %g s at each connect, and log the values to %.30s", seconds, filepath.Base(polling.Log.Path))
 }
 
 func (w *Window) saveProfile(p *kit.Listed, profile workspace.Profile, box *kit.Dialog) {

@@ -15,6 +15,7 @@ import (
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/internal/registers"
 	"slices"
 	"strings"
 	"time"
@@ -217,7 +218,7 @@ func (w *Window) statusBar() fyne.CanvasObject {
 	lines := container.NewHBox(
 		w.controlLine("DTR", "dtr", func(l uart.Lines) bool { return l.DTR }),
 		w.controlLine("RTS", "rts", func(l uart.Lines) bool { return l.RTS }))
-	right := container.NewHBox(w.begunLine(), assistant.Controls(w.scope, func() bool {
+	right := container.NewHBox(registers.AlarmButton(w.scope), w.begunLine(), assistant.Controls(w.scope, func() bool {
 		return w.side.shows(panel)
 	}), servers)
 	return container.NewVBox(widget.NewSeparator(),

@@ -229,11 +229,15 @@ func (s viewShell) Inform(text string)    { s.w.message.inform(text) }
 func (s viewShell) ShowPanel(name string) { s.w.side.show(name) }
 
 func (s viewShell) ShowLine(p *kit.Listed, offset int64) {
-	s.w.panes.choose(cmp.Or(s.w.panes.showingAs(p, console.Log{}.Name()), s.w.panes.focused), p, console.Log{}.Name())
+	s.ShowView(p, console.Log{}.Name())
 	if !console.Reveal(p, offset) {
 		s.Inform(kit.Tr("That is no longer in the log."))
 	}
 	s.w.refresh()
+}
+
+func (s viewShell) ShowView(p *kit.Listed, name string) {
+	s.w.panes.choose(cmp.Or(s.w.panes.showingAs(p, name), s.w.panes.focused), p, name)
 }
 
 func (s viewShell) ListedPorts() []*kit.Listed { return s.w.ports }

@@ -34,7 +34,7 @@ func TestImportsRunOneWay(t *testing.T) {
 // wings lists core's top folders from the bottom up. A package imports only from its own wing and from those before it.
 var wings = []string{
 	"base", "text", "protocol", "access", "port", "config", "record", "session",
-	"analyse", "console", "link", "bus", "firmware", "automate", "app", "rig",
+	"analyse", "console", "link", "bus", "firmware", "automate", "report", "app", "rig",
 }
 
 func TestCoreImportsOnlyDownwards(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
+	"serialdeck/core/bus/snapshot"
 	"serialdeck/core/config"
 	"serialdeck/core/console/files"
 	"serialdeck/core/firmware/task"
@@ -66,6 +67,7 @@ type App struct {
 	Demo       *demo.Driver
 	Files      *files.Service
 	PLC        *poll.Service
+	Snapshots  *snapshot.Service
 	Simulators *simulator.Service
 	Tasks      *task.Service
 	Formats    *formats.Library
@@ -110,6 +112,8 @@ func New(ctx context.Context, o Options) (*App, error) {
 		Hub: a.Hub, Dir: o.HistoryDir, Report: a.report, Derivations: a.derivations,
 	})
 	a.PLC = poll.NewService(a.Hub, maps, profiles)
+	a.Snapshots, err = snapshot.Open(o.ConfigDir, a.PLC)
+	a.StartFaults = errors.Join(a.StartFaults, err)
 	a.Tasks = &task.Service{Hub: a.Hub, Given: o.Tasks, Profiles: profiles.AllSaved}
 	fileRoots.Guarded = a.Tasks.GuardedFiles
 	a.Hub.Install(a.features(o)...)

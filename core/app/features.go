@@ -23,7 +23,7 @@ func (a *App) features(o Options) []session.Feature {
 		crash.Feature{ELF: o.ELF, ELFPort: o.ELFPort},
 		a.PLC,
 		profileLogs{app: a},
-		demoPolling{master: a.PLC},
+		startPolling{app: a},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/analyse/series"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/bus/event"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/firmware/boots"
 	"serialdeck/core/firmware/crash"
@@ -33,7 +34,7 @@ func (a *App) derivations(p *session.Port) []history.Preparer {
 	}
 	if rows := a.PLC.Table(p).Sources(); len(rows) > 0 {
 		codec := frame.ForModbus(poll.HeardFraming(p)).MustCompile()
-		all = append(all, poll.SeriesOf(codec, rows).Derivation())
+		all = append(all, poll.SeriesOf(codec, rows).Derivation(), event.Derivation)
 	}
 	return all
 }

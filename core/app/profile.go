@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"reflect"
 	"serialdeck/core/access"
+	"serialdeck/core/app/project"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/automate/script"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
@@ -137,4 +139,12 @@ func (l *profileLog) follow(ctx context.Context, a *App, p *session.Port) (err e
 	logging.Path = logging.FileName(p.Name(), time.Now())
 	l.job, err = a.StartLog(ctx, a.Engineer, p, logging, max(status.ConnectedAt, now.since))
 	return err
+}
+
+// Shelves returns where the parts of a project are kept.
+func (a *App) Shelves() project.Shelves {
+	return project.Shelves{
+		Profiles: a.Profiles, Maps: a.PLC.Maps, Formats: a.Formats, Snapshots: a.Snapshots,
+		Scripts: script.FolderIn(a.Hub.Config.Dir()),
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
 	"slices"
@@ -117,4 +118,11 @@ func (a *App) SetLine(ctx context.Context, p *session.Port, line uart.Settings) 
 		}
 	}
 	return err
+}
+
+// offerDemoFor plugs in the demo boards when the engineer asks for one by name.
+func (a *App) offerDemoFor(name string) {
+	if strings.HasPrefix(name, demo.Scheme+":") {
+		a.Demo.OfferDemo()
+	}
 }

@@ -121,20 +121,29 @@ func (f File[T]) locked(ctx context.Context, work func() error) error {
 	return work()
 }
 
-func (f File[T]) write(data T) error {
+// Encode returns the document as Load reads it.
+func (f File[T]) Encode(data T) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(envelope[T]{f.Version, data}); err != nil {
-		return err
+		return nil, err
 	}
 	if text.Len() > maxFileBytes {
-		return fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
+		return nil, fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
+	}
+	return text.Bytes(), nil
+}
+
+func (f File[T]) write(data T) error {
+	text, err := f.Encode(data)
+	if err != nil {
+		return err
 	}
 	disk.DiscardAll(filepath.Dir(f.Path)) // The folder's lock is held.
-	_, err := disk.ReplaceWithMode(f.Path, disk.Private, func(out io.Writer) error {
-		_, err := text.WriteTo(out)
+	_, err = disk.ReplaceWithMode(f.Path, disk.Private, func(out io.Writer) error {
+		_, err := out.Write(text)
 		return err
 	})
 	return err

@@ -77,6 +77,26 @@ func (c *Client) RunJob(ctx context.Context, place access.Place, name string, wo
 	return job.Err()
 }
 
+// Act runs work that takes many turns on a port, and lists it as a job. The gate asks once, about all of it.
+func (c *Client) Act(
+	ctx context.Context, t Target, name string, intent access.Intent, work func(context.Context) error,
+) (err error) {
+	granted, done, err := c.begin(ctx, t, intent)
+	if err != nil {
+		return err
+	}
+	defer done()
+	ctx, finish, err := access.Track(granted, name, t.Port)
+	if err != nil {
+		return err
+	}
+	defer func() { finish(err) }()
+	if !intent.Observes {
+		ctx = access.WithConsent(ctx)
+	}
+	return work(ctx)
+}
+
 // Observe admits something that only looks or waits. The context that it returns ends at Pause.
 func (c *Client) Observe(ctx context.Context, portName string) (granted context.Context, done func(), err error) {
 	return c.admit(ctx, portName, access.Intent{Observes: true})

@@ -29,6 +29,7 @@ type Feed struct {
 	store   *Store
 	start   int64
 	decoder *frames.Decoder
+	extract Extractor
 }
 
 // NewFeed returns one that has read nothing yet.
@@ -61,7 +62,7 @@ func (f *Feed) Follow(ctx context.Context, rest time.Duration, show func([]*Seri
 		}
 		caughtUp := f.decoder.ReadFor(rest, func(fr *frame.Frame) {
 			if fr.Offset >= f.start {
-				f.store.Add(fr.Time, f.past.source.values(fr))
+				f.store.Add(fr.Time, f.extract(fr))
 			}
 		})
 		if f.store.rows != shown {
@@ -89,7 +90,7 @@ func (f *Feed) begin(ctx context.Context, progress func()) error {
 		return err
 	}
 	codec := f.past.source.codecAfter(f.past.headingsBefore(len(f.past.windows)))
-	f.decoder = frames.NewDecoder(codec, j, max(f.start-frame.MaxFrame, 0))
+	f.decoder, f.extract = frames.NewDecoder(codec, j, max(f.start-frame.MaxFrame, 0)), f.past.source.newExtractor()
 	return nil
 }
 

@@ -9,27 +9,32 @@ import (
 	"serialdeck/core/record/journal"
 )
 
+// Extractor finds the values in each frame of one reading of a record. It may remember the frames before.
+type Extractor func(*frame.Frame) []frame.Value
+
 // Source says which values are taken from a record.
 type Source struct {
-	codec  *frame.Codec
-	values func(*frame.Frame) []frame.Value
+	codec        *frame.Codec
+	newExtractor func() Extractor
 	// name stands for all that the values depend on.
 	name string
 }
 
 // FieldsOf takes the fields of received frames.
 func FieldsOf(codec *frame.Codec) Source {
-	return NewSource(codec, "", func(f *frame.Frame) []frame.Value {
+	fields := func(f *frame.Frame) []frame.Value {
 		if f.IsSent {
 			return nil
 		}
 		return codec.Values(f)
-	})
+	}
+	return NewSource(codec, "", func() Extractor { return fields })
 }
 
-// NewSource takes the values that a function finds in each frame. The key must differ wherever the function does.
-func NewSource(codec *frame.Codec, key string, values func(*frame.Frame) []frame.Value) Source {
-	return Source{codec, values, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v %s", codec.Format, key)))[:16]}
+// NewSource takes the values that extractors find. The key must differ wherever those do.
+func NewSource(codec *frame.Codec, key string, newExtractor func() Extractor) Source {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %s", codec.Format, key))
+	return Source{codec, newExtractor, fmt.Sprintf("%x", sum[:8])}
 }
 
 // codecAfter goes on with the headings that an earlier part of the record has given.
@@ -47,8 +52,9 @@ func (s Source) read(ctx context.Context, j *journal.Journal, span journal.Span,
 	store *Store, last []string, err error,
 ) {
 	store, last = &Store{}, headings
+	extract := s.newExtractor()
 	err = frames.DecodeSpan(ctx, s.codecAfter(headings), j, span, func(f *frame.Frame) {
-		store.Add(f.Time, s.values(f))
+		store.Add(f.Time, extract(f))
 		last = frame.HeadingsOf(f)
 	})
 	return store, last, err

@@ -70,7 +70,7 @@ func salvage(path string, fault error) unreadableProfile {
 
 // Unreadable implements session.SavedDevices.
 func (p *Profiles) Unreadable(info port.Info) error {
-	for _, profile := range p.folder.unreadable {
+	for _, profile := range p.unreadable {
 		if profile.device.Name == "" || profile.device.Is(info) {
 			return fmt.Errorf("nothing was sent: this device's limits are not known, since %w; "+
 				"the engineer must mend or remove that file, and restart", profile.fault)

@@ -4,7 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
+	"serialdeck/core/base/coded"
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/config"
 	"strings"
 	"time"
@@ -23,6 +24,8 @@ type Profile struct {
 	Highlights []config.Highlight    `json:"highlights,omitempty"`
 	// Logging, if it has a path, begins at each connect.
 	Logging Logging `json:"logging,omitzero"`
+	// Polling, if set, begins at each connect.
+	Polling *Polling `json:"polling,omitempty"`
 	// ConnectAtStart reopens the port when the window brings it back. That resets some boards.
 	ConnectAtStart bool `json:"connect_at_start,omitempty"`
 }
@@ -41,6 +44,13 @@ func (p *Profile) UnmarshalJSON(text []byte) error {
 	return err
 }
 
+// Polling says how a port's register maps are read.
+type Polling struct {
+	EveryMs int `json:"every_ms"`
+	// Log, if it has a path, is where the values go.
+	Log poll.ValueLog `json:"value_log,omitzero"`
+}
+
 // Logging says how a port is logged to a file.
 type Logging struct {
 	// Path may hold {port}, {date} and {time}.
@@ -57,30 +67,38 @@ type Logging struct {
 // FileName fills in the path's placeholders. The port's name never chooses a folder.
 func (l Logging) FileName(portName string, at time.Time) string {
 	return strings.NewReplacer(
-		"{port}", fileWord(strings.TrimPrefix(portName, "/dev/")), "{date}", at.Format(time.DateOnly), "{time}",
+		"{port}", config.FileWord(strings.TrimPrefix(portName, "/dev/")), "{date}", at.Format(time.DateOnly), "{time}",
 		at.Format("150405"),
 	).Replace(l.Path)
-}
-
-var notInFileNames = regexp.MustCompile(`[^\pL\pN]+`)
-
-// fileWord makes any text safe as part of a file's name.
-func fileWord(text string) string {
-	return strings.Trim(notInFileNames.ReplaceAllString(text, "-"), "-")
 }
 
 // Profiles holds the saved profiles.
 type Profiles struct {
 	config.Shelf[Profile]
-	folder *folder
+	// unreadable holds the files that were left out. It does not change after they are opened.
+	unreadable []unreadableProfile
 }
 
 // OpenProfiles loads dir/profiles. The result is usable even with an error, which names the files left out.
 func OpenProfiles(dir string) (*Profiles, error) {
-	p := &Profiles{folder: &folder{dir: filepath.Join(dir, "profiles")}}
-	p.Kind, p.Keeper = "profile", p.folder
-	p.NameOf = func(profile Profile) string { return profile.Name }
+	p := &Profiles{}
+	p.Kind, p.NameOf = "profile", func(profile Profile) string { return profile.Name }
+	p.Keeper = &config.Folder[Profile]{
+		Dir: filepath.Join(dir, "profiles"), Version: profileVersion, NameOf: p.NameOf, LeftOut: p.leaveOut,
+		Check: func(path string, profile Profile) error {
+			if profile.Name == "" || profile.Device.Name == "" {
+				return coded.Errorf("profile_incomplete", "%s has no name or no device", path)
+			}
+			return nil
+		},
+	}
 	return p, p.Open()
+}
+
+func (p *Profiles) leaveOut(path string, cause error) error {
+	fault := coded.Errorf("profile_left_out", "a profile was left out: %w", cause)
+	p.unreadable = append(p.unreadable, salvage(path, fault))
+	return fault
 }
 
 // Save stores a profile, in place of any with its name.

@@ -247,7 +247,7 @@ func TestASlaveThatIsAlwaysLateNeverShiftsItsValues(t *testing.T) {
 
 func TestAScanThatIsCutOffLeavesThePortsOwnSettings(t *testing.T) {
 	b := newBus(t, func(io.Writer, modbus.Message, int) {})
-	_, err := b.PLC.Scan(t.Context(), b.AI, b.target,
+	_, _, err := b.PLC.Scan(t.Context(), b.AI, b.target,
 		poll.ScanRequest{From: 1, To: 9, BaudRates: []int{9600}, Progress: func(int, int, []poll.Found) {
 			require.NoError(t, b.Engineer.Lend(t.Context(), b.target.Port))
 		}})

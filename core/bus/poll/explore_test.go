@@ -40,7 +40,7 @@ func TestAWrongByteCountIsNamed(t *testing.T) {
 func TestAnOmronBitIsWrittenWithFunction15(t *testing.T) {
 	point, err := regmap.Map{Brand: "Omron"}.Device("W1.02")
 	require.NoError(t, err)
-	request, err := point.WriteRequest(1, "1")
+	request, err := point.RequestFor(1, "1", nil)
 	require.NoError(t, err)
 	require.Equal(t, modbus.WriteCoils, request.Function)
 }

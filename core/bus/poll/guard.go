@@ -71,7 +71,7 @@ func (s *Service) Judge(ctx context.Context, p *session.Port, role access.Role, 
 	case isOwn && isFrame && !request.Writes():
 		return session.Judgement{OnlyReads: true}
 	case isOwn && isFrame && (role != access.Assistant || request.Function.Table() != ""):
-		request.Mask = own.Mask
+		request.Mask, request.Premise = own.Mask, own.Premise
 		return session.Judgement{Refusal: s.permit(p, role, request)}
 	}
 	writes := writesIn(data)
@@ -127,9 +127,9 @@ func writesIn(data []byte) (writes []modbus.Request) {
 	return writes
 }
 
-// showsConsole reports whether the port's last text is a console's, and no slave has answered on it.
+// ShowsConsole reports whether the port's last text is a console's, and no slave has answered on it.
 // To a console the function code of a read is Ctrl-C.
-func (s *Service) showsConsole(p *session.Port) bool {
+func (s *Service) ShowsConsole(p *session.Port) bool {
 	const enough = 1024
 	end := p.Journal.Position()
 	if end == 0 || s.HasAnswered(p) {

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/record/lines"
+	"serialdeck/core/record/logfile"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -17,18 +20,48 @@ import (
 	"time"
 )
 
-// LogEvery writes CSV to out until StopLog, and closes it. There is a column for each row of the table, and a new
-// heading whenever they change. A value that has failed or is stale is left empty.
-func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
+// ValueLog says where a table's values are logged, and how often.
+type ValueLog struct {
+	Path    string `json:"path"`
+	EveryMs int    `json:"every_ms"`
+}
+
+// The shortest and the longest time between two lines of a log.
+const (
+	ShortestLogMs = 100
+	LongestLogMs  = 86_400_000
+)
+
+// LogTo logs the values until StopLog. It adds to what the file has, and makes it again if it is deleted.
+func (t *Table) LogTo(log ValueLog) error {
+	if log.EveryMs < ShortestLogMs || log.EveryMs > LongestLogMs {
+		return fmt.Errorf("a value log takes a line every %d to %d ms, not %d", ShortestLogMs, LongestLogMs, log.EveryMs)
+	}
+	start := codec.BOM
+	if stat, err := os.Stat(log.Path); err == nil && !stat.Mode().IsRegular() {
+		return fmt.Errorf("cannot log to %s: it is not a regular file", log.Path)
+	} else if err == nil && stat.Size() > 0 {
+		start = ""
+	}
+	file := &logfile.File{Path: log.Path, MaxBytes: math.MaxInt64}
+	if err := file.Open(); err != nil {
+		return err
+	}
+	return t.startLog(file, start, log)
+}
+
+// startLog writes CSV to out until StopLog, and closes it. There is a column for each row of the table, and a new
+// heading whenever they change. A value that has failed, is stale or is not available is left empty.
+func (t *Table) startLog(out io.WriteCloser, start string, log ValueLog) error {
 	_ = t.StopLog() // The fault of an earlier log is not this one's.
 	columns, file := t.AppendRows(nil), csv.NewWriter(out)
-	if err := file.WriteAll([][]string{heading(codec.BOM+"time", columns)}); err != nil {
+	if err := file.WriteAll([][]string{heading(start+"time", columns)}); err != nil {
 		return errors.Join(err, out.Close())
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	job, err := t.startJob("value log", func(ctx context.Context, _ *session.Client) error {
-		if err := errors.Join(t.writeLines(ctx, file, columns, interval), out.Close()); err != nil {
+		if err := errors.Join(t.writeLines(ctx, file, columns, notify.Millis(log.EveryMs)), out.Close()); err != nil {
 			return coded.Errorf("logging_stopped", "logging has stopped: %w", err)
 		}
 		return nil
@@ -36,7 +69,7 @@ func (t *Table) LogEvery(out io.WriteCloser, interval time.Duration) error {
 	if err != nil {
 		return errors.Join(err, out.Close())
 	}
-	t.logging = job
+	t.logging, t.log = job, log
 	return nil
 }
 
@@ -98,7 +131,7 @@ func heading(first string, columns []Live) []string {
 
 // logged keeps a device's text from running as a formula.
 func logged(row *Live) string {
-	if !row.Current || row.Written {
+	if !row.Current || row.Written || !row.IsAvailable(row.Words) {
 		return ""
 	}
 	text, number := row.Decode(row.Words)

@@ -2,11 +2,9 @@ package poll
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"serialdeck/core/analyse/series"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/record/frames"
@@ -25,16 +23,20 @@ type listener struct {
 	decoder *frames.Decoder
 	// met holds the ranges that have been given rows, so that a row that the user removes stays away.
 	met map[regmap.Range]bool
+	// asked is the last request, until its reply comes.
+	asked *modbus.Request
 }
 
-// HeardFraming is that of the port's frame format if that is Modbus, and otherwise its own master's.
-func HeardFraming(p *session.Port) modbus.Framing {
-	profile := p.Status().Settings
-	if name, isModbus := strings.CutPrefix(profile.FrameFormat, "modbus-"); isModbus &&
-		slices.Contains(frame.Presets(), profile.FrameFormat) {
+// HeardFraming is FramingOf a port's settings.
+func HeardFraming(p *session.Port) modbus.Framing { return FramingOf(p.Status().Settings) }
+
+// FramingOf is that of the frame format if that is Modbus, and otherwise the master's own.
+func FramingOf(settings config.PortSettings) modbus.Framing {
+	name, isModbus := strings.CutPrefix(settings.FrameFormat, "modbus-")
+	if isModbus && slices.Contains(frame.Presets(), settings.FrameFormat) {
 		return modbus.Framing(strings.ToUpper(name))
 	}
-	return modbus.Framing(profile.ModbusFraming)
+	return modbus.Framing(settings.ModbusFraming)
 }
 
 // Overhears reports whether a port is used to sniff: it cannot transmit, or its frame format is Modbus.
@@ -62,11 +64,31 @@ func (t *Table) overhear(ctx context.Context) {
 		caughtUp := l.decoder.ReadFor(overhearRest, func(f *frame.Frame) {
 			if f.OK && (!f.IsOwn || isRecording) { // The table has seen this app's own requests.
 				t.hear(f, l.met)
+				l.followSlaves(f, t.watch)
 			}
 		})
 		if caughtUp {
 			_ = notify.Sleep(ctx, overhearRest)
 			_ = l.decoder.Await(ctx)
+		}
+	}
+}
+
+// followSlaves takes a request that another follows for one that was missed. Old scrollback makes no events.
+func (l *listener) followSlaves(f *frame.Frame, w *watch) {
+	heard, unanswered := frame.ModbusOf(f), l.asked
+	l.asked = nil
+	switch {
+	case time.Since(f.Time) > freshFor:
+	case heard.IsReply:
+		w.answered(heard.Slave)
+	default:
+		if unanswered != nil {
+			w.miss(unanswered.Slave)
+			w.checkLost(unanswered.Slave)
+		}
+		if !heard.Request.Broadcast {
+			l.asked = new(heard.Request)
 		}
 	}
 }
@@ -110,63 +132,5 @@ func (t *Table) addRowsFor(heard regmap.Range) {
 		maps, place := withMap(maps, regmap.Map{Brand: regmap.GenericBrand, Slave: heard.Slave})
 		maps[place].Rows = slices.Concat(maps[place].Rows, fresh)
 		return maps
-	})
-}
-
-// Source is a row as a plot takes its values from the traffic.
-type Source struct {
-	Name string
-	meaning
-}
-
-// Sources returns the rows that have numbers. Where names repeat, the slave or the address tells them apart.
-func (t *Table) Sources() (sources []Source) {
-	rows := t.AppendRows(nil)
-	uses, taken := map[string]int{}, map[string]bool{}
-	for _, row := range rows {
-		uses[row.Name]++
-	}
-	for _, row := range rows {
-		name := row.Name
-		if uses[name] > 1 {
-			name = fmt.Sprintf("%s (slave %d)", name, row.SlaveID)
-		}
-		if taken[name] {
-			name += " " + row.Where()
-		}
-		taken[name] = true
-		if row.Type != modbus.String {
-			sources = append(sources, Source{name, row.meaning()})
-		}
-	}
-	return sources
-}
-
-// ValuesIn returns what a Modbus frame has read of some rows. A read that was refused is a gap.
-func ValuesIn(f *frame.Frame, sources []Source) (found []frame.Value) {
-	if !f.OK || !frame.ModbusOf(f).IsReply || frame.ModbusOf(f).Request.Writes() {
-		return nil
-	}
-	request, words := &frame.ModbusOf(f).Request, frame.ModbusOf(f).Values()
-	for _, source := range sources {
-		at := source.Address - request.Address
-		if source.slave != request.Slave || source.Table != request.Function.Table() || at < 0 ||
-			at+source.Size() > request.Count {
-			continue
-		}
-		if words != nil {
-			_, number := source.Decode(words[at : at+source.Size()])
-			found = append(found, frame.Value{Name: source.Name, Number: number})
-		} else {
-			found = append(found, frame.Value{Name: source.Name, Number: math.NaN()})
-		}
-	}
-	return found
-}
-
-// SeriesOf takes the values of rows from the replies that a Modbus codec finds.
-func SeriesOf(codec *frame.Codec, sources []Source) series.Source {
-	return series.NewSource(codec, fmt.Sprintf("%#v", sources), func(f *frame.Frame) []frame.Value {
-		return ValuesIn(f, sources)
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/event"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -20,12 +22,16 @@ const (
 	longestBackOff  = 10 * time.Second
 	// longestRest is how soon polling notices a new row, or a port that is back.
 	longestRest = 250 * time.Millisecond
+
+	pollJob = "PLC poll"
 )
 
 // Activity is what a table is doing by itself.
 type Activity struct {
 	Polling, Logging bool
 	Interval         time.Duration
+	// Log is where the values go while Logging.
+	Log ValueLog
 	// Fault says why polling or logging is not working.
 	Fault error
 }
@@ -34,7 +40,9 @@ type Activity struct {
 func (t *Table) Activity() Activity {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	a := Activity{Polling: t.polling.Running(), Logging: t.logging.Running(), Interval: t.interval, Fault: t.logging.Err()}
+	a := Activity{
+		Polling: t.polling.Running(), Logging: t.logging.Running(), Interval: t.interval, Log: t.log, Fault: t.logging.Err(),
+	}
 	if a.Polling || t.polling == nil {
 		a.Fault = cmp.Or(a.Fault, t.fault)
 	}
@@ -62,10 +70,44 @@ func (t *Table) Poll(interval time.Duration) {
 	t.interval = interval
 	clear(t.addedUnder) // The engineer has asked for all that is shown.
 	t.polling, t.fault = t.startJob(t.jobName, func(ctx context.Context, client *session.Client) error {
-		p := poller{Table: t, client: client, usual: interval, due: map[time.Duration]time.Time{}, silent: map[int]absence{}}
-		p.run(ctx)
+		t.newPoller(client, interval, nil).run(ctx)
 		return nil
 	})
+}
+
+// PollFor starts a job of an assistant's that shows one map on a port, and polls it.
+func (s *Service) PollFor(
+	ctx context.Context, c *session.Client, p *session.Port, m regmap.Map, interval time.Duration,
+) (*access.Job, error) {
+	t, use := s.Table(p), m.Use()
+	if err := p.Status().CheckCanTransmit(); err != nil {
+		return nil, err
+	}
+	detail := fmt.Sprintf("%s, for slave %d, every %v", m.Name, m.Slave, interval)
+	mandate, err := c.Mandate(ctx, p.Name(), access.Intent{Action: "poll a register map", Detail: detail})
+	if err == nil {
+		err = t.AddFor(mandate, m)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if rate, isPolled := t.othersPolling[use]; isPolled {
+		return nil, fmt.Errorf("%q is polled every %v already; stop that job first", m.Name, rate)
+	}
+	work := func(ctx context.Context, client *session.Client) error {
+		t.newPoller(client, interval, &use).run(ctx)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.othersPolling, use)
+		return nil
+	}
+	job, err := s.hub.StartJobUnder(mandate, access.Plan{Name: pollJob, Place: p}, work)
+	if err == nil {
+		t.othersPolling[use] = interval
+	}
+	return job, err
 }
 
 // StopPolling does not wait for a transaction that is under way.
@@ -88,6 +130,34 @@ type poller struct {
 	// silent holds the slaves that do not answer.
 	silent   map[int]absence
 	snapshot []Live
+	// only, if set, is the one map that is polled. noted holds those that the record has been told of.
+	only  *regmap.Use
+	noted map[regmap.Use]bool
+}
+
+func (t *Table) newPoller(c *session.Client, interval time.Duration, only *regmap.Use) *poller {
+	return &poller{
+		Table: t, client: c, usual: interval, only: only, due: map[time.Duration]time.Time{}, noted: map[regmap.Use]bool{},
+	}
+}
+
+// takeRows leaves out the maps of assistants that have lost access since they added them.
+func (p *poller) takeRows() {
+	maps, rows := p.Snapshot(p.snapshot[:0])
+	isLeftOut := make([]bool, len(maps))
+	p.mu.Lock()
+	for i, m := range maps {
+		mandate := p.addedUnder[m.Use()]
+		isLeftOut[i] = mandate != nil && mandate.Err() != nil || p.only != nil && *p.only != m.Use()
+	}
+	p.mu.Unlock()
+	for i, m := range maps {
+		if !isLeftOut[i] && m.Name != "" && !p.noted[m.Use()] {
+			p.noted[m.Use()] = true
+			p.port.NoteMessage(event.MapPolled(m.Slave, m.Name))
+		}
+	}
+	p.snapshot = slices.DeleteFunc(rows, func(row Live) bool { return isLeftOut[row.Map] })
 }
 
 // absence is a silent slave's. It gets one request at a time, and ever fewer, so that it does not slow the others.
@@ -105,7 +175,7 @@ func (p *poller) run(ctx context.Context) {
 			next = time.Now().Add(longestRest)
 		}
 		p.mu.Lock()
-		if took := time.Since(began); ctx.Err() == nil {
+		if took := time.Since(began); ctx.Err() == nil && p.only == nil {
 			p.fault, p.round = cmp.Or(err, p.complaint()), max(took, p.round*99/100)
 		}
 		p.mu.Unlock()
@@ -118,7 +188,7 @@ func (p *poller) readWhatIsDue(ctx context.Context) (next time.Time, fault error
 	now := time.Now()
 	next = now.Add(longestRest)
 	was := maps.Clone(p.due)
-	p.snapshot = p.rowsToPoll(p.snapshot[:0])
+	p.takeRows()
 	present := map[int]absence{}
 	for _, rows := range bySlave(p.snapshot) {
 		slave := rows[0].SlaveID
@@ -180,6 +250,7 @@ func (p *poller) read(ctx context.Context, rows []*Live, was absence) (now absen
 	if answered || err != nil {
 		return was, was.tries > 0 && !answered, err
 	}
+	p.watch.checkLost(rows[0].SlaveID)
 	backOff := min(max(2*was.backOff, shortestBackOff), longestBackOff)
 	return absence{backOff, time.Now().Add(max(backOff, p.usual)), was.tries + 1}, true, nil
 }

@@ -12,7 +12,7 @@ import (
 
 // Reading is the last thing known of a point.
 type Reading struct {
-	// Words is nil if the value is not known.
+	// Words is nil if they are not known. The point says what they mean, and whether they hold a value.
 	Words []uint16
 	At    time.Time
 	Err   error
@@ -39,6 +39,17 @@ func (s *Service) Read(
 		}
 	}
 	return readings, nil
+}
+
+// ReadOne is Read for one point. Its error says what the traffic shows, if the slave did not answer.
+func (s *Service) ReadOne(
+	ctx context.Context, c *session.Client, t session.Target, slave int, point regmap.Point,
+) ([]uint16, error) {
+	readings, err := s.Read(ctx, c, t, slave, []regmap.Point{point})
+	if err != nil {
+		return nil, err
+	}
+	return readings[0].Words, s.Explain(t.Port, point.Slave.Or(slave), readings[0].Err)
 }
 
 // Refresh reads every row once.
@@ -75,6 +86,9 @@ type pass struct {
 	patience int
 
 	readings []Reading
+	pairings []regmap.Pairing
+	// maxRead is the slave's largest read, or 0.
+	maxRead  int
 	answered bool
 	silences int // In a row.
 	lastErr  error
@@ -93,21 +107,34 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	p.readings, p.timeouts = make([]Reading, len(p.rows)), make([]time.Duration, len(p.rows))
 	p.timeout = BusOptions(p.target.Port).Timeout
-	groups := p.groups()
-	for _, group := range groups {
-		if err := p.read(ctx, group); err != nil {
-			return err
-		}
+	p.pairings = make([]regmap.Pairing, len(p.rows))
+	p.maxRead = p.Table(p.target.Port).manners(p.rows[0].SlaveID).MaxRead
+	if err := p.readGroups(ctx, p.groups()); err != nil {
+		return err
 	}
-	for _, group := range groups {
-		if err := p.readAgain(ctx, group); err != nil {
-			return err
-		}
+	if err := p.readGroups(ctx, p.rescaled()); err != nil {
+		return err
 	}
 	b := p.bus(p.target.Port)
 	b.table.noteFailures(p.rows, p.readings)
 	b.grid.noteFailures(p.rows, p.readings)
 	return nil
+}
+
+// readGroups reads the powers that are out of their rows' reach before the rows and after them.
+func (p *pass) readGroups(ctx context.Context, groups [][]int) error {
+	far := p.farPowers(groups)
+	if err := p.readPowers(ctx, far); err != nil {
+		return err
+	}
+	for _, read := range []func(context.Context, []int) error{p.read, p.readAgain} {
+		for _, group := range groups {
+			if err := read(ctx, group); err != nil {
+				return err
+			}
+		}
+	}
+	return p.readPowers(ctx, far)
 }
 
 // readAgain reads those rows of a group that failed before the slave had proved slow.
@@ -139,16 +166,16 @@ func (p *pass) groups() (groups [][]int) {
 		order, alone = alone, nil
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(cmp.Compare(p.rows[a].Place.Table, p.rows[b].Place.Table),
-			p.rows[a].Place.Address-p.rows[b].Place.Address)
+		firstA, _ := p.extent(a)
+		firstB, _ := p.extent(b)
+		return cmp.Or(cmp.Compare(p.rows[a].Place.Table, p.rows[b].Place.Table), firstA-firstB)
 	})
 	var span modbus.Request
-	maxRead := p.Table(p.target.Port).manners(p.rows[0].SlaveID).MaxRead
 	for _, i := range order {
-		row := p.rows[i]
-		count := max(span.Count, row.End()-span.Address)
-		fits := count == span.Count || count <= min(span.Function.Limit(), cmp.Or(row.MaxRead, maxRead, count))
-		if row.Place.Table == span.Function.Table() && row.Place.Address <= span.Address+span.Count && fits {
+		first, end := p.extent(i)
+		count := max(span.Count, end-span.Address)
+		fits := count == span.Count || count <= min(span.Function.Limit(), cmp.Or(p.rows[i].MaxRead, p.maxRead, count))
+		if p.rows[i].Place.Table == span.Function.Table() && first <= span.Address+span.Count && fits {
 			span.Count, groups[len(groups)-1] = count, append(groups[len(groups)-1], i)
 		} else {
 			span, groups = p.requestFor([]int{i}), append(groups, []int{i})
@@ -157,12 +184,20 @@ func (p *pass) groups() (groups [][]int) {
 	return slices.AppendSeq(groups, slices.Chunk(alone, 1))
 }
 
+// extent returns the addresses that are read for a row.
+func (p *pass) extent(i int) (first, end int) {
+	limit := modbus.ReadHolding.Limit()
+	return p.rows[i].Extent(min(limit, cmp.Or(p.rows[i].MaxRead, p.maxRead, limit)))
+}
+
 func (p *pass) requestFor(group []int) modbus.Request {
-	first, end := p.rows[group[0]], 0
+	first, end := p.extent(group[0])
 	for _, i := range group {
-		end = max(end, p.rows[i].End())
+		_, own := p.extent(i)
+		end = max(end, own)
 	}
-	return modbus.Read(first.SlaveID, first.Place.Table, first.Place.Address, end-first.Place.Address)
+	row := p.rows[group[0]]
+	return modbus.Read(row.SlaveID, row.Place.Table, first, end-first)
 }
 
 // dead reports that asking further would only keep others off the bus.
@@ -203,8 +238,7 @@ func (p *pass) read(ctx context.Context, group []int) error {
 	switch {
 	case err == nil:
 		for _, i := range group {
-			at := p.rows[i].Place.Address - request.Address
-			p.readings[i] = Reading{Words: reply.Values[at : at+p.rows[i].Size()], At: reply.At}
+			p.take(i, &request, reply)
 		}
 		return nil
 	case !modbus.Answered(err) && !modbus.Unanswered(err):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/bus/diagnose"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
@@ -64,16 +65,16 @@ func (r ScanRequest) describe() string {
 // It keeps the port throughout, and restores its settings however it ends.
 func (s *Service) Scan(
 	ctx context.Context, c *session.Client, t session.Target, r ScanRequest,
-) (found []Found, err error) {
+) (found []Found, findings []diagnose.Finding, err error) {
 	if _, err := r.settings(uart.Default); err != nil {
-		return nil, session.BadArgument(err)
+		return nil, nil, session.BadArgument(err)
 	}
 	if t.Port == nil {
-		return nil, t.Check()
+		return nil, nil, t.Check()
 	}
 	for _, slave := range []int{r.From, r.To} {
 		if err := modbus.Read(slave, modbus.Holding, 0, 1).CheckFor(BusOptions(t.Port)); err != nil {
-			return nil, session.BadArgument(err)
+			return nil, nil, session.BadArgument(err)
 		}
 	}
 	found = []Found{}
@@ -84,26 +85,30 @@ func (s *Service) Scan(
 	}
 	err = c.Exclusive(ctx, t, "a Modbus scan", intent, func(ctx context.Context, wire *session.Wire) error {
 		all, _ := r.settings(wire.Settings())
-		slaves := r.To - r.From + 1
+		slaves, own := r.To-r.From+1, wire.Settings()
+		var rounds []*diagnose.Evidence
+		defer func() { findings = diagnose.OfScan(own, rounds) }()
 		for n, settings := range all {
 			if settings != wire.Settings() {
 				if err := wire.Configure(settings); err != nil {
 					return err
 				}
 			}
+			from := t.Journal.End()
 			err := r.askAll(ctx, wire, func(slave int, isThere bool) {
 				if isThere {
 					found = append(found, Found{slave, settings.BaudRate, settings.Parity})
 				}
 				r.Progress(n*slaves+slave-r.From+1, len(all)*slaves, found)
 			})
+			rounds = append(rounds, evidenceOn(t.Port, settings, from))
 			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-	return found, err
+	return found, findings, err
 }
 
 // askAll tries each id, and then again those whose replies came while later ones were being asked.

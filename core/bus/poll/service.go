@@ -48,6 +48,7 @@ type bus struct {
 	// table shows the maps, and grid the range that is being explored.
 	table, grid *Table
 	counters    counters
+	watch       watch
 }
 
 // NewService returns a service, which the caller installs in the hub.
@@ -55,14 +56,15 @@ func NewService(hub *session.Hub, maps *regmap.Library, profiles Profiles) *Serv
 	return &Service{Maps: maps, hub: hub, engineer: hub.Engineer(), profiles: profiles}
 }
 
-type saved struct {
+// Saved is what the service stores with a port.
+type Saved struct {
 	Maps []regmap.Use `json:"maps,omitempty"`
 }
 
 // usesIn returns the maps that some setups name.
 func usesIn(setups ...config.Members) (uses []regmap.Use, err error) {
 	for _, members := range setups {
-		var own saved
+		var own Saved
 		if fault := members.Decode(&own); fault != nil {
 			err = fmt.Errorf("a profile's list of maps cannot be read: %w", fault)
 		}
@@ -72,7 +74,7 @@ func usesIn(setups ...config.Members) (uses []regmap.Use, err error) {
 }
 
 // Save implements session.Feature.
-func (s *Service) Save(p *session.Port) any { return saved{s.Table(p).Uses()} }
+func (s *Service) Save(p *session.Port) any { return Saved{s.Table(p).Uses()} }
 
 // Restore implements session.Feature. A setup that names no maps leaves the table as it is.
 func (s *Service) Restore(p *session.Port, members config.Members) error {
@@ -84,7 +86,12 @@ func (s *Service) Restore(p *session.Port, members config.Members) error {
 }
 
 // Attach implements session.Feature.
-func (s *Service) Attach(ctx context.Context, p *session.Port) { s.Table(p).overhear(ctx) }
+func (s *Service) Attach(ctx context.Context, p *session.Port) {
+	var recalling sync.WaitGroup
+	defer recalling.Wait()
+	recalling.Go(func() { s.bus(p).recall(ctx) })
+	s.Table(p).overhear(ctx)
+}
 
 // Table returns a port's live table. The nil port has one too, for editing maps offline.
 func (s *Service) Table(p *session.Port) *Table { return s.bus(p).table }
@@ -98,7 +105,8 @@ func (s *Service) bus(p *session.Port) *bus {
 		b = session.Attached[bus](p)
 	}
 	b.setUp.Do(func() {
-		b.table, b.grid = newTable(s, p, "PLC poll"), newTable(s, p, "register grid")
+		b.watch.port = p
+		b.table, b.grid = newTable(s, &b.watch, pollJob), newTable(s, &b.watch, "register grid")
 		_ = b.table.SetMap(s.startingMap(p)) // If it was edited by hand and is wrong, loading it shows why.
 	})
 	return b

@@ -3,10 +3,9 @@ package poll
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
-	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -36,22 +35,26 @@ type Live struct {
 	Map, Index int
 	// ChangedAt is when the value last differed from the one before.
 	ChangedAt time.Time
+
+	pairing regmap.Pairing
 }
 
 // meaning is all that decides a row's value.
 type meaning struct {
 	slave int
-	regmap.Place
-	modbus.Format
+	regmap.Coding
 }
 
-func (l *Live) meaning() meaning { return meaning{l.SlaveID, l.Place, l.Format} }
+func (l *Live) meaning() meaning { return meaning{l.SlaveID, l.Coding()} }
 
 // Table is the maps that one port shows, with live values.
 type Table struct {
 	service *Service
 	port    *session.Port
 	jobName string
+	watch   *watch
+	// edited is raised when the maps change.
+	edited notify.Signal
 
 	// editing is held through an edit. It comes before mu.
 	editing sync.Mutex
@@ -68,14 +71,17 @@ type Table struct {
 	// round is how long polling last took to read what was due.
 	round   time.Duration
 	polling *access.Job
-	logging *access.Job
-	fault   error
+	// othersPolling holds the rates of the maps that assistants' jobs poll.
+	othersPolling map[regmap.Use]time.Duration
+	logging       *access.Job
+	log           ValueLog
+	fault         error
 }
 
-func newTable(s *Service, p *session.Port, jobName string) *Table {
+func newTable(s *Service, w *watch, jobName string) *Table {
 	return &Table{
-		service: s, port: p, jobName: jobName, maps: []regmap.Map{regmap.NewMap()},
-		addedUnder: map[regmap.Use]*access.Mandate{},
+		service: s, port: w.port, watch: w, jobName: jobName, maps: []regmap.Map{regmap.NewMap()},
+		addedUnder: map[regmap.Use]*access.Mandate{}, othersPolling: map[regmap.Use]time.Duration{},
 	}
 }
 
@@ -108,16 +114,11 @@ func (t *Table) edit(change func(shown []regmap.Map) []regmap.Map) error {
 	if len(maps) > MaxShown {
 		return fmt.Errorf("a port can show %d maps at most", MaxShown)
 	}
-	var rows []Live
-	for n, m := range maps {
-		points, err := m.Points()
-		if err != nil {
-			return err
-		}
-		for i, point := range points {
-			rows = append(rows, Live{Point: point, SlaveID: point.Slave.Or(m.Slave), Map: n, Index: i})
-		}
+	rows, err := rowsOf(maps)
+	if err != nil {
+		return err
 	}
+	defer t.edited.Raise()
 	defer t.service.Changed.Raise()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -135,6 +136,19 @@ func (t *Table) edit(change func(shown []regmap.Map) []regmap.Map) error {
 		return slices.ContainsFunc(maps, func(m regmap.Map) bool { return strings.EqualFold(m.Name, use.Map) })
 	})
 	return nil
+}
+
+func rowsOf(maps []regmap.Map) (rows []Live, err error) {
+	for n, m := range maps {
+		points, err := m.Points()
+		if err != nil {
+			return nil, err
+		}
+		for i, point := range points {
+			rows = append(rows, Live{Point: point, SlaveID: point.Slave.Or(m.Slave), Map: n, Index: i})
+		}
+	}
+	return rows, nil
 }
 
 // Add shows one more map, unless it is shown for that slave already. It takes the place of an empty one with no name.
@@ -160,7 +174,7 @@ func withMap(maps []regmap.Map, m regmap.Map) (all []regmap.Map, place int) {
 func (t *Table) Uses() (uses []regmap.Use) {
 	for _, m := range t.Maps() {
 		if m.Name != "" {
-			uses = append(uses, regmap.Use{Map: m.Name, Slave: m.Slave})
+			uses = append(uses, m.Use())
 		}
 	}
 	return append(uses, t.missingUses()...)
@@ -174,7 +188,7 @@ func (t *Table) missingUses() []regmap.Use {
 
 // AddFor is Add for an assistant.
 func (t *Table) AddFor(mandate *access.Mandate, m regmap.Map) error {
-	use := regmap.Use{Map: m.Name, Slave: m.Slave}
+	use := m.Use()
 	isShown := slices.Contains(t.Uses(), use)
 	t.mu.Lock()
 	if !isShown || t.addedUnder[use] != nil {
@@ -183,20 +197,6 @@ func (t *Table) AddFor(mandate *access.Mandate, m regmap.Map) error {
 	t.mu.Unlock()
 	_, err := t.Add(m)
 	return err
-}
-
-// rowsToPoll leaves out the maps of assistants that have lost access since they added them.
-func (t *Table) rowsToPoll(rows []Live) []Live {
-	maps, rows := t.Snapshot(rows)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.addedUnder) == 0 {
-		return rows
-	}
-	return slices.DeleteFunc(rows, func(row Live) bool {
-		mandate := t.addedUnder[regmap.Use{Map: maps[row.Map].Name, Slave: maps[row.Map].Slave}]
-		return mandate != nil && mandate.Err() != nil
-	})
 }
 
 // ShowSaved makes the table show saved maps. With an error about a map that is missing, the others are shown.
@@ -235,6 +235,9 @@ func (t *Table) Snapshot(rows []Live) ([]regmap.Map, []Live) {
 		if polling {
 			fresh = max(fresh, 3*row.Rate(t.interval), 2*t.round)
 		}
+		if rate, isPolled := t.othersPolling[t.maps[row.Map].Use()]; isPolled {
+			fresh = max(fresh, 3*row.Rate(rate))
+		}
 		row.Current = row.Words != nil && now.Sub(row.At) < fresh && port.State.Live() && row.At.After(port.OpenedAt)
 		rows = append(rows, row)
 	}
@@ -257,64 +260,4 @@ func (t *Table) manners(slave int) (all regmap.Manners) {
 		all.MaxRead = min(cmp.Or(all.MaxRead, m.MaxRead), cmp.Or(m.MaxRead, all.MaxRead))
 	}
 	return all
-}
-
-// observe applies anybody's transaction to the rows that it touches.
-func (t *Table) observe(r modbus.Request, reply modbus.Reply, err error) {
-	if err != nil && (modbus.Answered(err) || !r.Writes()) {
-		return // A failed read is blamed on rows by noteFailures, once it is known which.
-	}
-	defer t.service.Changed.Raise()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for i := range t.rows {
-		row := &t.rows[i]
-		if row.SlaveID != r.Slave && !r.Broadcast {
-			continue
-		}
-		switch at, end, touched, whole := row.Span(&r); {
-		case !touched, err == nil && reply.At.Before(row.At): // An overheard backlog is older than a poll.
-		case err == nil && whole && !r.Broadcast:
-			row.record(Reading{Words: reply.Values[at:end], At: reply.At, Written: r.Writes()})
-		case r.Writes(): // Written in part, or perhaps: the old value no longer holds.
-			row.record(Reading{At: time.Now(), Err: err})
-		}
-	}
-}
-
-func (l *Live) record(reading Reading) {
-	if reading.Written { // The slave may have clamped or ignored it, so it is no part of the trend.
-		l.Reading = reading
-		return
-	}
-	if l.Words != nil && reading.Words != nil && !slices.Equal(l.Words, reading.Words) {
-		l.ChangedAt = reading.At
-	}
-	l.Reading = reading
-	value := math.NaN()
-	if reading.Words != nil {
-		_, value = l.Decode(reading.Words)
-	}
-	l.Trend = append(l.Trend[max(len(l.Trend)-trendLength+1, 0):], value)
-}
-
-func (t *Table) noteFailures(rows []*Live, readings []Reading) {
-	failed := map[meaning]Reading{}
-	for i, reading := range readings {
-		if reading.Err != nil {
-			failed[rows[i].meaning()] = reading
-		}
-	}
-	if len(failed) == 0 {
-		return
-	}
-	defer t.service.Changed.Raise()
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for i := range t.rows {
-		row := &t.rows[i]
-		if reading, ok := failed[row.meaning()]; ok && !row.At.After(reading.At) {
-			row.record(reading)
-		}
-	}
 }

@@ -93,9 +93,7 @@ func TestLoggedTextNeverBecomesAFormula(t *testing.T) {
 	m := generic()
 	m.Rows = []regmap.Row{{Name: "=cmd()", Address: "5", Unit: "@x", Format: modbus.Format{Type: "i16"}}}
 	require.NoError(t, table.SetMap(m))
-	file, err := os.Create(path)
-	require.NoError(t, err)
-	require.NoError(t, table.LogEvery(file, 10*time.Millisecond))
+	require.NoError(t, table.LogTo(poll.ValueLog{Path: path, EveryMs: poll.ShortestLogMs}))
 	logs := func(pattern string) {
 		rig.Eventually(t, pattern, func() bool {
 			logged, _ := os.ReadFile(path)
@@ -128,13 +126,13 @@ func TestAScanFindsSlavesAndRestoresTheSettings(t *testing.T) {
 		From: 2, To: 4, BaudRates: []int{9600, 19200}, Parities: []string{uart.None, uart.Even},
 		Progress: func(int, int, []poll.Found) {},
 	}
-	found, err := b.PLC.Scan(ctx, b.AI, target, request)
+	found, _, err := b.PLC.Scan(ctx, b.AI, target, request)
 	require.NoError(t, err)
 	require.Equal(t, []poll.Found{{Slave: 3, BaudRate: 19200, Parity: uart.Even}}, found)
 	require.Equal(t, uart.Default, b.Boards.Device("bus").Settings())
 
 	request.Progress = func(int, int, []poll.Found) { cancel() }
-	_, err = b.PLC.Scan(ctx, b.AI, target, request)
+	_, _, err = b.PLC.Scan(ctx, b.AI, target, request)
 	require.ErrorIs(t, err, context.Canceled)
 	require.Equal(t, uart.Default, b.Boards.Device("bus").Settings())
 }
@@ -186,13 +184,12 @@ func TestTheValueLogFollowsTheTableAndANewPortStartsEmpty(t *testing.T) {
 	m.Name = "meter"
 	require.NoError(t, errors.Join(table.SetMap(m), b.PLC.Maps.Save(t.Context(), m)))
 	table.Poll(10 * time.Millisecond)
-	file, err := os.Create(filepath.Join(t.TempDir(), "values.csv"))
-	require.NoError(t, err)
-	require.NoError(t, table.LogEvery(file, 10*time.Millisecond))
+	path := filepath.Join(t.TempDir(), "values.csv")
+	require.NoError(t, table.LogTo(poll.ValueLog{Path: path, EveryMs: poll.ShortestLogMs}))
 	m.Rows = []regmap.Row{{Name: "Volts", Address: "500", Format: modbus.Format{Scale: 0.1}}, {Address: "7"}}
 	require.NoError(t, table.SetMap(m))
 	rig.Eventually(t, "the log follows", func() bool {
-		text, _ := os.ReadFile(file.Name())
+		text, _ := os.ReadFile(path)
 		return regexp.MustCompile(`(?s)\ntime,Volts \(slave 1\),7 \(slave 1\)\n.*,50,7\n`).Match(text)
 	})
 	require.NoError(t, table.StopLog())

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/bus/event"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
+	"slices"
 	"strings"
 )
 
@@ -61,7 +64,7 @@ func (s *Service) DoWith(
 			"or give modbus_write function %[2]d",
 			err, r.Function.Multiple())
 	}
-	return reply, err
+	return reply, s.Explain(t.Port, r.Slave, err)
 }
 
 func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
@@ -84,12 +87,15 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 			return reply, err
 		}
 		intent = access.Intent{Action: "write to the PLC", Describe: x.describeWrite}
-	} else if x.client.Role() == access.Assistant && x.showsConsole(x.target.Port) {
+	} else if x.client.Role() == access.Assistant && x.ShowsConsole(x.target.Port) {
 		intent = access.Intent{Action: "send a Modbus read to what looks like a console", Detail: r.String()}
 	}
 	err = x.client.Transact(ctx, x.target, "Modbus", intent, func(ctx context.Context, wire *session.Wire) error {
 		if x.polling && x.target.Held() {
 			return errHeld
+		}
+		if err := x.checkPremise(ctx, wire); err != nil {
+			return err
 		}
 		if r.Mask != nil {
 			held, err := x.exchange(ctx, wire, x.readBack())
@@ -105,6 +111,22 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 		return err
 	})
 	return reply, err
+}
+
+// checkPremise keeps a value from being written under another scale than it was worked out for.
+func (x transaction) checkPremise(ctx context.Context, wire *session.Wire) error {
+	premise := x.request.Premise
+	if premise == nil {
+		return nil
+	}
+	held, err := x.exchange(ctx, wire, modbus.Read(x.request.Slave, premise.Table, premise.Address, 1))
+	switch {
+	case err != nil:
+		return fmt.Errorf("nothing was written, since the scale could not be read: %w", err)
+	case held.Values[0] != premise.Value:
+		return coded.Errorf("scale_moved", "nothing was written, since the device has just changed the value's scale")
+	}
+	return nil
 }
 
 func (x transaction) readBack() modbus.Request {
@@ -129,7 +151,7 @@ func (x transaction) merge(held []uint16) (modbus.Request, error) {
 func (x transaction) exchange(ctx context.Context, wire *session.Wire, r modbus.Request) (modbus.Reply, error) {
 	b, options := x.bus(x.target.Port), BusOptions(x.target.Port)
 	options.Gap = notify.Millis(max(x.gapMs, b.table.manners(r.Slave).GapMs))
-	options.FeedsWrite = x.request.Mask != nil
+	options.FeedsWrite = x.request.Mask != nil || x.request.Premise != nil
 	reply, err := MasterOn(wire).Do(asOwn(ctx, x.request), wire, options, r)
 	b.observe(r, reply, err)
 	return reply, err
@@ -137,6 +159,14 @@ func (x transaction) exchange(ctx context.Context, wire *session.Wire, r modbus.
 
 func (b *bus) observe(r modbus.Request, reply modbus.Reply, err error) {
 	b.counters.count(r, reply, err)
+	switch {
+	case r.Broadcast:
+	case modbus.Answered(err):
+		b.watch.answered(r.Slave)
+	case modbus.Unanswered(err):
+		b.watch.port.NoteMessage(event.RequestFailed(r, err))
+		b.watch.miss(r.Slave)
+	}
 	b.table.observe(r, reply, err)
 	b.grid.observe(r, reply, err)
 }
@@ -160,10 +190,11 @@ func (x transaction) describeWrite(ctx context.Context) string {
 		case !whole:
 			fmt.Fprintf(&text, "%s (%s): only part of it is written\n", row.Name, row.Address)
 		case err != nil:
-			fmt.Fprintf(&text, "%s (%s): unknown → %s\n", row.Name, row.Address, row.Show(r.Values[at:end]))
+			fmt.Fprintf(&text, "%s (%s): unknown → %s\n", row.Name, row.Address, row.Show(row.WordsIn(&r)))
 		default:
-			fmt.Fprintf(&text, "%s (%s): %s → %s\n", row.Name, row.Address, row.Show(old.Values[at:end]),
-				row.Show(r.Values[at:end]))
+			next := row.WordsIn(&r)
+			was := slices.Concat(old.Values[at:end], next[row.Size():])
+			fmt.Fprintf(&text, "%s (%s): %s → %s\n", row.Name, row.Address, row.Show(was), row.Show(next))
 		}
 	}
 	was := fmt.Sprint(old.Values)

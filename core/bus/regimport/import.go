@@ -1,48 +1,29 @@
 // Package regimport reads a register map from a vendor's table.
 //
-// Invariant: where a table could mean two things, the import has a question, and gives no map until that is answered.
+// Invariants:
+//   - Every column of numbers or codes, and every word for a type, a table or an access, is understood or asked about.
+//   - All questions come at once, and there is no map until they are answered.
+//   - A row that cannot be read is listed with its reason. None is dropped for its name.
 package regimport
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"serialdeck/core/bus/regmap"
-	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
 	"slices"
 	"strings"
 )
 
-// Numbering says how a file counts addresses.
-type Numbering string
-
-// The numberings. In each, the first holding register is 0, 1 and 40001.
-const (
-	Wire     Numbering = "wire"
-	OneBased Numbering = "one-based"
-	Modicon  Numbering = "modicon"
-)
-
-// Options are the user's choices. What is left empty is taken from the file, where that is not in doubt.
+// Options are the user's choices.
 type Options struct {
 	// Base gives the name, and the brand, slave and HoldStart unless the file has them.
-	Base      regmap.Map
-	Numbering Numbering
-	// Columns holds one of Meanings for a heading.
-	Columns map[string]string
-	// Table is for rows that name none, and Order for rows that have none.
-	Table modbus.Table
-	Order modbus.Order
-	// Encoding is one of codec.FileEncodings, and Sheet the name of a worksheet.
-	Encoding, Sheet string
-}
-
-// Clone returns options that later choices do not change.
-func (o Options) Clone() Options {
-	o.Columns = maps.Clone(o.Columns)
-	return o
+	// Its Answers, from an earlier import, count wherever they still fit and no new one is given.
+	Base regmap.Map
+	regmap.Answers
+	// FileName may say which table the file is about.
+	FileName string
 }
 
 // Column is how one column of the file is read.
@@ -55,6 +36,8 @@ type Column struct {
 
 	index  int
 	chosen bool
+	// guess is what it is taken for while it is asked about, so that the questions that would follow come at once.
+	guess string
 }
 
 // Skipped is a row of the file that is not in the map.
@@ -71,10 +54,10 @@ type Import struct {
 	// Lines holds the file's row for each row of the map.
 	Lines     []int
 	Columns   []Column
-	Numbering Numbering
+	Numbering regmap.Numbering
 	Skipped   []Skipped
 	// Questions are the choices that the user must make. The map is empty until there are none.
-	Questions []error
+	Questions []Question
 	// Notes say how the file was read, where it could have been read otherwise.
 	Notes []string
 	// Sheet is the worksheet that was read, and Sheets all that have a table.
@@ -106,8 +89,14 @@ func (im Import) WorstSkipped(most int) []Skipped {
 // Err says why the import cannot be used, if it cannot.
 func (im Import) Err() error {
 	switch faulty := slices.IndexFunc(im.Skipped, func(s Skipped) bool { return s.Faulty }); {
-	case im.Questions != nil || im.Map.Rows != nil:
-		return errors.Join(im.Questions...)
+	case im.Questions != nil:
+		var all []error
+		for _, q := range im.Questions {
+			all = append(all, q.Text)
+		}
+		return errors.Join(all...)
+	case im.Map.Rows != nil:
+		return nil
 	case faulty >= 0:
 		return fmt.Errorf("no row could be read; %w", im.Skipped[faulty].err())
 	}
@@ -132,35 +121,52 @@ type importer struct {
 	pointZero bool
 	// hasScaledLimit is set by a row that has both a scale and a limit, and hasFractionalLimit by a limit such as 2.5.
 	hasScaledLimit, hasFractionalLimit bool
+	// isOurs says that the file was written for this app, and so follows its notation.
+	isOurs bool
+	// names holds those in the name column, in lower case, and wideWords the types whose rows are two registers apart.
+	names, wideWords map[string]bool
 }
 
 // Read reads a register map from CSV, a workbook or pasted cells. It fails only if it finds no table.
 func Read(raw []byte, o Options) (Import, error) {
 	sheets, err := sheet.Read(raw, o.Encoding)
+	if kept := o.Base.Answers.Encoding; err != nil && o.Encoding == "" && kept != "" { // It is not UTF-8 this time either.
+		o.Encoding = kept
+		sheets, err = sheet.Read(raw, kept)
+	}
 	if err != nil {
 		return Import{}, err
 	}
+	return readSheets(sheets, o)
+}
+
+func readSheets(sheets []sheet.Sheet, o Options) (Import, error) {
 	im := &importer{Options: o}
+	if err := im.settleAnswers(sheets); err != nil {
+		return Import{}, err
+	}
 	if err := im.findHeader(sheets); err != nil {
 		return Import{}, err
 	}
 	im.Map = o.Base
-	im.Map.Brand, im.Map.Rows = cmp.Or(o.Base.Brand, regmap.GenericBrand), nil
-	if err := im.readHeadings(); err != nil {
+	im.Map.Brand, im.Map.Rows, im.Map.Answers = cmp.Or(o.Base.Brand, regmap.GenericBrand), nil, im.Answers
+	if err := im.readHeadings(o.Columns); err != nil {
 		return im.Import, err
 	}
 	im.foldWidths()
 	im.readMapFields()
 	im.settleAddresses()
-	if im.Questions == nil {
-		err = im.readRows()
-		im.judgeLimits()
+	if im.addressColumn().index < 0 {
+		return im.Import, nil
+	}
+	undo := im.takeGuesses()
+	err := im.readRows()
+	im.judgeLimits()
+	undo()
+	if im.Questions != nil {
+		im.Map.Rows, im.Lines, im.Skipped, im.Notes = nil, nil, nil, nil
 	}
 	return im.Import, err
-}
-
-func (im *importer) ask(format string, args ...any) {
-	im.Questions = append(im.Questions, fmt.Errorf(format, args...))
 }
 
 func (im *importer) note(format string, args ...any) {

@@ -57,6 +57,15 @@ var RowFields = []Field[Row]{
 	flagField("read_only", func(r *Row) *bool { return &r.ReadOnly }),
 	optionalNumber("min", func(r *Row) *Optional[float64] { return &r.Min }),
 	optionalNumber("max", func(r *Row) *Optional[float64] { return &r.Max }),
+	textField("scale_from", func(r *Row) *string { return &r.ScaleFrom }),
+	textField("not_available", func(r *Row) *string { return &r.NotAvailable }),
+	textField("flags", func(r *Row) *string { return &r.Flags }),
+	{"show", func(r Row) string { return string(r.Radix) }, func(r *Row, text string) error {
+		r.Radix = Radix(strings.ToLower(text))
+		return nil
+	}},
+	textField("description", func(r *Row) *string { return &r.Description }),
+	textField("vendor_address", func(r *Row) *string { return &r.VendorAddress }),
 }
 
 // MapFields lists the parts that are the same for a whole map.

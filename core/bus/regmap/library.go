@@ -11,9 +11,9 @@ import (
 // DemoMap is the name of the map of the simulated PLC. Saving one under that name replaces it.
 const DemoMap = "demo"
 
-// mapsVersion 2 adds fields to version 1, which opens unchanged.
-// A release that would ignore a row's bits or limits refuses it.
-const mapsVersion = 2
+// mapsVersion 3 adds fields to the versions 1 and 2, which open unchanged.
+// A release that would ignore a row's scale or limits refuses it.
+const mapsVersion = 3
 
 type document struct {
 	Maps []Map `json:"maps"`
@@ -30,6 +30,9 @@ type Use struct {
 	Map   string `json:"map"`
 	Slave int    `json:"slave"`
 }
+
+// Use names the map with its slave.
+func (m Map) Use() Use { return Use{m.Name, m.Slave} }
 
 // OpenLibrary loads dir/maps.json. The library is usable even with an error.
 func OpenLibrary(dir string) (*Library, error) {

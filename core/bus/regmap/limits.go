@@ -43,10 +43,14 @@ func Refuse(code byte, format string, args ...any) error {
 	return LimitError{code, fmt.Sprintf(format, args...)}
 }
 
+func (p *Point) refuseAsReadOnly() error {
+	return Refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
+}
+
 // permit says why the point's limits forbid a write to its slave, if they do.
 // A request with a mask must be checked again once the rest of its value has been read.
 func (p *Point) permit(r *modbus.Request) error {
-	at, end, touched, whole := p.Span(r)
+	at, _, touched, whole := p.Span(r)
 	if !touched || p.Limits == (Limits{}) {
 		return nil
 	}
@@ -55,7 +59,7 @@ func (p *Point) permit(r *modbus.Request) error {
 	case !written:
 		return nil
 	case p.ReadOnly:
-		return Refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
+		return p.refuseAsReadOnly()
 	case !whole:
 		return Refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
 	case r.Values == nil:
@@ -63,9 +67,15 @@ func (p *Point) permit(r *modbus.Request) error {
 	case !all:
 		return nil
 	}
-	text, _ := p.Decode(r.Values[at:end])
-	value, err := strconv.ParseFloat(text, 64) // The text is free of the noise that scaling leaves.
-	if err != nil || math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
+	words := p.WordsIn(r)
+	if _, isScaled := p.Scaled(words); !isScaled {
+		return Refuse(modbus.IllegalValue, "the limits of %q depend on its scale, so it must be written by its name", p.Name)
+	}
+	text, value := p.Decode(words)
+	if exact, err := strconv.ParseFloat(text, 64); err == nil { // The text is free of the noise that scaling leaves.
+		value = exact
+	}
+	if math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
 		return Refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
 	}
 	return nil
@@ -98,18 +108,24 @@ type Guard struct {
 }
 
 // Guards returns the map's rows that have limits, and an error if one of those cannot be placed.
+// The power of a row with a least or a most value is read-only, since it would move them.
 func (m Map) Guards() (guards []Guard, err error) {
+	r := resolver{Map: m}
 	for _, row := range m.Rows {
 		if row.Limits == (Limits{}) {
 			continue
 		}
-		point, fault := m.Resolve(row)
+		point, fault := r.resolve(row)
 		if fault != nil {
 			err = fmt.Errorf("the row %q of the map %q is wrong: %w", row.Name, m.Name, fault)
 			continue
 		}
 		if point.Place.Table.Writable() {
 			guards = append(guards, Guard{point, row.Slave.Or(m.Slave)})
+		}
+		if point.Power.Place.Table.Writable() && point.Writable() {
+			holder := Row{Name: row.ScaleFrom, Format: point.Power.Format, Limits: Limits{ReadOnly: true}}
+			guards = append(guards, Guard{Point{Row: holder, Place: point.Power.Place}, row.Slave.Or(m.Slave)})
 		}
 	}
 	return guards, err
@@ -134,7 +150,7 @@ func (m Map) Loosened(other Map) (name string, found bool) {
 	old, _ := m.Guards()
 	for _, was := range old {
 		keeps := func(now Guard) bool {
-			sameValue := now.slave == was.slave && now.Place == was.Place && now.Format == was.Format
+			sameValue := now.slave == was.slave && now.Coding() == was.Coding()
 			within := now.Min.Or(math.Inf(-1)) >= was.Min.Or(math.Inf(-1)) && now.Max.Or(math.Inf(1)) <= was.Max.Or(math.Inf(1))
 			return sameValue && (now.ReadOnly || !was.ReadOnly && within)
 		}

@@ -23,11 +23,20 @@ type Row struct {
 	Address string `json:"address"`
 	modbus.Format
 	Unit string `json:"unit,omitempty"`
+	// ScaleFrom names a row that holds a power of ten, by which the value is multiplied.
+	ScaleFrom string `json:"scale_from,omitempty"`
+	// NotAvailable lists the raw values that mean that there is none, as in "0x8000; -1".
+	NotAvailable string `json:"not_available,omitempty"`
+	// Description and VendorAddress are the vendor's words, and how its manual writes the address.
+	Description   string `json:"description,omitempty"`
+	VendorAddress string `json:"vendor_address,omitempty"`
 	// Slave takes the place of the map's.
 	Slave Optional[int] `json:"slave,omitzero"`
-	// Decimals and States change only how the value is shown. States is written as "0=Stop; 1=Run".
+	// These change only how the value is shown. States is written as "0=Stop; 1=Run", and Flags likewise for bits.
 	Decimals Optional[int] `json:"decimals,omitzero"`
 	States   string        `json:"states,omitempty"`
+	Flags    string        `json:"flags,omitempty"`
+	Radix    Radix         `json:"show,omitempty"`
 	// PollMs takes the place of the table's interval.
 	PollMs    int               `json:"poll_ms,omitempty"`
 	AlarmLow  Optional[float64] `json:"alarm_low,omitzero"`
@@ -57,6 +66,8 @@ type Map struct {
 	HoldStart int `json:"hold_start,omitempty"`
 	Manners
 	Rows []Row `json:"rows"`
+	// Answers are those that were given when it was imported. They serve its next import.
+	Answers Answers `json:"import_answers,omitzero"`
 }
 
 // NewMap returns an empty map with no name.
@@ -67,6 +78,10 @@ type Point struct {
 	Row
 	Place Place
 	Manners
+	// Power is set for a row with ScaleFrom.
+	Power Power
+
+	sentinels sentinels
 }
 
 // Preset returns a brand's default group.
@@ -85,7 +100,10 @@ type FieldError struct {
 }
 
 // Resolve works out a row in the map's notation.
-func (m Map) Resolve(r Row) (Point, error) {
+func (m Map) Resolve(r Row) (Point, error) { return (&resolver{Map: m}).resolve(r) }
+
+// ResolveAlone is Resolve, but leaves the row that ScaleFrom names to be found later.
+func (m Map) ResolveAlone(r Row) (Point, error) {
 	brand, err := BrandOf(m.Brand)
 	if err != nil {
 		return Point{}, FieldError{"brand", err}
@@ -121,16 +139,19 @@ func (m Map) Resolve(r Row) (Point, error) {
 	}
 	manners := m.Manners
 	manners.WriteMultiple = manners.WriteMultiple || brand.LacksWriteCoil && place.Table == modbus.Coil
-	return Point{r, place, manners}, err
+	point := Point{Row: r, Place: place, Manners: manners}
+	if err == nil {
+		point.sentinels, err = parseSentinels(r)
+	}
+	return point, err
 }
 
 // checkUse checks the parts of a row that do not say where the value is.
 func (r Row) checkUse() error {
 	crossed := func(low, high Optional[float64]) bool { return low.Given && high.Given && low.Value > high.Value }
-	_, badStates := parseStates(r.States)
-	switch {
-	case badStates != nil:
-		return FieldError{"states", badStates}
+	switch badNames := r.checkNames(); {
+	case badNames != nil:
+		return badNames
 	case crossed(r.Min, r.Max):
 		return FieldError{"min", errors.New("the minimum is above the maximum")}
 	case crossed(r.AlarmLow, r.AlarmHigh):
@@ -150,9 +171,10 @@ func (m Map) Points() ([]Point, error) {
 		return nil, err
 	}
 	points, names := make([]Point, len(m.Rows)), map[string]bool{}
+	r := resolver{Map: m}
 	for i, row := range m.Rows {
 		var err error
-		points[i], err = m.Resolve(row)
+		points[i], err = r.resolve(row)
 		if err != nil {
 			return nil, fmt.Errorf("row %q: %w", cmp.Or(row.Name, row.Address), err)
 		}

@@ -2,10 +2,7 @@ package regmap
 
 import (
 	"fmt"
-	"math"
 	"serialdeck/core/protocol/modbus"
-	"serialdeck/core/text/codec"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,6 +41,9 @@ func (p Point) Summary() string {
 	if p.Scale != 0 && p.Scale != 1 {
 		parts = append(parts, "×"+modbus.Rounded(p.Scale))
 	}
+	if p.ScaleFrom != "" {
+		parts = append(parts, "×10^"+p.ScaleFrom)
+	}
 	if p.Offset != 0 {
 		parts = append(parts, fmt.Sprintf("%+g", p.Offset))
 	}
@@ -56,105 +56,60 @@ func (p Point) Summary() string {
 	return strings.Join(parts, " ")
 }
 
-// WriteRequest returns the request that stores a value, given in the row's units or as one of its states.
-// A value that the row's limits forbid is refused. For a bit field the request has a mask.
-func (p Point) WriteRequest(slave int, value string) (modbus.Request, error) {
-	words, err := p.Encode(p.NumberOf(value))
+// Encode returns the words for a value, given in the row's units or by name.
+// A point with a power needs the words that it holds now.
+func (p Point) Encode(value string, held []uint16) ([]uint16, error) {
+	f, isScaled := p.Scaled(held)
+	if !isScaled {
+		return nil, fmt.Errorf("the scale of %q is not available in %q", p.Name, p.ScaleFrom)
+	}
+	if digits, isBinary := strings.CutPrefix(strings.TrimSpace(value), "0b"); isBinary && p.Radix == Binary {
+		if raw, err := strconv.ParseUint(digits, 2, 64); err == nil {
+			value = strconv.FormatUint(raw, 10)
+		}
+	}
+	words, err := f.Encode(p.NumberOf(value))
+	if p.HasPower() {
+		words = append(words, held[p.Size()])
+	}
+	return words, err
+}
+
+// RequestFor is Encode and then WriteRequest.
+func (p Point) RequestFor(slave int, value string, held []uint16) (modbus.Request, error) {
+	if p.ReadOnly {
+		return modbus.Request{}, p.refuseAsReadOnly()
+	}
+	words, err := p.Encode(value, held)
 	if err != nil {
 		return modbus.Request{}, err
 	}
-	request, err := modbus.Write(p.Slave.Or(slave), p.Place.Table, p.Place.Address, words)
+	return p.WriteRequest(slave, words)
+}
+
+// WriteRequest returns the request that stores a point's words, unless the row's limits forbid that.
+// For a bit field the request has a mask, and for a point with a power a premise.
+func (p Point) WriteRequest(slave int, words []uint16) (modbus.Request, error) {
+	request, err := modbus.Write(p.Slave.Or(slave), p.Place.Table, p.Place.Address, words[:p.Size()])
 	if err != nil {
 		return request, err
 	}
 	request.Mask, request.Label = p.Mask(), fmt.Sprintf("Set %s to %s", p.Name, p.Show(words))
+	if p.HasPower() {
+		request.Premise = &modbus.Premise{Table: p.Power.Place.Table, Address: p.Power.Place.Address, Value: words[p.Size()]}
+	}
 	if p.WriteMultiple {
 		request.Function = request.Function.Multiple()
 	}
 	return request, p.permit(&request)
 }
 
-// Value writes registers as the row's value: the name of its state, or a number with the row's decimals.
-func (p Point) Value(words []uint16) string {
-	text, number := p.Decode(words)
-	if state := p.StateOf(number); state != "" {
-		return state
+// WordsIn returns the point's words in a write that covers it whole. They lack its power unless that is the premise.
+func (p *Point) WordsIn(r *modbus.Request) []uint16 {
+	at, end, _, _ := p.Span(r)
+	words := r.Values[at:end:end]
+	if r.Premise != nil && p.Power.Place == (Place{r.Premise.Table, r.Premise.Address}) {
+		return append(words, r.Premise.Value)
 	}
-	if p.Decimals.Given && !math.IsNaN(number) {
-		return strconv.FormatFloat(number, 'f', p.Decimals.Value, 64)
-	}
-	return text
-}
-
-// Show is Value with the unit.
-func (p Point) Show(words []uint16) string { return strings.TrimSpace(p.Value(words) + " " + p.Unit) }
-
-// Alarm is "low" or "high" for a value beyond an alarm limit, and otherwise empty.
-func (p Point) Alarm(words []uint16) string {
-	switch _, number := p.Decode(words); {
-	case p.AlarmLow.Given && number < p.AlarmLow.Value:
-		return "low"
-	case p.AlarmHigh.Given && number > p.AlarmHigh.Value:
-		return "high"
-	}
-	return ""
-}
-
-// State is a value with a name.
-type State struct {
-	Value float64
-	Name  string
-}
-
-// StateList returns the row's named states.
-func (r Row) StateList() []State {
-	states, _ := parseStates(r.States) // Resolve has checked them.
-	return states
-}
-
-// StateOf names a value, if the row has a name for it.
-func (r Row) StateOf(value float64) string {
-	for _, state := range r.StateList() {
-		if state.Value == value {
-			return state.Name
-		}
-	}
-	return ""
-}
-
-// NumberOf returns the number of a named state. Other text stays as it is.
-func (r Row) NumberOf(text string) string {
-	for _, state := range r.StateList() {
-		if strings.EqualFold(state.Name, strings.TrimSpace(text)) {
-			return modbus.Rounded(state.Value)
-		}
-	}
-	return text
-}
-
-func parseStates(text string) (states []State, err error) {
-	separators := ";；\n"
-	if !strings.ContainsAny(text, separators) {
-		separators = ","
-	}
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if strings.TrimSpace(part) == "" {
-			continue
-		}
-		digits, name, _ := strings.Cut(strings.NewReplacer(":", "=", "：", "=").Replace(part), "=")
-		value, isNumber := codec.Number(strings.TrimSpace(digits))
-		state := State{value, strings.TrimSpace(name)}
-		_, nameIsNumber := codec.Number(state.Name)
-		repeats := slices.ContainsFunc(states, func(s State) bool {
-			return s.Value == value || strings.EqualFold(s.Name, state.Name)
-		})
-		switch {
-		case !isNumber || state.Name == "":
-			return nil, fmt.Errorf("write states as 0=Stop; 1=Run, not %.40q", part)
-		case nameIsNumber || repeats: // A write could then mean two things.
-			return nil, fmt.Errorf("each state needs its own number, and its own name that is not a number; %.40q has not", part)
-		}
-		states = append(states, state)
-	}
-	return states, nil
+	return words
 }

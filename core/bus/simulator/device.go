@@ -89,6 +89,15 @@ func (d *device) cells(p regmap.Point) []uint16 {
 	return d.memory.Cells(p.Place.Table, p.Place.Address, p.Size())
 }
 
+// words returns a copy of a point's registers, and of its power's.
+func (d *device) words(p regmap.Point) []uint16 {
+	words := slices.Clone(d.cells(p))
+	if p.HasPower() {
+		words = append(words, d.memory.Cells(p.Power.Place.Table, p.Power.Place.Address, 1)...)
+	}
+	return words
+}
+
 // find resolves a row's name or an address.
 func (d *device) find(name string) (regmap.Point, error) {
 	point, err := d.names.Device(name)
@@ -128,10 +137,12 @@ func (d *device) list(p regmap.Point) {
 
 // prepare checks a value, a state's name or a motion, and returns what sets it. A row's limits bind masters, not this.
 func (d *device) prepare(point regmap.Point, text string) (set func(), err error) {
-	moving, isMotion, err := parseMotion(point, text)
+	unmoving := point
+	unmoving.Format, _ = point.Scaled(d.words(point)) // A motion keeps the scale that it began under.
+	moving, isMotion, err := parseMotion(unmoving, text)
 	var words []uint16
 	if !isMotion {
-		words, err = point.Encode(point.NumberOf(text))
+		words, err = point.Encode(text, d.words(point))
 	}
 	return func() {
 		d.list(point)
@@ -139,7 +150,7 @@ func (d *device) prepare(point regmap.Point, text string) (set func(), err error
 		if isMotion {
 			d.motions = append(d.motions, moving)
 		} else {
-			d.store(point, words)
+			d.store(point, words[:point.Size()])
 		}
 	}, err
 }
@@ -176,9 +187,9 @@ func (d *device) noteWrite(r modbus.Request) {
 }
 
 func (d *device) value(p regmap.Point) Value {
-	v := Value{Slave: d.id, Point: p, Words: slices.Clone(d.cells(p)), WrittenAt: d.written[p.Place]}
+	v := Value{Slave: d.id, Point: p, Words: d.words(p), WrittenAt: d.written[p.Place]}
 	if i := slices.IndexFunc(d.motions,
-		func(m motion) bool { return m.point.Place == p.Place && m.point.Format == p.Format }); i >= 0 {
+		func(m motion) bool { return m.point.Where() == p.Where() && m.point.Type == p.Type }); i >= 0 {
 		v.Motion = d.motions[i].String()
 	}
 	return v

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/text/codec"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Encode returns the registers for a value. One that they cannot hold is refused, never rounded or wrapped.
@@ -15,7 +16,11 @@ func (f Format) Encode(text string) ([]uint16, error) {
 	if f.Type == String {
 		return f.encodeText(text)
 	}
-	text = strings.ToLower(strings.TrimSpace(text))
+	text = strings.TrimSpace(text)
+	if at, err := time.Parse(time.RFC3339, text); err == nil && f.Type == Time {
+		text = strconv.FormatInt(at.Unix(), 10)
+	}
+	text = strings.ToLower(text)
 	bit, isBit := map[string]uint16{"0": 0, "off": 0, "false": 0, "1": 1, "on": 1, "true": 1}[text]
 	switch {
 	case f.Type == Bit && !isBit:
@@ -26,11 +31,17 @@ func (f Format) Encode(text string) ([]uint16, error) {
 		text = strconv.Itoa(int(bit))
 	}
 	number, ok := codec.Number(text)
-	if !ok {
+	switch {
+	case !ok && f.Type == Time:
+		return nil, fmt.Errorf("%.40q is not a time such as 2026-03-01T02:00:00Z", text)
+	case !ok:
 		return nil, fmt.Errorf("%.40q is not a number; write a fraction as 1.5", text)
 	}
 	raw, err := f.bitsOf(text, (number-f.Offset)/f.factor())
-	return f.registers(raw & (1<<f.width() - 1) << f.FirstBit), err
+	if f.Type == I8 { // The sign fills the high byte, for a device that reads all of the register.
+		return f.registers(raw), err
+	}
+	return f.registers(raw & (1<<f.Width() - 1) << f.FirstBit), err
 }
 
 // encodeText pads with zero bytes.
@@ -66,12 +77,14 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 		}
 		whole = big.NewInt(int64(math.Round(raw)))
 	}
-	low, high := new(big.Int), new(big.Int).Lsh(big.NewInt(1), uint(f.width()))
+	low, high := new(big.Int), new(big.Int).Lsh(big.NewInt(1), uint(f.Width()))
 	switch {
 	case f.Type == BCD:
-		high.Exp(big.NewInt(10), big.NewInt(int64(f.width()/4)), nil)
+		high.Exp(big.NewInt(10), big.NewInt(int64(f.Width()/4)), nil)
 	case f.signed():
 		low.Neg(high.Rsh(high, 1))
+	case f.hasSignBit():
+		low.Sub(big.NewInt(1), high.Rsh(high, 1))
 	}
 	high.Sub(high, big.NewInt(1))
 	if whole.Cmp(low) < 0 || whole.Cmp(high) > 0 {
@@ -79,6 +92,9 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	}
 	if f.Type == BCD {
 		return strconv.ParseUint(whole.String(), 16, 64)
+	}
+	if whole.Sign() < 0 && f.hasSignBit() {
+		return uint64(-whole.Int64()) | 1<<(f.Width()-1), nil
 	}
 	if whole.Sign() < 0 {
 		return uint64(whole.Int64()), nil

@@ -101,7 +101,7 @@ func (t *transaction) judgeCopy(ctx context.Context, l *listener) error {
 
 // awaitTwin comes before a slave's second request. A second device with its id may still answer the first.
 func (t *transaction) awaitTwin(ctx context.Context, slave *record, next Request) error {
-	if t.Framing == TCP || slave.replies != 1 || slave.last.Function != next.Function || next.sameAs(slave.last.Request) {
+	if t.Framing == TCP || slave.replies != 1 || slave.last.Function != next.Function || next.SameAs(slave.last.Request) {
 		return nil
 	}
 	return notify.SleepUntil(ctx, slave.last.sentAt.Add(min(t.Timeout, twinWait)))

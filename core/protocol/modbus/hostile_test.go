@@ -131,7 +131,6 @@ func (l *modelLine) LastByte() time.Time {
 func (*modelLine) Settings() uart.Settings       { return uart.Default }
 func (*modelLine) RecordSent([]byte, string)     {}
 func (*modelLine) RecordReceived([]byte, string) {}
-func (*modelLine) Note(string)                   {}
 
 const ms = time.Millisecond
 

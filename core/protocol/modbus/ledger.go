@@ -58,7 +58,7 @@ func (l *ledger) settle(m Message) (candidates []*debt) {
 }
 
 func (l ledger) has(r Request) bool {
-	return slices.ContainsFunc(l, func(d *debt) bool { return d.sameAs(r) })
+	return slices.ContainsFunc(l, func(d *debt) bool { return d.SameAs(r) })
 }
 
 // confuses reports whether the values that answer a read could be taken for those of a request that is owed.
@@ -68,12 +68,13 @@ func (l ledger) confuses(read Request) bool {
 	})
 }
 
-// sameAs reports whether two requests are the same on the wire.
-func (r Request) sameAs(other Request) bool {
+// SameAs reports whether two requests are the same on the wire.
+func (r Request) SameAs(other Request) bool {
 	samePlace := r.Slave == other.Slave && keyOf(r) == keyOf(other)
 	return samePlace && slices.Equal(r.Values, other.Values) && bytes.Equal(r.Data, other.Data)
 }
 
-func (m Message) sameAs(other Message) bool {
+// SameAs reports whether two messages are the same on the wire.
+func (m Message) SameAs(other Message) bool {
 	return m.Slave == other.Slave && m.Function == other.Function && bytes.Equal(m.Data, other.Data)
 }

@@ -37,7 +37,6 @@ type Line interface {
 	Settings() uart.Settings
 	RecordSent(frame []byte, meaning string)
 	RecordReceived(frame []byte, meaning string)
-	Note(text string)
 }
 
 // Options are the bus's settings.
@@ -102,9 +101,6 @@ func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (reply Re
 		reply, err = t.read(ctx, r)
 	}
 	reply.Patience = b.Patience(r.Slave, o)
-	if Unanswered(err) && !o.Probing {
-		line.Note(err.Error())
-	}
 	if err == nil {
 		reply.Values, err = r.Result(reply.Message)
 	}

@@ -91,11 +91,11 @@ func (s *record) remember(read Request, reply Message) {
 
 // answeredAgain takes a reply that nothing is owed for. It may repeat a recent one, or be another to the last request.
 func (s *record) answeredAgain(m Message, at time.Time) {
-	first := s.newestAnswered(func(d *debt) bool { return !d.wasRepeated && m.sameAs(d.answer.Message) })
-	isKnown := s.newestAnswered(func(d *debt) bool { return m.sameAs(d.answer.Message) }) != nil
+	first := s.newestAnswered(func(d *debt) bool { return !d.wasRepeated && m.SameAs(d.answer.Message) })
+	isKnown := s.newestAnswered(func(d *debt) bool { return m.SameAs(d.answer.Message) }) != nil
 	if first == nil && !isKnown && s.last != nil && s.last.fits(m) && at.Sub(s.last.answer.At) <= longestPatience {
 		first = s.last
-		s.disputed = s.disputed || !m.sameAs(first.answer.Message)
+		s.disputed = s.disputed || !m.SameAs(first.answer.Message)
 	}
 	if first != nil {
 		first.wasRepeated = true
@@ -119,7 +119,7 @@ func (s *record) mayBeCopy(reply Reply, asked Request) bool {
 		return false
 	}
 	return nil != s.newestAnswered(func(d *debt) bool {
-		return !d.wasRepeated && reply.Message.sameAs(d.answer.Message) && !asked.sameAs(d.Request)
+		return !d.wasRepeated && reply.Message.SameAs(d.answer.Message) && !asked.SameAs(d.Request)
 	})
 }
 

@@ -102,6 +102,9 @@ func (f Function) Writes() bool {
 // Refused reports whether this is the function code of an exception.
 func (f Function) Refused() bool { return f&exceptionFlag != 0 }
 
+// Asked returns the function that an exception answers.
+func (f Function) Asked() Function { return f &^ exceptionFlag }
+
 // Multiple returns function 15 for 5, and 16 for 6. Any other stays as it is.
 func (f Function) Multiple() Function {
 	switch f {
@@ -126,10 +129,19 @@ type Request struct {
 	Broadcast bool
 	// Mask, if set, has the bits of each value that are meant. The others must first be read: see Merge.
 	Mask []uint16
+	// Premise, if set, is a register on which the values depend. It must be read again just before they are written.
+	Premise *Premise
 	// Exact keeps the function, even for a slave whose map asks for 15 or 16.
 	Exact bool
 	// Data is the whole data of a function that has no table.
 	Data []byte
+}
+
+// Premise is a register of a request's slave, and the value that it is taken to hold.
+type Premise struct {
+	Table   Table
+	Address int
+	Value   uint16
 }
 
 // Writes reports whether the request may change the slave.

@@ -128,7 +128,7 @@ func (s *Splitter) pair(m Message, length int) Heard {
 	}
 	request, malformed := ParseRequest(m)
 	isReply := malformed != 0 && looksLikeReply(m)
-	isEcho := asked.sameAs(request) && s.Now.Sub(s.askedAt) < burstGap
+	isEcho := asked.SameAs(request) && s.Now.Sub(s.askedAt) < burstGap
 	if isReply && asked.Function != 0 { // It is a late one, and the request may still get its own.
 		s.Asked = asked
 	} else if asked.Function != 0 && !isEcho {
@@ -180,7 +180,7 @@ func (s *Splitter) surelyAnswers(m Message, asked Request) bool {
 		delete(s.doubts, m.Slave)
 		return true
 	}
-	return !slices.ContainsFunc(candidates, func(other *debt) bool { return !other.sameAs(asked) })
+	return !slices.ContainsFunc(candidates, func(other *debt) bool { return !other.SameAs(asked) })
 }
 
 func looksLikeReply(m Message) bool {

@@ -2,24 +2,27 @@ package modbus
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"math"
 	"math/bits"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Type says how registers hold a number.
 type Type string
 
 // Bit is the type of coils and discrete inputs, and U16 a register's own.
-// String is two characters a register, and BCD four digits.
+// String is two characters a register, and BCD four digits. I8 is the low byte of a register.
+// In SM16 and SM32 the top bit is the sign, and the others the magnitude. Time is Unix seconds in two registers.
 const (
 	Bit    Type = "bit"
 	U16    Type = "u16"
 	String Type = "string"
 	BCD    Type = "bcd"
+	I8     Type = "i8"
+	SM16   Type = "sm16"
+	SM32   Type = "sm32"
+	Time   Type = "time"
 )
 
 // Order says where the bytes of a value are, A being the most significant.
@@ -27,14 +30,16 @@ type Order string
 
 // Types and Orders list the valid names.
 var (
-	Types  = []string{"u16", "i16", "u32", "i32", "f32", "u64", "i64", "f64", "bit", "string", "bcd"}
+	Types = []string{
+		"u16", "i16", "u32", "i32", "f32", "u64", "i64", "f64", "bit", "string", "bcd", "i8", "sm16", "sm32", "time",
+	}
 	Orders = []string{"ABCD", "CDAB", "BADC", "DCBA"}
 )
 
 // Words is the number of registers, or bits, that a value takes. For a string or BCD it is the least: see Format.Size.
 func (t Type) Words() int {
 	switch t {
-	case "u32", "i32", "f32":
+	case "u32", "i32", "f32", SM32, Time:
 		return 2
 	case "u64", "i64", "f64":
 		return 4
@@ -89,12 +94,16 @@ func (f Format) Check() error {
 	switch {
 	case (f.Type == Bit || f.Type == String) && f.scaled():
 		return fmt.Errorf("a %s has no scale or offset", f.Type)
+	case f.Type == Time && f.factor() != 1:
+		return errors.New("a time has no scale; an offset in seconds moves its start from 1970")
 	case f.Length != 0 && f.Type != String && f.Type != BCD:
 		return fmt.Errorf("only a string or a BCD number has a length, and this is %s", f.Type)
 	case f.Length < 0 || f.Length > WriteRegisters.Limit() || f.Type == BCD && f.Length > longestBCD:
 		return fmt.Errorf("a string takes 1 to %d registers, and a BCD number 1 to %d", WriteRegisters.Limit(), longestBCD)
 	case f.BitCount == 0 && f.FirstBit == 0:
 		return nil
+	case f.Type == I8:
+		return errors.New("i8 is the low byte; for other bits of a register, use i16")
 	case !f.Type.IsInteger():
 		return fmt.Errorf("bits can be taken only from an integer, and this is %s", f.Type)
 	case f.FirstBit < 0 || f.BitCount < 1 || f.FirstBit+f.BitCount > 16*f.Size():
@@ -103,8 +112,15 @@ func (f Format) Check() error {
 	return nil
 }
 
-// width is the bits of an integer that hold the value.
-func (f Format) width() int { return cmp.Or(f.BitCount, 16*f.Size()) }
+// Width is the number of bits that hold the value.
+func (f Format) Width() int {
+	if f.Type == I8 {
+		return 8
+	}
+	return cmp.Or(f.BitCount, 16*f.Size())
+}
+
+func (f Format) hasSignBit() bool { return f.Type == SM16 || f.Type == SM32 }
 
 // signed is false for a single bit, which is 0 or 1 in any type.
 func (f Format) signed() bool { return f.Type[0] == 'i' && f.BitCount != 1 }
@@ -133,55 +149,4 @@ func (f Format) factor() float64 {
 		return 1
 	}
 	return f.Scale
-}
-
-// Decode returns the value of Size registers. The text is exact where the number cannot be.
-// The number is NaN for a string, and for digits that are not BCD.
-func (f Format) Decode(words []uint16) (text string, number float64) {
-	switch f.Type {
-	case Bit:
-		return strconv.Itoa(int(words[0])), float64(words[0])
-	case String:
-		return printable(Pack(Holding, f.Order.ofText().arrange(words))), math.NaN()
-	}
-	var raw uint64
-	for _, word := range f.Order.arrange(words) {
-		raw = raw<<16 | uint64(word)
-	}
-	unused := 64 - f.width()
-	raw = raw >> f.FirstBit << unused
-	switch {
-	case f.Type == "f32":
-		text = floatText(float64(math.Float32frombits(uint32(raw>>unused))), 32)
-	case f.Type == "f64":
-		text = floatText(math.Float64frombits(raw), 64)
-	case f.Type == BCD:
-		text = strconv.FormatUint(raw>>unused, 16)
-		if strings.ContainsAny(text, "abcdef") {
-			return "not BCD: 0x" + strings.ToUpper(text), math.NaN()
-		}
-	case f.signed():
-		text = strconv.FormatInt(int64(raw)>>unused, 10)
-	default:
-		text = strconv.FormatUint(raw>>unused, 10)
-	}
-	number, _ = strconv.ParseFloat(text, 64)
-	if f.scaled() {
-		number = number*f.factor() + f.Offset
-		text = Rounded(number)
-	}
-	return text, number
-}
-
-func floatText(x float64, size int) string {
-	if magnitude := math.Abs(x); magnitude != 0 && (magnitude < 1e-6 || magnitude >= 1e15) {
-		return strconv.FormatFloat(x, 'g', -1, size)
-	}
-	return strconv.FormatFloat(x, 'f', -1, size)
-}
-
-// Rounded writes a scaled value without the noise of binary fractions.
-func Rounded(x float64) string {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 12, 64), 64)
-	return floatText(x, 64)
 }

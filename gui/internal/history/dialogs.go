@@ -95,15 +95,23 @@ func (f rangeForm) introduce(box *kit.Dialog) {
 	box.Focus(f.since)
 }
 
-func (f rangeForm) read() (journal.Span, error) {
+func (f rangeForm) readTimes() (when.Range, error) {
 	for _, entry := range []*kit.Entry{f.since, f.until} {
 		if _, err := when.Parse(entry.Text, time.Now()); err != nil && strings.TrimSpace(entry.Text) != "" {
-			return journal.Span{}, badTime(entry.Text)
+			return when.Range{}, badTime(entry.Text)
 		}
 	}
 	times, err := when.ParseRange(f.since.Text, f.until.Text, time.Now())
 	if err != nil {
-		return journal.Span{}, errors.New(kit.Tr("The first time is after the second."))
+		return times, errors.New(kit.Tr("The first time is after the second."))
+	}
+	return times, nil
+}
+
+func (f rangeForm) read() (journal.Span, error) {
+	times, err := f.readTimes()
+	if err != nil {
+		return journal.Span{}, err
 	}
 	span := f.past.Within(times)
 	if oldest, end := f.past.Bounds(); min(span.To, end) <= max(span.From, oldest) {

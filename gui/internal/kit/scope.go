@@ -50,6 +50,8 @@ type Shell interface {
 	ShowPanel(name string)
 	// ShowLine brings the line at an offset into view, in the port's log.
 	ShowLine(p *Listed, offset int64)
+	// ShowView shows a port as one of the views, in the pane that has it so or else the one in focus.
+	ShowView(p *Listed, name string)
 	Palette() *termview.Palette
 	// ListedPorts returns the window's list, which must not be changed.
 	ListedPorts() []*Listed

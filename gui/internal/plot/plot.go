@@ -98,7 +98,7 @@ func (v *view) wantedSource() (wanted source, hint string) {
 	format, err := v.Formats.CodecFor(status.Settings)
 	switch {
 	case v.choices.Registers || v.choices.Frames && err == nil && format.Format.IsModbus():
-		wanted.format, wanted.rows = frame.ForModbus(poll.HeardFraming(v.Session())), v.PLC.Table(v.Session()).Sources()
+		wanted.format, wanted.rows = frame.ForModbus(poll.HeardFraming(v.Session())), v.rowsToPlot()
 		return wanted, kit.Tr("The rows of the Registers view are plotted when they are polled or overheard.")
 	case v.choices.Frames && err != nil:
 		return wanted, kit.Sentence(err)

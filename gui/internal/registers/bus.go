@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/protocol/modbus"
-	"serialdeck/core/record/logfile"
+	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"strconv"
@@ -29,9 +28,11 @@ func (v *view) busMenu() []*fyne.MenuItem {
 	}
 	return []*fyne.MenuItem{
 		kit.MenuItem(kit.Tr("Find slaves…"), live, v.scan),
+		fyne.NewMenuItem(kit.Tr("Why no answer?"), v.showFindings),
 		kit.MenuItem(kit.Tr("Identify slave %d", v.slaveInView()), live, v.identify),
 		kit.MenuItem(kit.Tr("Raw request…"), live, v.rawRequest),
 		fyne.NewMenuItem(kit.Tr("Counters…"), v.showCounters), log,
+		fyne.NewMenuItem(kit.Tr("Write a report…"), func() { history.AskReport(v.Scope) }),
 	}
 }
 
@@ -93,14 +94,13 @@ func (v *view) showCounters() {
 }
 
 func (v *view) askLogInterval() {
-	const shortestMs, longestMs = 100, 86_400_000
 	seconds, next := kit.NewEntry("1", ""), kit.MainButton(kit.Tr("Choose the file…"))
 	box := v.ShowDialog(kit.Tr("Log values to CSV"), kit.Form(kit.Labelled(kit.Tr("A line every (s)"), seconds)), next)
 	box.Say(kit.Tr("Each row gets a column. Polling starts too, if it is off."), nil)
 	box.Focus(seconds)
 	next.OnTapped = func() {
 		value, _ := strconv.ParseFloat(strings.Replace(strings.TrimSpace(seconds.Text), ",", ".", 1), 64)
-		if ms := value * 1000; ms >= shortestMs && ms <= longestMs {
+		if ms := value * 1000; ms >= poll.ShortestLogMs && ms <= poll.LongestLogMs {
 			box.Hide()
 			v.askLogFile(notify.Millis(int(ms)))
 			return
@@ -114,14 +114,13 @@ func (v *view) askLogFile(interval time.Duration) {
 	suggestion := kit.SuggestPath("values-" + time.Now().Format("20060102-150405") + ".csv")
 	v.AskPath(kit.Tr("Log values to CSV"), kit.Tr("Start"), kit.FileToWrite, suggestion, func(path string) {
 		v.Do(nil, func(context.Context) error {
-			file := &logfile.File{Path: path, MaxBytes: math.MaxInt64} // It is made again if it is deleted.
-			if err := errors.Join(os.WriteFile(path, nil, 0o600), file.Open()); err != nil {
+			if err := os.WriteFile(path, nil, 0o600); err != nil {
 				return err
 			}
 			if !table.Activity().Polling {
 				table.Poll(pollIntervalWithin(interval))
 			}
-			return table.LogEvery(file, interval)
+			return table.LogTo(poll.ValueLog{Path: path, EveryMs: int(interval.Milliseconds())})
 		})
 	})
 }

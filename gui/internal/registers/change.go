@@ -6,6 +6,7 @@ import (
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/internal/plot"
 	"slices"
 
 	"fyne.io/fyne/v2"
@@ -101,9 +102,10 @@ func (t *rowTable) changeChosen(chosen []poll.Live, edit func(m *regmap.Map, ind
 func (t *rowTable) rowMenu() []*fyne.MenuItem {
 	chosen := t.chosen()
 	some := len(chosen) > 0
-	inOwnOrder := t.sorting.direction == 0 && len(t.order) == len(t.all)
+	inOwnOrder := t.sorting.direction == 0 && t.search == ""
 	return []*fyne.MenuItem{
 		kit.MenuItem(kit.Tr("Write…"), len(chosen) == 1 && chosen[0].Writable(), func() { t.writeValue(chosen[0]) }),
+		kit.MenuItem(kit.Tr("Plot"), some, func() { plot.ShowRows(t.Scope, chosen) }),
 		kit.MenuItem(kit.Tr("Edit…"), some, t.editChosen),
 		kit.MenuItem(kit.Tr("Duplicate"), some, t.duplicateChosen),
 		kit.MenuItem(kit.Tr("Move up"), some && inOwnOrder, func() { t.moveChosen(-1) }),

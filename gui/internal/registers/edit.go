@@ -24,7 +24,7 @@ type rowEditor struct {
 	within regmap.Map
 	// sample is what the slave held at sampled, for the preview of the orders.
 	sample  []uint16
-	sampled regmap.Place
+	sampled regmap.Point
 }
 
 func (t *rowTable) addRow() { t.showEditor(kit.Tr("Add a row"), nil) }
@@ -47,7 +47,7 @@ func (t *rowTable) showEditor(title string, edited []poll.Live) {
 	e := &rowEditor{rowTable: t, edited: edited, within: t.currentMap()}
 	e.fields, e.values = regmap.RowFields, []regmap.Row{{}}
 	if edited != nil {
-		e.within, e.sample, e.sampled, e.values = t.maps[edited[0].Map], edited[0].Words, edited[0].Place, nil
+		e.within, e.sample, e.sampled, e.values = t.maps[edited[0].Map], edited[0].Words, edited[0].Point, nil
 	}
 	for _, live := range edited {
 		e.values = append(e.values, t.maps[live.Map].Rows[live.Index])
@@ -76,10 +76,17 @@ func (e *rowEditor) formRows() (left, right []kit.Row) {
 		e.choice("order", kit.Tr("Byte order"), withAutomatic(modbus.Orders)...),
 		e.entry("bits", kit.Tr("Bits"), kit.Tr("all; or 3, or 4-7")),
 		e.entry("length", kit.Tr("Length"), kit.Tr("registers of a string or BCD")),
-		e.entry("scale", kit.Tr("Scale"), ""), e.entry("offset", kit.Tr("Offset"), ""), e.entry("unit", kit.Tr("Unit"), ""))
+		e.entry("scale", kit.Tr("Scale"), ""), e.entry("offset", kit.Tr("Offset"), ""), e.entry("unit", kit.Tr("Unit"), ""),
+		e.entry("scale_from", kit.Tr("Scale from"), kit.Tr("a row with a power of ten")),
+		e.entry("not_available", kit.Tr("Not available"), kit.Tr("raw values, such as 0x8000")),
+		e.entry("description", kit.Tr("Description"), ""))
 	return left, []kit.Row{
 		e.entry("decimals", kit.Tr("Decimals"), kit.Tr("as needed")),
 		e.entry("states", kit.Tr("States"), kit.Tr("0=Stop; 1=Run")),
+		e.entry("flags", kit.Tr("Flags"), kit.Tr("0=Ground fault; 3=Too hot")),
+		e.choice("show", kit.Tr("Show as"), kit.Choice{Label: kit.Tr("a number")},
+			kit.Choice{Label: kit.Tr("hex"), Value: string(regmap.Hex)},
+			kit.Choice{Label: kit.Tr("binary"), Value: string(regmap.Binary)}),
 		e.entry("own_slave", kit.Tr("Slave"), kit.Tr("the map's")),
 		e.entry("poll_ms", kit.Tr("Poll every (ms)"), kit.Tr("as the table")),
 		e.entry("alarm_low", kit.Tr("Alarm below"), ""), e.entry("alarm_high", kit.Tr("Alarm above"), ""),
@@ -110,11 +117,13 @@ func (e *rowEditor) describe() (string, error) {
 		return "", err
 	}
 	text := kit.Tr("On the wire: %s", placeText(point))
-	if e.sampled == point.Place && len(e.sample) >= point.Size() && point.Type != modbus.Bit {
+	fitsSample := e.sampled.Place == point.Place && e.sampled.Power == point.Power &&
+		(e.sampled.Size() == point.Size() || e.sampled.Size() > point.Size() && !point.HasPower())
+	if fitsSample && e.sample != nil && point.Type != modbus.Bit {
 		var previews []string
 		for _, order := range modbus.Orders {
 			point.Order = modbus.Order(order)
-			previews = append(previews, order+" "+point.Show(e.sample[:point.Size()]))
+			previews = append(previews, order+" "+point.Show(e.sample))
 		}
 		text += "\n" + strings.Join(previews, "  ·  ")
 	}
@@ -129,7 +138,7 @@ func (e *rowEditor) readSample() {
 		return
 	}
 	e.readPoint(point, e.within.Slave, func(words []uint16, err error) {
-		e.sample, e.sampled = words, point.Place
+		e.sample, e.sampled = words, point
 		if !e.dialog.Refuses(err) {
 			e.onChanged()
 		}
@@ -166,7 +175,13 @@ func (e *rowEditor) saveEdited() error {
 	}
 	return e.changeChosen(e.edited, func(m *regmap.Map, indexes []int) {
 		for _, i := range indexes {
+			oldName := m.Rows[i].Name
 			_ = e.apply(&m.Rows[i]) // point has checked it.
+			for n := range m.Rows {
+				if oldName != "" && strings.EqualFold(m.Rows[n].ScaleFrom, oldName) {
+					m.Rows[n].ScaleFrom = m.Rows[i].Name
+				}
+			}
 		}
 	})
 }
@@ -175,11 +190,7 @@ func (e *rowEditor) saveEdited() error {
 func (v *view) pointReader(point regmap.Point, slave int) func(context.Context) ([]uint16, error) {
 	target := v.Target()
 	return func(ctx context.Context) ([]uint16, error) {
-		readings, err := v.PLC.Read(ctx, v.Engineer, target, slave, []regmap.Point{point})
-		if err != nil {
-			return nil, err
-		}
-		return readings[0].Words, readings[0].Err
+		return v.PLC.ReadOne(ctx, v.Engineer, target, slave, point)
 	}
 }
 

@@ -40,6 +40,12 @@ type importer struct {
 	columns, preview       termview.Table
 	columnView, previewBox *termview.View
 	lines                  [][]termview.Cell
+	// choices are the lines of the columns' table, and selectors show the answers that have a list.
+	choices   []choice
+	selectors []func()
+	// over is the saved map that has the name, if one has.
+	over *regmap.Map
+	live
 }
 
 // importMap asks for a file, or takes the cells on the clipboard.
@@ -90,46 +96,80 @@ func loadFile(path string) ([]byte, error) {
 }
 
 func (v *view) previewImport(raw []byte, name string) {
-	im := &importer{view: v, raw: raw, options: regimport.Options{Base: regmap.NewMap(), Columns: map[string]string{}}}
+	im := &importer{view: v, raw: raw, options: regimport.Options{Base: regmap.NewMap(), FileName: name}}
 	im.options.Base.Slave = v.slaveInView()
 	if len(v.currentMap().Rows) > 0 {
 		im.options.Base.Slave = v.freeSlave(1)
 	}
-	im.name, im.slave = kit.NewEntry(v.PLC.Maps.FreeName(cmp.Or(name, kit.Tr("Pasted"))), ""), kit.NewEntry("", "")
-	im.slave.OnChanged = func(string) { im.showResult() }
+	im.name, im.slave = kit.NewEntry(cmp.Or(name, v.PLC.Maps.FreeName(kit.Tr("Pasted"))), ""), kit.NewEntry("", "")
+	im.name.OnChanged = func(string) {
+		if im.followName() {
+			im.read()
+		}
+	}
+	im.slave.OnChanged = func(string) {
+		im.showResult()
+		im.tryOnDevice()
+	}
 	im.skip = kit.NewCheck("", func(bool) { im.showResult() })
 	im.columns = termview.Table{
-		Columns: []termview.Column{{Title: kit.Tr("Column"), Width: 12, Grow: 1}, {Title: kit.Tr("Read as"), Width: 16}},
-		Cell:    im.columnCell, OnCell: func(row, _ int) { im.chooseMeaning(im.result.Columns[row]) },
+		Columns: []termview.Column{{Title: kit.Tr("Column"), Width: 12, Grow: 1}, {Title: kit.Tr("Read as"), Width: 13}},
+		Cell:    im.choiceCell, OnCell: func(row, _ int) { im.choose(im.choices[row]) },
 	}
 	im.preview = termview.Table{
 		Columns: []termview.Column{
 			{Title: kit.Tr("Row"), Width: 4, Right: true},
 			{Title: kit.Tr("Name"), Width: 14, Grow: 1, Widest: 20},
+			{Title: kit.Tr("Live"), Width: 11, Right: true},
 			{Title: kit.Tr("Request and value"), Width: 30, Grow: 2},
 		},
 		Cell: func(row, column int) termview.Cell { return im.lines[row][column] },
 	}
 	// A long reason is cut in the table.
-	im.preview.OnCell = func(row, _ int) { im.dialog.Say(im.lines[row][2].Text, nil) }
+	im.preview.OnCell = func(row, _ int) { im.dialog.Say(im.lines[row][3].Text, nil) }
 	im.columnView, im.previewBox = v.DialogTable(&im.columns, fyne.NewSize(290, 240)),
 		v.DialogTable(&im.preview, fyne.NewSize(660, 240))
 	save := kit.MainButton(kit.Tr("Import"))
-	content := container.NewVBox(im.choices(), kit.Stretch(im.columnView, im.previewBox, nil), im.skip)
+	content := container.NewVBox(im.form(), kit.Stretch(im.columnView, im.previewBox, nil),
+		kit.OneRow(kit.Stretch(im.skip, im.liveBar(), nil)))
 	im.dialog = v.ShowDialog(kit.Tr("Import a register map"), content, save)
+	im.dialog.OnClosed = im.stopTrying
 	save.OnTapped = im.save
+	im.followName()
 	im.read()
 }
 
-func (im *importer) choices() fyne.CanvasObject {
-	choice := func(label string, set func(string), choices ...kit.Choice) kit.Row {
-		selector := kit.SelectAt(0, kit.Labels(choices)...)
-		selector.OnChanged = func(string) {
-			set(choices[selector.SelectedIndex()].Value)
-			im.read()
-		}
-		return kit.Labelled(label, selector)
+// followName takes up the answers of the saved map that has the name. It reports whether that is another now.
+// They stay if the name changes again, so that a file can be saved under a second one.
+func (im *importer) followName() bool {
+	was := im.over
+	im.over = nil
+	saved, missing := im.PLC.Maps.Get(im.name.Text)
+	if missing != nil {
+		return was != nil
 	}
+	im.over, im.options.Base.Slave = &saved, saved.Slave
+	o, kept := &im.options, saved.Answers
+	o.Base.Answers = regmap.Answers{Columns: kept.Columns, Words: kept.Words, Sheet: kept.Sheet, Encoding: kept.Encoding}
+	o.Numbering, o.Table, o.Order = cmp.Or(o.Numbering, kept.Numbering), cmp.Or(o.Table, kept.Table), cmp.Or(o.Order, kept.Order)
+	return true
+}
+
+// selector chooses one answer.
+func selector[T ~string](im *importer, label string, answer *T, choices ...kit.Choice) kit.Row {
+	list := kit.SelectAt(0, kit.Labels(choices)...)
+	list.OnChanged = func(string) {
+		*answer = T(choices[list.SelectedIndex()].Value)
+		im.read()
+	}
+	im.selectors = append(im.selectors, func() {
+		list.Selected = choices[max(kit.IndexOf(choices, string(*answer)), 0)].Label
+		list.Refresh()
+	})
+	return kit.Labelled(label, list)
+}
+
+func (im *importer) form() fyne.CanvasObject {
 	o, asFile := &im.options, kit.Choice{Label: kit.Tr("as the file says")}
 	tableChoices := []kit.Choice{asFile}
 	for i, label := range tableLabels() {
@@ -138,7 +178,7 @@ func (im *importer) choices() fyne.CanvasObject {
 	im.worksheet = kit.NewSelect()
 	im.worksheet.PlaceHolder = "—"
 	im.worksheet.OnChanged = func(name string) {
-		o.Sheet, o.Columns = name, map[string]string{}
+		o.Sheet, o.Columns = name, nil
 		im.read()
 	}
 	brands := append([]string{o.Base.Brand}, slices.DeleteFunc(regmap.BrandNames(), func(name string) bool {
@@ -146,52 +186,23 @@ func (im *importer) choices() fyne.CanvasObject {
 	})...)
 	return container.NewGridWithColumns(3,
 		kit.Form(kit.Labelled(kit.Tr("Name"), im.name), kit.Labelled(kit.Tr("Slave"), im.slave),
-			choice(kit.Tr("Addresses as in"), func(name string) { o.Base.Brand = name }, kit.Choices(brands...)...)),
+			selector(im, kit.Tr("Addresses as in"), &o.Base.Brand, kit.Choices(brands...)...)),
 		kit.Form(
-			choice(kit.Tr("Numbering"), func(n string) { o.Numbering = regimport.Numbering(n) }, asFile,
-				kit.Choice{Label: kit.Tr("wire: the first is 0"), Value: string(regimport.Wire)},
-				kit.Choice{Label: kit.Tr("one-based: the first is 1"), Value: string(regimport.OneBased)},
-				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(regimport.Modicon)}),
-			choice(kit.Tr("Table"), func(table string) { o.Table = modbus.Table(table) }, tableChoices...),
-			choice(kit.Tr("Byte order"), func(order string) {
-				o.Order = modbus.Order(order)
-			}, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
-		kit.Form(choice(kit.Tr("Encoding"), func(name string) { o.Encoding = name }, kit.Choices(codec.FileEncodings...)...),
+			selector(im, kit.Tr("Numbering"), &o.Numbering, asFile,
+				kit.Choice{Label: kit.Tr("wire: the first is 0"), Value: string(regmap.Wire)},
+				kit.Choice{Label: kit.Tr("one-based: the first is 1"), Value: string(regmap.OneBased)},
+				kit.Choice{Label: kit.Tr("modicon: the first is 40001"), Value: string(regmap.Modicon)}),
+			selector(im, kit.Tr("Table"), &o.Table, tableChoices...),
+			selector(im, kit.Tr("Byte order"), &o.Order, append([]kit.Choice{asFile}, kit.Choices(modbus.Orders...)...)...)),
+		kit.Form(selector(im, kit.Tr("Encoding"), &o.Encoding, kit.Choices(codec.FileEncodings...)...),
 			kit.Labelled(kit.Tr("Worksheet"), im.worksheet)))
-}
-
-func (im *importer) columnCell(row, column int) termview.Cell {
-	switch c := im.result.Columns[row]; {
-	case column == 0:
-		return termview.Cell{Text: c.Heading}
-	case c.Meaning == "":
-		return termview.Cell{Text: kit.Tr("choose…"), Style: termview.Alert}
-	default:
-		return termview.Cell{Text: c.Meaning + " ▾", Style: termview.Link}
-	}
-}
-
-func (im *importer) chooseMeaning(column regimport.Column) {
-	buttons := container.NewGridWithColumns(5)
-	about := kit.Clipped(kit.Tr("Its first cell: %.60s", column.Sample))
-	var box *kit.Dialog
-	for _, meaning := range regimport.Meanings {
-		button := kit.NewButton(meaning, nil, func() {
-			box.Hide()
-			im.options.Columns[column.Heading] = meaning
-			im.read()
-		})
-		if meaning == column.Meaning {
-			button.Importance = widget.HighImportance
-		}
-		buttons.Add(button)
-	}
-	box = im.ShowDialog(kit.Tr("Read the column %.40q as", column.Heading), container.NewVBox(about, buttons), nil)
 }
 
 // read reads the file afresh with the choices that were made.
 func (im *importer) read() {
-	options, result := im.options.Clone(), regimport.Import{}
+	options, result := im.options, regimport.Import{}
+	options.Answers = options.Clone()
+	im.stopTrying()
 	im.readings++
 	im.fault = errors.New(kit.Tr("reading…"))
 	reading := im.readings
@@ -202,6 +213,7 @@ func (im *importer) read() {
 		if reading == im.readings {
 			im.result, im.fault = result, cmp.Or(err, result.Err())
 			im.showResult()
+			im.tryOnDevice()
 		}
 	})
 }
@@ -212,6 +224,10 @@ func (im *importer) wanted() (m regmap.Map, err error) {
 	m.Name = strings.TrimSpace(im.name.Text)
 	if strings.TrimSpace(im.slave.Text) != "" {
 		m.Slave, err = im.slaveID(im.slave.Text)
+	}
+	if im.over != nil {
+		m.Name = im.over.Name
+		m = m.Inheriting(*im.over, true)
 	}
 	if err != nil { // There is no request to show.
 		m.Rows, err = nil, fmt.Errorf("%s: %w", kit.Tr("Slave"), err)
@@ -230,8 +246,11 @@ func (im *importer) faultyRows() (count int) {
 
 func (im *importer) showResult() {
 	m, err := im.wanted()
-	im.lines = previewLines(im.result, m)
-	im.columns.Rows, im.preview.Rows = len(im.result.Columns), len(im.lines)
+	im.lines, im.choices = im.previewLines(m), im.listChoices()
+	im.columns.Rows, im.preview.Rows = len(im.choices), len(im.lines)
+	for _, show := range im.selectors {
+		show()
+	}
 	im.columnView.Update()
 	im.previewBox.Update()
 	im.slave.SetPlaceHolder(strconv.Itoa(cmp.Or(im.result.Map.Slave, im.options.Base.Slave)))
@@ -240,29 +259,13 @@ func (im *importer) showResult() {
 	kit.SetEnabled(im.worksheet, len(im.result.Sheets) > 1)
 	im.skip.SetText(kit.Tr("Leave out the rows that cannot be read (%d)", im.faultyRows()))
 	kit.SetEnabled(im.skip, im.faultyRows() > 0)
-	im.dialog.Say(kit.Tr("Rows: %d.", len(m.Rows))+" "+strings.Join(im.result.Notes, " "), err)
-}
-
-// previewLines lists the rows that cannot be read, then those of the map, and then titles and comments.
-func previewLines(result regimport.Import, m regmap.Map) (lines [][]termview.Cell) {
-	var harmless [][]termview.Cell
-	for _, skipped := range result.Skipped {
-		line := []termview.Cell{{Text: strconv.Itoa(skipped.Row)}, {Text: kit.Tr("left out")}, {Text: skipped.Reason}}
-		line[1].Style = termview.Faint
-		if skipped.Faulty {
-			line[1].Style = termview.Bad
-			lines = append(lines, line)
-		} else {
-			harmless = append(harmless, line)
-		}
+	summary := kit.Tr("Rows: %d.", len(m.Rows))
+	kit.SetButton(im.dialog.Main, kit.Tr("Import"), widget.HighImportance)
+	if im.over != nil {
+		summary += " " + kit.Tr("It replaces the map %s, with %d changes.", im.over.Name, len(im.over.ChangesTo(m)))
+		kit.SetButton(im.dialog.Main, kit.Tr("Replace"), widget.HighImportance)
 	}
-	points, _ := m.Points() // The import has checked them.
-	for i, p := range points {
-		request := modbus.Read(p.Slave.Or(m.Slave), p.Place.Table, p.Place.Address, p.Size())
-		text := fmt.Sprintf("% X  %s  %s", modbus.RTU.Encode(request.Message())[:6], p.Where(), p.Summary())
-		lines = append(lines, []termview.Cell{{Text: strconv.Itoa(result.Lines[i])}, {Text: p.Name}, {Text: text}})
-	}
-	return append(lines, harmless...)
+	im.dialog.Say(summary+" "+strings.Join(im.result.Notes, " "), err)
 }
 
 func (im *importer) save() {
@@ -270,8 +273,17 @@ func (im *importer) save() {
 	if err == nil && im.faultyRows() > 0 && !im.skip.Checked {
 		err = errors.New(kit.Tr("Some rows cannot be read. Change the choices, or tick the box to leave them out."))
 	}
-	if im.dialog.Refuses(cmp.Or(err, im.checkNewName(m.Name))) || im.dialog.Refuses(im.show(m)) {
+	if im.over == nil {
+		err = cmp.Or(err, im.checkNewName(m.Name))
+	}
+	isShown := slices.ContainsFunc(im.table().Uses(), func(use regmap.Use) bool {
+		return use.Map == m.Name && (use.Slave == m.Slave || strings.TrimSpace(im.slave.Text) == "")
+	})
+	if im.dialog.Refuses(err) || !isShown && im.dialog.Refuses(im.show(m)) {
 		return
+	}
+	if im.over != nil {
+		im.undo = append(im.undo, []regmap.Map{*im.over})
 	}
 	im.dialog.Hide()
 	im.store([]regmap.Map{m})

@@ -6,11 +6,15 @@ import (
 	"errors"
 	"io"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/bus/sunspec"
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/internal/snapshots"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/widget"
 )
 
@@ -45,7 +49,8 @@ func (v *view) mapMenu() (items []*fyne.MenuItem) {
 	return append(items, fyne.NewMenuItemSeparator(),
 		fyne.NewMenuItem(kit.Tr("New map"), func() { v.Report(v.showEmpty(v.freeSlave(1))) }),
 		kit.Submenu(kit.Tr("Add a saved map"), saved), kit.Submenu(kit.Tr("Add a PLC's first registers"), presets),
-		fyne.NewMenuItem(kit.Tr("Import…"), v.importMap), fyne.NewMenuItemSeparator(),
+		fyne.NewMenuItem(kit.Tr("Import…"), v.importMap),
+		kit.MenuItem(kit.Tr("Discover a SunSpec device…"), v.Status().State.Live(), v.discover), fyne.NewMenuItemSeparator(),
 		fyne.NewMenuItem(kit.Tr("Map settings…"), v.editMap), fyne.NewMenuItem(kit.Tr("Save as…"), v.saveMapAs),
 		kit.MenuItem(kit.Tr("Export CSV…"), len(current.Rows) > 0, v.exportMap), fyne.NewMenuItemSeparator(),
 		kit.MenuItem(kit.Tr("Take this map off the table"), len(shown) > 1 || len(current.Rows) > 0, v.hideMap),
@@ -163,4 +168,66 @@ func (v *view) deleteMap() {
 		v.undo = nil
 		v.Do(kit.SettingsLane, func(ctx context.Context) error { return v.PLC.Maps.Delete(ctx, name) })
 	})
+}
+
+// discover makes the map of a device that describes itself.
+func (v *view) discover() {
+	var device sunspec.Device
+	s, slave := newSearch(v), kit.NewEntry(strconv.Itoa(v.slaveInView()), "")
+	s.show(kit.Tr("Discover a SunSpec device"), container.NewVBox(), kit.Labelled(kit.Tr("Slave"), slave))
+	s.dialog.Say(kit.Tr("It only reads. The rows are read-only until you edit them."), nil)
+	s.dialog.Focus(slave)
+	s.prepare = func() (func(context.Context) error, error) {
+		id, err := v.slaveID(slave.Text)
+		target := v.Target()
+		device = sunspec.Device{}
+		return func(ctx context.Context) (err error) {
+			device, err = sunspec.Discover(ctx, v.PLC, v.Engineer, target, id)
+			return err
+		}, err
+	}
+	s.outcome = func() string {
+		if device.Map.Rows == nil {
+			return ""
+		}
+		m := v.adoptDiscovered(device.Map)
+		text := kit.Tr("%s has %d rows.", m.Name, len(m.Rows))
+		for _, note := range device.Notes {
+			text += " " + kit.Sentence(note) + "."
+		}
+		s.progress.Set(1)
+		if device.Notes == nil {
+			s.dialog.Hide()
+			v.Inform(text)
+		}
+		return text
+	}
+}
+
+// adoptDiscovered uses a saved map that has the same name and rows, since the user may have edited that.
+func (v *view) adoptDiscovered(m regmap.Map) regmap.Map {
+	saved, missing := v.PLC.Maps.Get(m.Name)
+	samePlace := func(a, b regmap.Row) bool { return a.Address == b.Address && a.Format == b.Format }
+	if missing == nil && slices.EqualFunc(saved.Rows, m.Rows, samePlace) {
+		saved.Slave = m.Slave
+		m = saved
+	} else {
+		m.Name = v.PLC.Maps.FreeName(m.Name)
+		v.store([]regmap.Map{m})
+	}
+	v.Report(v.show(m))
+	if !v.table().Activity().Polling {
+		v.readOnce()
+	}
+	return m
+}
+
+func (v *view) backupMenu() []*fyne.MenuItem {
+	m := v.currentMap()
+	return []*fyne.MenuItem{
+		kit.MenuItem(kit.Tr("Save the values of slave %d…", m.Slave), v.Status().State.Live() && len(m.Rows) > 0, func() {
+			snapshots.AskSave(v.Scope, m)
+		}),
+		kit.MenuItem(kit.Tr("Compare and restore…"), v.Snapshots.Names() != nil, func() { snapshots.Compare(v.Scope, m) }),
+	}
 }

@@ -3,6 +3,7 @@ package registers
 import (
 	"cmp"
 	"context"
+	"serialdeck/core/bus/diagnose"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
@@ -10,6 +11,7 @@ import (
 	"serialdeck/gui/termview"
 	"slices"
 	"strconv"
+	"strings"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -46,6 +48,7 @@ type scanForm struct {
 	from, to        *kit.Entry
 	bauds, parities checkRow
 	found           []poll.Found
+	findings        []diagnose.Finding
 	results         termview.Table
 	surface         *termview.View
 }
@@ -72,7 +75,10 @@ func (v *view) scan() {
 	}
 	f.show(kit.Tr("Scan for Modbus slaves"), f.surface, rows...)
 	f.dialog.Say(kit.Tr("A scan only reads. The port's settings are restored afterwards."), nil)
-	f.prepare, f.outcome = f.request, func() string { return kit.Tr("Slaves found: %d", len(f.found)) }
+	f.prepare, f.outcome = f.request, func() string {
+		findings := strings.ReplaceAll(describeFindings(f.findings), "\n\n", " ")
+		return strings.TrimSpace(kit.Tr("Slaves found: %d", len(f.found)) + "\n" + findings)
+	}
 	f.showFound(v.found)
 }
 
@@ -108,7 +114,8 @@ func (f *scanForm) request() (func(context.Context) error, error) {
 	}
 	target := v.Target()
 	return func(ctx context.Context) error {
-		_, err := v.PLC.Scan(ctx, v.Engineer, target, request)
+		_, findings, err := v.PLC.Scan(ctx, v.Engineer, target, request)
+		v.OnUI(func() { f.findings = findings })
 		return err
 	}, cmp.Or(badFrom, badTo)
 }

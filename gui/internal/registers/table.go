@@ -8,11 +8,11 @@ import (
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/internal/plot"
 	"serialdeck/gui/termview"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -28,7 +28,9 @@ const (
 	valueColumn
 	unitColumn
 	trendColumn
+	plotColumn
 	stateColumn
+	descriptionColumn
 )
 
 const trendWidth = 24
@@ -46,9 +48,15 @@ type rowTable struct {
 
 	maps []regmap.Map
 	all  []poll.Live
-	// order holds the places in all of the rows that are listed. It changes only when the maps, the search or the
-	// sorting do, so that a row never moves away under the pointer.
-	order []int
+	// order holds the lines that are listed. It changes only when the maps, the search or the sorting do,
+	// so that a row never moves away under the pointer.
+	order []line
+}
+
+// line is a row, by its place in all, or the heading of that row's device.
+type line struct {
+	place     int
+	isHeading bool
 }
 
 func newRowTable(v *view) *rowTable {
@@ -59,9 +67,13 @@ func newRowTable(v *view) *rowTable {
 		OnOpen: func(int) { v.Action(t.editChosen)() },
 	}
 	t.OnCell = func(row, column int) {
-		if column == valueColumn {
-			place := t.order[row] // A new slave id moves no row in all.
-			v.Action(func() { v.writeValue(t.all[place]) })()
+		switch clicked := t.order[row]; { // A new slave id moves no row in all.
+		case clicked.isHeading:
+			t.toggleDevice(t.all[clicked.place].SlaveID)
+		case column == valueColumn:
+			v.Action(func() { v.writeValue(t.all[clicked.place]) })()
+		case (column == plotColumn || column == trendColumn) && t.all[clicked.place].Type != modbus.String:
+			v.Action(func() { plot.ShowRows(v.Scope, t.all[clicked.place:][:1]) })()
 		}
 	}
 	t.OnSelected = func() {
@@ -105,7 +117,7 @@ func (t *rowTable) bar() fyne.CanvasObject {
 	})
 	add := t.Button(kit.Tr("Add row"), theme.ContentAddIcon(), t.addRow)
 	left := container.NewHBox(maps, widget.NewLabel(kit.Tr("Slave")), kit.AtLeast(52, slave), add,
-		t.Menu(kit.Tr("Rows"), t.rowMenu))
+		t.Menu(kit.Tr("Rows"), t.rowMenu), t.Menu(kit.Tr("Backup"), t.backupMenu))
 	return kit.Stretch(left, t.searchEntry, nil)
 }
 
@@ -119,19 +131,30 @@ func (v *view) slaveID(text string) (int, error) {
 }
 
 func (t *rowTable) columns() []termview.Column {
-	addressWidth := 12
+	addressWidth, widestValue, hasDescriptions := 12, 20, false
 	for i := range t.all { // An address that is cut short would read as another.
-		addressWidth = max(addressWidth, len(placeText(t.all[i].Point)))
+		row := &t.all[i]
+		addressWidth = max(addressWidth, min(len(t.addressText(row)), 32))
+		hasDescriptions = hasDescriptions || row.Description != ""
+		if row.Flags != "" || row.Radix == regmap.Binary || row.Type == modbus.String {
+			widestValue = 36
+		}
 	}
 	columns := []termview.Column{
 		{Title: kit.Tr("Name"), Width: 14, Grow: 2, Widest: 36},
 		{Title: kit.Tr("Slave"), Width: 7, Right: true},
 		{Title: kit.Tr("Address"), Width: addressWidth},
-		{Title: kit.Tr("Value"), Width: 12, Grow: 1, Widest: 20, Right: true},
+		{Title: kit.Tr("Value"), Width: 13, Grow: 1, Widest: widestValue, Right: true},
 		{Title: kit.Tr("Unit"), Width: 6},
 		{Title: kit.Tr("Trend"), Width: trendWidth, Optional: true},
+		{Width: 4},
 		{Title: kit.Tr("State"), Width: 12, Grow: 2},
 	}
+	if hasDescriptions {
+		columns[trendColumn].Width = trendWidth / 2
+		columns = append(columns, termview.Column{Title: kit.Tr("Description"), Width: 12, Grow: 3, Optional: true})
+	}
+	t.sorting.column = min(t.sorting.column, len(columns)-1)
 	columns[t.sorting.column].Title += map[int]string{1: " ↑", -1: " ↓"}[t.sorting.direction]
 	return columns
 }
@@ -148,19 +171,20 @@ func (t *rowTable) follow() {
 }
 
 func (t *rowTable) arrange() {
-	t.order = t.order[:0]
+	var places []int
 	words := strings.Fields(strings.ToLower(t.search))
 	for i := range t.all {
 		row := &t.all[i]
 		text := strings.ToLower(fmt.Sprint(row.Name, " ", row.Address, " ", row.Where(), " ", row.Unit, " ",
-			t.maps[row.Map].Name))
+			t.maps[row.Map].Name, " ", row.VendorAddress, " ", row.Description))
 		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
-			t.order = append(t.order, i)
+			places = append(places, i)
 		}
 	}
-	slices.SortStableFunc(t.order, func(a, b int) int {
+	slices.SortStableFunc(places, func(a, b int) int {
 		return t.sorting.direction * compare(&t.all[a], &t.all[b], t.sorting.column)
 	})
+	t.order = t.underHeadings(places)
 	t.Rows, t.Columns = len(t.order), t.columns()
 	t.Select()
 	t.Empty = kit.Tr("There are no rows yet.\nFind the slaves under Bus, import a vendor's table under Map, " +
@@ -170,16 +194,57 @@ func (t *rowTable) arrange() {
 	}
 }
 
+// underHeadings groups the rows by device, if there are several and the user has not sorted them.
+func (t *rowTable) underHeadings(places []int) (lines []line) {
+	var slaves []int
+	bySlave := map[int][]line{}
+	for _, place := range places {
+		slave := t.all[place].SlaveID
+		if bySlave[slave] == nil {
+			slaves = append(slaves, slave)
+		}
+		bySlave[slave], lines = append(bySlave[slave], line{place: place}), append(lines, line{place: place})
+	}
+	if len(slaves) < 2 || t.sorting.direction != 0 {
+		return lines
+	}
+	lines = nil
+	for _, slave := range slaves {
+		lines = append(lines, line{bySlave[slave][0].place, true})
+		if !t.isFolded(slave) {
+			lines = append(lines, bySlave[slave]...)
+		}
+	}
+	return lines
+}
+
+// isFolded is false during a search, which must show all that it finds.
+func (t *rowTable) isFolded(slave int) bool {
+	return t.search == "" && slices.Contains(t.folded, slave)
+}
+
+func (t *rowTable) toggleDevice(slave int) {
+	if i := slices.Index(t.folded, slave); i >= 0 {
+		t.folded = slices.Delete(t.folded, i, i+1)
+	} else {
+		t.folded = append(t.folded, slave)
+	}
+	t.arrange()
+	t.Refresh()
+}
+
 func compare(a, b *poll.Live, column int) int {
 	switch column {
 	case slaveColumn:
 		return a.SlaveID - b.SlaveID
 	case addressColumn:
 		return cmp.Or(cmp.Compare(a.Place.Table, b.Place.Table), a.Place.Address-b.Place.Address, a.FirstBit-b.FirstBit)
-	case valueColumn, trendColumn:
+	case valueColumn, trendColumn, plotColumn:
 		return cmp.Compare(number(a), number(b))
 	case unitColumn:
 		return cmp.Compare(a.Unit, b.Unit)
+	case descriptionColumn:
+		return cmp.Compare(a.Description, b.Description)
 	case stateColumn:
 		return cmp.Compare(stateCell(a).Text, stateCell(b).Text)
 	}
@@ -190,8 +255,7 @@ func number(row *poll.Live) float64 {
 	if row.Words == nil {
 		return math.NaN()
 	}
-	_, value := row.Decode(row.Words)
-	return value
+	return row.Number(row.Words)
 }
 
 // sortBy goes from rising to falling to the maps' own order.
@@ -207,7 +271,9 @@ func (t *rowTable) sortBy(column int) {
 
 func (t *rowTable) chosen() (rows []poll.Live) {
 	for _, row := range t.Selection() {
-		rows = append(rows, t.all[t.order[row]])
+		if chosen := t.order[row]; !chosen.isHeading {
+			rows = append(rows, t.all[chosen.place])
+		}
 	}
 	return rows
 }
@@ -215,8 +281,8 @@ func (t *rowTable) chosen() (rows []poll.Live) {
 // choose selects rows of one map by their places in it.
 func (t *rowTable) choose(mapPlace int, indexes ...int) {
 	var rows []int
-	for row, place := range t.order {
-		if live := &t.all[place]; live.Map == mapPlace && slices.Contains(indexes, live.Index) {
+	for row, each := range t.order {
+		if live := &t.all[each.place]; !each.isHeading && live.Map == mapPlace && slices.Contains(indexes, live.Index) {
 			rows = append(rows, row)
 		}
 	}
@@ -229,86 +295,4 @@ func (t *rowTable) typedKey(e *fyne.KeyEvent) bool {
 		t.Action(t.removeChosen)()
 	}
 	return e.Name == fyne.KeyDelete
-}
-
-func (t *rowTable) cell(row, column int) termview.Cell {
-	live := &t.all[t.order[row]]
-	switch column {
-	case slaveColumn:
-		return termview.Cell{Text: strconv.Itoa(live.SlaveID)}
-	case addressColumn:
-		if t.maps[live.Map].Brand != regmap.NewMap().Brand && live.Address != live.Place.String() {
-			return termview.Cell{Text: live.Address + " " + live.Where(), Style: termview.Faint}
-		}
-		return termview.Cell{Text: live.Where(), Style: termview.Faint}
-	case valueColumn:
-		return valueCell(live)
-	case unitColumn:
-		return termview.Cell{Text: live.Unit}
-	case trendColumn:
-		return termview.Cell{Text: termview.Spark(live.Recent(trendWidth)), Style: termview.Faint}
-	case stateColumn:
-		return stateCell(live)
-	}
-	return termview.Cell{Text: live.Name}
-}
-
-// valueText writes a value for people: a bit with no named states is on or off.
-func valueText(p regmap.Point, words []uint16) string {
-	text := p.Value(words)
-	switch {
-	case p.IsFlag() && text == "1":
-		return kit.Tr("on")
-	case p.IsFlag() && text == "0":
-		return kit.Tr("off")
-	}
-	return text
-}
-
-// valueCell never lets an old or failed value pass for a current one: it is in brackets, or gone.
-func valueCell(live *poll.Live) termview.Cell {
-	cell := termview.Cell{Text: "—"}
-	if live.Writable() {
-		cell.Style = termview.Link
-	}
-	switch {
-	case live.Err != nil:
-		return termview.Cell{Text: kit.Tr("failed"), Style: termview.Bad}
-	case live.Current:
-		cell.Text = valueText(live.Point, live.Words)
-	case live.Words != nil:
-		return termview.Cell{Text: "(" + valueText(live.Point, live.Words) + ")", Style: termview.Faint}
-	}
-	return cell
-}
-
-func stateCell(live *poll.Live) termview.Cell {
-	switch {
-	case live.Err != nil:
-		return termview.Cell{Text: kit.Sentence(live.Err), Style: termview.Bad}
-	case live.Words == nil:
-		return termview.Cell{Text: kit.Tr("not read"), Style: termview.Faint}
-	case !live.Current:
-		return termview.Cell{Text: kit.Tr("stale, %s", ageText(live.At)), Style: termview.Faint}
-	case live.Alarm(live.Words) == "low":
-		return termview.Cell{Text: kit.Tr("▼ low alarm"), Style: termview.Alert}
-	case live.Alarm(live.Words) == "high":
-		return termview.Cell{Text: kit.Tr("▲ high alarm"), Style: termview.Alert}
-	case live.Written:
-		return termview.Cell{Text: kit.Tr("written %s", ageText(live.At))}
-	}
-	return termview.Cell{Text: ageText(live.At), Style: termview.Good}
-}
-
-func ageText(at time.Time) string {
-	switch age := time.Since(at); {
-	case age < 2*time.Second:
-		return kit.Tr("now")
-	case age < time.Minute:
-		return kit.Tr("%d s ago", int(age.Seconds()))
-	case age < time.Hour:
-		return kit.Tr("%d min ago", int(age.Minutes()))
-	default:
-		return kit.Tr("%d h ago", int(age.Hours()))
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"time"
@@ -36,6 +37,8 @@ type memory struct {
 	current int
 	search  string
 	sorting sorting
+	// folded holds the slaves whose rows are out of sight.
+	folded []int
 	// undo holds, for each edit, the maps that it changed as they were before.
 	undo     [][]regmap.Map
 	explored exploration
@@ -79,7 +82,13 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		v.Window.Canvas().Focus(v.rows.searchEntry)
 	})
 	s.Offer(kit.Save, v.exportMap)
-	top := kit.Stretch(container.NewHBox(v.modeBar(), v.pollBar()), note, s.Menu(kit.Tr("Bus"), v.busMenu))
+	why := kit.QuietButton(kit.Tr("Why no answer?"), nil, v.showFindings)
+	s.Mirror(func() {
+		isSilent := func(row poll.Live) bool { return modbus.Unanswered(row.Err) }
+		kit.SetVisible(why, slices.ContainsFunc(v.rows.all, isSilent) && !v.exploring)
+	})
+	top := kit.Stretch(container.NewHBox(v.modeBar(), v.pollBar()), note,
+		container.NewHBox(why, s.Menu(kit.Tr("Bus"), v.busMenu)))
 	return container.NewBorder(top, nil, nil, nil, container.NewStack(v.rows.box, v.grid.box))
 }
 

@@ -25,6 +25,8 @@ type writer struct {
 	point  regmap.Point
 	slave  int
 	target session.Target
+	// held is what the row was read as when the dialog opened.
+	held []uint16
 
 	dialog *kit.Dialog
 	write  *kit.Button
@@ -47,6 +49,9 @@ func statesOf(point regmap.Point) (states []kit.Choice) {
 }
 
 func withUnit(point regmap.Point, words []uint16) string {
+	if !point.IsAvailable(words) {
+		return valueText(point, words)
+	}
 	return strings.TrimSpace(valueText(point, words) + " " + point.Unit)
 }
 
@@ -89,6 +94,10 @@ func (w *writer) show() {
 			return
 		}
 		old.SetText(withUnit(w.point, words))
+		w.held = words
+		if w.value.Text != "" && !w.value.Disabled() { // Its scale may have been missing so far.
+			w.preview("")
+		}
 		if now, _ := w.point.Decode(words); w.point.IsFlag() && w.state.Selected == "" {
 			w.notBefore = opened.Add(doubleClick)
 			w.state.SetSelectedIndex(1 - max(kit.IndexOf(w.states, now), 0))
@@ -104,7 +113,7 @@ func (w *writer) request() (modbus.Request, error) {
 	if w.point.Type != modbus.String {
 		text = decimalComma.ReplaceAllString(text, "$1.$2")
 	}
-	return w.point.WriteRequest(w.slave, text)
+	return w.point.RequestFor(w.slave, text, w.held)
 }
 
 func (w *writer) preview(string) {
@@ -115,9 +124,9 @@ func (w *writer) preview(string) {
 		w.dialog.Say("", errors.New(strings.TrimPrefix(err.Error(), "nothing was written: ")))
 	case request.Mask != nil:
 		w.dialog.Say(kit.Tr("%s will be written. The register is read first, and its other bits are kept.",
-			withUnit(w.point, request.Values)), nil)
+			withUnit(w.point, w.point.WordsIn(&request))), nil)
 	default:
-		w.dialog.Say(kit.Tr("%s will be sent as %04X.", withUnit(w.point, request.Values), request.Values), nil)
+		w.dialog.Say(kit.Tr("%s will be sent as %04X.", withUnit(w.point, w.point.WordsIn(&request)), request.Values), nil)
 	}
 }
 
@@ -145,7 +154,7 @@ func (w *writer) send() {
 			w.Report(err) // The dialog may be closed by now.
 			return
 		}
-		w.dialog.Say(writeOutcome(w.point, request.Values, after, readErr))
+		w.dialog.Say(writeOutcome(w.point, w.point.WordsIn(&request), after, readErr))
 	})
 }
 

@@ -177,7 +177,7 @@ func (p Param) decodeList(raw json.RawMessage, field reflect.Value) error {
 	return nil
 }
 
-// decodeNamed takes an object, or an object inside a string, into a map[string]string.
+// decodeNamed takes an object, or an object inside a string, into a map of texts, or of such maps.
 func (p Param) decodeNamed(raw json.RawMessage, field reflect.Value) error {
 	const longest = 256 << 10
 	if inner, isScalar := codec.Scalar(raw); isScalar {
@@ -187,15 +187,22 @@ func (p Param) decodeNamed(raw json.RawMessage, field reflect.Value) error {
 	if len(raw) > longest || json.Unmarshal(raw, &members) != nil || len(members) > p.mostItems {
 		return fmt.Errorf("must be %s, with %d members at most, not %.40s", p.Valid(), p.mostItems, raw)
 	}
-	texts := map[string]string{}
+	field.Set(reflect.MakeMap(field.Type()))
 	for name, member := range members {
-		text, ok := codec.Scalar(member)
-		if !ok {
+		value := reflect.New(field.Type().Elem()).Elem()
+		text, isScalar := codec.Scalar(member)
+		switch {
+		case value.Kind() == reflect.Map:
+			if err := p.decodeNamed(member, value); err != nil {
+				return fmt.Errorf("has %.40q, which %w", name, err)
+			}
+		case !isScalar:
 			return fmt.Errorf("must be %s, and %.40q is %.40s", p.Valid(), name, member)
+		default:
+			value.SetString(text)
 		}
-		texts[name] = text
+		field.SetMapIndex(reflect.ValueOf(name), value)
 	}
-	field.Set(reflect.ValueOf(texts))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"serialdeck/core/bus/diagnose"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
@@ -44,7 +45,7 @@ func (a registerArgs) format(kind modbus.Type) (modbus.Format, error) {
 
 type modbusReadArgs struct {
 	registerArgs
-	Type     modbus.Type `arg:"type" default:"u16" choices:"u16,i16,u32,i32,f32,u64,i64,f64,string,bcd"`
+	Type     modbus.Type `arg:"type" default:"u16" choices:"u16,i16,u32,i32,f32,u64,i64,f64,string,bcd,i8,sm16,sm32,time"`
 	Quantity *int        `arg:"quantity" default:"1" range:"1,125" help:"Registers or bits; by default one value of type."`
 	Scale    float64     `arg:"scale" default:"1" help:"Gives value × scale + offset."`
 	Offset   float64     `arg:"offset" default:"0"`
@@ -228,13 +229,25 @@ func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {
 	if missing != nil {
 		return nil, missing
 	}
-	found, err := c.PLC.Scan(ctx, c.client, target, poll.ScanRequest{
+	found, findings, err := c.PLC.Scan(ctx, c.client, target, poll.ScanRequest{
 		From: a.From, To: a.To, BaudRates: a.BaudRates, Parities: a.Parities,
 		Progress: func(done, total int, found []poll.Found) {
 			c.progress(ctx, float64(done), float64(total), fmt.Sprintf("%d found", len(found)))
 		},
 	})
+	const mostFindings = 8
+	reports := []findingReport{}
+	for _, f := range findings[:min(len(findings), mostFindings)] {
+		reports = append(reports, findingReport{f.Kind, f.Detail.Error(), f.Advice.Error()})
+	}
 	return fields(struct {
-		Found []poll.Found `json:"found"`
-	}{found}), err
+		Found    []poll.Found    `json:"found"`
+		Findings []findingReport `json:"findings"`
+	}{found, reports}), err
+}
+
+type findingReport struct {
+	Kind   diagnose.Kind `json:"kind"`
+	Detail string        `json:"detail"`
+	Advice string        `json:"advice"`
 }

@@ -25,6 +25,8 @@ type plcArgs struct {
 type plcReadArgs struct {
 	plcArgs
 	Devices []string `arg:"devices" help:"Addresses such as D100 or Y10, or names of rows in the map or the window."`
+	Since   string   `arg:"since" range:"0,64" help:"Reads nothing: gives min, max and mean from history."`
+	Until   string   `arg:"until" range:"0,64"`
 }
 
 type plcWriteArgs struct {
@@ -158,12 +160,16 @@ type plcValue struct {
 	Table  modbus.Table `json:"table,omitempty"`
 	Slave  int          `json:"slave"`
 	// State is the value's name, and Alarm says that it is too low or too high.
-	State string `json:"state,omitempty"`
-	Alarm string `json:"alarm,omitempty"`
-	Error string `json:"error,omitempty"`
+	State       string `json:"state,omitempty"`
+	Alarm       string `json:"alarm,omitempty"`
+	Description string `json:"description,omitempty"`
+	Error       string `json:"error,omitempty"`
 }
 
 func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
+	if times := (timeArgs{a.Since, a.Until}); times.isGiven() {
+		return plcReadPast(ctx, c, a, times)
+	}
 	target, missing := c.client.Resolve(ctx, a.Port)
 	m, err := c.chooseMap(a.plcArgs, target.Port, a.Devices)
 	if err != nil {
@@ -178,7 +184,7 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 		return nil, err
 	}
 	if !slices.ContainsFunc(readings, func(r poll.Reading) bool { return r.Err == nil }) {
-		return nil, readings[0].Err
+		return nil, c.PLC.Explain(target.Port, points[0].Slave.Or(m.Slave), readings[0].Err)
 	}
 	rows, values := make([]plcValue, len(points)), map[string]json.RawMessage{}
 	for i, p := range points {
@@ -187,14 +193,18 @@ func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
 			rows[i].Error = readings[i].Err.Error()
 			continue
 		}
-		value, number := p.Decode(readings[i].Words)
-		values[p.Name] = scriptValue(value)
+		words := readings[i].Words
+		rows[i].State, rows[i].Alarm, rows[i].Description = p.Named(words), p.Alarm(words), shorten(p.Description, 60)
+		rows[i].Type, rows[i].Unit, rows[i].Device, rows[i].Table = p.Type, &p.Unit, p.Address, p.Place.Table
+		if !p.IsAvailable(words) {
+			values[p.Name] = json.RawMessage("null")
+			continue
+		}
+		value, _ := p.Decode(words)
+		rows[i].Value, values[p.Name] = new(p.Digits(words)), scriptValue(value)
 		if p.Type == modbus.String {
 			values[p.Name] = jsontext.Compact(value)
 		}
-		rows[i].State, rows[i].Alarm = p.StateOf(number), p.Alarm(readings[i].Words)
-		rows[i].Type, rows[i].Value, rows[i].Unit, rows[i].Device, rows[i].Table = p.Type, &value, &p.Unit, p.Address,
-			p.Place.Table
 	}
 	c.giveScript(struct {
 		Values map[string]json.RawMessage `json:"values"`
@@ -239,13 +249,22 @@ func plcWrite(ctx context.Context, c *call, a plcWriteArgs) (*result, error) {
 	if err != nil {
 		return nil, badArgument("device", err)
 	}
-	request, err := point.WriteRequest(m.Slave, string(a.Value))
+	var held []uint16
+	if point.HasPower() && point.Writable() {
+		if err := cmp.Or(a.checkSlaves(point), missing, c.checkBus(a.plcArgs, target, m)); err != nil {
+			return nil, err
+		}
+		if held, err = c.PLC.ReadOne(ctx, c.client, target, m.Slave, point); err != nil {
+			return nil, fmt.Errorf("nothing was written, since the scale could not be read: %w", err)
+		}
+	}
+	request, err := point.RequestFor(m.Slave, string(a.Value), held)
 	if err := cmp.Or(a.checkSlaves(point), badArgument("value", err), missing,
 		c.checkBus(a.plcArgs, target, m)); err != nil {
 		return nil, err
 	}
 	_, err = c.PLC.DoWith(ctx, c.client, target, request, m)
-	report := fmt.Sprintf("Wrote %s to %s %s 0x%04X (slave %d)", point.Show(request.Values), m.Brand,
+	report := fmt.Sprintf("Wrote %s to %s %s 0x%04X (slave %d)", point.Show(point.WordsIn(&request)), m.Brand,
 		point.Place.Table.Noun(1), point.Place.Address, request.Slave)
 	if a.Device != "" {
 		report += "\nDevice: " + point.Name

@@ -198,6 +198,8 @@ type portReport struct {
 	HistoryFault string `json:"history_fault,omitempty"`
 	// Modbus has the counters of each slave that has been asked.
 	Modbus []poll.Counters `json:"modbus,omitempty"`
+	// Alarms are the latest that the engineer has not acknowledged.
+	Alarms []alarmReport `json:"alarms,omitempty"`
 }
 
 func (c *call) report(p *session.Port) portReport {
@@ -239,7 +241,7 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 		if r.State == session.Closed {
 			continue
 		}
-		r.Modbus = c.PLC.Counters(p)
+		r.Modbus, r.Alarms = c.PLC.Counters(p), reportAlarms(c.PLC.Alarms(p))
 		status.Ports = append(status.Ports, r)
 		if r.Active {
 			status.ActivePort = &r.Name

@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
 )
@@ -179,7 +180,7 @@ func reportSimulator(sim *simulator.Simulator, a serveArgs, slave int) (*result,
 		}
 		text, number := value.Decode(value.Words)
 		report.Values[name] = json.RawMessage(text)
-		if math.IsNaN(number) || math.IsInf(number, 0) {
+		if math.IsNaN(number) || math.IsInf(number, 0) || value.Type == modbus.Time {
 			report.Values[name] = jsontext.Compact(text)
 		}
 	}

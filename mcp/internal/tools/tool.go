@@ -63,7 +63,7 @@ func All() []Tool {
 		[]Tool{historyTool(), screenTool()},
 		fileTools(), jobTools(), portTools(), dataTools(), configTools(), infoTools(),
 		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(),
-		[]Tool{bootsTool()}, scriptTools())
+		[]Tool{bootsTool(), snapshotTool(), reportTool()}, scriptTools())
 }
 
 // call is what a handler works with.

@@ -25,21 +25,21 @@ var tableWords = []struct {
 func parseTable(cell string) modbus.Table {
 	name, _, _ := strings.Cut(cell, "(")
 	for _, words := range tableWords {
-		if words.pattern.MatchString(wordOf(name)) {
+		if words.pattern.MatchString(strings.TrimPrefix(wordOf(name), "modbus")) {
 			return words.table
 		}
 	}
 	return ""
 }
 
-var tableInTitle = regexp.MustCompile(`(?i)discrete inputs?|\bcoils\b|input (registers?|status)|holding|` +
+var tableInTitle = regexp.MustCompile(`(?i)discrete inputs?|\bcoils\b|input (registers?|registry|status)|holding|` +
 	`[输保][入持]寄存器|线圈|离散量?输入`)
 
 // tableOfTitle returns the table that a section's title names, if it names just one.
 func tableOfTitle(title string) modbus.Table {
 	var named []modbus.Table
 	for _, words := range tableInTitle.FindAllString(title, -1) {
-		named = append(named, parseTable(words))
+		named = append(named, parseTable(strings.Replace(words, "registry", "registers", 1)))
 	}
 	named = slices.Compact(named)
 	if len(named) == 1 {
@@ -98,7 +98,11 @@ var typeWords = []struct {
 	{"f64", whole(`f64|float64|64bitfloat|double|lreal|fp64`)},
 	{"f32", whole(`f32|float|float32|32bitfloat|floatingpoint|real|single|fp32|ieee754(float)?|浮点(数|型)?`)},
 	{"u16", whole(`uint|word|uword|ushort|unsigned(short|int|integer)?|u8|uint8|enum|bitfield|bitmap|bitmask`)},
-	{"i16", whole(`int|integer|s8|i8|int8|sint8|sword|short|signed(short|int|integer)?|sunssf`)},
+	{modbus.I8, whole(`s8|i8|int8|sint8`)},
+	{modbus.SM16, whole(`sm16`)},
+	{modbus.SM32, whole(`sm32`)},
+	{modbus.Time, whole(`time`)},
+	{"i16", whole(`int|integer|sword|short|signed(short|int|integer)?|sunssf`)},
 	{"u32", whole(`dword|udword|udint|ulong|unsignedlong`)},
 	{"i32", whole(`dint|sdword|long|signedlong`)},
 	{"u64", whole(`qword|uqword|ulint`)},
@@ -153,5 +157,12 @@ var accessWords = map[string]bool{
 // scaledUnit matches 0.1V and x10 W, but not 1/min.
 var scaledUnit = regexp.MustCompile(`^[x×*]? ?(1/10+|\d+(?:[.,]\d+)?) ?([\pL%°℃Ω].*)$`)
 
-// doubtfulUnit matches V/10 and V*10, which vendors use in both senses.
-var doubtfulUnit = regexp.MustCompile(`^[\pL%°℃]+ ?[*x×/] ?(?:10+|0[.,]0*1)$`)
+// doubtfulUnit matches V/10 and V*10, which vendors use in both senses, and anything else that begins as a scale does.
+var doubtfulUnit = regexp.MustCompile(`^[\pL%°℃]+ ?[*x×/] ?(?:10+|0[.,]0*1)$|^[x×*/÷]? ?[\d.]|\(.*\b(0[.,]0*1|10+)\b.*\)`)
+
+// rateUnit matches 1/min.
+var rateUnit = regexp.MustCompile(`^1/\pL+$`)
+
+func isDoubtfulUnit(cell string) bool {
+	return doubtfulUnit.MatchString(cell) && !scaledUnit.MatchString(cell) && !rateUnit.MatchString(cell)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/sheet"
@@ -98,7 +99,7 @@ func (im *importer) settleAddresses() {
 		}
 	}
 	if len(rivals) == 0 {
-		im.ask("no column holds the addresses; choose address for one")
+		im.ask(coded.Errorf("ask_addresses", "no column holds the addresses; choose address for one"))
 		return
 	}
 	rivals = slices.SortedStableFunc(slices.Values(rivals), func(a, b *Column) int {
@@ -109,13 +110,14 @@ func (im *importer) settleAddresses() {
 		if main.chosen && !other.chosen || im.confirms(main, other) {
 			other.Meaning = ignore
 		} else {
-			im.ask("the columns %q and %q both mean address, and differ; choose ignore, or slave, for one", main.Heading,
-				other.Heading)
+			im.askAbout(other, "", coded.Errorf("ask_two_addresses",
+				"the columns %q and %q both mean address, and differ; choose ignore, or slave, for one", main.Heading, other.Heading))
 		}
 	}
 	im.settleOffset(main)
 	if !main.chosen && main.Meaning != hexAddress && slices.ContainsFunc(im.cells(main), plainHex.MatchString) {
-		im.ask("the column %q may be in hex; choose address_hex or address for it", main.Heading)
+		text := coded.Errorf("ask_hex", "the column %q may be in hex; choose address_hex or address for it", main.Heading)
+		im.Questions = append(im.Questions, Question{Text: text, Column: main.Heading})
 	}
 	if im.Import.Numbering == "" {
 		im.judgeNumbering(main)
@@ -135,8 +137,8 @@ func (im *importer) rank(c *Column) (highest int) {
 }
 
 // agreement counts, for each numbering of main, the rows in which other then holds the wire address.
-func (im *importer) agreement(main, other *Column) (agree map[Numbering]int, rows int) {
-	agree = map[Numbering]int{}
+func (im *importer) agreement(main, other *Column) (agree map[regmap.Numbering]int, rows int) {
+	agree = map[regmap.Numbering]int{}
 	for _, line := range im.body {
 		n, isNumber := main.numberIn(line)
 		wire, isWire := other.numberIn(line)
@@ -146,11 +148,11 @@ func (im *importer) agreement(main, other *Column) (agree map[Numbering]int, row
 		rows++
 		switch place, isModicon := n.asModicon(); {
 		case n.value == wire.value:
-			agree[Wire]++
+			agree[regmap.Wire]++
 		case n.value == wire.value+1:
-			agree[OneBased]++
+			agree[regmap.OneBased]++
 		case isModicon && place.Address == wire.value:
-			agree[Modicon]++
+			agree[regmap.Modicon]++
 		}
 	}
 	return agree, rows
@@ -163,7 +165,7 @@ func (im *importer) confirms(main, other *Column) bool {
 		if count < rows {
 			continue
 		}
-		if im.Import.Numbering == "" && (numbering != Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
+		if im.Import.Numbering == "" && (numbering != regmap.Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
 			im.Import.Numbering = numbering
 			im.note("The column %q holds the wire addresses of %q, so the numbering is %s.", other.Heading, main.Heading,
 				numbering)
@@ -199,8 +201,8 @@ func (im *importer) settleOffset(main *Column) {
 		}
 	}
 	if 2*near > len(cells) {
-		offset.Meaning = ""
-		im.ask("the column %q may be an address, or be added to the value; choose ignore or offset for it", offset.Heading)
+		im.askAbout(offset, "", coded.Errorf("ask_offset",
+			"the column %q may be an address, or be added to the value; choose ignore or offset for it", offset.Heading))
 	}
 }
 
@@ -229,21 +231,23 @@ func (im *importer) judgeNumbering(c *Column) {
 	switch {
 	case im.exported:
 	case saysWire.MatchString(heading):
-		im.Import.Numbering = Wire
+		im.Import.Numbering = regmap.Wire
 	case modicon == nil && saysOneBased.MatchString(heading):
-		im.Import.Numbering = OneBased
+		im.Import.Numbering = regmap.OneBased
 	case modicon == nil && others > 0 && lowestPlain > 0 && saysCounted.MatchString(heading):
-		im.ask("a register's number may count from 0 or from 1; choose the numbering: wire or one-based")
+		im.ask(coded.Errorf("ask_base",
+			"a register's number may count from 0 or from 1; choose the numbering: wire or one-based"))
 	case modicon == nil && others > 0:
 		im.note("Plain addresses were read as wire addresses, which count from 0. If the manual counts from 1, " +
 			"choose one-based.")
 	case modicon == nil:
 	case strings.Contains(heading, "modicon") || strings.Contains(heading, "plc"):
-		im.Import.Numbering = Modicon
-	case namesTable && lowest > 0, !im.hasOnlyOurHeadings() && (others > 0 || lowest >= farFromStart):
+		im.Import.Numbering = regmap.Modicon
+	case namesTable && lowest > 0, !im.isOurs && (others > 0 || lowest >= farFromStart):
 		place, _ := modicon[0].asModicon()
-		im.ask("%s may be %s %d on the wire, or the wire address itself; choose the numbering: modicon, wire or one-based",
-			modicon[0].digits, place.Table, place.Address)
+		im.ask(coded.Errorf("ask_numbering",
+			"%s may be %s %d on the wire, or the wire address itself; choose the numbering: modicon, wire or one-based",
+			modicon[0].digits, place.Table, place.Address))
 	default:
 		im.note("Addresses such as 40001 and 30001 were read as the first holding and input register. " +
 			"If they are wire addresses, choose wire.")
@@ -258,11 +262,6 @@ func (im *importer) hasPointZero() bool {
 	})
 }
 
-// hasOnlyOurHeadings reports whether the file was written for this app, and so follows its notation.
-func (im *importer) hasOnlyOurHeadings() bool {
-	return !slices.ContainsFunc(im.Import.Columns, func(c Column) bool { return meaningNamed(c.Heading) == "" })
-}
-
 // locate writes a line's address in the map's notation. table may be empty.
 func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit string, err error) {
 	c := im.addressColumn()
@@ -273,15 +272,15 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 	_, isModicon := n.asModicon()
 	numbering := im.Import.Numbering
 	switch {
-	case isModicon && (numbering == Modicon || numbering == ""):
+	case isModicon && (numbering == regmap.Modicon || numbering == ""):
 		return n.digits, n.bit, nil
-	case numbering == Modicon && (table == "" || n.digits == "" || n.value >= 10_000):
+	case numbering == regmap.Modicon && (table == "" || n.digits == "" || n.value >= 10_000):
 		return "", "", fmt.Errorf("%q is not a number such as 40001", line.Cell(c.index))
 	case numbering == "" && table == "" && n.digits != "":
 		return n.digits, n.bit, nil
 	case numbering == "" && n.value > 9999 && regmap.ModiconPattern.MatchString(n.digits):
 		return n.digits, n.bit, nil // Resolving it says what is wrong.
-	case numbering == OneBased || numbering == Modicon: // A spreadsheet drops the zeros of the coil 00001.
+	case numbering == regmap.OneBased || numbering == regmap.Modicon: // A spreadsheet drops the zeros of the coil 00001.
 		n.value--
 		if n.value < 0 {
 			return "", "", errors.New("there is no address 0 when counting from 1")

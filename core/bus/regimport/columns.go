@@ -3,10 +3,8 @@ package regimport
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"serialdeck/core/bus/regmap"
-	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,6 +24,8 @@ const (
 	rawMax = "raw_max"
 	// factor is a heading that vendors use both for a scale and for a divisor. It is never a column's final meaning.
 	factor = "factor"
+	// remark is a heading that is known to change no value. Its column joins the description.
+	remark = "remark"
 )
 
 // Meanings lists what a column can be read as.
@@ -33,6 +33,7 @@ var Meanings = []string{
 	ignore, "name", "address", hexAddress, "table", "function", "type", "order", "length", "bits",
 	"scale", divisor, exponent, "offset", "unit", "decimals", "states", "writable", "read_only", "min", "max",
 	rawMin, rawMax, "alarm_low", "alarm_high", "poll_ms", "slave", "own_slave",
+	description, "scale_from", "not_available", "flags", "show", "vendor_address",
 	"brand", "hold_start", "write_multiple", "gap_ms", "max_read", "retries",
 }
 
@@ -45,8 +46,9 @@ var headings = []struct {
 	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|` +
 		`signal|parameter|variable|` +
 		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},
-	{description, whole(`(reg|register|parameter)?(description|desc)|meaning|metric|content|item|title|` +
+	{description, whole(`(reg|register|parameter)?(description|desc)(en)?|meaning|metric|content|item|title|` +
 		`描述|说明|含义|beschreibung`)},
+	{remark, whole(`notes?|comments?|remarks?|info(rmation)?|default(value)?|备注|默认值|出厂值|bemerkung`)},
 	{"function", whole(`(modbus|read)?(function|func|fn)(codes?|s)?|fc|功能码`)},
 	{"table", whole(`table|(register|reg|modbus|object)(type|table|kind|area)|area|寄存器类型`)},
 	{hexAddress, whole(`(modbus|protocol|pdu|start|data)*(register|reg)?(address|addr|` +
@@ -72,11 +74,6 @@ var headings = []struct {
 	{"max", whole(`max(imum)?(value)?|最大值`)},
 	{"brand", whole(`brand|品牌`)},
 }
-
-// suspect matches a heading that is not known, but may change an address, a table or a value.
-var suspect = regexp.MustCompile(`scal|gain|divi|multip|fa[ck]tor|coef|ratio\b|expon|offset|addr|swap|endian|mask|` +
-	`signed|formula|transform|` +
-	`conver|precision|decimal|slave|limit|upper|lower|地址|精度|转换|比例|小数|系数|上限|下限`)
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
@@ -171,7 +168,8 @@ func mostly(cells []string, fits func(string) bool) bool {
 }
 
 // readHeadings gives each column its meaning, or asks for it.
-func (im *importer) readHeadings() error {
+// given are the answers that are new, and so must fit.
+func (im *importer) readHeadings(given map[string]string) error {
 	for i, heading := range im.header.Cells {
 		c := Column{Heading: heading, index: i}
 		if isRepeated := slices.Contains(im.header.Cells[:i], heading); isRepeated || heading == "" {
@@ -181,7 +179,7 @@ func (im *importer) readHeadings() error {
 		c.chosen = c.Meaning != ""
 		im.Import.Columns = append(im.Import.Columns, c)
 	}
-	if err := im.checkChoices(); err != nil {
+	if err := im.checkChoices(given); err != nil {
 		return err
 	}
 	im.exported = !slices.ContainsFunc(regmap.PlainColumns, func(name string) bool {
@@ -197,11 +195,13 @@ func (im *importer) readHeadings() error {
 		for row, cell := range cells { // A copy is folded, since the column may yet turn out to be text.
 			cells[row] = width.Fold.String(cell)
 		}
-		c.Meaning = im.judgeColumn(c, cells)
+		im.judgeColumn(c, cells)
 	}
 	im.Import.Columns = slices.DeleteFunc(im.Import.Columns, func(c Column) bool {
 		return im.header.Cells[c.index] == "" && c.Sample == ""
 	})
+	im.isOurs = !slices.ContainsFunc(im.Import.Columns, func(c Column) bool { return meaningNamed(c.Heading) == "" })
+	im.settleName()
 	im.settleRivals()
 	return nil
 }
@@ -210,7 +210,7 @@ func (im *importer) readHeadings() error {
 // and so does a repeated header, which is known by being equal to the first.
 func (im *importer) foldWidths() {
 	for _, c := range im.Import.Columns {
-		if slices.Contains([]string{"name", "unit", "states"}, c.Meaning) {
+		if slices.Contains([]string{"name", "unit", "states", "flags", "scale_from", description}, c.Meaning) {
 			continue
 		}
 		for _, line := range im.body {
@@ -221,8 +221,8 @@ func (im *importer) foldWidths() {
 	}
 }
 
-func (im *importer) checkChoices() error {
-	for heading, meaning := range im.Options.Columns {
+func (im *importer) checkChoices(given map[string]string) error {
+	for heading, meaning := range given {
 		if meaningNamed(meaning) == "" {
 			return fmt.Errorf("the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
 		}
@@ -231,112 +231,4 @@ func (im *importer) checkChoices() error {
 		}
 	}
 	return nil
-}
-
-// judgeColumn goes by the heading and by what is under it. It returns no meaning if it has asked.
-func (im *importer) judgeColumn(c *Column, cells []string) string {
-	meaning := meaningOfHeading(im.header.Cells[c.index])
-	switch {
-	case im.exported && meaning != "":
-		return meaning
-	case meaning == "type", meaning == "table":
-		return cmp.Or(meaningOfCells(cells), meaning)
-	case meaning == "function" && !mostly(cells, func(cell string) bool { _, ok := parseFunctions(cell); return ok }):
-		return cmp.Or(meaningOfCells(cells), description)
-	case meaning == "bits" && mostly(cells, func(cell string) bool { return cell == "16" || cell == "32" }):
-		im.ask("the column %q may hold bit numbers or sizes; choose bits or ignore for it", c.Heading)
-		return ""
-	case meaning == factor, meaning == "scale":
-		return im.judgeFactor(c, meaning, cells)
-	case meaning != "":
-		return meaning
-	}
-	likely := meaningOfCells(cells)
-	switch {
-	case cells == nil:
-	case likely != "":
-		im.ask("the column %q looks like %s; choose %[2]s or ignore for it", c.Heading, likely)
-		return ""
-	case suspect.MatchString(strings.ToLower(c.Heading)) || arePowersOfTen(cells):
-		im.ask("the column %q may change an address or a value; choose what it means, or ignore", c.Heading)
-		return ""
-	}
-	return ignore
-}
-
-// meaningOfCells recognises words that can be only one thing.
-func meaningOfCells(cells []string) string {
-	isWord := func(cell string) bool { return strings.ContainsFunc(cell, unicode.IsLetter) }
-	switch {
-	case mostly(cells, func(cell string) bool { return parseTable(cell) != "" }):
-		return "table"
-	case mostly(cells, func(cell string) bool { _, ok := parseType(cell); return ok }):
-		return "type"
-	case mostly(cells, func(cell string) bool {
-		_, ok := parseFunctions(cell)
-		return ok && isWord(cell) && !isHexNumber(cell)
-	}):
-		return "function"
-	case mostly(cells, func(cell string) bool { return parseOrder(cell) != "" && isWord(cell) }):
-		return "order"
-	case mostly(cells, func(cell string) bool { _, ok := accessWords[wordOf(cell)]; return ok }):
-		return "writable"
-	}
-	return ""
-}
-
-func isHexNumber(cell string) bool { return strings.HasPrefix(strings.ToLower(cell), "0x") }
-
-func arePowersOfTen(cells []string) bool {
-	isPower := func(cell string) bool {
-		x, _ := codec.Number(strings.Replace(cell, ",", ".", 1))
-		return x > 0 && math.Abs(math.Log10(x)-math.Round(math.Log10(x))) < 1e-9
-	}
-	others := slices.DeleteFunc(slices.Clone(cells), isPower)
-	return len(others) == 0 && slices.ContainsFunc(cells, func(cell string) bool { return cell != "1" })
-}
-
-// judgeFactor asks where vendors differ: some multiply by a gain of 10, some divide, and some give a power of ten.
-func (im *importer) judgeFactor(c *Column, meaning string, cells []string) string {
-	var low, high float64 = 1, 1
-	allWhole := true
-	for _, cell := range cells {
-		if x, ok := codec.Number(strings.Replace(cell, ",", ".", 1)); ok {
-			low, high, allWhole = min(low, x), max(high, x), allWhole && x == math.Trunc(x)
-		}
-	}
-	switch isGain := wordOf(c.Heading) == "gain"; {
-	case allWhole && high <= 9 && low >= -9 && (low < -1 || low == 0 || low < 0 && meaning == factor):
-		im.ask("the column %q may hold powers of ten; choose exponent or scale for it", c.Heading)
-	case meaning == factor && (high > 1 || isGain && low < 1):
-		im.ask("some vendors multiply by the column %q, and some divide; choose scale or divisor for it", c.Heading)
-	default:
-		return "scale"
-	}
-	return ""
-}
-
-// settleRivals leaves one column for each meaning. Address columns are settled later, by their numbers.
-func (im *importer) settleRivals() {
-	if c := im.column("name"); c.Sample == "" && !c.chosen && im.has(description) {
-		c.Meaning = ignore
-	}
-	if !im.has("name") {
-		im.column(description).Meaning = "name"
-	}
-	for i := range im.Import.Columns {
-		c := &im.Import.Columns[i]
-		first := im.column(c.Meaning)
-		switch {
-		case c.Meaning == description:
-			c.Meaning = ignore
-		case first == c || slices.Contains([]string{"", ignore, "address", hexAddress}, c.Meaning):
-		case first.chosen && !c.chosen, c.Meaning == "name" && !c.chosen:
-			c.Meaning = ignore
-		case c.chosen && !first.chosen:
-			first.Meaning = ignore
-		default:
-			im.ask("the columns %q and %q both mean %s; choose ignore for one", first.Heading, c.Heading, c.Meaning)
-		}
-	}
 }

@@ -1,0 +1,70 @@
+package snapshot
+
+import (
+	"regexp"
+	"serialdeck/core/protocol/modbus"
+	"slices"
+	"strings"
+)
+
+// Caution says why a row is never chosen for the user. It goes by the row's words and values, and errs towards caution.
+type Caution string
+
+// The cautions, in the order in which their rows are written.
+const (
+	Plain      Caution = ""
+	Unclear    Caution = "its name does not say what it does"
+	Edited     Caution = "its row in the map has changed since"
+	Command    Caution = "it may start or stop the machine"
+	BusAddress Caution = "it may change the bus address"
+	BusSpeed   Caution = "it may change the bus speed"
+)
+
+var writingOrder = map[Caution]int{Command: 1, BusAddress: 2, BusSpeed: 3}
+
+// Graver returns the caution that matters more.
+func Graver(a, b Caution) Caution {
+	if a == Plain || writingOrder[b] > writingOrder[a] {
+		return b
+	}
+	return a
+}
+
+// cutsContact reports whether the device may no longer answer afterwards.
+func (c Caution) cutsContact() bool { return c == BusAddress || c == BusSpeed }
+
+var (
+	commandWords = regexp.MustCompile(`run|start|stop|jog|command|cmd|control|ctrl|ctl|enable|\bena\b|reset|reboot|` +
+		`\bon\b|\boff\b|switch|operat|forward|reverse|\bfwd\b|\brev\b|conn|factory|\b(cw|stw)\d?\b|trigger|` +
+		`befehl|steuer|freigabe|\bein\b|启|停|运行|命令|控制|使能|复位|开关|开机|关机|正转|反转|点动|出厂`)
+	addressWords = regexp.MustCompile(`addr|\badr|slave|station|node|\bid\b|地址|站号`)
+	speedWords   = regexp.MustCompile(`baud|parit|(stop|data) ?bits?|bit ?rate|\bbps\b|\bcomm?s?\b|communic|` +
+		`rs ?(485|232)|protocol|modbus|serial|\bbus\b|network|波特|校验|停止位|通讯|通信`)
+	// realWord is a word in a name, other than those that only say that it is a register.
+	realWord    = regexp.MustCompile(`\pL{3}|\p{Han}`)
+	emptyWords  = regexp.MustCompile(`holding|reg(ister)?|par(am(eter)?)?\b|value|word|参数|寄存器`)
+	wordStarts  = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
+	notInWords  = regexp.MustCompile(`[^\pL\pN]+`)
+	usualSpeeds = []float64{1200, 2400, 4800, 9600, 19200, 38400, 57600, 115200}
+)
+
+func cautionFor(d *Difference, savedSlave, nowSlave int) Caution {
+	words := wordStarts.ReplaceAllString(d.Name+" "+d.Description, "$1 $2")
+	words = notInWords.ReplaceAllString(strings.ToLower(words), " ")
+	states := notInWords.ReplaceAllString(strings.ToLower(d.States+" "+d.Flags), " ")
+	var saved, now float64
+	if d.savedWords != nil && d.nowWords != nil && len(d.savedWords) == len(d.nowWords) {
+		saved, now = d.Number(d.savedWords), d.Number(d.nowWords)
+	}
+	switch {
+	case addressWords.MatchString(words), saved == float64(savedSlave) && now == float64(nowSlave):
+		return BusAddress
+	case speedWords.MatchString(words + " " + states), slices.Contains(usualSpeeds, saved) && slices.Contains(usualSpeeds, now):
+		return BusSpeed
+	case d.IsFlag(), d.Place.Table == modbus.Coil, commandWords.MatchString(words + " " + states):
+		return Command
+	case !realWord.MatchString(emptyWords.ReplaceAllString(words, "")):
+		return Unclear
+	}
+	return Plain
+}
