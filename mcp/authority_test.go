@@ -53,7 +53,13 @@ func attempts(local string) map[string][]attempt {
 			{looks, `{"action":"list"}`},
 			{changes, `{"action":"import","name":"new","csv":"address\n5"}`},
 			{changes, `{"action":"get","name":"demo","show":true}`},
+			{changes, `{"action":"poll","name":"demo"}`},
 		},
+		"plc_snapshot": {
+			{looks, `{"action":"list"}`},
+			{changes, `{"action":"save","name":"new","map":"demo"}`},
+		},
+		"serial_report":  one(changes, fmt.Sprintf(`{"local_path":%q,"overwrite":true}`, local)),
 		"modbus_serve":   {{changes, `{"action":"start"}`}, {changes, `{"action":"start","listen":"127.0.0.1:0"}`}},
 		"serial_flash":   {{looks, `{}`}, {changes, `{"task":"flash"}`}},
 		"serial_crashes": {{looks, `{}`}, {changes, `{"elf":"../docs/examples/crash/demo.elf"}`}},

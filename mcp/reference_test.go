@@ -17,7 +17,7 @@ func reference() string {
 		kind := map[tools.Nature]string{
 			tools.Observes: "Read-only.", tools.Adjusts: "Changes the app's state.", tools.Acts: "Can change the device.",
 		}[t.Nature]
-		if t.Twinned {
+		if t.OnlyOverTCP {
 			kind += " Listed over TCP only."
 		}
 		fmt.Fprintf(&b, "\n### %s\n\n%s *%s*\n", t.Name, t.Description, kind)

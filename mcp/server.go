@@ -99,7 +99,7 @@ func afterInitialize(
 	}
 }
 
-// afterListTools leaves out the twins except over TCP. They can still be called.
+// afterListTools leaves out the tools that are listed only over TCP. They can still be called.
 func (s *Server) afterListTools(
 	ctx context.Context, _ any, _ *protocol.ListToolsRequest, result *protocol.ListToolsResult,
 ) {
@@ -107,6 +107,6 @@ func (s *Server) afterListTools(
 		return
 	}
 	result.Tools = slices.DeleteFunc(slices.Clone(result.Tools), func(listed protocol.Tool) bool {
-		return slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.Twinned && t.Name == listed.Name })
+		return slices.ContainsFunc(s.tools, func(t tools.Tool) bool { return t.OnlyOverTCP && t.Name == listed.Name })
 	})
 }

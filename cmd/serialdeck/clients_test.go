@@ -45,6 +45,8 @@ func tour(board, dir string) [][3]string {
 		{"plc_read", `{"brand":"Mitsubishi","devices":["Y10"]}`, `value\\": \\"1`},
 		{"serial_frames", `{"preset":"modbus-rtu"}`, `"bad":0`},
 		{"serial_capture", fmt.Sprintf(`{"action":"save","local_path":"%s/bus.pcapng"}`, dir), `"packets":\d`},
+		{"plc_snapshot", `{"action":"save","name":"today","map":"demo"}`, `"total_rows":\d`},
+		{"serial_report", fmt.Sprintf(`{"local_path":"%s/bus.html"}`, dir), `"writes":2`},
 		{"modbus_scan", `{"from":1,"to":1}`, `"slave_id":1`},
 		{
 			"serial_set_control", `{"dtr":true,"break_ms":1}`,

@@ -5,8 +5,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/analyse/formats"
+	"serialdeck/core/app/project"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/bus/snapshot"
 	"serialdeck/core/config"
 	"serialdeck/core/record/audit"
 	"strings"
@@ -60,8 +62,8 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 		require.NoError(t, err)
 		after, err := os.ReadFile(filepath.Join(dir, name))
 		require.NoError(t, err)
-		if name == "maps.json" { // Version 2 only adds fields.
-			after = []byte(strings.Replace(string(after), `"version": 2`, `"version": 1`, 1))
+		if name == "maps.json" { // Later versions only add fields.
+			after = []byte(strings.Replace(string(after), `"version": 3`, `"version": 1`, 1))
 			before = regexp.MustCompile(`,\s*"last": "boiler"`).ReplaceAll(before, nil) // No table starts with it now.
 		}
 		require.JSONEq(t, string(before), string(after))
@@ -70,4 +72,31 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	var exported strings.Builder
 	require.NoError(t, audit.Open(dir).Export(t.Context(), &exported, ""))
 	require.Contains(t, exported.String(), "2026-01-02 03:04:05.000,script,127.0.0.1,CALL,disconnect({}),allowed,ok")
+}
+
+func TestAVersion1HistoryOpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/history1")))
+	stdout, stderr, code := runOnce(t, "history", "--history-dir", dir, "tcp://127.0.0.1:4001")
+	require.Zero(t, code, stderr)
+	require.Regexp(t, `(?s)• Opened tcp://127.0.0.1:4001.*← 你好 vbat=3300\n.*→ .*version.*← 1\.2\.3\n`, stdout)
+}
+
+func TestAVersion1ProjectAndItsSnapshotOpenWhole(t *testing.T) {
+	const path = "testdata/project1/site.serialdeck.json"
+	loaded, err := project.Load(path)
+	require.NoError(t, err)
+	before, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var after, table strings.Builder
+	require.NoError(t, loaded.Write(&after))
+	require.JSONEq(t, string(before), after.String())
+
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/project1")))
+	snapshots, err := snapshot.Open(dir, nil)
+	require.NoError(t, err)
+	require.Equal(t, loaded.Snapshots, snapshots.All())
+	require.NoError(t, snapshots.All()[0].ExportCSV(&table))
+	require.Contains(t, table.String(), "Current,3,holding:0,12.34,,A,0x04d2,\n")
 }

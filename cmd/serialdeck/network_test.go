@@ -162,7 +162,7 @@ func TestThirtyTwoNetworkPortsWhileOneHostHangs(t *testing.T) {
 		require.Equal(t, address+"\n", ai.Call("serial_run_command",
 			fmt.Sprintf(`{"port":"tcp://%s","command":%[1]q,"max_bytes":%[2]d}`, address, len(address)+1)))
 	}
-	require.Equal(t, 32, strings.Count(ai.Call("serial_status", `{}`), `"port":"tcp://`))
+	require.Equal(t, 32, strings.Count(ai.Call("serial_status", `{}`), `"state":"open"`))
 	ai.Call("serial_close", fmt.Sprintf(`{"port":"tcp://%s"}`, hung))
 	require.Regexp(t, `\d+ of 4000000 bytes were sent`, stuck.Response().Result.Content[0].Text)
 }

@@ -80,7 +80,7 @@ func TestARestartBringsBackPortsPanesAndHistoryAndConnectsOnlyWhereAProfileSaysS
 	app = app.restart()
 	app.find("text", "A profile was left out.*broken.json")
 	app.find("view", "Opened "+saved.Name+" at 57600")
-	app.find("text", "^Not connected. Connecting resets")
+	app.find("view", "remember")
 	app.shows("entry", "Find", "needle")
 	app.xdotool("key", "Up")
 	app.shows("input", "", "remember me")

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/app"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/simulator"
@@ -24,7 +25,7 @@ import (
 
 // BenchmarkPolling reports polling's share of the rate that a 115200 baud line and the gaps between frames allow.
 func BenchmarkPolling(b *testing.B) {
-	slave := newBus(b, answerPaced)
+	slave := newBus(b, answerPaced, func(o *app.Options) { o.HistoryDir = b.TempDir() })
 	table := slave.PLC.Table(slave.target.Port)
 	require.NoError(b, table.SetMap(generic("0", "1", "2", "3", "4", "5", "6", "7")))
 	table.Poll(0)

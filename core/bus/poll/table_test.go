@@ -104,7 +104,8 @@ func TestLoggedTextNeverBecomesAFormula(t *testing.T) {
 	require.NoError(t, table.Refresh(t.Context(), b.Engineer, b.target))
 	logs(`,-2\n`)
 
-	require.NoError(t, file.Close()) // As a full disk would.
+	require.NoError(t, os.Rename(filepath.Dir(path), filepath.Dir(path)+"-gone"))
+	require.NoError(t, os.WriteFile(filepath.Dir(path), nil, 0o600)) // The file cannot be made again.
 	rig.Eventually(t, "that is reported", func() bool {
 		return strings.Contains(fmt.Sprint(table.Activity().Fault), "logging has stopped")
 	})

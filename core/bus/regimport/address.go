@@ -26,8 +26,8 @@ type number struct {
 }
 
 var (
-	decimalAddress = regexp.MustCompile(`^(\d{1,6})(?:\.(\d{1,2}))?$`)
-	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.(\d{1,2}))?$`)
+	decimalAddress = regexp.MustCompile(`^(\d{1,6})(?:\.b?(\d{1,2}))?$`)
+	markedHex      = regexp.MustCompile(`(?i)^(?:(?:0x|16#|\$)([0-9a-f]{1,4})|([0-9a-f]{1,5}) ?h)(?:\.b?(\d{1,2}))?$`)
 	rangeMark      = regexp.MustCompile(` ?(?:[-–~]|\.\.) ?`)
 	bareHex        = regexp.MustCompile(`(?i)^([0-9a-f]{1,4}|[0-9a-f]{2} [0-9a-f]{2})$`)
 	plainHex       = regexp.MustCompile(`(?i)^\d[0-9a-f]*[a-f][0-9a-f]*$`)
@@ -216,6 +216,8 @@ var (
 func (im *importer) judgeNumbering(c *Column) {
 	// farFromStart is a wire address at which few vendors who write 40001 begin.
 	const farFromStart = 999
+	// wholeMap is so many rows that a vendor who counts from 40001 would have one there.
+	const wholeMap = 20
 	var modicon []number
 	lowest, lowestPlain, others := 1<<16, 1<<16, 0
 	for _, line := range im.body {
@@ -243,7 +245,7 @@ func (im *importer) judgeNumbering(c *Column) {
 	case modicon == nil:
 	case strings.Contains(heading, "modicon") || strings.Contains(heading, "plc"):
 		im.Import.Numbering = regmap.Modicon
-	case namesTable && lowest > 0, !im.isOurs && (others > 0 || lowest >= farFromStart):
+	case namesTable && lowest > 0, !im.isOurs && (others > 0 || lowest >= farFromStart || lowest > 0 && len(modicon) >= wholeMap):
 		place, _ := modicon[0].asModicon()
 		im.ask(coded.Errorf("ask_numbering",
 			"%s may be %s %d on the wire, or the wire address itself; choose the numbering: modicon, wire or one-based",

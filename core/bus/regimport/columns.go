@@ -42,7 +42,7 @@ var headings = []struct {
 	meaning string
 	pattern *regexp.Regexp
 }{
-	{"slave", whole(`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从站(地址|号)?|站号|设备地址`)},
+	{"slave", whole(`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从[站机](地址|号)?|站号|设备地址`)},
 	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|` +
 		`signal|parameter|variable|` +
 		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},
@@ -60,13 +60,13 @@ var headings = []struct {
 	{"type", whole(`(data|value|variable)?(type|format)|datentyp|typ|(数据)?类型|数据格式`)},
 	{"order", whole(`(word|byte)?order|endian(ness)?|字节序`)},
 	{"length", whole(`(data)?(length|len|size)(words|registers|regs|bytes)?|words|registers|quantity|qty|count|bytes|` +
-		`(number|no|num)(of)?(registers|regs|words)|wordcount|(数据)?长度|(寄存器)?(数量|个数)`)},
+		`(number|no|num)(of)?(registers|regs|words)|(word|reg|register)count|(数据)?长度|(寄存器)?(数量|个数)`)},
 	{"bits", whole(`bits?|bit(no|number|position|offset|index|field)|位`)},
 	{"scale", whole(`scale|multiplier|multiply|resolution|分辨率`)},
 	{divisor, whole(`divisor|divider|divideby|teiler`)},
 	{factor, whole(`(scale|scaling|conversion)?factor|scaling|gain|coefficient|faktor|sf|系数|倍率|增益`)},
 	{"offset", whole(`offset|偏移量?`)},
-	{"unit", whole(`(measurement|engineering|eng)?units?|uom|unitofmeasure(ment)?|einheit|单位`)},
+	{"unit", whole(`(measurement|engineering|eng|data)?units?|uom|unitofmeasure(ment)?|einheit|单位`)},
 	{"decimals", whole(`decimals`)},
 	{"states", whole(`states`)},
 	{"writable", whole(`write?able|access(type|mode|rights?)?|rw|readwrite|rights|permissions?|zugriff|读写(属性)?|权限|属性`)},

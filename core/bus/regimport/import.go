@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/text/codec"
 	"serialdeck/core/text/sheet"
 	"slices"
 	"strings"
@@ -121,6 +122,8 @@ type importer struct {
 	pointZero bool
 	// hasScaledLimit is set by a row that has both a scale and a limit, and hasFractionalLimit by a limit such as 2.5.
 	hasScaledLimit, hasFractionalLimit bool
+	// contested holds the topics that two columns claim. Their words are asked about once one has been chosen.
+	contested []string
 	// isOurs says that the file was written for this app, and so follows its notation.
 	isOurs bool
 	// names holds those in the name column, in lower case, and wideWords the types whose rows are two registers apart.
@@ -155,13 +158,13 @@ func readSheets(sheets []sheet.Sheet, o Options) (Import, error) {
 	}
 	im.foldWidths()
 	im.readMapFields()
-	im.settleAddresses()
-	if im.addressColumn().index < 0 {
-		return im.Import, nil
-	}
 	undo := im.takeGuesses()
-	err := im.readRows()
-	im.judgeLimits()
+	im.settleAddresses()
+	var err error
+	if im.addressColumn().index >= 0 {
+		err = im.readRows()
+		im.judgeLimits()
+	}
 	undo()
 	if im.Questions != nil {
 		im.Map.Rows, im.Lines, im.Skipped, im.Notes = nil, nil, nil, nil
@@ -206,17 +209,19 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 
 // headerScore is 0 for a line that cannot be the header.
 func (im *importer) headerScore(line sheet.Line) (score int) {
-	hasAddress, filled := false, 0
+	hasAddress, hasNumber, filled := false, false, 0
 	for _, heading := range line.Cells {
 		meaning := cmp.Or(im.chosenMeaning(heading), meaningOfHeading(heading))
 		hasAddress = hasAddress || meaning == "address" || meaning == hexAddress
+		_, isNumber := codec.Number(heading)
+		hasNumber = hasNumber || isNumber
 		filled += min(len(heading), 1)
 		score += min(len(meaning), 1)
 	}
 	switch {
 	case hasAddress && (score > 1 || filled > 1 || wordOf(line.Cell(0)) == "address"):
 		return score + min(filled-1, 1)
-	case !hasAddress && score > 1: // The user can say which column holds the addresses.
+	case !hasAddress && !hasNumber && score > 1: // The user can say which column holds the addresses.
 		return 1
 	}
 	return 0

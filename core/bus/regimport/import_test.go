@@ -5,6 +5,7 @@ import (
 	"os"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,9 +16,8 @@ import (
 )
 
 // reading writes what an import gives: each row as it goes on the wire, or else the reason.
-func reading(raw string, o Options) string {
-	o.Base = regmap.NewMap()
-	im, err := Read([]byte(raw), o)
+func reading(raw string, answers regmap.Answers) string {
+	im, err := Read([]byte(raw), Options{Base: regmap.NewMap(), Answers: answers})
 	if err == nil {
 		err = im.Err()
 	}
@@ -46,13 +46,13 @@ func TestVendorTablesMeanWhatTheirVendorsMean(t *testing.T) {
 		"name,address,function\nPump,3,FC01":                                   "Pump=coil:3 bit R/W",
 		"# rev 2\nname,address\nMeasurements,\nA,1\n# spare\nB,2\nTotal: 2,\n": "A=holding:1 u16 R/W; B=holding:2 u16 R/W",
 		"name,address\nA,1\nA,3\nA,1": "A=holding:1 u16 R/W; " +
-			"A (holding:3)=holding:3 u16 R/W; bad row 4",
+			"A (holding:3)=holding:3 u16 R/W; A (holding:1)=holding:1 u16 R/W",
 		"Parameter\tAddress (hex)\tFormat\tR/W\nHz\t2000\tUINT16\tR": "Hz=holding:8192 u16",
 		"名称,寄存器地址,数据类型,单位,读写\n电压,0x0100,U32,0.1V,只读":                 "电压=holding:256 u32 ABCD ×0.1 V",
 		"名称,ａｄｄｒｅｓｓ,type,scale\n电压（Ａ）,４０００２,ＩＮＴ１６,０．１":               "电压（Ａ）=holding:1 i16 ×0.1 R/W",
 		"name,address,bit\nRun,40010,3": "Run=holding:9.3 u16 R/W",
 	} {
-		require.Equal(t, want, reading(file, Options{}), file)
+		require.Equal(t, want, reading(file, regmap.Answers{}), file)
 	}
 }
 
@@ -68,7 +68,11 @@ func TestNoCellIsQuietlyReadAsSomethingElse(t *testing.T) {
 		{"name,address,scale\nA,1,-\nB,2,n/a", "A=holding:1 u16 R/W; bad row 3"},
 		{"name,Title,address\n,Flow,8", "Flow=holding:8 u16 R/W"},
 		{"name,address,type\nA,1,int16be\nB,2,floatbe", "A=holding:1 i16 R/W; B=holding:2 f32 ABCD R/W"},
-		{"name,address,type\nA,1,s8\nB,2,无符号16位\nC,3,int32le", "A=holding:1 i16 R/W; B=holding:2 u16 R/W; bad row 4"},
+		{"name,address,type\nA,1,s8\nB,2,无符号16位", "A=holding:1 i8 R/W; B=holding:2 u16 R/W"},
+		{"Name,Register\nReserved,1\n# of starts,2", "Reserved=holding:1 u16 R/W; # of starts=holding:2 u16 R/W"},
+		{"Name,Register,Type\nRun,7,bool (bit 4)", "Run=holding:7.4 u16 R/W"},
+		{"name,address,type,scale\nA,1,u16,A_SF\nA_SF,2,sunssf,", "A=holding:1 u16 ×10^A_SF R/W; A_SF=holding:2 i16 R/W"},
+		{"name,address,scale_from\nA,1,Gone\nB,2,", "B=holding:2 u16 R/W; bad row 2"},
 		{"name,address,type\nE,1,u32\nE,2,u32", "E=holding:1 u32 ABCD R/W"},
 		{"\"address\" ,\"name\"   \n1,\"A\"  ", "A=holding:1 u16 R/W"},
 		{
@@ -76,31 +80,31 @@ func TestNoCellIsQuietlyReadAsSomethingElse(t *testing.T) {
 			"Oil level=holding:5 i16 ×0.1 R/W; bad row 3",
 		},
 	} {
-		assert.Equal(t, c[1], reading(c[0], Options{}), c[0])
+		assert.Equal(t, c[1], reading(c[0], regmap.Answers{}), c[0])
 	}
 }
 
 func TestLimitsAndStatesEndInTheRowsUnits(t *testing.T) {
 	const file = "name,address,divisor,min,max,states\nT,1,10,50,700,65535=no probe"
-	require.Contains(t, reading(file, Options{}), "choose min or raw_min")
+	require.Contains(t, reading(file, regmap.Answers{}), "choose min or raw_min")
 	for prefix, want := range map[string][2]float64{"raw_": {5, 70}, "": {50, 700}} {
 		columns := map[string]string{"min": prefix + "min", "max": prefix + "max"}
-		im, err := Read([]byte(file), Options{Base: regmap.NewMap(), Columns: columns})
+		im, err := Read([]byte(file), Options{Base: regmap.NewMap(), Answers: regmap.Answers{Columns: columns}})
 		require.NoError(t, err)
 		points, err := im.Map.Points()
 		require.NoError(t, err)
 		require.Equal(t, want, [2]float64{points[0].Min.Value, points[0].Max.Value})
 		require.Equal(t, "no probe", points[0].Value([]uint16{65535}))
 	}
-	require.Contains(t, reading("name,address,scale,Max value\nT,1,0.1,700", Options{}), "choose max or raw_max")
-	require.Equal(t, "T=holding:1 u16 ×0.1 R/W", reading("name,address,scale,max,notes\nT,1,0.1,70,hot", Options{}))
-	require.Contains(t, reading("名称,地址,加系数\n温度,1,-40", Options{}), "may change an address or a value")
+	require.Contains(t, reading("name,address,scale,Max value\nT,1,0.1,700", regmap.Answers{}), "choose max or raw_max")
+	require.Equal(t, "T=holding:1 u16 ×0.1 R/W", reading("name,address,scale,max,notes\nT,1,0.1,70,hot", regmap.Answers{}))
+	require.Contains(t, reading("名称,地址,加系数\n温度,1,-40", regmap.Answers{}), "may change an address or a value")
 }
 
 func TestAWorkbooksMergedCellsAndFormulasAreNotEmpty(t *testing.T) {
 	book := excelize.NewFile()
 	for i, row := range [][]any{
-		{"Name", "Address", "Type", "Scale", "Access"}, {"A", 1, "int16", 0.1, "R"}, {"B", 2}, {"C", 3}, {"D", 4},
+		{"Name", "Address", "Type", "Scale", "Access"}, {"A", 1, "int16", 0.1, "R"}, {"B", 2}, {"C", 3, "u16"}, {"D", 4, "u16"},
 	} {
 		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
 	}
@@ -111,35 +115,35 @@ func TestAWorkbooksMergedCellsAndFormulasAreNotEmpty(t *testing.T) {
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
 	require.Equal(t, "A=holding:1 i16 ×0.1; B=holding:2 i16 ×0.1; D=holding:4 u16 R/W; bad row 4",
-		reading(file.String(), Options{}))
+		reading(file.String(), regmap.Answers{}))
 }
 
 func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {
 	for _, c := range []struct {
 		file, question string
-		answer         Options
+		answer         regmap.Answers
 		want           string
 	}{
-		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: Wire}, "PV1=input:33049 u16"},
-		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: Modicon}, "PV1=input:3048 u16"},
-		{"name,address,table\nPV1,33049,input", "numbering", Options{Numbering: OneBased}, "PV1=input:33048 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.Wire}, "PV1=input:33049 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.Modicon}, "PV1=input:3048 u16"},
+		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.OneBased}, "PV1=input:33048 u16"},
 		{
 			"name,address,type,gain\nPower,32080,int32,1000", "divide",
-			Options{Numbering: Wire, Columns: map[string]string{"gain": "divisor"}},
+			regmap.Answers{Numbering: regmap.Wire, Columns: map[string]string{"gain": "divisor"}},
 			"Power=holding:32080 i32 ABCD ×0.001 R/W",
 		},
 		{
 			"name,address,gain\nI,5,１０", "divide",
-			Options{Columns: map[string]string{"gain": "divisor"}},
+			regmap.Answers{Columns: map[string]string{"gain": "divisor"}},
 			"I=holding:5 u16 ×0.1 R/W",
 		},
 		{
 			"name,address,CT ratio\nI,5,40", "CT ratio",
-			Options{Columns: map[string]string{"CT ratio": "ignore"}},
+			regmap.Answers{Columns: map[string]string{"CT ratio": "ignore"}},
 			"I=holding:5 u16 R/W",
 		},
 	} {
-		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, Options{}))
+		require.Regexp(t, "(?s)^error: .*"+c.question, reading(c.file, regmap.Answers{}))
 		require.Equal(t, c.want, reading(c.file, c.answer))
 	}
 }
@@ -154,12 +158,12 @@ func TestAWorkbookAndAnotherEncodingReadLikePlainText(t *testing.T) {
 	require.NoError(t, book.SetSheetRow("Map", "B4", &[]any{"温度", 30001, "int16", 0.001}))
 	file, err := book.WriteToBuffer()
 	require.NoError(t, err)
-	require.Equal(t, want, reading(file.String(), Options{}))
+	require.Equal(t, want, reading(file.String(), regmap.Answers{}))
 
 	gbk, err := simplifiedchinese.GBK.NewEncoder().String("name,address,type,scale\n温度,30001,int16,0.001")
 	require.NoError(t, err)
-	require.Contains(t, reading(gbk, Options{}), "choose its encoding")
-	require.Equal(t, want, reading(gbk, Options{Encoding: "GBK"}))
+	require.Contains(t, reading(gbk, regmap.Answers{}), "choose its encoding")
+	require.Equal(t, want, reading(gbk, regmap.Answers{Encoding: "GBK"}))
 }
 
 func TestEveryFieldOfARowSurvivesAnExport(t *testing.T) {
@@ -175,7 +179,11 @@ func TestEveryFieldOfARowSurvivesAnExport(t *testing.T) {
 		regmap.Row{
 			Name: "T", Address: "input:1", Format: modbus.Format{Type: "i16", Order: "ABCD"},
 			Decimals: regmap.Some(1), AlarmLow: regmap.Some(-5.5), AlarmHigh: regmap.Some(0.0),
+			ScaleFrom: "T SF", NotAvailable: "0x8000; -1", Description: "=Inlet, \"cold\"", VendorAddress: "3x0002",
 		})
+	m.Rows = slices.Insert(m.Rows, 0,
+		regmap.Row{Name: "T SF", Address: "input:2", Format: modbus.Format{Type: modbus.I8, Order: "ABCD"}},
+		regmap.Row{Name: "Faults", Address: "input:3", Flags: "0=Earth; 3=Hot", Radix: regmap.Hex})
 	var file strings.Builder
 	require.NoError(t, regmap.ExportCSV(&file, m))
 	again := imported(t, file.String(), regmap.NewMap())

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
+	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -25,10 +26,12 @@ func (im *importer) judgeColumn(c *Column, cells []string) {
 	c.Meaning = meaningOfHeading(im.header.Cells[c.index])
 	switch likely := meaningOfCells(cells); {
 	case im.exported && c.Meaning != "":
-	case cells == nil && c.Meaning != "name" && c.Meaning != "address":
+	case cells == nil && !slices.Contains([]string{"name", "address", "scale", divisor}, c.Meaning):
 		c.Meaning = ignore
 	case c.Meaning == remark:
 		c.Meaning = description
+	case c.Meaning == "length" && mostly(cells, isFarAddress): // Such as under Registers.
+		c.Meaning = "address"
 	case c.Meaning == "type", c.Meaning == "table", c.Meaning == "length" && likely == "type":
 		c.Meaning = cmp.Or(likely, c.Meaning)
 	case c.Meaning == "function" && !mostly(cells, func(cell string) bool { _, ok := parseFunctions(cell); return ok }):
@@ -46,6 +49,12 @@ func (im *importer) judgeColumn(c *Column, cells []string) {
 	}
 }
 
+// isFarAddress reports whether a cell is a number that no length is.
+func isFarAddress(cell string) bool {
+	n, isNumber := parseAddress(cell, false)
+	return isNumber && n.value > 2*modbus.MaxData
+}
+
 // judgeUnknown takes text for a description, and asks about all else.
 func (im *importer) judgeUnknown(c *Column, likely string, cells []string) {
 	heading := strings.ToLower(c.Heading)
@@ -53,6 +62,10 @@ func (im *importer) judgeUnknown(c *Column, likely string, cells []string) {
 	case likely != "":
 		im.askAbout(c, likely, coded.Errorf("ask_likely", "the column %q looks like %s; choose %[2]s or ignore for it",
 			c.Heading, likely))
+	case im.mayHoldAddresses(cells):
+		im.askAbout(c, "address", coded.Errorf("ask_may_be_address",
+			"the column %q, with %s, may hold the addresses; choose address for it, or what else it means", c.Heading,
+			examplesOf(cells)))
 	case suspect.MatchString(heading) || areCodes(cells):
 		guess := ""
 		if scaling.MatchString(heading) {
@@ -63,6 +76,17 @@ func (im *importer) judgeUnknown(c *Column, likely string, cells []string) {
 	default:
 		c.Meaning = description
 	}
+}
+
+// mayHoldAddresses reports whether cells are different numbers, in a table that has no heading for its addresses.
+func (im *importer) mayHoldAddresses(cells []string) bool {
+	hasHeading := slices.ContainsFunc(im.Import.Columns, func(c Column) bool {
+		meaning := cmp.Or(c.Meaning, meaningOfHeading(c.Heading))
+		return meaning == "address" || meaning == hexAddress
+	})
+	isNumber := func(cell string) bool { _, is := parseAddress(cell, false); return is }
+	different := slices.Compact(slices.Sorted(slices.Values(cells)))
+	return !hasHeading && mostly(cells, isNumber) && 2*len(different) > len(cells)
 }
 
 // examplesOf lists the first few cells that differ.
@@ -107,7 +131,7 @@ func meaningOfCells(cells []string) string {
 		return "type"
 	case mostly(cells, func(cell string) bool {
 		_, ok := parseFunctions(cell)
-		return ok && isWord(cell) && !isHexNumber(cell)
+		return ok && strings.HasPrefix(wordOf(cell), "f")
 	}):
 		return "function"
 	case mostly(cells, func(cell string) bool { return parseOrder(cell) != "" && isWord(cell) }):
@@ -117,8 +141,6 @@ func meaningOfCells(cells []string) string {
 	}
 	return ""
 }
-
-func isHexNumber(cell string) bool { return strings.HasPrefix(strings.ToLower(cell), "0x") }
 
 // judgeFactor asks where vendors differ: some multiply by a gain of 10, some divide, and some give a power of ten.
 func (im *importer) judgeFactor(c *Column, cells []string) {
@@ -176,11 +198,12 @@ func (im *importer) settleRivals() {
 		case first == c || slices.Contains([]string{"", ignore, description, "address", hexAddress}, c.Meaning):
 		case c.Meaning == "name" && !c.chosen:
 			c.Meaning = description
-		case first.chosen && !c.chosen:
+		case first.chosen && !c.chosen && c.Meaning != "scale": // Two scales may both be meant.
 			c.Meaning = ignore
-		case c.chosen && !first.chosen:
+		case c.chosen && !first.chosen && c.Meaning != "scale":
 			first.Meaning = ignore
 		default:
+			im.contested = append(im.contested, topicNamed(first.Meaning))
 			im.askAbout(c, "", coded.Errorf("ask_rivals", "the columns %q and %q both mean %s; choose ignore for one",
 				first.Heading, c.Heading, c.Meaning))
 		}

@@ -72,7 +72,7 @@ func (im *importer) askWord(topic, word string, text error) {
 			count++
 		}
 	}
-	if count < mostWordQuestions {
+	if count < mostWordQuestions && !slices.Contains(im.contested, topic) {
 		im.Questions = append(im.Questions, Question{Text: text, Topic: topic, Word: word})
 	}
 }
@@ -82,7 +82,7 @@ func (im *importer) askMeaning(topic, word string) {
 	im.askWord(topic, word, coded.Errorf("ask_word", "what does the %s %.40q stand for? Such as %s", coded.Term(topic), word,
 		map[string]string{
 			TypeWords: `i16, "f32 CDAB", "u16 x0.1", "u16 0-7", "string 8"`, TableWords: "holding, input, coil, discrete",
-			AccessWords: "r, rw", OrderWords: "ABCD, CDAB, BADC, DCBA", ScaleWords: "1, 0.1", UnitWords: `"0.1 V", none`,
+			AccessWords: "r, rw", OrderWords: "ABCD, CDAB, BADC, DCBA", ScaleWords: "1, 0.1, the name of a row with a power of ten", UnitWords: `"0.1 V", 0.1, none`,
 		}[topic]+", "+Skip))
 }
 
@@ -157,7 +157,7 @@ func CheckAnswer(topic, answer string) error {
 	scale, isNumber := codec.Number(answer)
 	isSound := map[string]bool{
 		TypeWords: isType, TableWords: parseTable(answer) != "", AccessWords: isAccess, OrderWords: parseOrder(answer) != "",
-		ScaleWords: isNumber && scale != 0, UnitWords: answer != "" && !isDoubtfulUnit(answer),
+		ScaleWords: answer != "" && (!isNumber || scale != 0), UnitWords: answer != "" && (isNumber && scale > 0 || !isDoubtfulUnit(answer)),
 	}[topic]
 	if !isSound && !slices.Contains(Choices[topic], answer) {
 		return coded.Errorf("bad_answer", "%.40q is no answer; it can be %s", answer, strings.Join(Choices[topic], ", "))

@@ -43,6 +43,9 @@ var errSkipped = errors.New("left out, as was asked")
 func (r *rowReader) word(topic, meaning string) (text string, isAnswer bool) {
 	text = r.text(meaning)
 	answer, isAnswer := r.answerTo(topic, r.line.Cell(r.column(meaning).index))
+	if !isAnswer && text == "" { // All the ways to leave a cell blank are one word.
+		answer, isAnswer = r.answerTo(topic, "")
+	}
 	if !isAnswer || !r.has(meaning) && topic != TypeWords {
 		return text, false
 	}
@@ -51,6 +54,13 @@ func (r *rowReader) word(topic, meaning string) (text string, isAnswer bool) {
 		return "", true
 	}
 	return answer, true
+}
+
+// askMeaning asks nothing for a row that is left out.
+func (r *rowReader) askMeaning(topic, word string) {
+	if !errors.Is(r.fault, errSkipped) {
+		r.importer.askMeaning(topic, word)
+	}
 }
 
 // longestDescription bounds what a row keeps of its other text.
@@ -139,6 +149,9 @@ func (r *rowReader) read() regmap.Point {
 		r.fail(strconv.Itoa(headings+1),
 			errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
 	}
+	if r.fault != nil { // Its cells are not under their headings.
+		return regmap.Point{}
+	}
 	r.readWords()
 	for _, name := range []string{
 		"own_slave", "bits", "decimals", "poll_ms", "scale_from", "not_available", "flags", "show", "vendor_address",
@@ -149,8 +162,7 @@ func (r *rowReader) read() regmap.Point {
 		r.set(name, r.numeral(name, r.text(name)))
 	}
 	table := r.readPlace()
-	r.readUnit()
-	r.readScale(r.readType())
+	r.readScale(r.readUnit() * r.readType())
 	r.readLimits()
 	r.readAccess()
 	point, err := r.Map.ResolveAlone(r.row)
@@ -174,6 +186,7 @@ func (r *rowReader) tableIn(meaning string) modbus.Table {
 	}
 	if table == "" && cell != "" {
 		r.askMeaning(TableWords, cell)
+		return modbus.Holding // The rest of the row may have questions too.
 	}
 	return table
 }
@@ -191,7 +204,8 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	address, bit, err := r.locate(r.line, table)
 	r.fail("address", err)
 	r.row.Address = address
-	if cell := r.line.Cell(r.addressColumn().index); !r.isOurs && cell != address && r.row.VendorAddress == "" {
+	isPlain := func(cell string) bool { return cell == address || strings.HasSuffix(address, ":"+cell) }
+	if cell := r.line.Cell(r.addressColumn().index); !r.isOurs && !isPlain(cell) && r.row.VendorAddress == "" {
 		r.row.VendorAddress = cell
 	}
 	if kind, _ := parseType(r.text("type")); bit != "" && r.pointZero && kind != modbus.Bit {

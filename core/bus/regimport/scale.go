@@ -43,10 +43,10 @@ func (r *rowReader) scaleIn(meaning string) float64 {
 		if r.isOurs {
 			return r.factorOf(meaning, text)
 		}
+	case !isNumber && (isAnswer || r.names[strings.ToLower(text)]):
+		r.row.ScaleFrom = text
 	case isAnswer:
 		return r.factorOf(meaning, text)
-	case r.names[strings.ToLower(text)] && !isNumber:
-		r.row.ScaleFrom = text
 	case notKnown.MatchString(wordOf(cell)) && r.row.States == "":
 		return r.factorOf(meaning, cell)
 	case meaning == divisor:
@@ -61,13 +61,15 @@ func (r *rowReader) scaleIn(meaning string) float64 {
 	return 1
 }
 
-// readUnit finds the states or the prose that some tables have there.
-func (r *rowReader) readUnit() {
+// readUnit finds the states or the prose that some tables have there. It returns a scale that the user has said it is, or 1.
+func (r *rowReader) readUnit() float64 {
 	const longestUnit = 20
 	cell, isAnswer := r.word(UnitWords, "unit")
-	switch {
+	switch scale, isNumber := codec.Number(cell); {
 	case r.exported:
 		r.row.Unit = cell
+	case isAnswer && isNumber:
+		return scale
 	case isAnswer && cell == noUnit:
 	case statesIn(cell) != "" && r.row.States == "":
 		r.row.States = statesIn(cell)
@@ -76,14 +78,15 @@ func (r *rowReader) readUnit() {
 	default:
 		r.row.Unit = cell
 	}
+	return 1
 }
 
 // notKnown is a cell that says a number is missing, and not that there is none to give.
 var notKnown = whole(`na|null`)
 
-// readScale joins what the type's word, the columns and the unit say.
-func (r *rowReader) readScale(ofType float64) {
-	scale := ofType * r.scaleIn("scale") * r.scaleIn(divisor) * r.scaleIn(exponent)
+// readScale joins what the columns and the unit say, and what the user has said of its type and its unit.
+func (r *rowReader) readScale(ofWords float64) {
+	scale := ofWords * r.scaleIn("scale") * r.scaleIn(divisor) * r.scaleIn(exponent)
 	inUnit := scaledUnit.FindStringSubmatch(r.row.Unit)
 	switch {
 	case r.exported:
@@ -96,7 +99,7 @@ func (r *rowReader) readScale(ofType float64) {
 	case scale == 1 && isDoubtfulUnit(r.row.Unit):
 		r.askMeaning(UnitWords, r.row.Unit)
 	}
-	if r.has(exponent) || r.has(divisor) || ofType != 1 {
+	if r.has(exponent) || r.has(divisor) || ofWords != 1 {
 		scale = modbus.Round(scale)
 	}
 	if r.fault == nil {

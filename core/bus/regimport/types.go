@@ -2,6 +2,7 @@ package regimport
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"serialdeck/core/base/coded"
@@ -13,7 +14,11 @@ import (
 	"unicode"
 )
 
-var sizeInType = regexp.MustCompile(`\d+`)
+var (
+	sizeInType = regexp.MustCompile(`\d+`)
+	// bitInType matches "bool (bit 4)".
+	bitInType = regexp.MustCompile(`(?i)^(\w+) ?[(,] ?bits? ?(\d+(?:-\d+)?)\)?$`)
+)
 
 // parseTypeAnswer reads a type that an order, a scale, some bits or a length may follow, as in "i32 CDAB x0.1".
 func parseTypeAnswer(answer string) (f modbus.Format, ok bool) {
@@ -100,16 +105,21 @@ func (r *rowReader) holdsBits() bool {
 // readType returns the scale that the user has said goes with the type, or 1.
 func (r *rowReader) readType() (scale float64) {
 	cell, isAnswer := r.word(TypeWords, "type")
+	if named := bitInType.FindStringSubmatch(cell); named != nil && !isAnswer {
+		cell = named[1]
+		r.set("bits", named[2])
+	}
 	length := r.readLength()
 	said, _ := parseTypeAnswer(cell)
 	kind, isKnown := parseType(cell)
 	switch {
-	case r.holdsBits() && (isAnswer && cell != "" && said.Size() == 1 || isKnown && kind.Words() == 1 && !r.isOurs):
+	case errors.Is(r.fault, errSkipped):
+	case r.holdsBits() && (isAnswer && said.Size() == 1 || isKnown && kind.Words() == 1 && !r.isOurs):
 		r.row.Type, said = modbus.Bit, modbus.Format{}
-	case isAnswer && cell != "":
+	case isAnswer:
 		r.row.Type, r.row.Length = said.Type, said.Length
 		if said.BitCount > 0 {
-			r.row.FirstBit, r.row.BitCount = said.FirstBit, said.BitCount
+			r.row.FirstBit, r.row.BitCount = r.row.FirstBit+said.FirstBit, said.BitCount // The address may say where they begin.
 		}
 		r.fitLength(cell, said.Type, "", cmp.Or(length, said.Length))
 	case r.isInDoubt(cell, kind, length):
@@ -130,7 +140,7 @@ func (r *rowReader) isInDoubt(cell string, kind modbus.Type, length int) bool {
 	switch {
 	case cell != "" && kind == "", kind == modbus.String && length == 0 && (hasSize || !r.isOurs):
 		return true
-	case r.isOurs || r.exported || r.holdsBits() || r.row.BitCount > 0 && kind == "":
+	case r.isOurs || r.exported || r.holdsBits() || r.row.BitCount > 0 && kind == "" && !r.has("type"):
 		return false
 	case kind == modbus.Time, kind == modbus.Bit && r.row.BitCount == 0, cell == "" && r.has("type"):
 		return true
@@ -143,9 +153,8 @@ func (r *rowReader) askType(cell string) {
 		r.askMeaning(TypeWords, cell)
 		return
 	}
-	r.askWord(TypeWords, r.line.Cell(r.column("type").index), coded.Errorf("ask_no_type",
-		"what type have the rows with the type %q, such as row %d? Such as u16, i16, f32, skip",
-		r.line.Cell(r.column("type").index), r.line.Number))
+	r.askWord(TypeWords, "", coded.Errorf("ask_no_type",
+		"what does the empty type \"\" stand for, as in row %d? Such as u16, i16, f32, skip", r.line.Number))
 }
 
 // fitLength sets the type. ownSize is the number in its word, and length the registers that the row says, or 0.

@@ -58,7 +58,7 @@ func (s *Service) CompareWith(
 ) (Comparison, error) {
 	m := saved.Map
 	m.Slave = slave
-	now, err := s.Take(ctx, c, t, saved.Name, m)
+	now, err := s.take(ctx, c, t, saved.Name, m)
 	if err != nil {
 		return Comparison{Slave: slave}, err
 	}

@@ -153,8 +153,8 @@ func rowsOfSlave(m regmap.Map) regmap.Map {
 	return m
 }
 
-// Take reads a map's rows from its slave, and saves nothing. It fails if no row can be read.
-func (s *Service) Take(ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map) (Snapshot, error) {
+// take reads a map's rows from its slave, and saves nothing. It fails if no row can be read.
+func (s *Service) take(ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map) (Snapshot, error) {
 	m = rowsOfSlave(m)
 	taken := Snapshot{Name: strings.TrimSpace(name), Time: time.Now(), By: c.Role(), Map: m, Values: make([]Value, len(m.Rows))}
 	points, err := taken.Points()
@@ -184,21 +184,27 @@ func (s *Service) Take(ctx context.Context, c *session.Client, t session.Target,
 // ErrExists refuses to replace a snapshot unasked.
 var ErrExists = coded.Errorf("snapshot_exists", "there is a snapshot of that name")
 
-// Keep saves a snapshot. To replace one takes overwrite and, for an assistant and the engineer's, their yes.
-func (s *Service) Keep(ctx context.Context, c *session.Client, taken Snapshot, overwrite bool) error {
+// Backup takes a snapshot and saves it. To replace one takes overwrite and, for an assistant and the engineer's, their yes.
+func (s *Service) Backup(
+	ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map, overwrite bool,
+) (Snapshot, error) {
 	s.Reload() // Another instance may have saved one of that name.
-	old, missing := s.Get(taken.Name)
-	intent := access.Intent{Action: "save a snapshot", Detail: taken.Name}
+	old, missing := s.Get(name)
+	intent := access.Intent{Action: "save a snapshot", Detail: name}
 	switch {
 	case missing == nil && !overwrite:
-		return ErrExists
+		return Snapshot{}, ErrExists
 	case missing == nil && old.By != access.Assistant:
 		intent.Action, intent.AlwaysAsk = "replace a snapshot", true
 	}
-	if err := c.Permit(ctx, taken.Port, intent); err != nil {
-		return err
+	if err := c.Permit(ctx, "", intent); err != nil {
+		return Snapshot{}, err
 	}
-	return s.Change(ctx, taken.Name, func(stored *Snapshot) (*Snapshot, error) {
+	taken, err := s.take(ctx, c, t, name, m)
+	if err != nil {
+		return taken, err
+	}
+	return taken, s.Change(ctx, taken.Name, func(stored *Snapshot) (*Snapshot, error) {
 		if stored != nil && !stored.Time.Equal(old.Time) {
 			return nil, errors.New("it was changed meanwhile")
 		}

@@ -117,5 +117,7 @@ var pointTypes = map[string]struct{ ours, notAvailable string }{
 	"acc16": {"u16", "0"}, "acc32": {"u32", "0"}, "acc64": {"u64", "0"},
 	"enum16": {"u16", "0xFFFF"}, "enum32": {"u32", "0xFFFFFFFF"},
 	"bitfield16": {"u16", "0xFFFF"}, "bitfield32": {"u32", "0xFFFFFFFF"},
-	"count": {"u16", "0xFFFF"}, "sunssf": {"i16", "0x8000"}, "float32": {"f32", "NaN"}, "string": {"string", "0"},
+	"count": {"u16", "0xFFFF"}, "sunssf": {"i16", "0x8000"}, "string": {"string", "0"},
+	// The Alliance's own library, pysunspec2, writes the number 0x7FC00000 where it means those bits.
+	"float32": {"f32", "NaN; 0x4EFF8000"},
 }

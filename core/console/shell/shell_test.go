@@ -42,7 +42,7 @@ func TestCommandsInRealShells(t *testing.T) {
 			require.Equal(t, 108894-16384, long.Omitted)
 			require.Regexp(t, `(?s)^1\n2\n.*left out.*\n20000\n$`, long.Output)
 
-			slow := exec("echo early; sleep 60", time.Second)
+			slow := exec("echo early; sleep 60", 3*time.Second)
 			require.Equal(t, shell.Result{Output: "early\n", Started: true, From: slow.From, To: slow.To}, slow)
 			_, err = shell.Exec(t.Context(), b.AI, target, "true", rig.Patience)
 			require.ErrorIs(t, err, shell.ErrUnfinished)

@@ -33,11 +33,8 @@ func AskSave(s *kit.Scope, m regmap.Map) {
 		save.Disable()
 		box.Say(kit.Tr("reading…"), nil)
 		s.UsePort(nil, func(ctx context.Context) (err error) {
-			taken, err = s.Snapshots.Take(ctx, s.Engineer, target, wanted, m)
-			if err != nil {
-				return err
-			}
-			return s.Snapshots.Keep(ctx, s.Engineer, taken, overwrite)
+			taken, err = s.Snapshots.Backup(ctx, s.Engineer, target, wanted, m, overwrite)
+			return err
 		}, func(err error) {
 			save.Enable()
 			if box.Refuses(err) {

@@ -43,23 +43,23 @@ type sendCommandArgs struct {
 func dataTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "send", Nature: Acts, errors: rpcErrors, Twinned: true,
+			Name: "send", Nature: Acts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Send text or hex bytes to the active port. Text gets the configured line ending unless it ends a " +
 				"line already.",
 		}, send),
 		declare(Tool{
-			Name: "read", Nature: Observes, usesPort: true, errors: rpcErrors, Twinned: true,
+			Name: "read", Nature: Observes, usesPort: true, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Take unread bytes from the active port, waiting if there are none. " +
 				"At the time-out the text is empty. " +
 				"All clients share one read position.",
 		}, read),
 		declare(Tool{
-			Name: "send_command", Nature: Acts, errors: rpcErrors, Twinned: true,
+			Name: "send_command", Nature: Acts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Send a command and return its reply, less the echo. The reply ends at an AT result line (OK, " +
 				"ERROR) or after 100 ms of quiet.",
 		}, sendCommand),
 		declare(Tool{
-			Name: "clear_buffers", Nature: Adjusts, errors: rpcErrors, Twinned: true,
+			Name: "clear_buffers", Nature: Adjusts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Drop unread input and unsent output. The window's scrollback stays.",
 		}, clearBuffers),
 	}

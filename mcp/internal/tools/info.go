@@ -16,15 +16,15 @@ type accessLogArgs struct {
 func infoTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "status", Nature: Observes, errors: rpcErrors, Twinned: true,
+			Name: "status", Nature: Observes, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Report the connection, the number of clients and the bytes that AI clients have moved.",
 		}, status),
 		declare(Tool{
-			Name: "get_access_log", Nature: Observes, errors: rpcErrors,
+			Name: "get_access_log", Nature: Observes, OnlyOverTCP: true, errors: rpcErrors,
 			Description: "List all clients' recent connections and calls, oldest first.",
 		}, getAccessLog),
 		declare(Tool{
-			Name: "get_device_info", Nature: Observes, errors: rpcErrors,
+			Name: "get_device_info", Nature: Observes, OnlyOverTCP: true, errors: rpcErrors,
 			Description: "Identify this server and its state.",
 		}, getDeviceInfo),
 	}

@@ -31,28 +31,28 @@ type levelArgs struct {
 func portTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "list_ports", Nature: Observes, errors: rpcErrors, Twinned: true,
+			Name: "list_ports", Nature: Observes, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "List the serial ports, with their USB identity.",
 		}, listPorts),
 		declare(Tool{
-			Name: "connect", Nature: Acts, errors: rpcErrors, Twinned: true,
+			Name: "connect", Nature: Acts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Open a port in place of the active one. Settings left out come from the config (115200 8N1 as " +
 				"shipped). " +
 				"A port that is open with the same settings is selected, not reopened.",
 		}, connect),
 		declare(Tool{
-			Name: "disconnect", Nature: Adjusts, errors: rpcErrors, Twinned: true,
+			Name: "disconnect", Nature: Adjusts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Close the active port.",
 		}, disconnect),
 		declare(Tool{
-			Name: "set_dtr", Nature: Acts, errors: rpcErrors, Twinned: true,
+			Name: "set_dtr", Nature: Acts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Set the DTR line at once. On many boards this causes a reset.",
 		},
 			func(ctx context.Context, c *call, a levelArgs) (*result, error) {
 				return c.setLine(ctx, "DTR", a.Value, session.Control{DTR: &a.Value})
 			}),
 		declare(Tool{
-			Name: "set_rts", Nature: Acts, errors: rpcErrors, Twinned: true,
+			Name: "set_rts", Nature: Acts, errors: rpcErrors, OnlyOverTCP: true,
 			Description: "Set the RTS line at once. On many boards this causes a reset.",
 		},
 			func(ctx context.Context, c *call, a levelArgs) (*result, error) {

@@ -150,10 +150,7 @@ func saveSnapshot(ctx context.Context, c *call, a snapshotArgs) (*result, error)
 	if err := cmp.Or(err, c.checkBus(which, target, m)); err != nil {
 		return nil, err
 	}
-	taken, err := c.Snapshots.Take(ctx, c.client, target, a.Name, m)
-	if err == nil {
-		err = c.Snapshots.Keep(ctx, c.client, taken, a.Overwrite)
-	}
+	taken, err := c.Snapshots.Backup(ctx, c.client, target, a.Name, m, a.Overwrite)
 	if errors.Is(err, snapshot.ErrExists) {
 		err = fmt.Errorf("%w; choose another, or set overwrite", err)
 	}

@@ -44,9 +44,9 @@ type Tool struct {
 	Name        string
 	Description string
 	Nature      Nature
-	// Twinned tools have a serial_* counterpart, and are listed over TCP only.
-	Twinned bool
-	Params  []args.Param
+	// OnlyOverTCP keeps a tool out of the other lists, which must stay short. Most have a serial_* twin.
+	OnlyOverTCP bool
+	Params      []args.Param
 	// hides, if set, says which of a call's arguments stay out of the audit log.
 	hides func(name string, all map[string]json.RawMessage) bool
 	// usesPort marks a tool that only observes, and yet transmits or takes unread text.
