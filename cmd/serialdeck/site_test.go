@@ -103,6 +103,7 @@ func TestADriveWithSixtyParametersIsSwapped(t *testing.T) {
 		app.clickOn(app.cell(answer[0], "^choose…$"))
 		app.shot("choose")
 		app.click("button", answer[1])
+		app.cell(answer[0], "^"+answer[1])
 	}
 	app.cell("4", `^10\.3$`)
 	app.shot("import")
@@ -132,7 +133,7 @@ func TestTenMetersAreSetUpAlike(t *testing.T) {
 	app.saveSnapshot(1)
 	app.pick("^Backup$", "Compare and restore…")
 	app.fill(app.find("entry", "^1, or 2-11$"), "2-11")
-	app.find("cell", "^On 10 of 10. it may change the bus address")
+	app.find("cell", "^10/10 it may change the bus address")
 	app.restoreSettings(20)
 	for slave := 2; slave <= 11; slave++ {
 		require.Contains(t, ai.Call("modbus_read", fmt.Sprintf(`{"slave_id":%d,"address":0,"quantity":3}`, slave)),
@@ -193,7 +194,7 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	other.shot("project")
 	other.click("button", "Import")
 	other.find("text", "^Imported: 2")
-	other.click("button", "cellar")
+	other.click("text", "cellar")
 	other.cell("Heat", `^21\.5$`)
 }
 

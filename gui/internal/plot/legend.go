@@ -16,6 +16,8 @@ type legend struct {
 	plot *view
 	view *termview.View
 	rows []*series.Series
+	// chosenAtFirst names the series that were chosen when the view was built. They head the list.
+	chosenAtFirst []string
 }
 
 // The legend's columns.
@@ -31,7 +33,7 @@ const (
 )
 
 func newLegend(v *view) *legend {
-	l := &legend{plot: v}
+	l := &legend{plot: v, chosenAtFirst: slices.Clone(v.choices.Shown)}
 	l.Table = termview.Table{Cell: l.cell, NoSelection: true, OnCell: l.clicked}
 	l.view = v.Table(&l.Table, nil)
 	return l
@@ -40,7 +42,12 @@ func newLegend(v *view) *legend {
 func (l *legend) update() {
 	drawn := l.plot.drawn
 	active := series.Active(l.plot.all, usualSeries) // These come first, and stay where they are when they are clicked.
-	rank := func(s *series.Series) int { return -min(slices.Index(active, s), 0) }
+	rank := func(s *series.Series) int {
+		if slices.Contains(l.chosenAtFirst, s.Name) {
+			return -1
+		}
+		return -min(slices.Index(active, s), 0)
+	}
 	l.rows = slices.SortedStableFunc(slices.Values(l.plot.all), func(a, b *series.Series) int { return rank(a) - rank(b) })
 	number := func(title string, optional bool) termview.Column {
 		return termview.Column{Title: title, Width: 10, Right: true, Optional: optional}

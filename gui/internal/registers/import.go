@@ -121,7 +121,7 @@ func (v *view) previewImport(raw []byte, name string) {
 			{Title: kit.Tr("Row"), Width: 4, Right: true},
 			{Title: kit.Tr("Name"), Width: 14, Grow: 1, Widest: 20},
 			{Title: kit.Tr("Live"), Width: 11, Right: true},
-			{Title: kit.Tr("Request and value"), Width: 30, Grow: 2},
+			{Title: kit.Tr("Value and request"), Width: 30, Grow: 2},
 		},
 		Cell: func(row, column int) termview.Cell { return im.lines[row][column] },
 	}

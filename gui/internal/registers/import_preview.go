@@ -129,7 +129,7 @@ func (im *importer) previewLines(m regmap.Map) (lines [][]termview.Cell) {
 	points, _ := m.Points() // The import has checked them.
 	for i, p := range points {
 		request := modbus.Read(p.Slave.Or(m.Slave), p.Place.Table, p.Place.Address, p.Size())
-		text := fmt.Sprintf("% X  %s  %s", modbus.RTU.Encode(request.Message())[:6], p.Where(), p.Summary())
+		text := fmt.Sprintf("%s %s · % X", p.Where(), p.Summary(), modbus.RTU.Encode(request.Message())[:6])
 		lines = append(lines, []termview.Cell{
 			{Text: strconv.Itoa(im.result.Lines[i])}, {Text: p.Name}, im.liveCell(i, p), {Text: text},
 		})

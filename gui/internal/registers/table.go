@@ -18,6 +18,7 @@ import (
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // The table's columns.
@@ -131,17 +132,18 @@ func (v *view) slaveID(text string) (int, error) {
 }
 
 func (t *rowTable) columns() []termview.Column {
-	addressWidth, widestValue, hasDescriptions := 12, 20, false
+	addressWidth, widestName, widestValue, hasDescriptions := 12, 14, 20, false
 	for i := range t.all { // An address that is cut short would read as another.
 		row := &t.all[i]
 		addressWidth = max(addressWidth, min(len(t.addressText(row)), 32))
+		widestName = max(widestName, ansi.StringWidth(row.Name), ansi.StringWidth(t.maps[row.Map].Name)+2)
 		hasDescriptions = hasDescriptions || row.Description != ""
 		if row.Flags != "" || row.Radix == regmap.Binary || row.Type == modbus.String {
 			widestValue = 36
 		}
 	}
 	columns := []termview.Column{
-		{Title: kit.Tr("Name"), Width: 14, Grow: 2, Widest: 36},
+		{Title: kit.Tr("Name"), Width: 14, Grow: 2, Widest: min(widestName, 36)},
 		{Title: kit.Tr("Slave"), Width: 7, Right: true},
 		{Title: kit.Tr("Address"), Width: addressWidth},
 		{Title: kit.Tr("Value"), Width: 13, Grow: 1, Widest: widestValue, Right: true},
@@ -151,7 +153,7 @@ func (t *rowTable) columns() []termview.Column {
 		{Title: kit.Tr("State"), Width: 12, Grow: 2},
 	}
 	if hasDescriptions {
-		columns[trendColumn].Width = trendWidth / 2
+		columns[trendColumn].Width, columns[stateColumn].Grow = trendWidth/2, 1
 		columns = append(columns, termview.Column{Title: kit.Tr("Description"), Width: 12, Grow: 3, Optional: true})
 	}
 	t.sorting.column = min(t.sorting.column, len(columns)-1)

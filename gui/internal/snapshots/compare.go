@@ -66,7 +66,7 @@ func Compare(s *kit.Scope, m regmap.Map) {
 	c.table = termview.Table{
 		Columns: []termview.Column{
 			{Width: 3},
-			{Title: kit.Tr("Name"), Width: 16, Grow: 2, Widest: 34},
+			{Title: kit.Tr("Name"), Width: 16, Grow: 2, Widest: 30},
 			{Title: kit.Tr("Saved"), Width: 12, Right: true},
 			{Title: kit.Tr("Now"), Width: 12, Right: true},
 			{Title: kit.Tr("Unit"), Width: 5},
@@ -147,7 +147,7 @@ func (c *comparer) cell(i, column int) termview.Cell {
 		note = termview.Cell{Text: kit.Words(r.Obstacle), Style: termview.Faint}
 	}
 	if len(c.order.Slaves) > 1 {
-		note.Text = strings.TrimSpace(kit.Tr("On %d of %d.", r.count, len(c.order.Slaves)) + " " + note.Text)
+		note.Text = strings.TrimSpace(fmt.Sprintf("%d/%d %s", r.count, len(c.order.Slaves), note.Text))
 	}
 	return []termview.Cell{tick, {Text: r.Name}, valueCell(r.Saved), valueCell(r.Now), {Text: r.Unit}, note}[column]
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/analyse/series"
+	"serialdeck/core/bus/event"
 	"serialdeck/core/firmware/boots"
 	"serialdeck/core/firmware/crash"
 	"serialdeck/core/record/journal"
@@ -150,7 +151,7 @@ func describeSeries(all []seriesReport) string {
 	return strings.Join(rows, "\n")
 }
 
-// addEvents lists the boots, the crashes and the app's notes. If they are many, those that tell most stay.
+// addEvents lists the crashes, a bus's alarms, the boots and the app's notes. If they are many, those that tell most stay.
 func (r *historyReport) addEvents(ctx context.Context, read *reading) (note string, err error) {
 	finder, _ := boots.NewFinder(read.Lines(), read.Values.BootPattern) // A bad pattern is left out.
 	booted, err := finder.List(ctx, read.Journal, read.span, read.IsLive())
@@ -158,15 +159,15 @@ func (r *historyReport) addEvents(ctx context.Context, read *reading) (note stri
 		return "", err
 	}
 	crashed, err := crash.Sightings(ctx, read.Journal, read.span)
-	var crashes, starts, notes []eventReport
-	event := func(at time.Time, offset int64, kind, text string) eventReport {
+	var crashes, alarms, starts, notes []eventReport
+	report := func(at time.Time, offset int64, kind, text string) eventReport {
 		return eventReport{at.Format(lines.TimeLayout), offset, kind, shorten(text, longestExample)}
 	}
 	for _, c := range crashed[:min(len(crashed), mostEvents/2)] {
-		crashes = append(crashes, event(c.Time, c.Offset, "crash", c.Cause))
+		crashes = append(crashes, report(c.Time, c.Offset, "crash", c.Cause))
 	}
 	for _, b := range booted[:min(len(booted), mostEvents)] {
-		starts = append(starts, event(b.Time, b.From, "boot", cmp.Or(b.Reason(), b.FirmwareText())))
+		starts = append(starts, report(b.Time, b.From, "boot", cmp.Or(b.Reason(), b.FirmwareText())))
 	}
 	total := len(crashed) + len(booted)
 	for record := range read.Journal.Runs(read.span.From, min(read.span.To, read.span.From+largestUnaskedSummary)) {
@@ -174,13 +175,22 @@ func (r *historyReport) addEvents(ctx context.Context, read *reading) (note stri
 			continue
 		}
 		total++
-		if len(notes) < mostEvents {
-			notes = append(notes, event(record.Time, record.Offset, "note", string(record.Data)))
+		e, isEvent := event.In(record)
+		isAlarm := isEvent && (e.Raises() || e.Ends())
+		isRepeated := slices.ContainsFunc(notes, func(earlier eventReport) bool { return earlier.Kind == string(e.Kind) })
+		switch {
+		case isAlarm && len(alarms) < mostEvents:
+			alarms = append(alarms, report(record.Time, record.Offset, string(e.Kind), string(record.Data)))
+		case isAlarm || isRepeated || len(notes) == mostEvents:
+		case e.Kind == event.TimedOut || e.Kind == event.Damaged: // The first stands for all.
+			notes = append(notes, report(record.Time, record.Offset, string(e.Kind), string(record.Data)))
+		default:
+			notes = append(notes, report(record.Time, record.Offset, "note", string(record.Data)))
 		}
 	}
-	r.Events = slices.Concat(crashes, starts, notes)
+	r.Events = slices.Concat(crashes, alarms, starts, notes)
 	r.Events = r.Events[:min(len(r.Events), mostEvents)]
 	slices.SortFunc(r.Events, func(a, b eventReport) int { return cmp.Compare(a.Offset, b.Offset) })
-	return noteIf(total > len(r.Events), "That time has %d boots and %d crashes; see serial_boots and serial_crashes.",
-		len(booted), len(crashed)), err
+	return noteIf(total > len(r.Events), "That time has %d events, with %d boots and %d crashes; "+
+		"see serial_boots, serial_crashes and serial_report.", total, len(booted), len(crashed)), err
 }
