@@ -61,13 +61,11 @@ func (p *process) saveSnapshot(slave int) {
 func (p *process) restoreSettings(writes int) {
 	p.t.Helper()
 	p.click("button", "Tick the settings")
-	p.shot("compare")
 	p.click("button", "Preview the writes…")
 	p.find("text", fmt.Sprintf("^Nothing has been written yet. %d writes", writes))
 	time.Sleep(500 * time.Millisecond)
 	p.click("button", "Write")
 	p.find("text", fmt.Sprintf("^Written and read back: %d. Failed: 0", writes))
-	p.shot("restored")
 	p.click("button", "Close")
 }
 
@@ -82,10 +80,8 @@ func TestASunSpecInverterIsShownWithNothingTyped(t *testing.T) {
 	app.click("button", "Close")
 	app.cell("A", `^\(?12.34\)?$`)
 	app.cell("AphC", "not available")
-	app.shot("sunspec")
 	app.clickOn(app.cell("W", "^plot$"))
 	app.find("cell", "^8150$")
-	app.shot("plot")
 }
 
 func TestADriveWithSixtyParametersIsSwapped(t *testing.T) {
@@ -101,12 +97,10 @@ func TestADriveWithSixtyParametersIsSwapped(t *testing.T) {
 	app.beginImport("drive", table)
 	for _, answer := range [][2]string{{"Kind", "type"}, {"Gain", "divisor"}, {`type "2"`, "i16"}} {
 		app.clickOn(app.cell(answer[0], "^choose…$"))
-		app.shot("choose")
 		app.click("button", answer[1])
 		app.cell(answer[0], "^"+answer[1])
 	}
 	app.cell("4", `^10\.3$`)
-	app.shot("import")
 	app.click("button", "Import")
 	app.saveSnapshot(1)
 
@@ -159,10 +153,8 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	ai.Call("set_config", `{"key":"modbus_timeout_ms","value":400}`)
 	site.Mute(2, true)
 	app.find("button", "Alarms: ")
-	app.shot("lost")
 	app.click("button", "Why no answer?")
 	app.find("text", "(?s)Slave 2.*Check its power")
-	app.shot("why")
 	app.click("button", "Close")
 	site.Mute(2, false)
 	site.Set(2, 0, 195)
@@ -173,7 +165,6 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	app.click("button", "Log")
 	app.clickOn(app.find("button", "Alarms: "))
 	app.find("cell", "^No answer$")
-	app.shot("alarms")
 	app.click("button", "Acknowledge all")
 	app.choose("File", "Write a report…")
 	app.click("button", "Save…")
@@ -191,7 +182,6 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	other.find("entry", "^Type or paste a path")
 	other.typeLine(path)
 	other.shows("entry", "Its port here. Empty leaves the profile out.", site.Port)
-	other.shot("project")
 	other.click("button", "Import")
 	other.find("text", "^Imported: 2")
 	other.click("text", "cellar")
