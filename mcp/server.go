@@ -71,7 +71,9 @@ func New(o Options) *Server {
 			})
 	}
 	addPrompts(handler)
-	transports := &transport.Server{Protocol: handler, Hub: o.Hub, Log: o.Log, Token: o.Token, NoAuth: o.NoAuth}
+	transports := &transport.Server{
+		Protocol: handler, Hub: o.Hub, Log: o.Log, Tasks: o.Tasks, Token: o.Token, NoAuth: o.NoAuth,
+	}
 	s.TCP, s.HTTP = transports.TCPListener(), transports.HTTPListener()
 	return s
 }

@@ -41,6 +41,9 @@ const (
                                T is such as 02:00, "2026-03-01 02:00" or -10m. FILE is text,
                                or a capture if it ends in .pcapng. It needs no running app,
                                and takes --config-dir and --history-dir
+  serialdeck with [--port PORT] -- COMMAND...
+                               run a command, such as make flash, while the app does without
+                               its port. {port} is filled in. It takes --bind and --config-dir
   stdio, call and run take --bind and --token-file; stdio also takes --config-dir.
 
 Flags:
@@ -89,19 +92,26 @@ type options struct {
 
 // parse takes flags before and after the other arguments, and returns those.
 func parse(flags *flag.FlagSet, args []string) (rest []string, err error) {
-	flags.SetOutput(io.Discard)
 	for {
-		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
-			return nil, err
-		} else if err != nil {
-			return nil, usageError{err}
-		}
-		args = flags.Args()
+		args, err = parseLeading(flags, args)
 		if len(args) == 0 {
-			return rest, nil
+			return rest, err
 		}
 		rest, args = append(rest, args[0]), args[1:]
 	}
+}
+
+// parseLeading takes the flags before the first other argument, and returns all from there on.
+func parseLeading(flags *flag.FlagSet, args []string) (rest []string, err error) {
+	flags.SetOutput(io.Discard)
+	err = flags.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return nil, err
+	case err != nil:
+		return nil, usageError{err}
+	}
+	return flags.Args(), nil
 }
 
 // declareBoardFlags adds the flags that serialdeck run has too.

@@ -24,6 +24,9 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), endingSignals()...)
 	err := run(ctx, os.Args[1:])
 	stop()
+	if status, isCommands := errors.AsType[exitStatus](err); isCommands {
+		os.Exit(int(status))
+	}
 	switch _, misuse := errors.AsType[usageError](err); {
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Print(usage)
@@ -53,6 +56,7 @@ func warn(message any) { fmt.Fprintln(os.Stderr, "serialdeck:", message) }
 func run(ctx context.Context, args []string) error {
 	commands := map[string]func(context.Context, []string) error{
 		"ports": listPorts, "call": callTool, "stdio": bridgeStdio, "run": runScript, "history": showHistory,
+		"with": runWith,
 	}
 	if len(args) > 0 && commands[args[0]] != nil {
 		return commands[args[0]](ctx, args[1:])

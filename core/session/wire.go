@@ -137,6 +137,13 @@ func (w *Wire) Unread(data []byte) {
 	w.inbox.PutBack(data)
 }
 
+// PassText gives received bytes that are not the protocol's, such as a log line, to the text stream at once.
+func (w *Wire) PassText(data []byte) {
+	if len(data) > 0 {
+		w.target.secrets.Receive(data)
+	}
+}
+
 // Send hands data to the driver, without pacing.
 func (w *Wire) Send(ctx context.Context, data []byte) error {
 	leaving, err := w.target.clear(ctx, data)

@@ -16,7 +16,7 @@ func (r *remote) prepareToReceive(ctx context.Context, request Request, files []
 	isFolder, command := place == "" || strings.HasSuffix(place, "/") || len(files) > 1, ""
 	automatic := request.Start && request.Command == ""
 	if automatic {
-		found, isRemoteFolder, err := r.survey(ctx, receivers[request.Protocol], place)
+		found, isRemoteFolder, err := r.survey(ctx, receivers[r.protocol], place)
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (r *remote) prepareToReceive(ctx context.Context, request Request, files []
 			return err
 		}
 		files[i].Name = string(name)
-		if !automatic && request.Protocol.CarriesNames() { // Whoever started the program chose the folder.
+		if !automatic && r.protocol.CarriesNames() { // Whoever started the program chose the folder.
 			results[i].Remote = path.Base(results[i].Remote)
 		}
 	}
@@ -44,7 +44,7 @@ func (r *remote) prepareToReceive(ctx context.Context, request Request, files []
 		return err
 	}
 	return r.launch(ctx, func(string) string {
-		if !request.Protocol.CarriesNames() {
+		if !r.protocol.CarriesNames() {
 			command += " " + quotePath(files[0].Name)
 		}
 		if moves == "" {
@@ -95,4 +95,21 @@ func (r *remote) lookAt(ctx context.Context, file string) (exists, mustBeWritten
 	answer, err := shell.Ask(ctx, r.Wire, question, r.timeout)
 	words := strings.Fields(answer)
 	return slices.Contains(words, "exists"), !slices.Contains(words, "plain"), err
+}
+
+// prepareToSend starts the board's program, unless the user does that.
+func (r *remote) prepareToSend(ctx context.Context, request Request) error {
+	if !request.Start || request.Command != "" {
+		return nil
+	}
+	command, isFolder, err := r.survey(ctx, senders[r.protocol], request.Remote)
+	if isFolder {
+		return fmt.Errorf("%s is a folder on the board; pack it with tar first", request.Remote)
+	}
+	if err != nil {
+		return err
+	}
+	// The shell opens the file first: sz flushes its terminal, and with it its own complaint.
+	return r.launch(ctx, func(name string) string { return "true <" + name + " && " + command + " " + name },
+		request.Remote)
 }

@@ -54,6 +54,7 @@ var (
 // remote is the line to the program on the board. It notices when that program ends.
 type remote struct {
 	*session.Wire
+	protocol xyzmodem.Protocol
 	encoding codec.Encoding
 	timeout  time.Duration
 	// ending and failing are what the shell prints around a program that we launched.
@@ -104,14 +105,19 @@ func quotePath(raw string) string {
 	return shell.Quote([]byte(raw))
 }
 
-// survey asks the board which of the commands it can run, and whether place is a folder.
-func (r *remote) survey(
-	ctx context.Context, commands []string, place string,
-) (command string, isFolder bool, err error) {
+func programsOf(commands []string) []string {
 	names := make([]string, len(commands))
 	for i, c := range commands {
 		names[i], _, _ = strings.Cut(c, " ")
 	}
+	return names
+}
+
+// survey asks the board which of the commands it can run, and whether place is a folder.
+func (r *remote) survey(
+	ctx context.Context, commands []string, place string,
+) (command string, isFolder bool, err error) {
+	names := programsOf(commands)
 	raw, err := r.encoding.Encode(place)
 	if err != nil {
 		return "", false, err

@@ -1,24 +1,19 @@
-// Package files moves files between this machine and a board: it starts the
-// board's program, and runs the protocol in the same turn.
+// Package files moves files between this machine and a board: through a transfer program that it starts there,
+// or through the board's shell or Python alone.
 //
-// Invariant: a file gets its name only when it is whole: here always, and on the board if we start its program.
+// Invariant: a file gets its name only when it is whole: here always, and on the board if we start its side.
 package files
 
 import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
-	"serialdeck/core/base/disk"
-	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
@@ -55,6 +50,9 @@ type Result struct {
 	SHA256        string
 	// Replaced says whether the board had a file of that name. It is nil if the user started the board's program.
 	Replaced *bool
+	// IsFromFolder says that a folder was sent. Unchanged says that the board had this file of it as it is.
+	IsFromFolder, Unchanged bool
+	Protocol                xyzmodem.Protocol
 }
 
 // Service runs transfers, and knows which are under way.
@@ -62,65 +60,40 @@ type Service struct {
 	transfers
 }
 
-func openToSend(name string) (*os.File, xyzmodem.File, error) {
-	file, err := disk.OpenRegular(name)
-	if err != nil {
-		return nil, xyzmodem.File{}, err
-	}
-	stat, err := file.Stat()
-	if err != nil {
-		return nil, xyzmodem.File{}, errors.Join(err, file.Close())
-	}
-	return file, xyzmodem.File{Size: stat.Size(), Modified: stat.ModTime(), Data: file}, nil
-}
-
-func digest(ctx context.Context, f xyzmodem.File) (string, error) {
-	const step = 16 << 20
-	sum := sha256.New()
-	for at := int64(0); at < f.Size; at += step {
-		if _, err := io.Copy(sum, io.NewSectionReader(f.Data, at, min(step, f.Size-at))); err != nil || ctx.Err() != nil {
-			return "", cmp.Or(err, context.Cause(ctx))
-		}
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
-}
-
-// Send sends the local files to the board.
-func (s *Service) Send(
-	ctx context.Context, c *session.Client, t session.Target, r Request,
-) (results []Result, err error) {
+// Send sends the local files to the board. The protocols that need no program there send folders too.
+func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target, r Request) ([]Result, error) {
 	if err := t.Check(); err != nil {
 		return nil, err
 	}
-	if err := r.meetReceiver(t.Port); err != nil {
+	if err := cmp.Or(r.meetReceiver(t.Port), r.settleProtocol()); err != nil {
 		return nil, err
 	}
-	var files []xyzmodem.File
-	for _, given := range r.Local {
-		local, err := c.Hub().Roots.Permit(ctx, c, t.Name(), "send", given)
-		if err != nil {
-			return nil, err
-		}
-		handle, file, err := openToSend(local)
-		if err != nil {
-			return nil, err
-		}
-		defer func() { _ = handle.Close() }()
-		file.Name = filepath.Base(given)
-		files, results = append(files, file), append(results, Result{Local: local, Bytes: file.Size})
+	var o outgoing
+	defer o.close()
+	if err := o.gather(ctx, c, t, r); err != nil {
+		return nil, err
 	}
-	what := coded.New("transfer_send", "send %s by %s to %s", strings.Join(r.Local, ", "), r.Protocol,
+	what := coded.New("transfer_send", "send %s to %s", strings.Join(r.Local, ", "),
 		coded.Term(cmp.Or(r.Remote, "the board")))
-	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
-		if err := far.prepareToReceive(ctx, r, files, results); err != nil {
-			return err
-		}
-		return xyzmodem.Send(ctx, far, o, files)
-	})
-	for i := 0; i < len(files) && err == nil; i++ {
-		results[i].SHA256, err = digest(ctx, files[i])
+	zmodem := receivers[xyzmodem.ZModem]
+	if o.hasFolder {
+		zmodem = nil
 	}
-	return results, err
+	used, err := s.run(ctx, c, t, r, transfer{
+		what: what, zmodem: zmodem,
+		byPrompt: func(ctx context.Context, c copier) error { return c.putAll(ctx, &o) },
+		byProgram: func(ctx context.Context, far *remote, options xyzmodem.Options) error {
+			if err := far.prepareToReceive(ctx, r, o.files, o.results); err != nil {
+				return err
+			}
+			return xyzmodem.Send(ctx, far, options, o.files)
+		},
+	})
+	for i := 0; i < len(o.files) && err == nil; i++ {
+		o.results[i].Protocol, o.results[i].IsFromFolder = used, o.hasFolder
+		o.results[i].SHA256, err = digest(ctx, o.files[i])
+	}
+	return o.results, err
 }
 
 // Receive fetches files from the board. A file gets its name only when it is whole.
@@ -128,6 +101,9 @@ func (s *Service) Receive(
 	ctx context.Context, c *session.Client, t session.Target, r Request,
 ) (results []Result, err error) {
 	if err := t.Check(); err != nil {
+		return nil, err
+	}
+	if err := r.settleProtocol(); err != nil {
 		return nil, err
 	}
 	out := &sink{folder: r.Folder, overwrite: r.Overwrite, fallback: r.Remote}
@@ -141,70 +117,81 @@ func (s *Service) Receive(
 	if err != nil {
 		return nil, err
 	}
-	what := coded.New("transfer_receive", "receive %s by %s into %s", cmp.Or(r.Remote, "a file"), r.Protocol,
-		cmp.Or(out.file, r.Folder))
-	err = s.run(ctx, c, t, r, what, func(ctx context.Context, far *remote, o xyzmodem.Options) error {
-		if r.Start && r.Command == "" {
-			command, isFolder, err := far.survey(ctx, senders[r.Protocol], r.Remote)
-			if isFolder {
-				err = fmt.Errorf("%s is a folder on the board; pack it with tar first", r.Remote)
-			}
-			if err == nil { // The shell opens the file first: sz flushes its terminal, and with it its own complaint.
-				err = far.launch(ctx, func(name string) string { return "true <" + name + " && " + command + " " + name }, r.Remote)
-			}
-			if err != nil {
+	used, err := s.run(ctx, c, t, r, transfer{
+		what:     coded.New("transfer_receive", "receive %s into %s", cmp.Or(r.Remote, "a file"), cmp.Or(out.file, r.Folder)),
+		zmodem:   senders[xyzmodem.ZModem],
+		byPrompt: func(ctx context.Context, c copier) error { return c.get(ctx, out) },
+		byProgram: func(ctx context.Context, far *remote, options xyzmodem.Options) error {
+			if err := far.prepareToSend(ctx, r); err != nil {
 				return err
 			}
-		}
-		return xyzmodem.Receive(ctx, far, o, out)
+			return xyzmodem.Receive(ctx, far, options, out)
+		},
 	})
-	if err != nil && (r.Folder == "" || !r.Protocol.CarriesNames()) {
+	if err != nil && (r.Folder == "" || !used.CarriesNames()) {
 		return nil, err
 	}
 	results, publishErr := out.publish() // Of a batch that broke off, the whole files are kept.
+	for i := range results {
+		results[i].Protocol = used
+	}
 	return results, errors.Join(err, publishErr)
 }
 
-// run holds the port, starts a custom command, runs the protocol and cleans up after it.
-func (s *Service) run(ctx context.Context, c *session.Client, t session.Target, r Request, what *coded.Message,
-	protocol func(context.Context, *remote, xyzmodem.Options) error,
-) error {
-	command, err := t.Status().Settings.Encoding.Encode(codec.Terminate(r.Command, "LF"))
+// transfer is one direction, in both the ways that it can go.
+type transfer struct {
+	what *coded.Message
+	// zmodem lists the commands with which the board could do its part by ZMODEM.
+	zmodem    []string
+	byPrompt  func(context.Context, copier) error
+	byProgram func(context.Context, *remote, xyzmodem.Options) error
+}
+
+// run holds the port for a transfer, and returns the protocol that it has gone by.
+func (s *Service) run(
+	ctx context.Context, c *session.Client, t session.Target, r Request, work transfer,
+) (xyzmodem.Protocol, error) {
+	far := &remote{protocol: r.Protocol, encoding: t.Status().Settings.Encoding, timeout: r.Timeout}
+	command, err := far.encoding.Encode(codec.Terminate(r.Command, "LF"))
 	if err != nil {
-		return session.BadArgument(err)
+		return "", session.BadArgument(err)
 	}
 	intent := access.Intent{
 		Action: "transfer a file", IsRaw: true,
-		Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", what, r.Remote, r.Command),
+		Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", work.what, r.Remote, r.Command),
 	}
 	ctx, progress := s.begin(ctx, c, t.Port)
-	err = c.Exclusive(ctx, t, purpose, intent, func(ctx context.Context, wire *session.Wire) error {
-		if line := wire.Settings(); line.DataBits != 8 || line.FlowControl == uart.Software && r.Protocol != xyzmodem.ZModem {
-			return fmt.Errorf("%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", r.Protocol, line)
+	advance := func(name string, done, size int64) {
+		far.typed = false
+		progress.advance(cmp.Or(far.realNames[name], name), done, size)
+		if r.Progress != nil {
+			r.Progress(done, size)
 		}
+	}
+	err = c.Exclusive(ctx, t, purpose, intent, func(ctx context.Context, wire *session.Wire) (err error) {
+		if err := checkLine(r.Protocol, wire.Settings()); err != nil {
+			return err
+		}
+		far.Wire = wire
 		wire.TakeUnread(!r.Start)
-		t.NoteCoded("transfer_begun", "Transfer (%s): %v", c.Title(), what)
-		far := &remote{Wire: wire, encoding: t.Status().Settings.Encoding, timeout: r.Timeout}
-		var err error
+		defer func() { t.NoteMessage(progress.summary(err)) }()
+		if err := far.choose(ctx, work.zmodem); err != nil {
+			return err
+		}
+		t.NoteCoded("transfer_begun", "Transfer by %s (%s): %v", far.protocol, c.Title(), work.what)
+		if !needsProgram(far.protocol) {
+			return far.withBoard(ctx, func(b board) error { return work.byPrompt(ctx, copier{b, r, advance}) })
+		}
 		if r.Start && r.Command != "" {
 			err = far.typeCommand(ctx, command)
 		}
 		if err == nil {
-			err = protocol(ctx, far,
-				xyzmodem.Options{Protocol: r.Protocol, Timeout: r.Timeout, Progress: func(name string, done, size int64) {
-					far.typed, name = false, cmp.Or(far.realNames[name], name)
-					progress.advance(name, done, size)
-					if r.Progress != nil {
-						r.Progress(done, size)
-					}
-				}})
+			err = work.byProgram(ctx, far, xyzmodem.Options{Protocol: far.protocol, Timeout: r.Timeout, Progress: advance})
 		}
-		err = far.finish(ctx, err)
-		t.NoteMessage(progress.summary(err))
-		return err
+		return far.finish(ctx, err)
 	})
 	progress.end(err)
-	return err
+	return far.protocol, err
 }
 
 // SendRaw sends a file's bytes as they are, with the port's pacing.

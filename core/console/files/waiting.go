@@ -59,8 +59,12 @@ func (r *Request) meetReceiver(p *session.Port) error {
 	if !r.Start || r.Command != "" {
 		return nil
 	}
-	switch waiting := WhatWaits(p); {
-	case waiting == BlockReceiver && r.Protocol == xyzmodem.ZModem:
+	waiting := WhatWaits(p)
+	if waiting == ZModemReceiver && r.Protocol == Automatic {
+		r.Protocol = xyzmodem.ZModem
+	}
+	switch {
+	case waiting == BlockReceiver && (r.Protocol == xyzmodem.ZModem || !needsProgram(r.Protocol)):
 		return coded.Errorf("awaits_blocks",
 			"nothing was sent: the board is waiting for XMODEM or YMODEM; choose the one that it was started for")
 	case waiting == ZModemReceiver && r.Protocol != xyzmodem.ZModem:

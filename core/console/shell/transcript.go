@@ -107,3 +107,18 @@ func (t *transcript) passed() (text string, omitted int) {
 	}
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", t.head, omitted, t.tail), ""), omitted
 }
+
+// Printed gathers output in UTF-8 that has no markers in it. Of a long one it keeps the two ends.
+type Printed struct {
+	transcript transcript
+	decoder    codec.Decoder
+}
+
+// Add takes the next bytes.
+func (p *Printed) Add(data []byte) {
+	p.transcript.add(&p.decoder, data)
+	p.transcript.pass(max(len(p.transcript.window)-markerSpan, 0))
+}
+
+// Text returns the output, and how many bytes are left out of its middle.
+func (p *Printed) Text() (text string, omitted int) { return p.transcript.passed() }

@@ -52,7 +52,8 @@ const hushAnswer = "Unknown command 'command' - try 'help'"
 var errOtherAnswer = fmt.Errorf("the command was not run: the answer came from U-Boot or Python, %w", ErrNotPOSIX)
 
 // ErrNotPOSIX says that something other than a POSIX shell is listening.
-var ErrNotPOSIX = errors.New("which is no POSIX shell; use serial_run_command with until, or serial_wait")
+var ErrNotPOSIX = errors.New("which is no POSIX shell; use serial_run_command with until, " +
+	"or at a Python prompt serial_exec with language python")
 
 // ErrUnfinished says that typing a command now would feed it to another program.
 var ErrUnfinished = errors.New("nothing was sent")
@@ -76,6 +77,25 @@ func promptRow(t session.Target) string {
 
 // AtPrompt reports whether the port's text ends in what looks like a shell's prompt.
 func AtPrompt(t session.Target) bool { return shellPrompt.MatchString(promptRow(t)) }
+
+// InPython reports whether the port's text ends in one of Python's prompts, with or without something typed.
+func InPython(t session.Target) bool {
+	row := promptRow(t)
+	return strings.HasPrefix(row, ">>> ") || pythonRow.MatchString(row)
+}
+
+// RefuseUnlessPython returns an error if the port's text ends in a prompt or a question that is not Python's.
+func RefuseUnlessPython(t session.Target) error {
+	row := promptRow(t)
+	isOther := shellPrompt.MatchString(row) || question.MatchString(row)
+	for _, other := range otherPrompts {
+		isOther = isOther || other.prompt.MatchString(row)
+	}
+	if isOther && !InPython(t) {
+		return fmt.Errorf("nothing was sent: the board shows %.80q, which is not Python's prompt", row)
+	}
+	return nil
+}
 
 // Running returns the unfinished command that would get what is typed now, or "".
 func Running(t session.Target) string {

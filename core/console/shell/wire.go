@@ -3,7 +3,10 @@ package shell
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/session"
+	"strings"
 	"time"
 )
 
@@ -24,15 +27,36 @@ func (w wireTalk) Next(ctx context.Context, until time.Time) ([]byte, error) {
 
 // Ask is Exec for a line that is already held. The command must complete.
 func Ask(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (string, error) {
-	if err := checkIdle(ctx, wire.Target()); err != nil {
+	result, err := complete(ctx, wire, command, timeout)
+	return result.Output, err
+}
+
+// Do is Ask for a command that must succeed, and whose whole output is needed. The kernel's messages are left out.
+func Do(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (string, error) {
+	result, err := complete(ctx, wire, command, timeout)
+	output := kernelLines.ReplaceAllString(result.Output, "")
+	switch {
+	case err != nil:
 		return "", err
+	case result.ExitCode != 0:
+		return "", coded.Errorf("board_refused", "the board said: %s", strings.Join(strings.Fields(output), " "))
+	case result.Omitted > 0:
+		return "", fmt.Errorf("the board's answer is longer than %d KiB", 2*keep>>10)
 	}
+	return output, nil
+}
+
+func complete(ctx context.Context, wire *session.Wire, command string, timeout time.Duration) (Result, error) {
 	var result Result
-	err := newRun(wireTalk{wire}, "", time.Now().Add(timeout)).execute(ctx, []byte(command), &result)
+	if err := checkIdle(ctx, wire.Target()); err != nil {
+		return result, err
+	}
+	encoding := wire.Target().Status().Settings.Encoding
+	err := newRun(wireTalk{wire}, encoding, time.Now().Add(timeout)).execute(ctx, []byte(command), &result)
 	if err == nil && (!result.Completed || result.Damaged) {
 		err = ErrNoShell
 	}
-	return result.Output, err
+	return result, err
 }
 
 // Launch returns as soon as the shell has begun a command. When that ends, the

@@ -55,6 +55,8 @@ type Frame struct {
 
 	// isReturn marks an address that follows a call.
 	isReturn bool
+	// state is set on the first frame of a core whose stack has to be unwound.
+	state *symbols.Stopped
 }
 
 // Remark is something to say about the line at an offset.

@@ -111,6 +111,9 @@ func espFramesOf(lines []Line) []Frame {
 	part.addReturnAddresses("backtrace", espBacktrace)
 	if part.Frames == nil {
 		part.addRegister("pc", espPC)
+		if part.Frames != nil {
+			part.Frames[0].state = riscvStateOf(&part, part.Frames[0].Address)
+		}
 		part.addRegister("ra", espRA)
 		return part.Frames
 	}

@@ -65,9 +65,9 @@ func (r *report) placeFrames(c *Crash, table *symbols.Table, flashedAt time.Time
 		}
 		return
 	}
-	c.Frames = placeAll(table, c.Frames)
+	c.Frames = placeAll(table, unwound(table, c.Frames))
 	for i, core := range c.OtherCores {
-		c.OtherCores[i].Frames = placeAll(table, core.Frames)
+		c.OtherCores[i].Frames = placeAll(table, unwound(table, core.Frames))
 	}
 	warning := mismatch(table, r.boardHash, flashedAt)
 	switch {

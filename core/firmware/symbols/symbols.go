@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-delve/delve/pkg/dwarf/frame"
 	"github.com/ianlancetaylor/demangle"
 )
 
@@ -39,8 +40,9 @@ type Table struct {
 	// SHA256 returns the file's hash in hex, as ESP-IDF prints it.
 	SHA256 func() string
 
-	size      int64
-	functions []function
+	size       int64
+	functions  []function
+	frameRules func() frame.FrameDescriptionEntries
 
 	mu sync.Mutex
 	// debug is nil if the file has no debug information.
@@ -98,6 +100,7 @@ func (t *Table) load(data []byte) (err error) {
 		return errors.New("it is an object file; choose the linked program")
 	}
 	t.Machine = file.Machine
+	t.frameRules = sync.OnceValue(func() frame.FrameDescriptionEntries { return frameRulesOf(file) })
 	t.functions = functionsOf(file)
 	if len(t.functions) == 0 {
 		return errors.New("it is stripped of its symbols; use the file from before strip")

@@ -19,13 +19,13 @@ const (
 	returnLinger = 2 * time.Second
 )
 
-// lend starts the job that frees the device, runs the program and takes the device back.
+// lend starts the job that frees the device, lets the work use it and takes the device back.
 // It returns once the port is lent.
-func (s *Service) lend(ctx context.Context, c *session.Client, p *session.Port, run *Run, words []string) error {
+func (s *Service) lend(
+	ctx context.Context, c *session.Client, p *session.Port, run *Run, detail string, work func(context.Context) error,
+) error {
 	name := run.Task.Name
-	mandate, err := c.Mandate(ctx, p.Name(), access.Intent{
-		Action: "run the task", Subject: name, Detail: fmt.Sprintf("%q", words),
-	})
+	mandate, err := c.Mandate(ctx, p.Name(), access.Intent{Action: "run the task", Subject: name, Detail: detail})
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (s *Service) lend(ctx context.Context, c *session.Client, p *session.Port, 
 		if refusal != nil {
 			return refusal
 		}
-		succeeded := run.execute(ctx, words)
+		succeeded := run.perform(ctx, work)
 		run.outcome.Offset, run.outcome.Return = s.takeBack(context.WithoutCancel(ctx), p, run.Task, succeeded)
 		return cmp.Or(run.outcome.Failure, run.outcome.Return)
 	})
@@ -97,7 +97,7 @@ func noteReturn(target session.Target) {
 }
 
 // Attach implements session.Feature. It brings back a USB board that was still its bootloader when the task ended,
-// and then left the bus.
+// and then left the bus, and a port that was lent by hand.
 func (*Service) Attach(ctx context.Context, p *session.Port) {
 	kept := session.Attached[shelf](p)
 	isLost := func(s session.Status) bool { return s.State == session.Disconnected && s.Task == "" }
@@ -108,6 +108,10 @@ func (*Service) Attach(ctx context.Context, p *session.Port) {
 		kept.mu.Unlock()
 		if isSoonAfter && isLost(p.Status()) {
 			_ = reopenWhenBack(ctx, p, "after the task", isLost) // The status keeps the error for the user.
+		}
+		if s := p.Status(); s.State == session.Lent && s.Task == "" {
+			awaitReturn(ctx, p)
+			continue
 		}
 		_ = notify.Wait(ctx, changed) // The loop's condition notices a cancel.
 	}

@@ -38,9 +38,20 @@ func (r *Run) Outcome() Outcome { return r.outcome }
 // Output returns the last lines that the program has written.
 func (r *Run) Output() string { return r.output.tail() }
 
-func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
+// perform notes how the work has ended.
+func (r *Run) perform(ctx context.Context, work func(context.Context) error) (succeeded bool) {
+	began, p := time.Now(), r.output.port
+	r.outcome.Failure = work(ctx)
+	if r.outcome.Failure != nil {
+		p.NoteCoded("task_failed", "The task %s failed: %v", r.Task.Name, r.outcome.Failure)
+		return false
+	}
+	p.NoteCoded("task_succeeded", "The task %s succeeded after %.1f s", r.Task.Name, time.Since(began).Seconds())
+	return true
+}
+
+func (r *Run) execute(ctx context.Context, words []string) error {
 	const childPatience = 50 * time.Millisecond // A server that the program leaves behind may keep its output open.
-	began := time.Now()
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir, command.Stdout, command.Stderr = r.Task.Folder, &r.output, &r.output
 	command.Env = append(command.Environ(), "PYTHONUNBUFFERED=1")
@@ -51,15 +62,12 @@ func (r *Run) execute(ctx context.Context, words []string) (succeeded bool) {
 	r.outcome.ExitCode = command.ProcessState.ExitCode()
 	switch {
 	case r.outcome.ExitCode == 0:
-		r.output.port.NoteCoded("task_succeeded", "The task %s succeeded after %.1f s", r.Task.Name,
-			time.Since(began).Seconds())
-		return true
+		return nil
 	case ctx.Err() != nil:
-		r.outcome.ExitCode, err = -1, context.Cause(ctx)
+		r.outcome.ExitCode = -1
+		return context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
-		err = fmt.Errorf("the program %s was not found; install it, or give its whole path", words[0])
+		return fmt.Errorf("the program %s was not found; install it, or give its whole path", words[0])
 	}
-	r.outcome.Failure = err
-	r.output.port.NoteCoded("task_failed", "The task %s failed: %v", r.Task.Name, err)
-	return false
+	return err
 }

@@ -8,7 +8,6 @@ import (
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/config"
-	"serialdeck/core/port"
 	"serialdeck/core/session"
 	"slices"
 	"strings"
@@ -120,12 +119,14 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 	if err != nil {
 		return nil, err
 	}
-	words, err := t.arguments(portWord(p.Name()), path)
+	words, err := t.arguments(p.Name(), path)
 	if err != nil {
 		return nil, err
 	}
 	run := &Run{Task: t, output: output{port: p}}
-	err = s.lend(ctx, c, p, run, words)
+	err = s.lend(ctx, c, p, run, fmt.Sprintf("%q", words), func(ctx context.Context) error {
+		return run.execute(ctx, words)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -135,14 +136,6 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 	defer kept.mu.Unlock()
 	kept.last = run
 	return run, nil
-}
-
-// portWord gives raw TCP the name that pyserial, and so esptool, knows it by.
-func portWord(name string) string {
-	if address, isTCP := strings.CutPrefix(name, port.RawTCP+"://"); isTCP {
-		return "socket://" + address
-	}
-	return name
 }
 
 func (s *Service) fileFor(

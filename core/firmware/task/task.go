@@ -107,6 +107,7 @@ func (t Task) arguments(port, file string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	port = portWord(words[0], port)
 	if strings.HasPrefix(port, "-") {
 		return nil, fmt.Errorf("the port's name %q would be read as an option", port)
 	}
@@ -123,6 +124,29 @@ func (t Task) arguments(port, file string) ([]string, error) {
 		words[i] = filler.Replace(word)
 	}
 	return words, nil
+}
+
+// FillPort puts a port into the words of a command that the engineer has typed. port may be empty if none is asked for.
+func FillPort(words []string, port string) (filled []string, err error) {
+	for _, word := range words {
+		if port == "" && strings.Contains(word, portMark) {
+			return nil, errors.New("the command has {port}, but no port is open in the app; name one with --port")
+		}
+		filled = append(filled, strings.ReplaceAll(word, portMark, portWord(words[0], port)))
+	}
+	return filled, nil
+}
+
+// portWord gives raw TCP the name that avrdude knows it by, or else the one that pyserial, and so esptool, does.
+func portWord(program, port string) string {
+	address, isTCP := strings.CutPrefix(port, "tcp://")
+	switch {
+	case !isTCP:
+		return port
+	case strings.HasPrefix(filepath.Base(program), "avrdude"):
+		return "net:" + address
+	}
+	return "socket://" + address
 }
 
 // isReadAgain reports whether a word is itself a command, as after sh -c, or goes through Windows' command interpreter.

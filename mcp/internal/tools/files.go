@@ -19,7 +19,7 @@ type checkToolsArgs struct {
 type transferArgs struct {
 	LocalPath    string            `arg:"local_path,required" range:"1,4096" help:"On SerialDeck's machine."`
 	RemotePath   string            `arg:"remote_path" range:"0,4096" help:"On the board. To send: a file, a folder or, except for XMODEM, nothing."`
-	Protocol     xyzmodem.Protocol `arg:"protocol" default:"zmodem" choices:"xmodem,xmodem-1k,ymodem,zmodem"`
+	Protocol     xyzmodem.Protocol `arg:"protocol" choices:"xmodem,xmodem-1k,ymodem,zmodem,shell,micropython" help:"Left out: what the board has."`
 	Command      string            `arg:"command" range:"0,4096" help:"Starts the board's side, such as loady. Sent as given."`
 	StartCommand bool              `arg:"start_command" default:"true" help:"False if it is already waiting."`
 	TimeoutMs    int               `arg:"timeout_ms" default:"10000" range:"1,600000" help:"For each answer."`
@@ -50,7 +50,7 @@ func fileTools() []Tool {
 			})),
 		declare(Tool{
 			Name: "serial_send_file", Nature: Acts, errors: faultsAsResults,
-			Description: "Send a local file to the board by XMODEM, YMODEM or ZMODEM, replacing any of that name. " +
+			Description: "Send a local file to the board, replacing any of that name, or what differs of a folder. " +
 				"It starts the board's program itself: do not run rz first.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a sendFileArgs) (*result, error) {
@@ -87,7 +87,7 @@ func (a transferArgs) needsRemotePath() error {
 func (a receiveFileArgs) check() error { return a.needsRemotePath() }
 
 func (a sendFileArgs) check() error {
-	if a.Protocol.CarriesNames() {
+	if files.CanSendMany(a.Protocol) {
 		return nil
 	}
 	return a.needsRemotePath()
@@ -106,6 +106,9 @@ func (a transferArgs) report(results []files.Result, remotePath string, err erro
 		return nil, err
 	}
 	r := results[0]
+	if r.IsFromFolder {
+		return reportFolder(results), nil
+	}
 	return fields(struct {
 		Protocol   xyzmodem.Protocol `json:"protocol"`
 		LocalPath  string            `json:"local_path"`
@@ -113,5 +116,22 @@ func (a transferArgs) report(results []files.Result, remotePath string, err erro
 		Bytes      int64             `json:"bytes_transferred"`
 		SHA256     string            `json:"sha256"`
 		Replaced   *bool             `json:"replaced,omitempty"`
-	}{a.Protocol, r.Local, cmp.Or(remotePath, r.Remote), r.Bytes, r.SHA256, r.Replaced}), nil
+	}{r.Protocol, r.Local, cmp.Or(remotePath, r.Remote), r.Bytes, r.SHA256, r.Replaced}), nil
+}
+
+func reportFolder(results []files.Result) *result {
+	report := struct {
+		Protocol  xyzmodem.Protocol `json:"protocol"`
+		Sent      []string          `json:"sent"`
+		Unchanged int               `json:"unchanged"`
+		Bytes     int64             `json:"bytes_transferred"`
+	}{Protocol: results[0].Protocol, Sent: []string{}}
+	for _, r := range results {
+		if r.Unchanged {
+			report.Unchanged++
+		} else {
+			report.Sent, report.Bytes = append(report.Sent, r.Remote), report.Bytes+r.Bytes
+		}
+	}
+	return fields(report)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/console/python"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 type execArgs struct {
 	Command   string  `arg:"command" range:"1,65536" help:"It may span lines. Required, except with resume."`
+	Language  string  `arg:"language" default:"shell" choices:"shell,python" help:"python: at a MicroPython prompt; the time-out interrupts it."`
 	Resume    bool    `arg:"resume" help:"Wait on for the unfinished command."`
 	Input     *string `arg:"input" range:"0,4096" help:"With resume: a line to type first, such as y."`
 	Force     bool    `arg:"force" help:"Type the command even if the last one is unfinished."`
@@ -35,6 +37,8 @@ func shellTools() []Tool {
 
 func (a execArgs) check() error {
 	switch {
+	case a.Language == "python" && (a.Resume || a.Force):
+		return errors.New("resume and force are for a shell; Python code is never left running")
 	case a.Resume && a.Command != "":
 		return errors.New("give command or resume, not both; an answer for the running command goes in input")
 	case !a.Resume && a.Input != nil:
@@ -59,6 +63,8 @@ type execReport struct {
 func (a execArgs) run(ctx context.Context, c *session.Client, t session.Target) (shell.Result, error) {
 	timeout := notify.Millis(a.TimeoutMs)
 	switch {
+	case a.Language == "python":
+		return python.Exec(ctx, c, t, a.Command, timeout)
 	case a.Resume:
 		return shell.Resume(ctx, c, t, a.Input, timeout)
 	case a.Force:
@@ -81,6 +87,9 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*re
 		Output: withoutMarkers(r.Output), Completed: r.Completed, Truncated: r.Omitted > 0, FromOffset: r.From,
 		ToOffset: r.To,
 		Hint:     r.Hint, Note: strings.TrimSpace(noteOnCommand(r, a.TimeoutMs) + " " + crashed),
+	}
+	if a.Language == "python" && r.Over {
+		report.Note = fmt.Sprintf("Not completed: it was interrupted with Ctrl-C after %d ms.", a.TimeoutMs)
 	}
 	outcome := report.Note + " " + report.Hint
 	if r.Completed {

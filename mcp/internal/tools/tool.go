@@ -62,7 +62,7 @@ func All() []Tool {
 		serialPortTools(), consoleTools(), waitTools(), []Tool{detectTool()}, shellTools(),
 		[]Tool{historyTool(), screenTool()},
 		fileTools(), jobTools(), portTools(), dataTools(), configTools(), infoTools(),
-		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(),
+		modbusTools(), plcTools(), mapTools(), serveTools(), frameTools(), []Tool{captureTool()}, firmwareTools(), smpTools(),
 		[]Tool{bootsTool(), snapshotTool(), reportTool()}, scriptTools())
 }
 

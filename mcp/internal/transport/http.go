@@ -51,6 +51,9 @@ func (s *Server) serveHTTP(ctx context.Context, socket net.Listener) {
 		server.WithStreamableHTTPLogger(slog.New(slog.DiscardHandler)))
 	routes := http.NewServeMux()
 	routes.Handle(Endpoint, front)
+	loans := s.openLoanDesk(socket.Addr().String())
+	defer loans.close()
+	routes.Handle(http.MethodPost+" "+loanEndpoint, loans)
 	web := &http.Server{
 		Handler: routes, BaseContext: func(net.Listener) context.Context { return ctx },
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {

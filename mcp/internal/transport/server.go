@@ -4,6 +4,7 @@ package transport
 
 import (
 	"context"
+	"serialdeck/core/firmware/task"
 	"serialdeck/core/record/audit"
 	"serialdeck/core/session"
 
@@ -24,6 +25,7 @@ type Server struct {
 	Protocol *server.MCPServer
 	Hub      *session.Hub
 	Log      *audit.Log
+	Tasks    *task.Service
 	// Token, if set, is asked of every client.
 	Token string
 	// NoAuth serves other users and other machines without a token.
