@@ -18,7 +18,7 @@ test: setup
 	go test -count 1 -race -timeout 20m ./...
 
 test-boards: setup
-	@scripts/setup.sh boards
+	@scripts/setup.sh boards micropython
 	scripts/boards.sh
 	go test -count 1 -tags boards -timeout 30m -v -run '^TestBoard' ./cmd/serialdeck
 
@@ -43,8 +43,8 @@ fuzz:
 	done
 
 bench: setup
-	@scripts/setup.sh bench
-	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/record/capture ./core/console/files ./core/record/frames ./core/record/lines ./core/bus/poll ./core/firmware/symbols ./core/text/match/watch
+	@scripts/setup.sh bench micropython
+	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/record/capture ./core/console/files ./core/record/frames ./core/record/lines ./core/bus/poll ./core/firmware/symbols ./core/firmware/update ./core/text/match/watch
 
 package:
 	@scripts/setup.sh build package

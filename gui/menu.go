@@ -174,7 +174,7 @@ func (w *Window) portMenu() *fyne.Menu {
 		item(kit.Tr("Reset an Arduino"), reset(uart.Arduino)), item(kit.Tr("Reset an ESP32"), reset(uart.ESP32)),
 		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
 		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
-		item(kit.Tr("Lend the port to a flasher"), w.onLine(func(ctx context.Context, t session.Target) error {
+		keyed(kit.Tr("Lend the port to a flasher"), fyne.KeyY, w.onLine(func(ctx context.Context, t session.Target) error {
 			return me.Lend(ctx, t.Port)
 		})),
 		separator(),

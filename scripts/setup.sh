@@ -2,6 +2,13 @@
 # Installs what a make target needs and this machine lacks. Usage: setup.sh GROUP...
 set -eu
 
+# Debian's MicroPython for Linux has no raw REPL, so this one is conda-forge's.
+install_micropython() {
+	[ ! -x .cache/micropython/bin/micropython ] || return 0
+	command -v micromamba >/dev/null || { echo "setup.sh: MicroPython is installed with micromamba; install that first" >&2 && exit 1; }
+	micromamba create -q -y -p "$PWD/.cache/micropython" -c conda-forge micropython=1.29
+}
+
 packages=""
 for group in "$@"; do
 	case $group in
@@ -13,6 +20,7 @@ for group in "$@"; do
 	package) packages="$packages dpkg-dev gcc-mingw-w64-x86-64 zip" ;;
 	windows) packages="$packages wine wine64 gcc-mingw-w64-x86-64" ;;
 	clients) command -v npm >/dev/null || packages="$packages npm" ;;
+	micropython) install_micropython ;;
 	*) echo "setup.sh: unknown group $group" >&2 && exit 2 ;;
 	esac
 done

@@ -31,7 +31,7 @@ func TestTheWindowOffersToReceiveAndSendsAChosenFile(t *testing.T) {
 	require.Equal(t, "from the board", string(got))
 
 	require.NoError(t, os.Remove(filepath.Join(board, "log.txt")))
-	app.clickOn(app.shows("entry", "A file's path", ""))
+	app.clickOn(app.shows("entry", "A file's or a folder's path", ""))
 	app.xdotool("type", `"~/log.txt"`)
 	app.click("button", "Send to the board")
 	app.find("view", `(?s)Transfer complete.*Transfer complete`)
@@ -56,7 +56,7 @@ func TestAReceiverThatIsWaitingGetsTheFileAndNoShellCommand(t *testing.T) {
 	device.Say("## Ready for binary (ymodem) download\r\nCCC")
 	app.click("button", "Send a file…")
 	app.find("select", "^YMODEM$")
-	app.clickOn(app.shows("entry", "A file's path", ""))
+	app.clickOn(app.shows("entry", "A file's or a folder's path", ""))
 	app.xdotool("type", "~/image.bin")
 	app.click("button", "Send to the board")
 	device.Expect("\x01\x00\xFFimage.bin\x00")

@@ -40,6 +40,7 @@ type App struct {
 	LFReturns              bool
 	LocalEcho              bool
 	CopyOnSelect           bool
+	Editor                 string
 }
 
 // PortSettings holds the settings that each port has for itself.
@@ -290,6 +291,10 @@ var Keys = []Key{
 	{
 		"copy_on_select", Window, "true", "Selecting text in the terminal copies it.", flag,
 		func(v *Values) any { return &v.CopyOnSelect },
+	},
+	{
+		"editor", Window, "", "The command that opens a source file, with {file} and {line}. No shell runs it.", text,
+		func(v *Values) any { return &v.Editor },
 	},
 	{
 		"scrollback_mb", Window, "100",

@@ -32,6 +32,8 @@ type Log struct {
 	Words func(error) string
 	// Date, if set, words the rows that show where a day begins.
 	Date func(time.Time) string
+	// Explain, if set, gives remarks on a received line that has none.
+	Explain func(lines.Line) []string
 
 	format        Format
 	columns, rows int

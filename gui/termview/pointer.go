@@ -108,8 +108,23 @@ func (v *View) startSelection(at image.Point, extend bool) {
 		}
 		v.dragging = v.dragSelection
 		v.dragSelection(at)
+		v.awaitClick(x, y)
 	}
 	v.moved()
+}
+
+// awaitClick reports the text under a cell if the button is let go with nothing selected.
+func (v *View) awaitClick(x, y int) {
+	log, isLog := v.shownText().(*Log)
+	if !isLog || v.OnTextClicked == nil {
+		return
+	}
+	text, at, line := log.textAt(x, y)
+	v.released = func() {
+		if log.anchor == log.caret {
+			v.OnTextClicked(text, at, line)
+		}
+	}
 }
 
 func (v *View) reportPress(button ansi.MouseButton, at image.Point) {

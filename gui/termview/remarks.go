@@ -2,6 +2,7 @@ package termview
 
 import (
 	"iter"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/text/vt"
 	"slices"
@@ -16,9 +17,18 @@ const remarkColumns = 1 << 16
 func (l *Log) remarksOn(line lines.Line) iter.Seq2[point, string] {
 	return func(yield func(point, string) bool) {
 		first := sort.Search(len(l.Remarks), func(i int) bool { return l.Remarks[i].Offset >= line.Offset })
-		for i, remark := range l.Remarks[first:] {
-			if remark.Offset >= line.Next ||
-				!yield(point{line.Offset, (i + 1) * remarkColumns}, l.words(remark.Text, remark.Message)) {
+		var texts []string
+		for _, remark := range l.Remarks[first:] {
+			if remark.Offset >= line.Next {
+				break
+			}
+			texts = append(texts, l.words(remark.Text, remark.Message))
+		}
+		if texts == nil && l.Explain != nil && line.Kind == journal.Received {
+			texts = l.Explain(line)
+		}
+		for i, text := range texts {
+			if !yield(point{line.Offset, (i + 1) * remarkColumns}, text) {
 				return
 			}
 		}
@@ -46,4 +56,19 @@ func (l *Log) selectedRemarks(line lines.Line, from, to point) (texts []string) 
 		}
 	}
 	return texts
+}
+
+// textAt returns the line or the remark under a cell of the view, the byte of it that is there, and the line.
+func (l *Log) textAt(x, y int) (text string, at int, whole string) {
+	p := l.pointAt(x, y)
+	for line := range l.scan(p.line, p.line+1) {
+		cells := line.Cells
+		for start, remark := range l.remarksOn(line) {
+			if start.column/remarkColumns == p.column/remarkColumns {
+				cells = vt.AppendText(nil, remark, Alert)
+			}
+		}
+		return vt.Text(cells), len(vt.Text(cells[:min(p.column%remarkColumns, len(cells))])), line.Text()
+	}
+	return "", 0, ""
 }

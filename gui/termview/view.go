@@ -45,6 +45,8 @@ type View struct {
 	OnMoved func()
 	// OnSelected is called when the mouse has finished a selection, and OnPaste for a middle click.
 	OnSelected, OnPaste func()
+	// OnTextClicked is for a click in a log that selects nothing, with what textAt gives.
+	OnTextClicked func(text string, at int, line string)
 	// OnFocus is called when the view gets the keyboard.
 	OnFocus func()
 	// Input, if set, takes what is typed at a log.

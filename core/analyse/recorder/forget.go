@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"serialdeck/core/base/coded"
@@ -22,7 +23,9 @@ func (s *Service) Forget(ctx context.Context, p *session.Port, span journal.Span
 		first.Format(time.DateTime), last.Format(time.DateTime))
 	var marker *journal.Segment
 	if span.From > oldest {
-		marker = journal.Marker(journal.Span{From: span.From, To: min(span.To, end)}, past.PositionAt(span.From), first, note)
+		gap, position := journal.Span{From: span.From, To: min(span.To, end)}, past.PositionAt(span.From)
+		marker = cmp.Or(journal.Marker(gap, position, first, note),
+			journal.Marker(gap, position, first, coded.New("history_cut", "Removed")))
 	}
 	if err := s.forgetOn(ctx, device, span, marker); err != nil {
 		return err

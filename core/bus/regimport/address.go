@@ -115,13 +115,29 @@ func (im *importer) settleAddresses() {
 		}
 	}
 	im.settleOffset(main)
-	if !main.chosen && main.Meaning != hexAddress && slices.ContainsFunc(im.cells(main), plainHex.MatchString) {
+	if !main.chosen && main.Meaning != hexAddress && im.mayBeHex(main) {
 		text := coded.Errorf("ask_hex", "the column %q may be in hex; choose address_hex or address for it", main.Heading)
 		im.Questions = append(im.Questions, Question{Text: text, Column: main.Heading})
 	}
 	if im.Import.Numbering == "" {
 		im.judgeNumbering(main)
 	}
+}
+
+var (
+	saysHex = regexp.MustCompile(`(?i)\bhex|十六进制|16进制`)
+	// paddedToFour is how hex addresses are written, and decimal ones seldom.
+	paddedToFour = regexp.MustCompile(`^0\d{3}$`)
+)
+
+// mayBeHex looks at a column of addresses with no 0x, and at the lines above the table.
+func (im *importer) mayBeHex(c *Column) bool {
+	cells := im.cells(c)
+	titleSays := slices.ContainsFunc(im.titles, func(l sheet.Line) bool {
+		return slices.ContainsFunc(l.Cells, saysHex.MatchString)
+	})
+	return slices.ContainsFunc(cells, plainHex.MatchString) || slices.ContainsFunc(cells, paddedToFour.MatchString) ||
+		titleSays && slices.ContainsFunc(cells, bareHex.MatchString)
 }
 
 // rank puts first the column that the user chose, and then the one with the highest numbers: 40001 says more than 0.

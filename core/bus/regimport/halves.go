@@ -9,8 +9,15 @@ import (
 )
 
 // halfMark matches a name that ends in a word for the high or the low half of a value.
-var halfMark = regexp.MustCompile(`(?i)^(.*?)[\s_(（]*(?:\b|_)(?:(h|hi|high|ms[bw])|(l|lo|low|ls[bw]))` +
-	`(?: ?(?:word|byte|16 ?bits?))?[)）]?$|^(.*?)[\s_(（]*(?:(高)|(低))(?:16位|位|字节?)[)）]?$`)
+var halfMark = regexp.MustCompile(`(?i)^(.*?)[\s_(（]*(?:\b|_)` +
+	`(?:(h|hi|high|upper|ms[bw])|(l|lo|low|lower|ls[bw]))(?: ?(?:word|byte|16 ?bits?))?[)）]?$|` +
+	`^(.*?)[\s_(（]*(?:(高)|(低))(?:16位|位|字节?)[)）]?$`)
+
+// These end the names of two limits more often than those of two halves.
+var (
+	highOrLow    = regexp.MustCompile(`(?i)(high|low)$`)
+	upperOrLower = regexp.MustCompile(`(?i)(upper|lower)$`)
+)
 
 // half is what a name says of its row.
 type half struct {
@@ -30,7 +37,7 @@ func halfOf(cell string) (h half, ok bool) {
 func (im *importer) halvesOf(first, second *readRow) (a, b half, ok bool) {
 	isWord := func(row *readRow) bool { return row.Type.IsInteger() && row.Width() == 16 && row.BitCount == 0 }
 	next := regmap.Place{Table: first.Place.Table, Address: first.End()}
-	if im.isOurs || im.exported || !isWord(first) || !isWord(second) || second.Place != next || first.Slave != second.Slave {
+	if im.exported || !isWord(first) || !isWord(second) || second.Place != next || first.Slave != second.Slave {
 		return a, b, false
 	}
 	for _, c := range im.Import.Columns {
@@ -39,7 +46,9 @@ func (im *importer) halvesOf(first, second *readRow) (a, b half, ok bool) {
 		}
 		a, isFirst := halfOf(first.line.Cell(c.index))
 		b, isSecond := halfOf(second.line.Cell(c.index))
-		if isFirst && isSecond && a.isHigh != b.isHigh && strings.EqualFold(a.stem, b.stem) {
+		isLimit := im.isOurs && highOrLow.MatchString(first.line.Cell(c.index)) ||
+			upperOrLower.MatchString(first.line.Cell(c.index))
+		if isFirst && isSecond && !isLimit && a.isHigh != b.isHigh && strings.EqualFold(a.stem, b.stem) {
 			return a, b, true
 		}
 	}

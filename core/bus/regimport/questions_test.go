@@ -122,3 +122,15 @@ func TestTheDeviceShowsWhichNumberingAndOrderMakeSense(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, trial.Better)
 }
+
+func TestHexWithNoLettersAndHalvesUnderOurOwnHeadingsAreAskedAbout(t *testing.T) {
+	for file, want := range map[string][]string{
+		"All addresses are hexadecimal\nAddress,Name,Type\n2000,A,u16":                       {"Address"},
+		"Address,Name,Type\n0100,A,u16\n0110,B,u16":                                          {"Address"},
+		"Address,Name,Type\n1,E2_HI,u16\n2,E2_LO,u16":                                        {"halves hi/lo"},
+		"Address,Name,Type\n1,Hours (upper 16 bits),u16\n2,Hours (lower 16 bits),u16":        {"halves upper/lower"},
+		"Address,Name,Type\n1,Limit high,u16\n2,Limit low,u16\n3,T upper,u16\n4,T lower,u16": nil,
+	} {
+		require.Equal(t, want, questionsOf(t, file, Options{Base: regmap.NewMap()}), file)
+	}
+}

@@ -34,12 +34,17 @@ func Graver(a, b Caution) Caution {
 func (c Caution) cutsContact() bool { return c == BusAddress || c == BusSpeed }
 
 var (
-	commandWords = regexp.MustCompile(`run|start|stop|jog|command|cmd|control|ctrl|ctl|enable|\bena\b|reset|reboot|` +
+	commandWords = regexp.MustCompile(`run|start|stop|jog|command|cmd|control|ctrl|ctl|enable|\bena\b|(^|[^p])reset|` +
+		`reboot|setpoint|set point|` +
 		`\bon\b|\boff\b|switch|operat|forward|reverse|\bfwd\b|\brev\b|conn|factory|\b(cw|stw)\d?\b|trigger|` +
 		`befehl|steuer|freigabe|\bein\b|启|停|运行|命令|控制|使能|复位|开关|开机|关机|正转|反转|点动|出厂`)
 	addressWords = regexp.MustCompile(`addr|\badr|slave|station|node|\bid\b|地址|站号`)
-	speedWords   = regexp.MustCompile(`baud|parit|(stop|data) ?bits?|bit ?rate|\bbps\b|\bcomm?s?\b|communic|` +
-		`rs ?(485|232)|protocol|modbus|serial|\bbus\b|network|波特|校验|停止位|通讯|通信`)
+	speedWords   = regexp.MustCompile(`baud|parit|(stop|data) ?bits?|bit ?rate|\bbps\b|波特|校验|停止位`)
+	busWords     = regexp.MustCompile(`\bcomm?s?\b|communic|rs ?(485|232)|protocol|modbus|serial|\bbus\b|network|通讯|通信`)
+	// steeringWords name what a command acts by, which must be in place before it.
+	steeringWords = regexp.MustCompile(`source|select|\bmode\b|macro|set ?point|\bref|freq|speed|源|选择|方式|给定|频率`)
+	// quantityWords make a setting of a name such as "Start frequency".
+	quantityWords = regexp.MustCompile(`^(?:run|start|stop|jog) (?:\w+ )?(?:time|freq|limit|delay|current|voltage|ramp)`)
 	// realWord is a word in a name, other than those that only say that it is a register.
 	realWord    = regexp.MustCompile(`\pL{3}|\p{Han}`)
 	emptyWords  = regexp.MustCompile(`holding|reg(ister)?|par(am(eter)?)?\b|value|word|参数|寄存器`)
@@ -49,8 +54,7 @@ var (
 )
 
 func cautionFor(d *Difference, savedSlave, nowSlave int) Caution {
-	words := wordStarts.ReplaceAllString(d.Name+" "+d.Description, "$1 $2")
-	words = notInWords.ReplaceAllString(strings.ToLower(words), " ")
+	words := plainWords(d.Name + " " + d.Description)
 	states := notInWords.ReplaceAllString(strings.ToLower(d.States+" "+d.Flags), " ")
 	var saved, now float64
 	if d.savedWords != nil && d.nowWords != nil && len(d.savedWords) == len(d.nowWords) {
@@ -61,10 +65,27 @@ func cautionFor(d *Difference, savedSlave, nowSlave int) Caution {
 		return BusAddress
 	case speedWords.MatchString(words + " " + states), slices.Contains(usualSpeeds, saved) && slices.Contains(usualSpeeds, now):
 		return BusSpeed
-	case d.IsFlag(), d.Place.Table == modbus.Coil, commandWords.MatchString(words + " " + states):
+	case busWords.MatchString(words+" "+states) && !commandWords.MatchString(words) && !d.steers():
+		return BusSpeed
+	case d.IsFlag(), d.Place.Table == modbus.Coil, busWords.MatchString(words + " " + states),
+		commandWords.MatchString(quantityWords.ReplaceAllString(words, "") + " " + states):
 		return Command
 	case !realWord.MatchString(emptyWords.ReplaceAllString(words, "")):
 		return Unclear
 	}
 	return Plain
+}
+
+func plainWords(text string) string {
+	return notInWords.ReplaceAllString(strings.ToLower(wordStarts.ReplaceAllString(text, "$1 $2")), " ")
+}
+
+func (d *Difference) steers() bool { return steeringWords.MatchString(plainWords(d.Name)) }
+
+// turn orders the writes. A command comes after the rows that say what it does, such as its source and its setpoint.
+func (d *Difference) turn() int {
+	if d.Caution == Command && d.steers() {
+		return 2*writingOrder[Command] - 1
+	}
+	return 2 * writingOrder[d.Caution]
 }

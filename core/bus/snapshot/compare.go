@@ -28,6 +28,9 @@ type Comparison struct {
 	// Differences are in the map's order, with those that cannot be written last. Same counts the other rows.
 	Differences []Difference
 	Same        int
+
+	// alike are those other rows.
+	alike []Difference
 }
 
 // holds reports whether two readings of a point are the same value.
@@ -90,6 +93,7 @@ func (s *Service) Compare(saved, now Snapshot) (Comparison, error) {
 		}
 		if isSame {
 			comparison.Same++
+			comparison.alike = append(comparison.alike, d)
 			continue
 		}
 		d.Caution = cautionFor(&d, saved.Map.Slave, now.Map.Slave)

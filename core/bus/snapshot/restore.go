@@ -54,6 +54,10 @@ func (o Order) check() error {
 	return nil
 }
 
+func (o Order) names(d Difference) bool {
+	return slices.ContainsFunc(o.Rows, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), d.Name) })
+}
+
 // Restore writes the named rows that differ, one slave after another. With an error it returns what it had done.
 func (s *Service) Restore(ctx context.Context, c *session.Client, t session.Target, o Order) (Result, error) {
 	if err := o.check(); err != nil {
@@ -119,7 +123,13 @@ func (r *restorer) run(ctx context.Context) error {
 			r.fail(Step{Slave: slave}, err)
 			continue
 		}
-		r.writeAll(ctx, r.plan(comparison))
+		var alike []Step
+		for _, d := range comparison.alike {
+			if r.names(d) {
+				alike = append(alike, Step{Slave: slave, Difference: d})
+			}
+		}
+		r.writeAll(ctx, r.plan(comparison), alike)
 	}
 	return context.Cause(ctx)
 }
@@ -129,7 +139,7 @@ func (r *restorer) plan(comparison Comparison) (steps []Step) {
 	for _, d := range comparison.Differences {
 		step := Step{Slave: comparison.Slave, Difference: d}
 		switch {
-		case !slices.ContainsFunc(r.Rows, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), d.Name) }):
+		case !r.names(d):
 		case d.Obstacle != nil:
 			r.fail(step, d.Obstacle)
 		case d.Caution == BusAddress && len(r.Slaves) > 1:
@@ -138,52 +148,76 @@ func (r *restorer) plan(comparison Comparison) (steps []Step) {
 			steps = append(steps, step)
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b Step) int { return writingOrder[a.Caution] - writingOrder[b.Caution] })
+	slices.SortStableFunc(steps, func(a, b Step) int { return a.turn() - b.turn() })
 	return steps
 }
 
-// writeAll checks the settings once more, since one may have moved another. It does so before it gives any command.
-func (r *restorer) writeAll(ctx context.Context, steps []Step) {
-	first, isChecked := len(r.Written), r.Preview
+// writeAll reads the named rows once more after each group of writes, since one may have moved another: before the
+// commands, before the bus settings, and at the end. alike are the named rows that needed no write.
+func (r *restorer) writeAll(ctx context.Context, steps, alike []Step) {
+	first, unchecked := len(r.Written), 0
+	check := func() {
+		if unchecked > 0 && !r.Preview && len(r.Written)-first+len(alike) > 1 {
+			r.Written = append(r.Written[:first:first], r.stillHeld(ctx, r.Written[first:])...)
+			alike = r.stillHeld(ctx, alike)
+		}
+		unchecked = 0
+	}
 	for i, step := range steps {
-		if writingOrder[step.Caution] > 0 && !isChecked {
-			r.checkAgain(ctx, first)
-			isChecked = true
+		if i > 0 && step.turn() != steps[i-1].turn() {
+			check()
 		}
 		if r.mustStop() || r.isFatal(ctx) {
 			r.NotTried = append(r.NotTried, steps[i:]...)
 			break
 		}
-		if err := r.write(ctx, &step); err != nil {
+		err := r.write(ctx, &step)
+		if err != nil {
 			r.fail(step, err)
 		} else {
 			r.Written = append(r.Written, step)
 		}
-	}
-	if !isChecked {
-		r.checkAgain(ctx, first)
-	}
-}
-
-// checkAgain reads the steps that have been written from one on.
-func (r *restorer) checkAgain(ctx context.Context, first int) {
-	if len(r.Written)-first < 2 || r.isFatal(ctx) {
-		return
-	}
-	steps := slices.Clone(r.Written[first:])
-	r.Written = r.Written[:first]
-	for _, step := range steps {
-		if err := r.readBack(ctx, &step); errors.Is(err, errNotHeld) {
-			r.fail(step, coded.Errorf("moved_since", "it was written, but a later write has changed it to %s", step.After))
-		} else {
-			r.Written = append(r.Written, step)
+		if err == nil || !step.Caution.cutsContact() {
+			unchecked++
 		}
 	}
+	check()
+}
+
+// stillHeld fails the steps whose rows have changed, and returns the others.
+func (r *restorer) stillHeld(ctx context.Context, steps []Step) (held []Step) {
+	for _, step := range steps {
+		if !r.isFatal(ctx) && errors.Is(r.readBack(ctx, &step), errNotHeld) {
+			r.fail(step, coded.Errorf("moved_since", "a later write has changed it to %s", step.After))
+		} else {
+			held = append(held, step)
+		}
+	}
+	return held
+}
+
+// checkAddressIsFree refuses to give a slave the address of one that answers.
+func (r *restorer) checkAddressIsFree(ctx context.Context, step *Step) error {
+	if step.Caution != BusAddress || step.Number(step.nowWords) != float64(step.Slave) {
+		return nil
+	}
+	const highestSlave = 247
+	wanted := int(step.Number(step.savedWords))
+	if wanted < 1 || wanted > highestSlave {
+		return nil
+	}
+	if _, err := r.master.ReadOne(ctx, r.client, r.target, wanted, step.Point); modbus.Unanswered(err) {
+		return nil
+	}
+	return coded.Errorf("address_taken", "another slave answers at the address %d", wanted)
 }
 
 func (r *restorer) write(ctx context.Context, step *Step) error {
 	request, err := step.request(step.Slave, r.today.Guards)
 	if err != nil || r.Preview {
+		return err
+	}
+	if err := r.checkAddressIsFree(ctx, step); err != nil {
 		return err
 	}
 	m := r.today.Map

@@ -186,6 +186,7 @@ func (c *counter) takeReply(f *frame.Frame, heard *modbus.Heard) {
 			return
 		}
 		row.Last, row.LastAt = words, f.Time
+		c.Writes.readBack(&row.Source, words, f.Time)
 		if !row.IsAvailable(words) {
 			row.Unavailable++
 			return

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"serialdeck/core/bus/poll"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"slices"
@@ -34,6 +35,8 @@ type Write struct {
 	// By is empty for another master.
 	By      string
 	Outcome Outcome
+	// ReadBack is what a row showed right after an acknowledged write, if that was another value.
+	ReadBack string
 }
 
 // Writes lists them in order.
@@ -67,6 +70,24 @@ func (w *Writes) settle(slave int, function modbus.Function, outcome Outcome) {
 	}
 }
 
+// readBack compares a reading with the write just before it. A later one overrules it, as a device may be slow to take
+// a value over.
+func (w *Writes) readBack(source *poll.Source, words []uint16, at time.Time) {
+	const soon = time.Second
+	write := w.open
+	if write == nil || write.Outcome != Acknowledged || write.Slave != source.Slave || at.Sub(write.Time) > soon {
+		return
+	}
+	request := write.AsTableWrite()
+	if _, _, _, whole := source.Span(&request); !whole || request.Values == nil || request.Mask != nil {
+		return
+	}
+	write.ReadBack = source.Show(words)
+	if write.ReadBack == source.Show(source.WordsIn(&request)) {
+		write.ReadBack = ""
+	}
+}
+
 func (w *Writes) close() {
 	write := w.open
 	w.open = nil
@@ -97,5 +118,5 @@ func (w *Write) overlaps(other *Write) bool {
 }
 
 func (w *Write) isRepeatedBy(other *Write) bool {
-	return w.SameAs(other.Request) && w.By == other.By && w.Outcome == other.Outcome
+	return w.SameAs(other.Request) && w.By == other.By && w.Outcome == other.Outcome && w.ReadBack == other.ReadBack
 }

@@ -5,10 +5,11 @@ package files_test
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"serialdeck/core/console/files"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/rig"
@@ -72,25 +73,8 @@ func BenchmarkZModem(b *testing.B) {
 // confirmation.
 func BenchmarkZModemPaced(b *testing.B) {
 	l := &link{Bench: rig.NewBench(b), t: b, here: b.TempDir()}
-	wire, board, cable := uart.Settings{BaudRate: 921600}.Or(uart.Default), rig.Shell(b, b.TempDir(), "dash"),
-		rig.NewPty(b)
-	far := board.OpenHost()
-	go func() { _, _ = io.Copy(cable, far) }() // It ends when the ptys close.
-	cable.Serve(func(line io.ReadWriter) {
-		for free, buffer := time.Now(), make([]byte, 1024); ; {
-			asked := time.Now()
-			n, err := line.Read(buffer)
-			if err != nil {
-				return
-			}
-			if time.Since(asked) > time.Millisecond { // The line was idle. If only this goroutine was late, it catches up.
-				free = time.Now()
-			}
-			rig.Pace(far, wire, free, buffer[:n])
-			free = free.Add(wire.WireTime(n))
-		}
-	})
-	l.target = l.Open(cable.Name)
+	wire := uart.Settings{BaudRate: 921600}.Or(uart.Default)
+	l.target = l.Open(rig.Paced(b, rig.Shell(b, b.TempDir(), "dash"), wire).Name)
 	const size = 1 << 20
 	for b.Loop() {
 		r, began := request(xyzmodem.ZModem, l.write(l.here, "f", content(size)), ""), time.Time{}
@@ -98,5 +82,27 @@ func BenchmarkZModemPaced(b *testing.B) {
 		_, err := l.send(r)
 		require.NoError(b, err)
 		b.ReportMetric(100*wire.WireTime(size).Seconds()/time.Since(began).Seconds(), "%-of-line")
+	}
+}
+
+// BenchmarkByPrompt reports the share of a 115200 baud line that carries a file of random bytes, over the whole call.
+func BenchmarkByPrompt(b *testing.B) {
+	micropython, err := filepath.Abs("../../../.cache/micropython/bin/micropython")
+	require.NoError(b, err)
+	for protocol, program := range map[xyzmodem.Protocol][]string{
+		files.Shell: {"busybox", "sh"}, files.MicroPython: {micropython},
+	} {
+		b.Run(string(protocol), func(b *testing.B) {
+			const size = 200_000
+			l := linkTo(b, func(dir string) *rig.Pty { return rig.Paced(b, rig.Shell(b, dir, program...), uart.Default) })
+			measure := func(unit string, move func(files.Request) ([]files.Result, error), local string) {
+				began := time.Now()
+				_, err := move(request(protocol, local, "f"))
+				require.NoError(b, err)
+				b.ReportMetric(100*uart.Default.WireTime(size).Seconds()/time.Since(began).Seconds(), unit)
+			}
+			measure("%-of-line-put", l.send, l.write(l.here, "f", content(size)))
+			measure("%-of-line-get", l.receive, filepath.Join(l.here, "back"))
+		})
 	}
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
+	"serialdeck/core/base/disk"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
 	"serialdeck/core/text/vt"
@@ -149,4 +152,22 @@ func summaryOf(code string) string {
 		return fmt.Sprintf("%.200s … (%d lines)", first, strings.Count(rest, "\n")+2)
 	}
 	return fmt.Sprintf("%.200s", first)
+}
+
+// RunFile is Run for a file on this machine.
+func RunFile(ctx context.Context, c *session.Client, t session.Target, given string) error {
+	path, err := c.Hub().Roots.Permit(ctx, c, t.Name(), "send", given)
+	if err != nil {
+		return err
+	}
+	file, err := disk.OpenRegular(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	code, err := io.ReadAll(io.LimitReader(file, 2*MaxCode)) // Run refuses what is too long.
+	if err != nil {
+		return err
+	}
+	return Run(ctx, c, t, filepath.Base(path), string(code))
 }

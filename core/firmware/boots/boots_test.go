@@ -183,3 +183,20 @@ func FuzzBoots(f *testing.F) {
 		require.NoError(t, err)
 	})
 }
+
+func TestEveryOddBootIsNamedAndNoiseMakesNone(t *testing.T) {
+	j := journal.New(1 << 20)
+	for i := range 9 {
+		noise := []string{"\xfe\x80\xf8", "\xff\x1b"}[i%2]
+		text := noise + "*** Booting Zephyr OS build v4.0.0 ***\nvref 1100 mV\n" + strings.Repeat("\xfe", i+1) + "the sensors are ready\n"
+		if i == 2 || i == 5 {
+			text = strings.Replace(text, "1100", fmt.Sprint(400*i*i), 1) + fmt.Sprintf("fault %c%[1]c%[1]c\n", 'r'+i)
+		}
+		j.Append(journal.Received, journal.Source{}, []byte(text))
+	}
+	finder, all := list(t, j, "")
+	require.Len(t, all, 9)
+	odd, err := finder.FindOdd(t.Context(), j, all)
+	require.NoError(t, err)
+	require.ElementsMatch(t, []int{2, 5}, append(odd.Others, odd.Index))
+}

@@ -99,6 +99,8 @@ type Odd struct {
 	Extra, Missing, Numbers []Line
 	// EndsBadly says that it has a crash, or ends in a watchdog's reset or a brown-out, and that few others do.
 	EndsBadly bool
+	// Others are the places of the few other boots that differ from the rest, in order.
+	Others []int
 }
 
 // weight counts many differing lines little more than a few, since a typed command gives many.
@@ -129,9 +131,17 @@ func (f Finder) FindOdd(ctx context.Context, j *journal.Journal, all []Boot) (*O
 		odds = append(odds, odd)
 	}
 	slices.SortStableFunc(odds, func(a, b Odd) int { return b.weight() - a.weight() })
-	if odds[0].weight() <= odds[1].weight() {
+	usual := odds[len(odds)/2].weight()
+	if odds[0].weight() <= usual {
 		return nil, context.Cause(ctx)
 	}
+	const mostOthers = 8
+	for _, other := range odds[1:min(len(odds), mostOthers+1)] {
+		if other.weight() > usual {
+			odds[0].Others = append(odds[0].Others, other.Index)
+		}
+	}
+	slices.Sort(odds[0].Others)
 	odds[0].Usual = usualBoot(all, odds)
 	return &odds[0], context.Cause(ctx)
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	kindPrefix = "boots 1"
+	kindPrefix = "boots 2"
 	// A line is just before a sign if it is among the last nearLines, and came within nearTime.
 	nearLines, nearTime = 4, 2 * time.Second
 	// longestAbsence is how long a port may be away, as a USB board is while it resets, and still have missed no boot.

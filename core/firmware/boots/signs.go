@@ -50,8 +50,9 @@ var signs = []sign{
 	{stage: system, pattern: re(`(?:app_init|cpu_start): Project name: +(\S.*)`), firmware: "$1"},
 	{pattern: re(`(?:app_init|cpu_start): App version: +(\S+)`), firmware: "$1", extends: true},
 	// Zephyr's kernel/banner.c, whose text a project can change. An older MCUboot prints Zephyr's own.
-	{stage: lastLoader, pattern: re(`\*{3} Booting (MCUboot.*?) +\*{3}`), firmware: "$1"},
-	{stage: system, pattern: re(`\*{3} Booting (.+?) +\*{3}`), firmware: "$1"},
+	// After an ESC in a reset's noise, the stars and the B are an escape sequence.
+	{stage: lastLoader, pattern: re(`(?:\*{3} B|\b)ooting (MCUboot.*?) +\*{3}`), firmware: "$1"},
+	{stage: system, pattern: re(`(?:\*{3} B|\b)ooting (.+?) +\*{3}`), firmware: "$1"},
 	{pattern: re(`(?:I|mcuboot): Starting bootloader`), isLoader: true},
 	// U-Boot's stages, and the kernel.
 	{stage: firstLoader, pattern: re(`U-Boot TPL \d{4}\.\d\d\S* \(`)},

@@ -2,9 +2,9 @@ package crash
 
 import (
 	"regexp"
-	"serialdeck/core/firmware/symbols"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
@@ -16,8 +16,12 @@ var (
 )
 
 // AddressesIn places the code addresses in any line. A number that could as well be a count needs a word such as pc
-// before it.
-func AddressesIn(table *symbols.Table, line string) (frames []Frame) {
+// before it. A line that is part of a crash has its places already, and one from before the build may be another's.
+func (l *List) AddressesIn(line string, offset int64, arrived time.Time) (frames []Frame) {
+	holdsLine := func(c Crash) bool { return c.Offset <= offset && offset <= c.Lines[len(c.Lines)-1].Offset }
+	if l.Table == nil || l.Warning != "" || arrived.Before(l.Table.Modified) || slices.ContainsFunc(l.Crashes, holdsLine) {
+		return nil
+	}
 	const mostInLine, surelyNoCount = 16, 1 << 24
 	for _, groups := range anyAddress.FindAllStringSubmatch(line, mostInLine) {
 		word, address := strings.ToLower(groups[1]), parseHex(groups[3])
@@ -26,5 +30,5 @@ func AddressesIn(table *symbols.Table, line string) (frames []Frame) {
 			frames = append(frames, Frame{Address: address, isReturn: isReturn})
 		}
 	}
-	return slices.DeleteFunc(placeAll(table, frames), func(f Frame) bool { return f.Function == "" || f.Address == 0 })
+	return slices.DeleteFunc(placeAll(l.Table, frames), func(f Frame) bool { return f.Function == "" || f.Address == 0 })
 }

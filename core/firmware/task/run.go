@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"serialdeck/core/access"
+	"serialdeck/core/base/notify"
 	"time"
 )
 
@@ -34,6 +35,17 @@ func (r *Run) Done() <-chan struct{} { return r.Job.Done() }
 
 // Outcome may be called once Done is closed.
 func (r *Run) Outcome() Outcome { return r.outcome }
+
+// Failure is why the program has failed. It is nil until the run has ended.
+func (r *Run) Failure() error {
+	if !notify.Fired(r.Done()) {
+		return nil
+	}
+	return r.outcome.Failure
+}
+
+// HasSucceeded reports whether the run has ended well.
+func (r *Run) HasSucceeded() bool { return notify.Fired(r.Done()) && r.outcome.Failure == nil }
 
 // Output returns the last lines that the program has written.
 func (r *Run) Output() string { return r.output.tail() }

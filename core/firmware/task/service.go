@@ -119,7 +119,7 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 	if err != nil {
 		return nil, err
 	}
-	words, err := t.arguments(p.Name(), path)
+	words, err := t.Arguments(p.Name(), path)
 	if err != nil {
 		return nil, err
 	}

@@ -101,8 +101,8 @@ func hasMark(word string) bool {
 // plainName is what no shell or interpreter reads as anything but one word.
 var plainName = regexp.MustCompile(`^[\pL\pN_./\\:+@~-]*$`)
 
-// arguments fills in the port and the file, whose path must be absolute.
-func (t Task) arguments(port, file string) ([]string, error) {
+// Arguments fills in the port and the file, whose path must be absolute.
+func (t Task) Arguments(port, file string) ([]string, error) {
 	words, err := t.words()
 	if err != nil {
 		return nil, err

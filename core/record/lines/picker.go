@@ -106,7 +106,7 @@ func (p *picker) entry(raw Raw) (e Entry, isBinary bool) {
 		e.Text = vt.Text(p.options.render(p.renderer, raw))
 	}
 	if isText && !p.renderer.IsVerbatim() {
-		isBinary = p.options.Encoding.IsBinary(content)
+		isBinary = p.options.Encoding.IsBinary(content) && afterNoise(e.Text) == e.Text
 		losesBytes = strings.ContainsRune(e.Text, utf8.RuneError)
 	}
 	if raw.Kind != journal.Note && (p.query.Hex || losesBytes && !isBinary) {

@@ -3,6 +3,7 @@ package lines
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -17,6 +18,7 @@ func Shape(text string) string { return string(appendShape(nil, text)) }
 // appendShape keeps one space between words, drops all others, and writes # for each number or run of numbers, such
 // as a time or an address.
 func appendShape(shape []byte, text string) []byte {
+	text = afterNoise(text)
 	for len(text) > 0 && len(shape) < longestShape {
 		length := 0
 		for length < len(text) && (isDigit(text[length]) || isLetter(text[length])) {
@@ -31,6 +33,20 @@ func appendShape(shape []byte, text string) []byte {
 		text = text[max(length, 1):]
 	}
 	return shape
+}
+
+// afterNoise is the text that follows a line's garbage, as a reset makes it. A line with too little of that is kept.
+func afterNoise(text string) string {
+	const shortestText = 16
+	at := strings.LastIndex(text, "\uFFFD")
+	if at < 0 {
+		return text
+	}
+	rest := strings.TrimLeftFunc(text[at:], func(r rune) bool { return r > unicode.MaxASCII && !unicode.IsLetter(r) })
+	if len(rest) < shortestText || !strings.Contains(rest, " ") {
+		return text
+	}
+	return rest
 }
 
 func appendWord(shape []byte, word string) []byte {

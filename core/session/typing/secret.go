@@ -97,8 +97,11 @@ func (w Write) Ends() bool { return w.Whole || bytes.ContainsAny(w.Data, "\r\n\x
 func (s *Secrets) Sending(w Write) (sent func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// An Enter by itself may only be meant to wake the device, which then still asks.
+	if isBareEnter := !s.answering && len(bytes.Trim(w.Data, "\r\n")) == 0; !w.Prompted || !isBareEnter {
+		s.answered = s.journal.Position()
+	}
 	s.answering = w.Prompted && !w.Ends()
-	s.answered = s.journal.Position()
 	if !w.Secret() {
 		s.echo.movedOn()
 		return func() {}

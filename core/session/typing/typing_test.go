@@ -82,3 +82,12 @@ func TestASecretIsMaskedHoweverItsEchoArrives(t *testing.T) {
 		}
 	}
 }
+
+func TestABareEnterLeavesASilentPromptAsking(t *testing.T) {
+	secrets := NewSecrets(journal.New(1 << 20))
+	secrets.Receive([]byte("Password: "))
+	secrets.Sending(Write{Data: []byte("\r"), Prompted: true})()
+	require.True(t, secrets.Asked(""))
+	secrets.Receive([]byte("\r\nboard# "))
+	require.False(t, secrets.Asked(""))
+}

@@ -25,14 +25,17 @@ type moment struct {
 var (
 	age       = regexp.MustCompile(`^-? ?(?:(\d{1,5})d)?((?:[\d.]+(?:h|ms?|s))*)(?: ago)?$`)
 	dateStart = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:t|\s+|$)`)
+	// unitWord has a number and the first letter of its unit in its groups.
+	unitWord  = regexp.MustCompile(`(\d) ?(?:(d)ays?|(h)(?:ou)?rs?|(m)in(?:ute)?s?|(s)ec(?:ond)?s?)\b`)
+	spellings = strings.NewReplacer("midnight", "00:00", "noon", "12:00", " am", "am", " pm", "pm")
 	// Go reads a fraction after the seconds by itself.
-	clockLayouts = []string{"15:04", "15:04:05"}
+	clockLayouts = []string{"15:04", "15:04:05", "3PM", "3:04PM", "3:04:05PM"}
 	zoneLayouts  = []string{"", "Z07:00", "Z0700", " Z07:00"}
 )
 
 func parse(text string, now time.Time) (m moment, err error) {
 	const firstYear, lastYear = 1700, 2200 // Times are kept as nanoseconds.
-	plain := strings.ToLower(strings.TrimSpace(text))
+	plain := spellings.Replace(unitWord.ReplaceAllString(strings.ToLower(strings.TrimSpace(text)), "$1$2$3$4$5"))
 	m, isRead := parseAge(plain, now)
 	if !isRead {
 		m, isRead = parseDated(plain, now)
@@ -127,8 +130,14 @@ func ParseRange(since, until string, now time.Time) (r Range, err error) {
 	case r.Since.IsZero() || r.Until.IsZero():
 	case to.isClock:
 		r.Until = to.latest(r.Since.AddDate(0, 0, 1).Add(-time.Nanosecond))
+		if r.Until.After(now) && r.Until.Sub(r.Since) > 23*time.Hour { // The two are the wrong way round.
+			r.Until = r.Until.AddDate(0, 0, -1)
+		}
 	case from.isClock && r.Until.Before(now):
 		r.Since = from.latest(r.Until)
+	}
+	if !r.Until.IsZero() && r.Until.Equal(r.Since) && r.Until.Truncate(time.Minute).Equal(r.Until) {
+		r.Until = r.Until.Add(time.Minute - time.Millisecond) // The same minute twice means all of it.
 	}
 	if !r.Until.IsZero() {
 		r.Until = r.Until.Add(time.Millisecond - 1)

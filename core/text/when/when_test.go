@@ -21,6 +21,9 @@ func TestRanges(t *testing.T) {
 		"RFC 3339":                 {"2026-03-01T01:00:00Z", "2026-03-01t03:00:00.5+02:00", "03-01 02:00:00.000 03-01 02:00:00.500"},
 		"as results show it":       {"2026-03-01 02:00:00.123", "now", "03-01 02:00:00.123 03-02 08:30:00.000"},
 		"ages":                     {"-1d2h", " 90s ago", "03-01 06:30:00.000 03-02 08:28:30.000"},
+		"twelve hours":             {"11 PM", "midnight", "03-01 23:00:00.000 03-02 00:00:00.000"},
+		"units in words":           {"2 hours ago", "-10 min", "03-02 06:30:00.000 03-02 08:20:00.000"},
+		"one minute":               {"02:10", "02:10", "03-02 02:10:00.000 03-02 02:10:59.999"},
 		"words":                    {"Yesterday 22:00", "today", "03-01 22:00:00.000 03-02 23:59:59.999"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -34,11 +37,13 @@ func TestRanges(t *testing.T) {
 }
 
 func TestWhatCouldMeanTwoThingsIsRefused(t *testing.T) {
-	for _, text := range []string{"03/01/2026", "2", "-10", "25:00", "2026-02-30", "-", "9999-01-01", "2:00 pm"} {
+	for _, text := range []string{"03/01/2026", "2", "-10", "25:00", "2026-02-30", "-", "9999-01-01", "13:00 pm"} {
 		_, err := ParseRange(text, "", morning)
 		require.ErrorContains(t, err, "is not a time", text)
 	}
 	_, err := ParseRange("-1m", "-2m", morning)
+	require.ErrorContains(t, err, "is after until")
+	_, err = ParseRange("08:02:10", "08:02:05", morning)
 	require.ErrorContains(t, err, "is after until")
 }
 

@@ -28,6 +28,7 @@ type memory struct {
 	terminal *termview.Terminal
 	// crashes is the list that the log's remarks were made from.
 	crashes *crash.List
+	aside   aside
 	// draft is the input line. It stays private if any of it was typed so.
 	draft        string
 	draftPrivate bool
@@ -76,6 +77,7 @@ type console struct {
 func newConsole(s *kit.Scope) *console {
 	c := &console{Scope: s, memory: memoryOf(s.Port), view: termview.New()}
 	c.view.OnCopy, c.view.OnFocus = c.copySelection, func() { s.OnFocus() }
+	c.view.OnTextClicked = c.openSource
 	c.view.OnPaste = func() { s.Run(kit.Paste) }
 	c.view.OnMenu = func(at fyne.Position) {
 		widget.ShowPopUpMenuAtPosition(fyne.NewMenu("", s.MenuItems()...), s.Window.Canvas(), at)

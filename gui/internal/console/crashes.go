@@ -2,6 +2,7 @@ package console
 
 import (
 	"serialdeck/core/firmware/crash"
+	"serialdeck/core/record/lines"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 )
@@ -16,6 +17,15 @@ func (c *console) followCrashes() {
 	for _, each := range list.All() {
 		c.log.Remarks = append(c.log.Remarks, each.Remarks()...)
 		c.log.Alarms = append(c.log.Alarms, each.Offset)
+	}
+	c.log.Explain = nil
+	if list.Table != nil {
+		c.log.Explain = func(line lines.Line) (remarks []string) {
+			for _, frame := range list.AddressesIn(line.Text(), line.Offset, line.Time) {
+				remarks = append(remarks, frame.String())
+			}
+			return remarks
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 )
 
@@ -68,6 +69,11 @@ func (in *Input) TypedShortcut(s fyne.Shortcut) {
 		if in.SelectedText() == "" && !in.insertHeld && s.Mod() == fyne.KeyModifierControl {
 			in.console.typeKeys(ctrlC)
 		} else {
+			in.Entry.TypedShortcut(s)
+		}
+	case *desktop.CustomShortcut:
+		// Whoever presses Ctrl+F types a search next, which must not go to the device.
+		if s.KeyName != fyne.KeyF || s.Modifier != fyne.KeyModifierShortcutDefault || !in.console.Run(kit.Find) {
 			in.Entry.TypedShortcut(s)
 		}
 	default:
@@ -222,6 +228,9 @@ func (c *console) inputBar() fyne.CanvasObject {
 
 // offerLines asks before sending pasted lines, each with the port's line ending.
 func (c *console) offerLines(text string) {
+	if c.offerAsPython(text) {
+		return
+	}
 	target, values, pasted := c.Target(), c.Values(), splitLines(text)
 	ending := codec.Ending(shell.LineEnding(target, pasted[0], values.LineEnding))
 	data, err := values.Encoding.Encode(strings.Join(pasted, ending) + ending)

@@ -3,6 +3,8 @@ package console
 import (
 	"context"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/console/python"
+	"serialdeck/core/console/shell"
 	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
@@ -79,4 +81,18 @@ func (c *console) confirmLines(pasted []string, confirmed func()) {
 		preview.Add(kit.Clipped(line[:min(len(line), shownBytes)]))
 	}
 	c.Confirm(kit.Tr("Send %d pasted lines to %s?", len(pasted), c.Port.Title()), preview, kit.Tr("Send"), confirmed)
+}
+
+// offerAsPython runs lines that are pasted at Python's prompt as one piece, since the prompt would indent each again.
+// It reports whether they are such lines.
+func (c *console) offerAsPython(text string) bool {
+	target, pasted := c.Target(), splitLines(text)
+	if len(pasted) < 2 || !shell.InPython(target) {
+		return false
+	}
+	c.confirmLines(pasted, func() {
+		transmit(c.Scope, func(ctx context.Context) error { return python.Run(ctx, c.Engineer, target, "<pasted>", text) })
+		c.Run(kit.Focus)
+	})
+	return true
 }

@@ -44,7 +44,7 @@ func (Terminal) Build(s *kit.Scope) fyne.CanvasObject {
 	find := newTerminalFind(c)
 	s.Mirror(func() { kit.SetVisible(tools, !find.bar.Visible()) })
 	// The find bar takes the place of the tools, so that opening it does not resize the screen.
-	return container.NewBorder(nil, kit.OneRow(tools, find.bar), nil, nil, c.withJumpButton(c.terminal))
+	return container.NewBorder(nil, kit.OneRow(tools, find.bar), nil, nil, c.withAside(c.withJumpButton(c.terminal)))
 }
 
 func (c *console) offerTerminalCommands() {
@@ -70,6 +70,9 @@ func (c *console) pasteKeys() {
 		c.terminal.ScrollToEnd()
 		c.typeOn(target, modes.Paste(text))
 		c.Run(kit.Focus)
+	}
+	if c.offerAsPython(text) {
+		return
 	}
 	if pasted := splitLines(text); len(pasted) > 1 && !modes.BracketedPaste {
 		c.confirmLines(pasted, send)

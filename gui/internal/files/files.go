@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image/color"
 	"path/filepath"
 	"serialdeck/core/access"
 	"serialdeck/core/console/files"
+	"serialdeck/core/console/python"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/gui/internal/kit"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"time"
 
 	"fyne.io/fyne/v2"
+	"fyne.io/fyne/v2/canvas"
 	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
@@ -23,8 +26,12 @@ import (
 
 const transferTimeout = 10 * time.Second
 
-// protocols ends with the empty one, which is a raw send.
-var protocols = []xyzmodem.Protocol{xyzmodem.ZModem, xyzmodem.YModem, xyzmodem.XModem1K, xyzmodem.XModem, ""}
+// raw sends a file's bytes as they are.
+const raw xyzmodem.Protocol = "raw"
+
+var protocols = []xyzmodem.Protocol{
+	files.Automatic, xyzmodem.ZModem, xyzmodem.YModem, xyzmodem.XModem1K, xyzmodem.XModem, files.Shell, files.MicroPython, raw,
+}
 
 // The ways to start the board's side.
 const (
@@ -44,6 +51,7 @@ type choices struct {
 	saved string
 	// waiting is what was last seen to wait on the board.
 	waiting files.Waiting
+	listed  listing
 }
 
 func choicesOf(p *kit.Listed) *choices { return kit.State[choices](p) }
@@ -74,11 +82,13 @@ func (c *choices) request() files.Request {
 	return r
 }
 
+func (c *choices) isRaw() bool { return protocols[c.protocol] == raw }
+
 // follow suggests a protocol that suits a receiver which has just appeared.
 func (c *choices) follow(waiting files.Waiting) {
 	switch {
 	case waiting == c.waiting:
-	case waiting == files.BlockReceiver && protocols[c.protocol] == xyzmodem.ZModem:
+	case waiting == files.BlockReceiver && slices.Contains(protocols[:2], protocols[c.protocol]):
 		c.protocol = slices.Index(protocols, xyzmodem.YModem)
 	case waiting == files.ZModemReceiver:
 		c.protocol = slices.Index(protocols, xyzmodem.ZModem)
@@ -108,10 +118,13 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 	p := panel{s, choicesOf(s.Port)}
 	s.Mirror(func() { p.follow(files.WhatWaits(s.Session())) })
 	receive := s.Button(kit.Tr("Receive into a folder…"), theme.DownloadIcon(), func() { p.receive(p.request()) })
-	s.Mirror(func() { kit.SetEnabled(receive, p.ready() && p.request().Protocol != "") })
-	return container.NewVScroll(container.NewPadded(container.NewVBox(
-		p.howForm(), widget.NewSeparator(), p.sendForm(), widget.NewSeparator(), receive, widget.NewSeparator(),
-		p.progress())))
+	s.Mirror(func() { kit.SetEnabled(receive, p.ready() && !p.isRaw()) })
+	controls := container.NewVBox(p.howForm(), widget.NewSeparator(), p.sendForm(), receive, p.progress())
+	const browserHeight = 170
+	room := canvas.NewRectangle(color.Transparent)
+	room.SetMinSize(fyne.NewSize(0, browserHeight))
+	browser := container.NewStack(room, p.browser())
+	return container.NewVScroll(container.NewPadded(container.NewBorder(controls, nil, nil, nil, browser)))
 }
 
 func (p panel) ready() bool { return p.Status().State.Live() && !p.Files.Activity(p.Session()).Running }
@@ -136,14 +149,17 @@ func (p panel) entry(text *string, hint string) *kit.Entry {
 }
 
 func (p panel) howForm() fyne.CanvasObject {
-	protocol := p.selector(&p.protocol, "ZMODEM", "YMODEM", "XMODEM-1K", "XMODEM", kit.Tr("Raw, with pacing"))
-	start := p.selector(&p.start, kit.Tr("Run rz or sz"), kit.Tr("Run my command"), kit.Tr("It is waiting"))
+	protocol := p.selector(&p.protocol, kit.Tr("What the board has"), "ZMODEM", "YMODEM", "XMODEM-1K", "XMODEM",
+		kit.Tr("A bare shell"), "MicroPython", kit.Tr("Raw, with pacing"))
+	start := p.selector(&p.start, kit.Tr("Start it for me"), kit.Tr("Run my command"), kit.Tr("It is waiting"))
 	command, remote := p.entry(&p.command, "loady"), p.entry(&p.remote, kit.Tr("The shell's current folder"))
 	p.Mirror(func() {
-		raw := p.request().Protocol == ""
-		kit.SetEnabled(start, !raw)
-		kit.SetEnabled(remote, !raw)
-		kit.SetEnabled(command, !raw && p.start == startCommand)
+		kit.SetEnabled(start, !p.isRaw())
+		kit.SetEnabled(remote, !p.isRaw())
+		kit.SetEnabled(command, !p.isRaw() && p.start == startCommand)
+		if remote.Text != p.remote { // Another folder has been listed.
+			remote.SetText(p.remote)
+		}
 	})
 	return kit.Form(
 		kit.Labelled(kit.Tr("Protocol"), protocol), kit.Labelled(kit.Tr("On the board"), start),
@@ -151,7 +167,7 @@ func (p panel) howForm() fyne.CanvasObject {
 }
 
 func (p panel) sendForm() fyne.CanvasObject {
-	path, list := p.entry(&p.typed, kit.Tr("A file's path")), kit.Clipped("")
+	path, list := p.entry(&p.typed, kit.Tr("A file's or a folder's path")), kit.Clipped("")
 	add := func(chosen string) {
 		if chosen != "" {
 			Add(p.Port, chosen)
@@ -166,16 +182,19 @@ func (p panel) sendForm() fyne.CanvasObject {
 		add("")
 	})
 	send := p.Button(kit.Tr("Send to the board"), theme.UploadIcon(), p.send)
+	run := p.Button(kit.Tr("Run"), theme.MediaPlayIcon(), p.runPython)
 	p.Mirror(func() {
 		paths := p.toSend()
-		kit.SetLabel(list, listing(paths))
+		kit.SetLabel(list, describeFiles(paths))
 		kit.SetEnabled(forget, len(paths) > 0)
 		kit.SetEnabled(send, p.ready() && len(paths) > 0)
+		kit.SetVisible(run, len(paths) == 1 && strings.EqualFold(filepath.Ext(paths[0]), ".py"))
+		kit.SetEnabled(run, p.ready())
 	})
-	return container.NewVBox(kit.Stretch(nil, path, browse), kit.Stretch(nil, list, forget), send)
+	return container.NewVBox(kit.Stretch(nil, path, browse), kit.Stretch(nil, list, forget), kit.Stretch(nil, send, run))
 }
 
-func listing(paths []string) string {
+func describeFiles(paths []string) string {
 	switch len(paths) {
 	case 0:
 		return kit.Tr("Or drop files on the window.")
@@ -188,17 +207,30 @@ func listing(paths []string) string {
 func (p panel) send() {
 	request, target := p.request(), p.Target()
 	request.Local, p.saved = p.toSend(), ""
-	if len(request.Local) > 1 && !request.Protocol.CarriesNames() {
-		p.Report(errors.New(kit.Tr("Only YMODEM and ZMODEM send several files at once.")))
+	if len(request.Local) > 1 && !files.CanSendMany(request.Protocol) {
+		p.Report(errors.New(kit.Tr("XMODEM and a raw send take one file at a time.")))
 		return
 	}
-	p.UsePort(nil, func(ctx context.Context) error {
-		if request.Protocol == "" {
+	var results []files.Result
+	p.UsePort(nil, func(ctx context.Context) (err error) {
+		if request.Protocol == raw {
 			return p.Files.SendRaw(ctx, p.Engineer, target, request.Local[0])
 		}
-		_, err := p.Files.Send(ctx, p.Engineer, target, request)
+		results, err = p.Files.Send(ctx, p.Engineer, target, request)
 		return err
-	}, p.finished)
+	}, func(err error) {
+		if err == nil && results != nil && results[0].IsFromFolder {
+			sent := slices.DeleteFunc(slices.Clone(results), func(r files.Result) bool { return r.Unchanged })
+			p.saved = "\n" + kit.Tr("Files sent: %d. Unchanged: %d.", len(sent), len(results)-len(sent))
+		}
+		p.relist(err)
+	})
+}
+
+// runPython runs the chosen file at the board's prompt, without putting it there.
+func (p panel) runPython() {
+	path, target := p.toSend()[0], p.Target()
+	p.UsePort(nil, func(ctx context.Context) error { return python.RunFile(ctx, p.Engineer, target, path) }, p.finished)
 }
 
 func (p panel) finished(err error) {

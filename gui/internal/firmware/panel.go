@@ -30,7 +30,9 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 	if s.Port == nil {
 		return kit.Paragraph(kit.Tr("Open a port to flash its board and see its crashes."))
 	}
-	controls := container.NewVBox(taskControls(s), widget.NewSeparator(), elfControls(s))
+	images := s.Button(kit.Tr("Zephyr and MCUboot images…"), nil, func() { showImages(s) })
+	s.Mirror(func() { kit.SetEnabled(images, s.Status().State.Live()) })
+	controls := container.NewVBox(taskControls(s), images, widget.NewSeparator(), elfControls(s))
 	return kit.AtLeast(290, container.NewBorder(controls, nil, nil, nil, crashList(s)))
 }
 

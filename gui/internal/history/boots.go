@@ -190,6 +190,8 @@ func (l *bootList) showVerdict() {
 	switch {
 	case l.survey != nil && l.survey.badPattern != nil:
 		text = kit.Tr("Your own first line is not used: %v", l.survey.badPattern)
+	case l.odd != nil && l.odd.Others != nil:
+		text = kit.Tr("Boot %d is the oddest, of %d that are marked.", l.odd.Index+1, len(l.odd.Others)+1)
 	case l.odd != nil:
 		text = kit.Tr("Boot %d is the odd one.", l.odd.Index+1)
 	case len(l.all()) > 2:
@@ -200,7 +202,7 @@ func (l *bootList) showVerdict() {
 
 func (l *bootList) cell(row, column int) termview.Cell {
 	b := l.all()[row]
-	isOdd := l.odd != nil && l.odd.Index == row
+	isOdd := l.odd != nil && (l.odd.Index == row || slices.Contains(l.odd.Others, row))
 	switch {
 	case column == 0 && isOdd:
 		return termview.Cell{Text: fmt.Sprint("▶ ", row+1), Style: termview.Alert}

@@ -65,6 +65,7 @@ type oddReport struct {
 	Extra       []string `json:"extra,omitempty"`
 	Missing     []string `json:"missing,omitempty"`
 	Numbers     []string `json:"odd_numbers,omitempty"`
+	Others      []int    `json:"also_odd,omitempty"`
 }
 
 type changeReport struct {
@@ -149,7 +150,10 @@ func (l *bootList) list(ctx context.Context, count int) (note string, err error)
 	}
 	if odd != nil {
 		l.report.Odd = &oddReport{
-			odd.Index + 1, odd.Usual + 1, textsOf(odd.Extra), textsOf(odd.Missing), textsOf(odd.Numbers),
+			odd.Index + 1, odd.Usual + 1, textsOf(odd.Extra), textsOf(odd.Missing), textsOf(odd.Numbers), nil,
+		}
+		for _, index := range odd.Others {
+			l.report.Odd.Others = append(l.report.Odd.Others, index+1)
 		}
 		l.report.Boots = append(l.report.Boots, l.describe(ctx, odd.Index))
 	}

@@ -53,6 +53,8 @@ func restoreSnapshot(ctx context.Context, c *call, a snapshotArgs, saved snapsho
 	}
 	answer := addNotes(fields(report),
 		noteIf(a.Preview, "Nothing was written; %d rows would be.", len(done.Written)),
+		noteIf(a.Preview && !a.GoOn && done.Failed != nil,
+			"Without go_on, a restore stops at the first slave with a failed row, and writes nothing to it."),
 		noteIf(isStopped, "It stopped at the first failure; go_on carries on."),
 		noteIf(isCut, "The lists are cut; compare shows what differs now."),
 		noteIf(done.Written == nil && done.Failed == nil, "Those rows already hold their saved values."))
