@@ -64,6 +64,14 @@ func TestBoardArduinoIsFlashedFromOneKey(t *testing.T) {
 	ai := app.client("agent")
 	require.Contains(t, ai.Call("serial_flash", `{"task":"avrdude"}`), "flash verified")
 	require.Equal(t, []string{"two"}, wait(ai, `{"patterns":["sketch (\\w+) is up"]}`).Groups)
+
+	build("three")
+	folder := filepath.Dir(sketch)
+	const makefile = "flash:\n\tavrdude -c arduino -p m328p -P $(PORT) -U 'flash:w:my sketch.hex:i'\n"
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "Makefile"), []byte(makefile), 0o600))
+	_, stderr, code := runOnce(t, app.with("make", "-C", folder, "flash", "PORT={port}")...)
+	require.Zero(t, code, stderr)
+	app.find("view", `(?s)The task make succeeded.*sketch three is up`)
 }
 
 // addr2line returns the places of an address as function@file:line, innermost first.
@@ -161,4 +169,18 @@ func TestBoardBootloaderIsRebootedTwentyTimesInOneCall(t *testing.T) {
 	require.Regexp(t, `(?s)^Boot times in ms: \[(\d+, ){19}\d+\].*Passed`, text)
 	require.Less(t, len(text)+len(result), 2000)
 	t.Log(text)
+}
+
+func TestBoardRISCVStackIsUnwound(t *testing.T) {
+	program, device := filepath.Join(t.TempDir(), "app.elf"), rig.NewPty(t)
+	output(t, "riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-g", "-nostdlib", "-Wl,-Ttext=0x42000000,-e,outer",
+		"testdata/frames.S", "-o", program)
+	ai := startHeadless(t, device.Name).client("agent")
+	device.Say("Guru Meditation Error: Core  0 panic'ed (Store access fault).\n" +
+		"MEPC    : 0x42000024  RA      : 0x42000020  SP      : 0x3fc90000\nS0/FP   : 0x3fc90030\nStack memory:\n" +
+		"3fc90000: 0x42000020" + strings.Repeat(" 0x00000000", 7) + "\n" +
+		"3fc90020: 0x00000000 0x00000000 0x00000000 0x4200000c" + strings.Repeat(" 0x00000000", 4) + "\nRebooting...\n")
+	require.True(t, wait(ai, `{"patterns":["Rebooting.*\\n"]}`).Matched)
+	require.Regexp(t, `^map\[0x4200000c:\[outer@frames.S:18\] 0x42000020:\[middle@frames.S:28\] 0x42000024:\[inner@\S+\]\]$`,
+		fmt.Sprint(placesByAddress(ai, program)))
 }

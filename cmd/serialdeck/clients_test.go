@@ -32,9 +32,12 @@ func connectSDK(t *testing.T, transport sdk.Transport, version string) *sdk.Clie
 }
 
 // tour is a call of every tool that is listed over HTTP, with what its result must match.
-func tour(board, dir string) [][3]string {
+func tour(board, zephyr, dir string) [][3]string {
 	return [][3]string{
 		{"serial_list_ports", `{}`, `"port":"demo:plc"`},
+		{"serial_open", fmt.Sprintf(`{"port":%q}`, zephyr), `"state":"open"`},
+		{"serial_smp", `{"action":"echo","text":"hi"}`, `"text":"hi"`},
+		{"serial_close", `{}`, ``},
 		{"serial_open", `{"port":"demo:plc"}`, `"state":"open"`},
 		{"set_config", `{"key":"modbus_timeout_ms","value":5000}`, `5000`},
 		{"get_config", `{"key":"modbus_timeout_ms"}`, `5000`},
@@ -111,7 +114,7 @@ func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
 				require.Contains(t, session.InitializeResult().Instructions, "serial_exec")
 				_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open"})
 				require.ErrorContains(t, err, "port is required")
-				for _, step := range tour(rig.Shell(t, dir, "dash").Name, dir) {
+				for _, step := range tour(rig.Shell(t, dir, "dash").Name, new(rig.Zephyr).Plug(t).Name, dir) {
 					result, err := session.CallTool(t.Context(),
 						&sdk.CallToolParams{Name: step[0], Arguments: json.RawMessage(step[1])})
 					require.NoError(t, err, step[0])

@@ -20,8 +20,10 @@ func setTermios(fd int, t *unix.Termios) error { return unix.IoctlSetTermios(fd,
 
 func flushOutput(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCOFLUSH) }
 
-// holder names the processes that have the port open, as far as /proc shows them.
-func holder(name string) string {
+func holder(name string) string { return cmp.Or(strings.Join(Holders(name), " or "), unknownHolder) }
+
+// Holders names the other processes that have a device open, as far as /proc shows them.
+func Holders(name string) []string {
 	device := Canonical(name)
 	links, _ := filepath.Glob("/proc/[0-9]*/fd/*")
 	var holders []string
@@ -32,5 +34,5 @@ func holder(name string) string {
 			holders = append(holders, fmt.Sprintf("%s (process %s)", attribute(process, "comm"), pid))
 		}
 	}
-	return cmp.Or(strings.Join(slices.Compact(holders), " or "), unknownHolder)
+	return slices.Compact(holders)
 }

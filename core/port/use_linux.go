@@ -8,9 +8,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// IsHeld reports whether another program has a device open, as far as the system tells.
-func IsHeld(name string) bool { return holder(name) != unknownHolder }
-
 // WatchUse signals whenever a program opens or closes a device, until ctx ends. await waits for the end of the watch.
 // Where the system cannot tell, there is no signal.
 func WatchUse(ctx context.Context, name string) (uses <-chan struct{}, await func()) {

@@ -37,7 +37,7 @@ func frameRulesOf(file *elf.File) (rules frame.FrameDescriptionEntries) {
 // Unwind returns the return addresses on the stack, innermost first. It stops where the rules or the memory end.
 func (t *Table) Unwind(s Stopped) (callers []uint64) {
 	const deepest = 64
-	defer func() { _ = recover() }() // As above. The callers so far are kept.
+	defer func() { _ = recover() }()                        // As above. The callers so far are kept.
 	for at := s.PC; len(callers) < deepest; at = s.PC - 1 { // A return address may be past its function's end.
 		caller, found := t.callerOf(s, at)
 		isStuck := caller.PC == s.PC && caller.Registers[s.StackPointer] == s.Registers[s.StackPointer]
@@ -52,7 +52,7 @@ func (t *Table) Unwind(s Stopped) (callers []uint64) {
 // callerOf undoes the function that holds an address.
 func (t *Table) callerOf(s Stopped, at uint64) (caller Stopped, found bool) {
 	rules := t.rulesAt(at)
-	if rules == nil || rules.CFA.Rule != frame.RuleCFA {
+	if rules == nil || rules.CFA.Rule == frame.RuleExpression { // Some assemblers name the register alone, with no rule.
 		return s, false
 	}
 	base, found := s.Registers[rules.CFA.Reg]

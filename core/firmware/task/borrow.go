@@ -6,6 +6,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
+	"slices"
 	"strings"
 	"time"
 )
@@ -30,12 +31,13 @@ func (s *Service) Borrow(ctx context.Context, c *session.Client, b Borrowing) (*
 	}
 	run := &Run{Task: Task{Name: b.Name}, output: output{port: p}}
 	return run, s.lend(ctx, c, p, run, b.Name, func(ctx context.Context) error {
+		isInUse := usersFromNow(p.Name())
 		b.Lent(p.Name())
 		run.outcome.ExitCode = -1
 		select {
 		case code, hasEnded := <-b.ExitCode:
 			if !hasEnded { // The command itself may still be at work on the board.
-				awaitFree(ctx, p.Name())
+				awaitFree(ctx, isInUse)
 				return fmt.Errorf("serialdeck with was ended before %s", b.Name)
 			}
 			run.outcome.ExitCode = code
@@ -67,10 +69,18 @@ func (s *Service) portToLend(name string) (*session.Port, error) {
 	return nil, fmt.Errorf("several ports are open; choose one with --port: %s", strings.Join(names, ", "))
 }
 
-// awaitFree returns when no other program has a device open, as far as the system tells.
-func awaitFree(ctx context.Context, device string) {
+// usersFromNow returns a test of whether a program has a device open. Those that have it now do not count: whoever has
+// made a pty often keeps it open.
+func usersFromNow(device string) (isInUse func() bool) {
+	earlier := port.Holders(device)
+	return func() bool {
+		return slices.ContainsFunc(port.Holders(device), func(h string) bool { return !slices.Contains(earlier, h) })
+	}
+}
+
+func awaitFree(ctx context.Context, isInUse func() bool) {
 	const interval = 100 * time.Millisecond
-	for port.IsHeld(device) && notify.Sleep(ctx, interval) == nil {
+	for isInUse() && notify.Sleep(ctx, interval) == nil {
 		continue
 	}
 }
@@ -83,6 +93,7 @@ func awaitReturn(ctx context.Context, p *session.Port) {
 	isLent := func(s session.Status) bool { return s.State == session.Lent && s.Task == "" }
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	isInUse := usersFromNow(p.Name())
 	uses, await := port.WatchUse(ctx, p.Name())
 	defer func() {
 		cancel()
@@ -94,7 +105,7 @@ func awaitReturn(ctx context.Context, p *session.Port) {
 		case <-uses:
 			rested = time.After(rest)
 		case <-rested:
-			if !port.IsHeld(p.Name()) {
+			if !isInUse() {
 				_ = p.ReopenIf(ctx, "the other program has closed it", isLent) // The status keeps the error.
 			}
 		case <-changed:
