@@ -31,7 +31,8 @@ func (p *pane) advice() advice {
 	}
 	why := kit.Words(s.Fault)
 	switch {
-	case s.State == session.Closed && p.port.Journal.WithPast().IsEmpty() && !listingOf(p.port).connecting && !s.IsRecording():
+	case s.State == session.Closed && p.port.Journal.WithPast().IsEmpty() && !listingOf(p.port).connecting &&
+		!s.IsRecording():
 		return advice{
 			kit.Tr("Not connected. Connecting resets some boards, so it is left to you."), kit.Tr("Connect"),
 			func() { p.w.connect(p.port) },

@@ -86,7 +86,8 @@ func (w *Window) showProfileDialog(p *kit.Listed) {
 	polling := cmp.Or(w.PollingOf(p.Port), old.Polling)
 	polls := kit.NewCheck(describePolling(polling), nil)
 	polls.Checked, polls.Hidden = old.Polling != nil || polling != nil && old.Name == "", polling == nil
-	content := container.NewVBox(kit.Form(kit.Labelled(kit.Tr("Name"), name)), atStart, polls, logs, kit.Form(logging.rows...))
+	content := container.NewVBox(kit.Form(kit.Labelled(kit.Tr("Name"), name)), atStart, polls, logs,
+		kit.Form(logging.rows...))
 	box = w.host.ShowDialog(kit.Tr("Save %s as a profile", p.Title()), content, save)
 	box.Say(kit.Tr("It keeps the device, its settings, the view, quick commands, highlights, maps, tasks and triggers."),
 		nil)

@@ -29,8 +29,9 @@ func (w *Window) exportProject() {
 			w.message.report(err)
 			return
 		}
-		text := kit.Paragraph(describeProject(gathered) + "\n\n" + kit.Tr("A port goes with it only if it is saved as a profile. "+
-			"So does any password that is in a script, a trigger or a quick command."))
+		text := kit.Paragraph(describeProject(gathered) + "\n\n" +
+			kit.Tr("A port goes with it only if it is saved as a profile. "+
+				"So does any password that is in a script, a trigger or a quick command."))
 		w.host.Confirm(kit.Tr("Export a project"), text, kit.Tr("Export…"), func() {
 			w.host.SaveFile(kit.Tr("Export a project"), "site"+project.Extension, func(_ context.Context, out io.Writer) error {
 				return gathered.Write(out)
@@ -64,7 +65,10 @@ func (w *Window) showProject(p project.Project) {
 		entry.OfferChoices(entry, w.portChoices, func() {})
 		entry.OnChanged = func(text string) {
 			name := kit.CleanPath(text)
-			choices.Devices[profile.Name] = workspace.Device{Name: name, Identity: port.Describe(w.sample.listed, name).Identity()}
+			choices.Devices[profile.Name] = workspace.Device{
+				Name:     name,
+				Identity: port.Describe(w.sample.listed, name).Identity(),
+			}
 		}
 		entry.SetText(profile.Device.Name)
 		ports = append(ports, kit.Labelled(fmt.Sprintf("%.24s", profile.Name), entry))

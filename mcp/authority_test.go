@@ -62,8 +62,10 @@ func attempts(local string) map[string][]attempt {
 		"serial_report": one(changes, fmt.Sprintf(`{"local_path":%q,"overwrite":true}`, local)),
 		"modbus_serve":  {{changes, `{"action":"start"}`}, {changes, `{"action":"start","listen":"127.0.0.1:0"}`}},
 		"serial_smp": {
-			{changes, `{"action":"echo","timeout_ms":1}`}, {changes, `{"action":"images","timeout_ms":1}`},
-			{changes, `{"action":"test","timeout_ms":1}`}, {changes, `{"action":"reset","timeout_ms":1}`},
+			{changes, `{"action":"echo","timeout_ms":1}`},
+			{changes, `{"action":"images","timeout_ms":1}`},
+			{changes, `{"action":"test","timeout_ms":1}`},
+			{changes, `{"action":"reset","timeout_ms":1}`},
 		},
 		"serial_flash":   {{looks, `{}`}, {changes, `{"task":"flash"}`}},
 		"serial_crashes": {{looks, `{}`}, {changes, `{"elf":"../docs/examples/crash/demo.elf"}`}},
@@ -88,7 +90,8 @@ func attempts(local string) map[string][]attempt {
 		"send_command":       one(changes, `{"command":"x"}`),
 		"serial_run_command": one(changes, `{"command":"x"}`), "serial_exec": {
 			{changes, `{"command":"x","language":"python","timeout_ms":1}`},
-			{changes, `{"command":"x"}`}, {changes, `{"resume":true,"input":"y"}`},
+			{changes, `{"command":"x"}`},
+			{changes, `{"resume":true,"input":"y"}`},
 		},
 		"clear_buffers": one(changes, `{}`), "serial_flush": one(changes, `{}`),
 		"serial_configure": one(changes, `{"baud_rate":300}`),

@@ -102,10 +102,12 @@ func TestHistoryFollowsTheDeviceAndIsNeverUnread(t *testing.T) {
 		Name: "Pump", Setup: workspace.Setup{Device: workspace.Device{Name: "usb0", Identity: target.Status().Identity()}},
 	}))
 	files, _ := filepath.Glob(filepath.Join(dir, "*.db"))
-	require.Contains(t, ai.Refused("serial_capture", fmt.Sprintf(`{"action":"save","local_path":%q,"overwrite":true}`, files[0])),
+	require.Contains(t,
+		ai.Refused("serial_capture", fmt.Sprintf(`{"action":"save","local_path":%q,"overwrite":true}`, files[0])),
 		"outside the folders")
 	ai.Call("serial_close", `{"port":"usb1"}`)
-	require.Contains(t, ai.Call("serial_history", `{"port":"pump","compact":true}`), "again", "this run, with the port gone")
+	require.Contains(t, ai.Call("serial_history", `{"port":"pump","compact":true}`), "again",
+		"this run, with the port gone")
 }
 
 func TestOneCallTellsWhatHappenedInTheNight(t *testing.T) {
@@ -143,10 +145,12 @@ func TestOneCallTellsWhatHappenedInTheNight(t *testing.T) {
 
 	ai.Into(&report, "serial_history", `{"port":"board","since":"all","summary":true,"stats":true}`)
 	require.Contains(t, report.Outliers[0].Text, "vbat=2104")
-	require.Equal(t, "free 2880 -2", fmt.Sprint(report.Series[0].Name, " ", report.Series[0].Count, report.Series[0].Slope))
+	require.Equal(t, "free 2880 -2",
+		fmt.Sprint(report.Series[0].Name, " ", report.Series[0].Count, report.Series[0].Slope))
 
 	ai.Into(&report, "serial_history", `{"ports":["board","modem"],"pattern":"CSQ|vbat",`+when+`}`)
-	require.Regexp(t, `^\[{ .*vbat=3305  board.*{ \+CSQ: 12  modem.*vbat=2104  board.*CSQ: 13  modem`, fmt.Sprint(report.Lines))
+	require.Regexp(t, `^\[{ .*vbat=3305  board.*{ \+CSQ: 12  modem.*vbat=2104  board.*CSQ: 13  modem`,
+		fmt.Sprint(report.Lines))
 
 	ai.Into(&report, "serial_history", `{"port":"modem","since":"2026-03-01 02:01","until":"02:02"}`)
 	require.Regexp(t, `Nothing is recorded in that time.*CSQ: 12.*CSQ: 13`, report.Note)
@@ -172,7 +176,8 @@ func TestOneCallTellsWhatHappenedInTheNight(t *testing.T) {
 	require.Contains(t, ai.Refused("serial_boots", `{"port":"board","compare":[12,13]}`), "There is earlier history")
 
 	require.Contains(t, ai.Call("serial_crashes", `{"port":"board",`+when+`}`), "0x400d2c3d")
-	require.Contains(t, ai.Call("serial_frames", `{"port":"modem","preset":"numbers","stats":true,`+when+`}`), "2 values from 12 to 13")
+	require.Contains(t, ai.Call("serial_frames", `{"port":"modem","preset":"numbers","stats":true,`+when+`}`),
+		"2 values from 12 to 13")
 	file := filepath.Join(t.TempDir(), "night.pcapng")
 	ai.Call("serial_capture", fmt.Sprintf(`{"port":"modem","action":"save","local_path":%q,%s}`, file, when))
 	ai.Call("serial_open", fmt.Sprintf(`{"port":"capture:%s"}`, filepath.ToSlash(file)))

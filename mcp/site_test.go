@@ -77,7 +77,9 @@ func TestAnImportOverAMapShowsWhatChangesAndAsksNothingTwice(t *testing.T) {
 	ai.Into(&again, "plc_map",
 		`{"action":"import","preview":true,"name":"pump","csv":"Title,Address,Type,Gain\nFlow,1,2,100\nNew,3,2,1"}`)
 	require.Equal(t, []regmap.Change{
-		{Name: "Flow", Kind: "changed", Detail: "scale 0.1 → 0.01"}, {Name: "Old", Kind: "removed"}, {Name: "New", Kind: "added"},
+		{Name: "Flow", Kind: "changed", Detail: "scale 0.1 → 0.01"},
+		{Name: "Old", Kind: "removed"},
+		{Name: "New", Kind: "added"},
 	}, again.Changes)
 }
 

@@ -19,7 +19,8 @@ func TestBoardWithNoTransferProgramTakesAFileAndGivesItBack(t *testing.T) {
 	b.exec("dmesg -n 1; rm /bin/[rs][zxb]")
 	path, data := randomImage(t, 100_000)
 	sum := fmt.Sprintf("%x", sha256.Sum256(data))
-	require.Contains(t, b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"remote_path":"a.bin"}`, path)), `"shell"`)
+	require.Contains(t, b.Call("serial_send_file", fmt.Sprintf(`{"local_path":%q,"remote_path":"a.bin"}`, path)),
+		`"shell"`)
 	require.Contains(t, b.Call("serial_receive_file", fmt.Sprintf(`{"local_path":"%s.back","remote_path":"a.bin"}`, path)),
 		sum)
 

@@ -173,7 +173,8 @@ func TestBoardBootloaderIsRebootedTwentyTimesInOneCall(t *testing.T) {
 
 func TestBoardRISCVStackIsUnwound(t *testing.T) {
 	program, device := filepath.Join(t.TempDir(), "app.elf"), rig.NewPty(t)
-	output(t, "riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-g", "-nostdlib", "-Wl,-Ttext=0x42000000,-e,outer",
+	output(t, "riscv64-unknown-elf-gcc", "-march=rv32im", "-mabi=ilp32", "-g", "-nostdlib",
+		"-Wl,-Ttext=0x42000000,-e,outer",
 		"testdata/frames.S", "-o", program)
 	ai := startHeadless(t, device.Name).client("agent")
 	device.Say("Guru Meditation Error: Core  0 panic'ed (Store access fault).\n" +
@@ -181,6 +182,7 @@ func TestBoardRISCVStackIsUnwound(t *testing.T) {
 		"3fc90000: 0x42000020" + strings.Repeat(" 0x00000000", 7) + "\n" +
 		"3fc90020: 0x00000000 0x00000000 0x00000000 0x4200000c" + strings.Repeat(" 0x00000000", 4) + "\nRebooting...\n")
 	require.True(t, wait(ai, `{"patterns":["Rebooting.*\\n"]}`).Matched)
-	require.Regexp(t, `^map\[0x4200000c:\[outer@frames.S:18\] 0x42000020:\[middle@frames.S:28\] 0x42000024:\[inner@\S+\]\]$`,
+	require.Regexp(t,
+		`^map\[0x4200000c:\[outer@frames.S:18\] 0x42000020:\[middle@frames.S:28\] 0x42000024:\[inner@\S+\]\]$`,
 		fmt.Sprint(placesByAddress(ai, program)))
 }

@@ -121,7 +121,8 @@ func listDevices(all []recorder.Kept, dir string) error {
 	_, _ = fmt.Fprintln(table, "PORT\tFROM\tTO\tBYTES\tON DISK\tUSB") // Flush tells.
 	for _, kept := range all {
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%s\n", vt.Plain(kept.Title), kept.First.Format(time.DateTime),
-			kept.Last.Format(time.DateTime), kept.Held.Size(), kept.Device.Size(), vt.Plain(strings.TrimRight(kept.Identity, ":")))
+			kept.Last.Format(time.DateTime), kept.Held.Size(), kept.Device.Size(),
+			vt.Plain(strings.TrimRight(kept.Identity, ":")))
 	}
 	return table.Flush()
 }
@@ -134,7 +135,8 @@ func (h historyCommand) write(ctx context.Context, out io.Writer, s recorder.Sub
 	return h.filter.Export(ctx, out, s.Journal, s.Lines(), span)
 }
 
-// followDevice prints what the app writes, until ctx ends. A line is held back until it is finished, or has stood a while.
+// followDevice prints what the app writes, until ctx ends.
+// A line is held back until it is finished, or has stood a while.
 func (h historyCommand) followDevice(ctx context.Context, device *history.Device, from int64) error {
 	const lookInterval, unfinishedWait = 250 * time.Millisecond, 3 * time.Second
 	for floor := int64(0); ctx.Err() == nil; floor = from {
@@ -151,7 +153,8 @@ func (h historyCommand) followDevice(ctx context.Context, device *history.Device
 			}
 		}
 		options.Floor = floor // The start of a line that has been printed is not printed again.
-		if err := h.filter.Export(ctx, os.Stdout, j, options, journal.Span{From: from, To: to}); ctx.Err() == nil && err != nil {
+		if err := h.filter.Export(ctx, os.Stdout, j, options, journal.Span{From: from, To: to}); ctx.Err() == nil &&
+			err != nil {
 			return err
 		}
 		from = max(from, to)

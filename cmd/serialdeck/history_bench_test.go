@@ -48,7 +48,8 @@ func BenchmarkRecordedStream(b *testing.B) {
 // With a path, it writes the same text there too.
 func weekOfLogs(b *testing.B, size int64, plainPath string) (configDir string) {
 	configDir = configWith(b, `"settings":{"history_mb":100000}`)
-	desk := fmt.Sprintf(`{"version":1,"data":{"ports":[{"device":{"name":%q}}],"panes":[[{"port":0,"view":"log"}]]}}`, benchBoard)
+	desk := fmt.Sprintf(`{"version":1,"data":{"ports":[{"device":{"name":%q}}],"panes":[[{"port":0,"view":"log"}]]}}`,
+		benchBoard)
 	require.NoError(b, os.WriteFile(filepath.Join(configDir, "workspace.json"), []byte(desk), 0o600))
 	plain := bufio.NewWriter(nil)
 	if plainPath != "" {
@@ -63,13 +64,15 @@ func weekOfLogs(b *testing.B, size int64, plainPath string) (configDir string) {
 	for line, saved := 0, int64(0); past.End() < size; {
 		for text = text[:0]; len(text) < 1000; line++ {
 			text = strconv.AppendInt(append(text, "I ("...), int64(line), 10)
-			text = strconv.AppendInt(append(text, ") sensor: the pump is running as it should, vbat="...), 3280+random.Int64N(40), 10)
+			text = strconv.AppendInt(append(text, ") sensor: the pump is running as it should, vbat="...),
+				3280+random.Int64N(40), 10)
 			text = append(strconv.AppendInt(append(text, " flow="...), random.Int64N(100), 10), "\r\n"...)
 		}
 		if random.IntN(100_000) == 0 {
 			text = append(text, "E (1) i2c: timeout on bus 1\r\n"...)
 		}
-		past.AppendAt(start.Add(time.Duration(float64(week)*float64(past.End())/float64(size))), journal.Received, journal.Source{}, text)
+		past.AppendAt(start.Add(time.Duration(float64(week)*float64(past.End())/float64(size))), journal.Received,
+			journal.Source{}, text)
 		if plainPath != "" {
 			_, _ = plain.Write(text) // Flush tells.
 		}

@@ -27,11 +27,13 @@ func (p *process) sendInPanel(path string) {
 // copyText puts a text on the clipboard.
 func (p *process) copyText(text string) {
 	p.t.Helper()
-	owner := exec.CommandContext(context.Background(), "xclip", "-quiet", "-selection", "clipboard", "-display", p.display.name)
+	owner := exec.CommandContext(context.Background(), "xclip", "-quiet", "-selection", "clipboard", "-display",
+		p.display.name)
 	owner.Stdin = strings.NewReader(text)
 	rig.Start(p.t, owner)
 	rig.Eventually(p.t, "the clipboard has it", func() bool {
-		held, _ := exec.CommandContext(p.t.Context(), "xclip", "-o", "-selection", "clipboard", "-display", p.display.name).Output()
+		held, _ := exec.CommandContext(p.t.Context(), "xclip", "-o", "-selection", "clipboard", "-display",
+			p.display.name).Output()
 		return string(held) == text
 	})
 }
@@ -40,7 +42,8 @@ func (p *process) copyText(text string) {
 func workWithPython(t *testing.T, app *process) {
 	t.Helper()
 	module := filepath.Join(app.home, "gauge.py")
-	require.NoError(t, os.WriteFile(module, []byte("def ratio(x):\r\n    return 10 // x\r\nprint('ten', ratio(1))"), 0o600))
+	require.NoError(t,
+		os.WriteFile(module, []byte("def ratio(x):\r\n    return 10 // x\r\nprint('ten', ratio(1))"), 0o600))
 	app.find("view", ">>>")
 	app.choose("Tools", "Files")
 	app.sendInPanel(module)

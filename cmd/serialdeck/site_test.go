@@ -170,7 +170,8 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	app.click("button", "Save…")
 	page, err := os.ReadFile(app.saveFileAs("report.html"))
 	require.NoError(t, err)
-	require.Regexp(t, `:\d\d<td>2<td class="text">No answer <small>last heard [^<]+</small>\s*<td class="time">`, string(page))
+	require.Regexp(t, `:\d\d<td>2<td class="text">No answer <small>last heard [^<]+</small>\s*<td class="time">`,
+		string(page))
 
 	app.choose("File", "Export a project…")
 	app.click("button", "Export…")

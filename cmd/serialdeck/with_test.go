@@ -34,7 +34,8 @@ func TestACommandBorrowsThePortHoweverItEnds(t *testing.T) {
 	app := startHeadless(t, device.Name)
 	ai := app.client("agent")
 	for script, want := range map[string]int{"exit 0": 0, "exit 3": 3, "kill -9 $$": 137} {
-		stdout, stderr, code := runOnce(t, app.with("sh", "-c", "flock -n $0 echo image >$0; echo mine; "+script, "{port}")...)
+		stdout, stderr, code := runOnce(t,
+			app.with("sh", "-c", "flock -n $0 echo image >$0; echo mine; "+script, "{port}")...)
 		require.Equal(t, want, code, stderr)
 		require.Equal(t, "mine\n", stdout)
 		device.Expect("image\n")

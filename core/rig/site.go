@@ -62,7 +62,8 @@ func (s *Site) Set(slave, address int, values ...uint16) {
 // Mute makes a slave silent, or lets it answer again.
 func (s *Site) Mute(slave int, isMute bool) { s.order(siteOrder{Slave: slave, Mute: isMute}) }
 
-// SunSpec returns the registers, from 40000 on, of a three-phase inverter with two inputs, a vendor's model and a meter.
+// SunSpec returns the registers, from 40000 on, of a three-phase inverter with two inputs, a vendor's model and a
+// meter.
 // It gives 12.34 A and 8150 W. Phase C is not implemented, and the cabinet is open and too hot.
 func SunSpec() []uint16 {
 	model := func(id, length int, points map[int][]uint16) []uint16 {

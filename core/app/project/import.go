@@ -46,7 +46,10 @@ type importer struct {
 
 // Import saves a project beside what is there. After an error it can be run again.
 func (p Project) Import(ctx context.Context, s Shelves, c Choices) (Outcome, error) {
-	im := &importer{Shelves: s, Choices: c, maps: map[string]string{}, formats: map[string]string{}, scripts: map[string]string{}}
+	im := &importer{
+		Shelves: s, Choices: c, maps: map[string]string{}, formats: map[string]string{},
+		scripts: map[string]string{},
+	}
 	err := im.addShared(ctx, p)
 	for _, profile := range p.Profiles {
 		if err == nil && c.Devices[profile.Name].Name != "" {

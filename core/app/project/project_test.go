@@ -34,7 +34,8 @@ func saveSite(t *testing.T, a *app.App) {
 	}
 	require.NoError(t, errors.Join(a.PLC.Maps.Save(t.Context(), m), a.Profiles.Save(t.Context(), profile),
 		a.Shelves().Scripts.Save("enter", "send('root')"),
-		a.Snapshots.Save(t.Context(), snapshot.Snapshot{Name: "new", Map: m, Values: []snapshot.Value{{Words: []uint16{230}}}})))
+		a.Snapshots.Save(t.Context(),
+			snapshot.Snapshot{Name: "new", Map: m, Values: []snapshot.Value{{Words: []uint16{230}}}})))
 }
 
 func exported(t *testing.T) project.Project {
@@ -53,7 +54,10 @@ func TestOnlyWhatWasAcceptedActsAndNothingIsReplaced(t *testing.T) {
 	p, a := exported(t), rig.NewBench(t).App
 	own := regmap.Map{Name: "Meter", Brand: regmap.GenericBrand, Rows: []regmap.Row{{Name: "Amps", Address: "9"}}}
 	require.NoError(t, errors.Join(a.PLC.Maps.Save(t.Context(), own), a.Shelves().Scripts.Save("enter", "reset()")))
-	choices := project.Choices{Devices: map[string]workspace.Device{"cellar": {Name: "COM2"}}, Accepted: map[project.Actor]bool{}}
+	choices := project.Choices{
+		Devices:  map[string]workspace.Device{"cellar": {Name: "COM2"}},
+		Accepted: map[project.Actor]bool{},
+	}
 	require.Len(t, p.Actors(), 6)
 	for _, actor := range p.Actors() {
 		choices.Accepted[actor] = actor.Name == "flash" || actor.Kind == "trigger"
@@ -81,7 +85,10 @@ func TestOnlyWhatWasAcceptedActsAndNothingIsReplaced(t *testing.T) {
 func TestAnAcceptedTriggerRunsItsOwnScript(t *testing.T) {
 	p, a := exported(t), rig.NewBench(t).App
 	require.NoError(t, a.Shelves().Scripts.Save("enter", "reset()"))
-	choices := project.Choices{Devices: map[string]workspace.Device{"cellar": {Name: "COM2"}}, Accepted: map[project.Actor]bool{}}
+	choices := project.Choices{
+		Devices:  map[string]workspace.Device{"cellar": {Name: "COM2"}},
+		Accepted: map[project.Actor]bool{},
+	}
 	for _, actor := range p.Actors() {
 		choices.Accepted[actor] = true
 	}
@@ -111,7 +118,8 @@ func TestAFileThatIsNoSoundProjectIsRefusedWithItsCause(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add(head + `"snapshots":[{"name":"s","map":{"brand":"Generic","rows":[{"address":"1"}]},"values":[{"registers":[1]}]}]}}`)
+	f.Add(head + `"snapshots":[{"name":"s","map":{"brand":"Generic","rows":[{"address":"1"}]},` +
+		`"values":[{"registers":[1]}]}]}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		path := filepath.Join(t.TempDir(), "file")
 		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))

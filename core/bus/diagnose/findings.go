@@ -88,7 +88,8 @@ func (e *Evidence) console() []Finding {
 	// A console gives our own bytes back among its words, and those are no text.
 	text := slices.DeleteFunc(slices.Clone(e.noise), func(b byte) bool { return b >= 0x80 || b < ' ' && !isSpacing(b) })
 	kind, isSure := detect.Judge(text, e.Encoding)
-	if !isSure || kind == detect.ModbusRTU || 3*len(text) < 2*len(e.noise) || asciiFrame.Match(text) || e.answering() != nil {
+	if !isSure || kind == detect.ModbusRTU || 3*len(text) < 2*len(e.noise) || asciiFrame.Match(text) ||
+		e.answering() != nil {
 		return nil
 	}
 	words := strings.Join(strings.Fields(vt.PlainText(e.Encoding, text)), " ")

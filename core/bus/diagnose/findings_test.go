@@ -50,10 +50,16 @@ func TestTheTrafficSaysWhyThereIsNoAnswer(t *testing.T) {
 		"an echo alone":            {func(l *line) { l.hear(1, l.ask(1)) }, []Kind{Silent, Echo}},
 		"an echo before the reply": {func(l *line) { l.hear(1, l.ask(1)); l.hear(9, reply(1, 5)) }, []Kind{Echo}},
 		"a late reply":             {func(l *line) { l.ask(1); l.hear(350, reply(1, 5)) }, []Kind{SlowSlave}},
-		"two replies":              {func(l *line) { l.ask(1); l.hear(9, reply(1, 5)); l.hear(30, reply(1, 6)) }, []Kind{Collision}},
-		"one garbled slave":        {func(l *line) { l.ask(2); l.hear(9, reply(2, 5)); l.ask(1); l.hear(9, garbled) }, []Kind{Collision}},
-		"nothing but noise":        {func(l *line) { l.ask(1); l.hear(9, garbled) }, []Kind{WrongSettings}},
-		"ASCII frames":             {func(l *line) { l.ask(1); l.hear(9, []byte(":0103020005F5\r\n")) }, []Kind{WrongSettings}},
+		"two replies": {
+			func(l *line) { l.ask(1); l.hear(9, reply(1, 5)); l.hear(30, reply(1, 6)) }, []Kind{Collision},
+		},
+		"one garbled slave": {
+			func(l *line) { l.ask(2); l.hear(9, reply(2, 5)); l.ask(1); l.hear(9, garbled) }, []Kind{Collision},
+		},
+		"nothing but noise": {func(l *line) { l.ask(1); l.hear(9, garbled) }, []Kind{WrongSettings}},
+		"ASCII frames": {
+			func(l *line) { l.ask(1); l.hear(9, []byte(":0103020005F5\r\n")) }, []Kind{WrongSettings},
+		},
 		"another master": {func(l *line) {
 			l.ask(1)
 			l.hear(9, modbus.RTU.Encode(modbus.Read(7, modbus.Input, 4, 2).Message()))

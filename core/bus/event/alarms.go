@@ -64,7 +64,9 @@ func (a *Alarms) raise(e Event) {
 		a.Lasting = map[Subject]Kind{}
 	}
 	a.Lasting[e.Subject()] = e.Kind
-	i := slices.IndexFunc(a.Waiting, func(other Alarm) bool { return other.Subject() == e.Subject() && other.Kind == e.Kind })
+	i := slices.IndexFunc(a.Waiting, func(other Alarm) bool {
+		return other.Subject() == e.Subject() && other.Kind == e.Kind
+	})
 	if i < 0 {
 		a.Waiting = append(a.Waiting[max(len(a.Waiting)-mostWaiting+1, 0):], Alarm{Event: e, Count: 1})
 		return

@@ -34,7 +34,9 @@ type bus struct {
 }
 
 // newBus puts a scripted slave behind a pty. answer is given each request and how many came before it.
-func newBus(t testing.TB, answer func(line io.Writer, request modbus.Message, n int), change ...func(*app.Options)) *bus {
+func newBus(
+	t testing.TB, answer func(line io.Writer, request modbus.Message, n int), change ...func(*app.Options),
+) *bus {
 	t.Helper()
 	b := &bus{Bench: rig.NewBench(t, change...), t: t}
 	device, target := b.OpenPty()

@@ -13,7 +13,8 @@ import (
 // scaledMap has Watts at 10, and its scale at another address. The address 11 has a row too.
 func scaledMap(scaleAt string) (regmap.Map, regmap.Point) {
 	m := generic("11")
-	m.Rows = append(m.Rows, regmap.Row{Name: "Watts", Address: "10", ScaleFrom: "SF"}, regmap.Row{Name: "SF", Address: scaleAt})
+	m.Rows = append(m.Rows, regmap.Row{Name: "Watts", Address: "10", ScaleFrom: "SF"},
+		regmap.Row{Name: "SF", Address: scaleAt})
 	point, _ := m.Device("Watts")
 	return m, point
 }

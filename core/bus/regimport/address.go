@@ -111,7 +111,8 @@ func (im *importer) settleAddresses() {
 			other.Meaning = ignore
 		} else {
 			im.askAbout(other, "", coded.Errorf("ask_two_addresses",
-				"the columns %q and %q both mean address, and differ; choose ignore, or slave, for one", main.Heading, other.Heading))
+				"the columns %q and %q both mean address, and differ; choose ignore, or slave, for one",
+				main.Heading, other.Heading))
 		}
 	}
 	im.settleOffset(main)
@@ -181,7 +182,8 @@ func (im *importer) confirms(main, other *Column) bool {
 		if count < rows {
 			continue
 		}
-		if im.Import.Numbering == "" && (numbering != regmap.Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
+		if im.Import.Numbering == "" &&
+			(numbering != regmap.Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
 			im.Import.Numbering = numbering
 			im.note("The column %q holds the wire addresses of %q, so the numbering is %s.", other.Heading, main.Heading,
 				numbering)
@@ -261,7 +263,8 @@ func (im *importer) judgeNumbering(c *Column) {
 	case modicon == nil:
 	case strings.Contains(heading, "modicon") || strings.Contains(heading, "plc"):
 		im.Import.Numbering = regmap.Modicon
-	case namesTable && lowest > 0, !im.isOurs && (others > 0 || lowest >= farFromStart || lowest > 0 && len(modicon) >= wholeMap):
+	case namesTable && lowest > 0,
+		!im.isOurs && (others > 0 || lowest >= farFromStart || lowest > 0 && len(modicon) >= wholeMap):
 		place, _ := modicon[0].asModicon()
 		im.ask(coded.Errorf("ask_numbering",
 			"%s may be %s %d on the wire, or the wire address itself; choose the numbering: modicon, wire or one-based",

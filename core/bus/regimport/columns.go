@@ -42,7 +42,10 @@ var headings = []struct {
 	meaning string
 	pattern *regexp.Regexp
 }{
-	{"slave", whole(`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从[站机](地址|号)?|站号|设备地址`)},
+	{
+		"slave", whole(
+			`(modbus)?(slave|station|node|server)(id|address|addr|no|number)?|(unit|device)id|从[站机](地址|号)?|站号|设备地址`),
+	},
 	{"name", whole(`(tag|signal|point|register|reg|parameter|param|variable|data|field)?name|\w+pointname|tag|label|` +
 		`signal|parameter|variable|` +
 		`(参数|信号|变量|测点|寄存器|中文)?名称|bezeichnung`)},

@@ -104,7 +104,11 @@ func TestLimitsAndStatesEndInTheRowsUnits(t *testing.T) {
 func TestAWorkbooksMergedCellsAndFormulasAreNotEmpty(t *testing.T) {
 	book := excelize.NewFile()
 	for i, row := range [][]any{
-		{"Name", "Address", "Type", "Scale", "Access"}, {"A", 1, "int16", 0.1, "R"}, {"B", 2}, {"C", 3, "u16"}, {"D", 4, "u16"},
+		{
+			"Name", "Address", "Type", "Scale", "Access",
+		}, {"A", 1, "int16", 0.1, "R"}, {"B", 2}, {"C", 3, "u16"}, {
+			"D", 4, "u16",
+		},
 	} {
 		require.NoError(t, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
 	}
@@ -126,7 +130,11 @@ func TestWhatIsAmbiguousIsAskedAndTheAnswerUsed(t *testing.T) {
 	}{
 		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.Wire}, "PV1=input:33049 u16"},
 		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.Modicon}, "PV1=input:3048 u16"},
-		{"name,address,table\nPV1,33049,input", "numbering", regmap.Answers{Numbering: regmap.OneBased}, "PV1=input:33048 u16"},
+		{
+			"name,address,table\nPV1,33049,input", "numbering",
+			regmap.Answers{Numbering: regmap.OneBased},
+			"PV1=input:33048 u16",
+		},
 		{
 			"name,address,type,gain\nPower,32080,int32,1000", "divide",
 			regmap.Answers{Numbering: regmap.Wire, Columns: map[string]string{"gain": "divisor"}},

@@ -108,7 +108,8 @@ func examplesOf(cells []string) string {
 var code = regexp.MustCompile(`^[-+±<>≤≥*×/÷#$(\[ ]*(x ?)?\d\S*( \S{1,6})?$|^[-+\d.,]+ ?(to|…|\.+|~|-) ?[-+\d]|` +
 	`\w\(-?\d|[*×÷^] ?\d|^[\x21-\x7E]{1,2}$`)
 
-// areCodes reports whether a column is anything but prose and names: numbers, yes or no, or a few words used again and again.
+// areCodes reports whether a column is anything but prose and names: numbers, yes or no, or a few words used again and
+// again.
 func areCodes(cells []string) bool {
 	codes, words := 0, map[string]bool{}
 	for _, cell := range cells {
@@ -155,7 +156,8 @@ func (im *importer) judgeFactor(c *Column, cells []string) {
 	switch isGain := wordOf(c.Heading) == "gain"; {
 	case allWhole && high <= 9 && low >= -9 && (low < -1 || low == 0 || low < 0 && meaning == factor):
 		im.askAbout(c, exponent, coded.Errorf("ask_powers",
-			"the column %q, with %s, may hold powers of ten; choose exponent, scale or divisor for it", c.Heading, examplesOf(cells)))
+			"the column %q, with %s, may hold powers of ten; choose exponent, scale or divisor for it", c.Heading,
+			examplesOf(cells)))
 	case meaning == factor && (high > 1 || isGain && low < 1):
 		im.askAbout(c, "scale", coded.Errorf("ask_factor",
 			"some vendors multiply by the column %q, and some divide; choose scale or divisor for it", c.Heading))

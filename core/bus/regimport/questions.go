@@ -79,11 +79,13 @@ func (im *importer) askWord(topic, word string, text error) {
 
 // askMeaning is askWord for a word that is not known.
 func (im *importer) askMeaning(topic, word string) {
-	im.askWord(topic, word, coded.Errorf("ask_word", "what does the %s %.40q stand for? Such as %s", coded.Term(topic), word,
-		map[string]string{
-			TypeWords: `i16, "f32 CDAB", "u16 x0.1", "u16 0-7", "string 8"`, TableWords: "holding, input, coil, discrete",
-			AccessWords: "r, rw", OrderWords: "ABCD, CDAB, BADC, DCBA", ScaleWords: "1, 0.1, the name of a row with a power of ten", UnitWords: `"0.1 V", 0.1, none`,
-		}[topic]+", "+Skip))
+	im.askWord(topic, word,
+		coded.Errorf("ask_word", "what does the %s %.40q stand for? Such as %s", coded.Term(topic), word,
+			map[string]string{
+				TypeWords: `i16, "f32 CDAB", "u16 x0.1", "u16 0-7", "string 8"`, TableWords: "holding, input, coil, discrete",
+				AccessWords: "r, rw", OrderWords: "ABCD, CDAB, BADC, DCBA",
+				ScaleWords: "1, 0.1, the name of a row with a power of ten", UnitWords: `"0.1 V", 0.1, none`,
+			}[topic]+", "+Skip))
 }
 
 // answerTo returns what the user has said of a word.
@@ -157,7 +159,8 @@ func CheckAnswer(topic, answer string) error {
 	scale, isNumber := codec.Number(answer)
 	isSound := map[string]bool{
 		TypeWords: isType, TableWords: parseTable(answer) != "", AccessWords: isAccess, OrderWords: parseOrder(answer) != "",
-		ScaleWords: answer != "" && (!isNumber || scale != 0), UnitWords: answer != "" && (isNumber && scale > 0 || !isDoubtfulUnit(answer)),
+		ScaleWords: answer != "" && (!isNumber || scale != 0),
+		UnitWords:  answer != "" && (isNumber && scale > 0 || !isDoubtfulUnit(answer)),
 	}[topic]
 	if !isSound && !slices.Contains(Choices[topic], answer) {
 		return coded.Errorf("bad_answer", "%.40q is no answer; it can be %s", answer, strings.Join(Choices[topic], ", "))

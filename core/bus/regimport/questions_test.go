@@ -60,7 +60,8 @@ Odd;AI;50;;9;1;;;1;
 func TestAllQuestionsComeAtOnceAndTheirAnswersAreKept(t *testing.T) {
 	o := Options{Base: regmap.NewMap()}
 	require.ElementsMatch(t, []string{
-		"No", "Kind of value", "Gain", "Max value", "table AI", "type 2", "type", "type 9", "access 1", "access 3", "halves h/l", "numbering",
+		"No", "Kind of value", "Gain", "Max value", "table AI", "type 2", "type", "type 9", "access 1",
+		"access 3", "halves h/l", "numbering",
 	}, questionsOf(t, strings.Replace(heatPump, "01.c", "K", 1), o))
 
 	o.Numbering = regmap.Wire

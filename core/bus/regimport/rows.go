@@ -24,7 +24,8 @@ func (im *importer) readMapFields() {
 			c.Meaning = "own_slave"
 		case len(cells) > 1:
 			im.askAbout(c, "", coded.Errorf("ask_map_field",
-				"the column %q differs between rows, and a map has one %s; choose ignore for it, or split the file", c.Heading, field.Name))
+				"the column %q differs between rows, and a map has one %s; choose ignore for it, or split the file",
+				c.Heading, field.Name))
 		default:
 			if err := field.Set(&im.Map, cells[0]); err != nil {
 				im.askAbout(c, "", coded.Errorf("ask_bad_field", "the column %q: %w", c.Heading, err))

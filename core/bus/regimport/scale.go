@@ -61,7 +61,8 @@ func (r *rowReader) scaleIn(meaning string) float64 {
 	return 1
 }
 
-// readUnit finds the states or the prose that some tables have there. It returns a scale that the user has said it is, or 1.
+// readUnit finds the states or the prose that some tables have there.
+// It returns a scale that the user has said it is, or 1.
 func (r *rowReader) readUnit() float64 {
 	const longestUnit = 20
 	cell, isAnswer := r.word(UnitWords, "unit")
@@ -160,7 +161,8 @@ func (im *importer) judgeLimits() {
 			im.note("Minimum and maximum were taken to be in the row's units, after scaling.")
 		default:
 			im.askAbout(c, "", coded.Errorf("ask_limits",
-				"the limits in the column %q may be meant after scaling, or before; choose %s or raw_%[2]s for it", c.Heading, meaning))
+				"the limits in the column %q may be meant after scaling, or before; choose %s or raw_%[2]s for it",
+				c.Heading, meaning))
 		}
 	}
 }

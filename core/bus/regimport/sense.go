@@ -59,7 +59,8 @@ func Try(ctx context.Context, raw []byte, o Options, slave int, read Reader) (tr
 	}
 	best := slices.MaxFunc(choices, func(a, b Choice) int { return a.score() - b.score() })
 	now, err := t.rate(ctx, points)
-	if margin := max(best.Sensible/5, 1); best.Sensible > 2*best.Odd && (len(points) == 0 || best.score() >= now.score()+margin) {
+	if margin := max(best.Sensible/5, 1); best.Sensible > 2*best.Odd &&
+		(len(points) == 0 || best.score() >= now.score()+margin) {
 		trial.Better = slices.DeleteFunc(choices, func(c Choice) bool { return c.score() < best.score() })
 	}
 	return trial, err

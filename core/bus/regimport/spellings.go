@@ -158,7 +158,8 @@ var accessWords = map[string]bool{
 var scaledUnit = regexp.MustCompile(`^[x×*]? ?(1/10+|\d+(?:[.,]\d+)?) ?([\pL%°℃Ω].*)$`)
 
 // doubtfulUnit matches V/10 and V*10, which vendors use in both senses, and anything else that begins as a scale does.
-var doubtfulUnit = regexp.MustCompile(`^[\pL%°℃]+ ?[*x×/] ?(?:10+|0[.,]0*1)$|^[x×*/÷]? ?[\d.]|\(.*\b(0[.,]0*1|10+)\b.*\)`)
+var doubtfulUnit = regexp.MustCompile(
+	`^[\pL%°℃]+ ?[*x×/] ?(?:10+|0[.,]0*1)$|^[x×*/÷]? ?[\d.]|\(.*\b(0[.,]0*1|10+)\b.*\)`)
 
 // rateUnit matches 1/min.
 var rateUnit = regexp.MustCompile(`^1/\pL+$`)

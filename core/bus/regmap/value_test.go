@@ -55,7 +55,9 @@ func TestAValueThatIsNotAvailableIsNoNumber(t *testing.T) {
 	}{
 		"in hex, before scaling": {Row{NotAvailable: "0xFFFF", Format: modbus.Format{Scale: 0.01}}, []uint16{0xFFFF}},
 		"with a sign":            {Row{NotAvailable: "0; -32768", Format: modbus.Format{Type: "i16"}}, []uint16{0x8000}},
-		"in another order":       {Row{NotAvailable: "0x80000000", Format: modbus.Format{Type: "i32", Order: "CDAB"}}, []uint16{0, 0x8000}},
+		"in another order": {
+			Row{NotAvailable: "0x80000000", Format: modbus.Format{Type: "i32", Order: "CDAB"}}, []uint16{0, 0x8000},
+		},
 		"any NaN":                {Row{NotAvailable: "NaN", Format: modbus.Format{Type: "f32"}}, []uint16{0xFFFF, 0xFFFF}},
 		"with no scale yet":      {Row{ScaleFrom: "SF"}, []uint16{1234}},
 		"with a scale of 0x8000": {Row{ScaleFrom: "SF"}, []uint16{1234, 0x8000}},
@@ -115,7 +117,10 @@ func FuzzARowsFieldsNeverPanic(f *testing.F) {
 	f.Add("i16", "0x8000; -1", "0=Earth; 3=Hot", "hex", uint16(9))
 	f.Add("f32", "NaN", "", "", uint16(0xFFFF))
 	f.Fuzz(func(t *testing.T, kind, notAvailable, flags, radix string, word uint16) {
-		row := Row{Address: "0", Format: modbus.Format{Type: modbus.Type(kind)}, NotAvailable: notAvailable, Flags: flags, Radix: Radix(radix)}
+		row := Row{
+			Address: "0", Format: modbus.Format{Type: modbus.Type(kind)}, NotAvailable: notAvailable, Flags: flags,
+			Radix: Radix(radix),
+		}
 		if p, err := NewMap().Resolve(row); err == nil && p.Type != modbus.String {
 			require.NotEmpty(t, p.Value(slices.Repeat([]uint16{word}, p.Size())))
 		}

@@ -63,7 +63,8 @@ func cautionFor(d *Difference, savedSlave, nowSlave int) Caution {
 	switch {
 	case addressWords.MatchString(words), saved == float64(savedSlave) && now == float64(nowSlave):
 		return BusAddress
-	case speedWords.MatchString(words + " " + states), slices.Contains(usualSpeeds, saved) && slices.Contains(usualSpeeds, now):
+	case speedWords.MatchString(words + " " + states),
+		slices.Contains(usualSpeeds, saved) && slices.Contains(usualSpeeds, now):
 		return BusSpeed
 	case busWords.MatchString(words+" "+states) && !commandWords.MatchString(words) && !d.steers():
 		return BusSpeed

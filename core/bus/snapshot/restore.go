@@ -55,7 +55,9 @@ func (o Order) check() error {
 }
 
 func (o Order) names(d Difference) bool {
-	return slices.ContainsFunc(o.Rows, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), d.Name) })
+	return slices.ContainsFunc(o.Rows, func(name string) bool {
+		return strings.EqualFold(strings.TrimSpace(name), d.Name)
+	})
 }
 
 // Restore writes the named rows that differ, one slave after another. With an error it returns what it had done.

@@ -154,9 +154,14 @@ func rowsOfSlave(m regmap.Map) regmap.Map {
 }
 
 // take reads a map's rows from its slave, and saves nothing. It fails if no row can be read.
-func (s *Service) take(ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map) (Snapshot, error) {
+func (s *Service) take(
+	ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map,
+) (Snapshot, error) {
 	m = rowsOfSlave(m)
-	taken := Snapshot{Name: strings.TrimSpace(name), Time: time.Now(), By: c.Role(), Map: m, Values: make([]Value, len(m.Rows))}
+	taken := Snapshot{
+		Name: strings.TrimSpace(name), Time: time.Now(), By: c.Role(), Map: m,
+		Values: make([]Value, len(m.Rows)),
+	}
 	points, err := taken.Points()
 	if err == nil && len(points) == 0 {
 		err = coded.Errorf("snapshot_no_rows", "the map %q has no rows for slave %d", m.Name, m.Slave)
@@ -184,7 +189,8 @@ func (s *Service) take(ctx context.Context, c *session.Client, t session.Target,
 // ErrExists refuses to replace a snapshot unasked.
 var ErrExists = coded.Errorf("snapshot_exists", "there is a snapshot of that name")
 
-// Backup takes a snapshot and saves it. To replace one takes overwrite and, for an assistant and the engineer's, their yes.
+// Backup takes a snapshot and saves it.
+// To replace one takes overwrite and, for an assistant and the engineer's, their yes.
 func (s *Service) Backup(
 	ctx context.Context, c *session.Client, t session.Target, name string, m regmap.Map, overwrite bool,
 ) (Snapshot, error) {

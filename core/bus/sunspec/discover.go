@@ -47,7 +47,9 @@ type Device struct {
 }
 
 // Discover walks a slave's models.
-func Discover(ctx context.Context, master *poll.Service, c *session.Client, t session.Target, slave int) (Device, error) {
+func Discover(
+	ctx context.Context, master *poll.Service, c *session.Client, t session.Target, slave int,
+) (Device, error) {
 	read := func(address int) ([]uint16, error) {
 		reply, err := master.Do(ctx, c, t, modbus.Read(slave, modbus.Holding, address, headerSize))
 		return reply.Values, err

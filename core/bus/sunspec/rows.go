@@ -26,7 +26,8 @@ func (b *builder) add(model Model) int {
 	layout := types.GetModel(uint16(model.ID))
 	i := slices.IndexFunc(families, func(f family) bool { return int(f.first) <= model.ID && model.ID <= int(f.last) })
 	if layout == nil || i < 0 || model.Address+model.Length > 1<<16 {
-		b.note(coded.Errorf("sunspec_unknown", "Model %d, at holding %d, is not known and has no rows", model.ID, model.Address))
+		b.note(coded.Errorf("sunspec_unknown", "Model %d, at holding %d, is not known and has no rows", model.ID,
+			model.Address))
 		return 0
 	}
 	if b.uses == nil {
@@ -38,7 +39,8 @@ func (b *builder) add(model Model) int {
 		m.prefix += fmt.Sprint(n)
 	}
 	if !m.addBlocks(layout, model) {
-		b.note(coded.Errorf("sunspec_odd", "The length of model %d does not fit its repeating part, which has no rows", model.ID))
+		b.note(coded.Errorf("sunspec_odd", "The length of model %d does not fit its repeating part, which has no rows",
+			model.ID))
 	}
 	m.settleNames(b.Map)
 	if len(b.Map.Rows)+len(m.rows) > regmap.MaxRows {

@@ -188,7 +188,8 @@ func TestEveryOddBootIsNamedAndNoiseMakesNone(t *testing.T) {
 	j := journal.New(1 << 20)
 	for i := range 9 {
 		noise := []string{"\xfe\x80\xf8", "\xff\x1b"}[i%2]
-		text := noise + "*** Booting Zephyr OS build v4.0.0 ***\nvref 1100 mV\n" + strings.Repeat("\xfe", i+1) + "the sensors are ready\n"
+		text := noise + "*** Booting Zephyr OS build v4.0.0 ***\nvref 1100 mV\n" + strings.Repeat("\xfe", i+1) +
+			"the sensors are ready\n"
 		if i == 2 || i == 5 {
 			text = strings.Replace(text, "1100", fmt.Sprint(400*i*i), 1) + fmt.Sprintf("fault %c%[1]c%[1]c\n", 'r'+i)
 		}

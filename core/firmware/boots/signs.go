@@ -36,7 +36,8 @@ type sign struct {
 
 var re = regexp.MustCompile
 
-// signs is in order: the first whose pattern a line has gets it. A reset can cut a line short, so most may begin anywhere.
+// signs is in order: the first whose pattern a line has gets it.
+// A reset can cut a line short, so most may begin anywhere.
 // A change here needs a new version in kindPrefix.
 var signs = []sign{
 	// The ESP32's and the ESP8266's ROM, as esptool's manual gives them under "Boot Mode Selection".

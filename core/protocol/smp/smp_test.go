@@ -40,9 +40,9 @@ func TestPacketsAndTextComeApartHoweverTheyAreCut(t *testing.T) {
 
 func TestBothKindsOfRefusalAreWorded(t *testing.T) {
 	for want, body := range map[string]any{
-		"out of memory (code 2)":     map[string]int{"rc": 2},
-		"pending already (code 28)":  map[string]map[string]int{"err": {"group": 1, "rc": 28}},
-		"no known reason (code 28)":  map[string]map[string]int{"err": {"group": 9, "rc": 28}},
+		"out of memory (code 2)":    map[string]int{"rc": 2},
+		"pending already (code 28)": map[string]map[string]int{"err": {"group": 1, "rc": 28}},
+		"no known reason (code 28)": map[string]map[string]int{"err": {"group": 9, "rc": 28}},
 	} {
 		data, err := cbor.Marshal(body)
 		require.NoError(t, err)

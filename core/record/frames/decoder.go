@@ -43,7 +43,9 @@ func DecodeNow(c *frame.Codec, j *journal.Journal, from int64) (frames []frame.F
 }
 
 // DecodeSpan emits the frames that begin in a span. It reads a little on each side, so that none is cut.
-func DecodeSpan(ctx context.Context, c *frame.Codec, j *journal.Journal, span journal.Span, emit func(*frame.Frame)) error {
+func DecodeSpan(
+	ctx context.Context, c *frame.Codec, j *journal.Journal, span journal.Span, emit func(*frame.Frame),
+) error {
 	emitOwn := func(f *frame.Frame) {
 		if f.Offset >= span.From && f.Offset < span.To {
 			emit(f)

@@ -88,8 +88,8 @@ func isKeepable(j *journal.Journal, start int64) bool {
 		j.IsArchived(journal.Span{From: start - Margin, To: start + WindowBytes + Margin})
 }
 
-// Kept returns what is kept for the window that begins at an offset. It takes a fault for a miss, since what is kept can
-// always be made again.
+// Kept returns what is kept for the window that begins at an offset.
+// It takes a fault for a miss, since what is kept can always be made again.
 func (d Derivation[T]) Kept(ctx context.Context, j *journal.Journal, start int64) (found T, isKept bool) {
 	if !isKeepable(j, start) {
 		return found, false

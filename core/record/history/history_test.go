@@ -376,10 +376,13 @@ func TestForgottenBytesAreGoneFromTheFiles(t *testing.T) {
 
 func TestWhatIsDerivedIsKeptOnlyOfWhatIsOnTheDisk(t *testing.T) {
 	s, derived := openShelf(t, t.TempDir()), 0
-	count := Derivation[int]{"count", func(_ context.Context, j *journal.Journal, window journal.Span, previous int) (int, error) {
-		derived++
-		return previous + strings.Count(describeData(j, window), "!"), nil
-	}}
+	count := Derivation[int]{
+		"count",
+		func(_ context.Context, j *journal.Journal, window journal.Span, previous int) (int, error) {
+			derived++
+			return previous + strings.Count(describeData(j, window), "!"), nil
+		},
+	}
 	total := func(j *journal.Journal) (last int) {
 		derived = 0
 		for window, err := range count.Windows(t.Context(), j, journal.Everywhere) {

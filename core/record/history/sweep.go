@@ -57,7 +57,8 @@ func (s *Store) KeepWithinLimits(ctx context.Context, changed func() <-chan stru
 
 // now is the time of day, unless the clock has jumped ahead during this run.
 func (s *Store) now() time.Time {
-	return slices.MinFunc([]time.Time{time.Now().Round(0), s.started.Round(0).Add(time.Since(s.started))}, time.Time.Compare)
+	return slices.MinFunc([]time.Time{time.Now().Round(0), s.started.Round(0).Add(time.Since(s.started))},
+		time.Time.Compare)
 }
 
 func (s *Store) reportUnlessEnded(ctx context.Context, err error) {

@@ -96,7 +96,8 @@ type packedSource struct {
 // Pack returns the segment's bytes, and an index of its records.
 //
 // The index is varints: the number of records, and for each its size, its kind, its source (0 for none, else counted
-// from 1) and, signed, its time in nanoseconds after the one before. The sources follow as a JSON list, if there are any.
+// from 1) and, signed, its time in nanoseconds after the one before.
+// The sources follow as a JSON list, if there are any.
 func (s *Segment) Pack() (data, index []byte, err error) {
 	index = binary.AppendUvarint(make([]byte, 0, 8*len(s.entries)), uint64(len(s.entries)))
 	previous := int64(0)

@@ -64,7 +64,8 @@ func TestGoingBackInStepsFindsWhatOneRunDoes(t *testing.T) {
 func TestATimelineIsCutAtOneTimeForAllPorts(t *testing.T) {
 	busy, quiet, start := journal.New(1<<20), journal.New(1<<20), time.Unix(1000, 0)
 	for i := range 10 {
-		busy.AppendAt(start.Add(time.Duration(i)*time.Second), journal.Received, journal.Source{}, fmt.Appendf(nil, "b%d\n", i))
+		busy.AppendAt(start.Add(time.Duration(i)*time.Second), journal.Received, journal.Source{},
+			fmt.Appendf(nil, "b%d\n", i))
 	}
 	quiet.AppendAt(start.Add(1500*time.Millisecond), journal.Received, journal.Source{}, []byte("q0\n"))
 	quiet.AppendAt(start.Add(time.Minute), journal.Received, journal.Source{}, []byte("q1\n"))

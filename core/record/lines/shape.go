@@ -167,7 +167,8 @@ func readNumber(text string, start, end int) (number Number, isQuantity bool) {
 		return Number{Value: float64(code)}, err == nil && len(digits) <= longestCode
 	}
 	unit := strings.TrimLeft(word, "0123456789.")
-	if len(word) >= addressLength && !strings.Contains(word, ".") && isValue(word) || strings.ContainsAny(unit, ":0123456789") {
+	if len(word) >= addressLength && !strings.Contains(word, ".") && isValue(word) ||
+		strings.ContainsAny(unit, ":0123456789") {
 		return number, false
 	}
 	value, err := strconv.ParseFloat(word[:len(word)-len(unit)], 64)

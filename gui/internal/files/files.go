@@ -30,7 +30,8 @@ const transferTimeout = 10 * time.Second
 const raw xyzmodem.Protocol = "raw"
 
 var protocols = []xyzmodem.Protocol{
-	files.Automatic, xyzmodem.ZModem, xyzmodem.YModem, xyzmodem.XModem1K, xyzmodem.XModem, files.Shell, files.MicroPython, raw,
+	files.Automatic, xyzmodem.ZModem, xyzmodem.YModem, xyzmodem.XModem1K, xyzmodem.XModem,
+	files.Shell, files.MicroPython, raw,
 }
 
 // The ways to start the board's side.

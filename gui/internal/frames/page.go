@@ -100,7 +100,8 @@ func (v *view) describePage() string {
 	case v.decoded < 1:
 		return " " + kit.Tr("Decoded: %d%%…", int(100*v.decoded))
 	case v.from > oldest || v.until > 0:
-		return " " + kit.Tr("From %s to %s.", kit.ShortTime(past.TimeAt(v.from)), kit.ShortTime(past.TimeAt(cmp.Or(v.until, end)-1)))
+		return " " + kit.Tr("From %s to %s.", kit.ShortTime(past.TimeAt(v.from)),
+			kit.ShortTime(past.TimeAt(cmp.Or(v.until, end)-1)))
 	}
 	return ""
 }

@@ -75,7 +75,8 @@ func newBootList(s *kit.Scope) *bootList {
 	})
 	tableView, comparisonView := s.Table(&l.table, nil), s.Table(&l.comparison, nil)
 	s.Offer(kit.Copy, tableView.OnCopy)
-	parts := container.NewVSplit(tableView, container.NewBorder(kit.Stretch(nil, l.verdict, same), nil, nil, nil, comparisonView))
+	parts := container.NewVSplit(tableView,
+		container.NewBorder(kit.Stretch(nil, l.verdict, same), nil, nil, nil, comparisonView))
 	parts.Offset = 0.55
 	l.box = container.NewBorder(nil, pattern, nil, nil, parts)
 	return l
@@ -168,7 +169,9 @@ func (l *bootList) followPair() {
 		l.pair = key
 		l.compare(first, second)
 	}
-	l.shown = slices.DeleteFunc(slices.Clone(l.rows), func(r boots.Row) bool { return r.Difference == boots.Same && !l.showsSame })
+	l.shown = slices.DeleteFunc(slices.Clone(l.rows), func(r boots.Row) bool {
+		return r.Difference == boots.Same && !l.showsSame
+	})
 	l.comparison.Rows = len(l.shown)
 }
 
@@ -269,7 +272,8 @@ func (l *bootList) comparedCell(row, column int) termview.Cell {
 
 func (l *bootList) showCompared(row int) {
 	r := l.shown[row]
-	if _, column := l.comparison.Pointed(); r.Difference == boots.OnlyInFirst || column == 1 && r.Difference != boots.OnlyInSecond {
+	if _, column := l.comparison.Pointed(); r.Difference == boots.OnlyInFirst ||
+		column == 1 && r.Difference != boots.OnlyInSecond {
 		l.ShowLine(l.Port, r.First.Offset)
 	} else {
 		l.ShowLine(l.Port, r.Second.Offset)

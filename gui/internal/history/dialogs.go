@@ -49,7 +49,8 @@ func describeHeld(j *journal.Journal) string {
 	if oldest == end {
 		return kit.Tr("Nothing has been recorded.")
 	}
-	return kit.Tr("The record reaches from %s to %s.", j.TimeAt(oldest).Format(time.DateTime), j.TimeAt(end).Format(time.DateTime))
+	return kit.Tr("The record reaches from %s to %s.", j.TimeAt(oldest).Format(time.DateTime),
+		j.TimeAt(end).Format(time.DateTime))
 }
 
 // AskTime asks for a time, and shows it in the scope's view or else in the log.
@@ -134,14 +135,15 @@ func AskExport(s *kit.Scope) {
 		}
 		box.Hide()
 		subject, extension := s.Subject(), []string{".txt", ".pcapng"}[format.SelectedIndex()]
-		s.SaveFile(kit.Tr("Export a time range"), kit.TrafficFileName(extension), func(ctx context.Context, out io.Writer) error {
-			readFault := history.WatchReads(subject.Journal)
-			if !app.IsCaptureName(extension) {
-				return errors.Join(lines.Filter{}.Export(ctx, out, subject.Journal, subject.Lines(), span), readFault())
-			}
-			_, err := app.SaveCapture(ctx, out, subject, span)
-			return errors.Join(err, readFault())
-		})
+		s.SaveFile(kit.Tr("Export a time range"), kit.TrafficFileName(extension),
+			func(ctx context.Context, out io.Writer) error {
+				readFault := history.WatchReads(subject.Journal)
+				if !app.IsCaptureName(extension) {
+					return errors.Join(lines.Filter{}.Export(ctx, out, subject.Journal, subject.Lines(), span), readFault())
+				}
+				_, err := app.SaveCapture(ctx, out, subject, span)
+				return errors.Join(err, readFault())
+			})
 	}
 }
 

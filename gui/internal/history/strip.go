@@ -152,7 +152,8 @@ func (b *strip) Tapped(e *fyne.PointEvent) {
 		if len(marks) == 0 {
 			continue
 		}
-		if nearest := slices.MinFunc(marks, func(p, q mark) int { return distance(p) - distance(q) }); distance(nearest) <= reach {
+		if nearest := slices.MinFunc(marks,
+			func(p, q mark) int { return distance(p) - distance(q) }); distance(nearest) <= reach {
 			b.goTo(nearest.offset)
 			return
 		}

@@ -57,7 +57,8 @@ type timelineKey struct {
 func newTimeline(s *kit.Scope, chosen *timelineChoices) *timeline {
 	t := &timeline{Scope: s, timelineChoices: chosen, stop: func() {}}
 	t.table = termview.Table{
-		Follows: true, Cell: t.cell, Empty: kit.Tr("The lines of all listed ports are shown here, in the order of their times."),
+		Follows: true, Cell: t.cell,
+		Empty:  kit.Tr("The lines of all listed ports are shown here, in the order of their times."),
 		OnOpen: func(row int) { s.ShowLine(t.ports[t.lines[row].Strand], t.lines[row].Offset) },
 		Columns: []termview.Column{
 			{Title: kit.Tr("Time"), Width: 12}, {Title: kit.Tr("Port"), Width: 8}, {Width: 1}, {Width: 20, Grow: 1},
@@ -109,7 +110,8 @@ func (t *timeline) follow(isShown bool) {
 		}
 	}
 	was := t.running
-	if slices.Equal(key.ports, was.ports) && key.from.Equal(was.from) && key.until.Equal(was.until) && key.editions == was.editions {
+	if slices.Equal(key.ports, was.ports) && key.from.Equal(was.from) && key.until.Equal(was.until) &&
+		key.editions == was.editions {
 		return
 	}
 	t.stop()

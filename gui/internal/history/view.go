@@ -73,6 +73,7 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		}
 	})
 	s.Offer(kit.Save, func() { AskExport(s) })
-	top := kit.Stretch(part, state, container.NewHBox(keep, s.Button(kit.Tr("Export…"), nil, func() { AskExport(s) }), forget))
+	top := kit.Stretch(part, state,
+		container.NewHBox(keep, s.Button(kit.Tr("Export…"), nil, func() { AskExport(s) }), forget))
 	return container.NewBorder(top, nil, nil, nil, container.NewStack(bootList.box, timeline.box))
 }

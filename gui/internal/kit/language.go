@@ -42,7 +42,10 @@ func AdoptLanguage(setting string) bool {
 
 // LongDate writes a day with its name.
 func LongDate(at time.Time) string {
-	names := []string{Tr("Sunday"), Tr("Monday"), Tr("Tuesday"), Tr("Wednesday"), Tr("Thursday"), Tr("Friday"), Tr("Saturday")}
+	names := []string{
+		Tr("Sunday"), Tr("Monday"), Tr("Tuesday"), Tr("Wednesday"), Tr("Thursday"), Tr("Friday"),
+		Tr("Saturday"),
+	}
 	return at.Format(time.DateOnly) + " " + names[at.Weekday()]
 }
 

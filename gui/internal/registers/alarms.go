@@ -50,8 +50,12 @@ func alarmCell(a portAlarm, column int) termview.Cell {
 		ended = termview.Cell{Text: kit.ShortTime(a.EndedAt)}
 	}
 	return []termview.Cell{
-		{Text: kit.ShortTime(a.Time)}, {Text: a.port.Title()}, {Text: strconv.Itoa(a.Slave)}, {Text: what},
-		{Text: strconv.Itoa(a.Count)}, ended,
+		{Text: kit.ShortTime(a.Time)},
+		{Text: a.port.Title()},
+		{Text: strconv.Itoa(a.Slave)},
+		{Text: what},
+		{Text: strconv.Itoa(a.Count)},
+		ended,
 	}[column]
 }
 

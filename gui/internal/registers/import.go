@@ -151,7 +151,8 @@ func (im *importer) followName() bool {
 	im.over, im.options.Base.Slave = &saved, saved.Slave
 	o, kept := &im.options, saved.Answers
 	o.Base.Answers = regmap.Answers{Columns: kept.Columns, Words: kept.Words, Sheet: kept.Sheet, Encoding: kept.Encoding}
-	o.Numbering, o.Table, o.Order = cmp.Or(o.Numbering, kept.Numbering), cmp.Or(o.Table, kept.Table), cmp.Or(o.Order, kept.Order)
+	o.Numbering, o.Table, o.Order = cmp.Or(o.Numbering, kept.Numbering), cmp.Or(o.Table, kept.Table),
+		cmp.Or(o.Order, kept.Order)
 	return true
 }
 

@@ -51,7 +51,8 @@ func (im *importer) tryOnDevice() {
 	m, _ := im.wanted()
 	_, badSlave := im.slaveID(cmp.Or(strings.TrimSpace(im.slave.Text), strconv.Itoa(m.Slave)))
 	target, options, trial := im.Target(), im.options, regimport.Trial{}
-	if badSlave != nil || target.Check() != nil || im.Status().CheckCanTransmit() != nil || im.PLC.ShowsConsole(im.Session()) {
+	if badSlave != nil || target.Check() != nil || im.Status().CheckCanTransmit() != nil ||
+		im.PLC.ShowsConsole(im.Session()) {
 		return
 	}
 	ctx, stop := context.WithCancel(im.Context())

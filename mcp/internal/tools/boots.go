@@ -133,7 +133,8 @@ func (l *bootList) describe(ctx context.Context, index int) bootReport {
 		table = listed.Table
 	}
 	for _, first := range crash.Read(ctx, l.Journal, b.Crashes[:min(len(b.Crashes), 1)], table, listed) {
-		report.Crash = shorten(first.Summary(), longestContext) + noteIf(len(b.Crashes) > 1, ", and %d more", len(b.Crashes)-1)
+		report.Crash = shorten(first.Summary(), longestContext) +
+			noteIf(len(b.Crashes) > 1, ", and %d more", len(b.Crashes)-1)
 	}
 	return report
 }
@@ -204,6 +205,8 @@ func (l *bootList) compare(ctx context.Context, first, second int) (note string,
 		differing++
 	}
 	leftOut := differing - len(r.OnlyInFirst) - len(r.OnlyInSecond) - len(r.Changed)
-	return strings.TrimSpace(noteIf(leftOut > 0, "%d later differences are left out; read on with serial_history. ", leftOut) +
-		noteIf(l.all[first-1].IsLong() || l.all[second-1].IsLong(), "Of a long boot, only its start and its end are compared.")), err
+	return strings.TrimSpace(
+		noteIf(leftOut > 0, "%d later differences are left out; read on with serial_history. ", leftOut) +
+			noteIf(l.all[first-1].IsLong() || l.all[second-1].IsLong(),
+				"Of a long boot, only its start and its end are compared.")), err
 }

@@ -180,7 +180,8 @@ func (r *historyReport) addPage(ctx context.Context, read *reading, q lines.Quer
 	summary, err := lines.Summarize(ctx, read.Journal, read.Lines(), q)
 	r.addSummary(summary, summaryBytes)
 	r.Truncated = new(true)
-	return strings.TrimSpace(note + " events, groups (the rarest lines) and outliers cover the whole time. " + eventsNote), err
+	return strings.TrimSpace(note + " events, groups (the rarest lines) and outliers cover the whole time. " +
+		eventsNote), err
 }
 
 // serialTimeline gives the lines of several ports in the order of their times.
@@ -192,7 +193,8 @@ func serialTimeline(ctx context.Context, c *call, a historyArgs) (*result, error
 		if err != nil {
 			return nil, err
 		}
-		readings, strands = append(readings, r), append(strands, lines.Strand{Journal: r.Journal, Options: r.Lines(), Span: r.span})
+		readings, strands = append(readings, r), append(strands,
+			lines.Strand{Journal: r.Journal, Options: r.Lines(), Span: r.span})
 	}
 	c.isOfSeveralPorts = true
 	query := a.query(journal.Everywhere)

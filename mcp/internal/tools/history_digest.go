@@ -151,7 +151,8 @@ func describeSeries(all []seriesReport) string {
 	return strings.Join(rows, "\n")
 }
 
-// addEvents lists the crashes, a bus's alarms, the boots and the app's notes. If they are many, those that tell most stay.
+// addEvents lists the crashes, a bus's alarms, the boots and the app's notes.
+// If they are many, those that tell most stay.
 func (r *historyReport) addEvents(ctx context.Context, read *reading) (note string, err error) {
 	finder, _ := boots.NewFinder(read.Lines(), read.Values.BootPattern) // A bad pattern is left out.
 	booted, err := finder.List(ctx, read.Journal, read.span, read.IsLive())

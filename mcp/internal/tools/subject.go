@@ -133,8 +133,9 @@ func (r *reading) notes() string {
 	switch {
 	case oldest == end:
 	case !r.isGiven() && !r.hasOffset && oldest < r.RunStart:
-		notes = append(notes, fmt.Sprintf("This covers only this run of the app. There is earlier history, from %s: give since.",
-			first.Format(lines.TimeLayout)))
+		notes = append(notes,
+			fmt.Sprintf("This covers only this run of the app. There is earlier history, from %s: give since.",
+				first.Format(lines.TimeLayout)))
 	case r.span.Size() == 0 && r.times != when.Range{}:
 		notes = append(notes, "Nothing is recorded in that time. "+r.describeAround())
 	case !r.times.Since.IsZero() && r.times.Since.Before(first):
