@@ -62,13 +62,13 @@ func workWithPython(t *testing.T, app *process) {
 	app.copyText("    def twice(x):\n        if x:\n\n            return 2 * x\n    print('got', twice(21))\n")
 	app.clickOn(app.find("input", ""))
 	app.xdotool("key", "ctrl+v")
-	app.find("text", "Send 5 pasted lines")
+	app.find("text", "def twice")
 	app.xdotool("sleep", "0.6", "key", "Return")
 	app.find("view", `got 42\n.*>>>`)
 	app.shot("pasted")
 
 	app.click("button", "Remove…")
-	app.find("text", "Remove this from the board")
+	app.find("button", "^Remove$")
 	app.xdotool("sleep", "0.6", "key", "Return")
 	app.find("view", "Removed gauge.py")
 }

@@ -26,6 +26,8 @@ def run(code):
         mode(True)
         exec(compile(bytes(code), "<stdin>", "exec"), names)
         return ""
+    except SystemExit:
+        return ""
     except BaseException as fault:
         frames = traceback.extract_tb(fault.__traceback__)[1:]
         places = "".join(f'  File "{os.path.basename(f.filename)}", line {f.lineno}, in {f.name}\r\n' for f in frames)

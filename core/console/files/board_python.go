@@ -138,7 +138,7 @@ func (b *pythonBoard) look(ctx context.Context, name string) (*Entry, error) {
 
 func (b *pythonBoard) makeFolder(ctx context.Context, name string) error {
 	if !b.can("stat") {
-		return fmt.Errorf("this board has no folders, so %s cannot be made; give / as the board's path", name)
+		return fmt.Errorf("nothing was sent: this board has no folders such as %s; send loose files, to its /", name)
 	}
 	return b.do(ctx, "_sdo.mkdir(%s)", b.literal(name))
 }

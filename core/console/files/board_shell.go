@@ -107,9 +107,12 @@ func (b *shellBoard) remove(ctx context.Context, path string) error {
 	return err
 }
 
-// replace keeps the old file's mode, where the board can tell that. It never puts a file in a device's place.
+// replace keeps the old file's mode, where the board can tell that. It never puts a file in the place of a link or a
+// device, and does not wait for a pipe's reader.
 func (b *shellBoard) replace(ctx context.Context, temporary, path string) error {
-	_, err := b.do(ctx, `(_sf=%s; _sn=%s; if [ -e "$_sf" -a ! -f "$_sf" ]; then cat "$_sn" >"$_sf" && rm "$_sn"; `+
+	_, err := b.do(ctx, `(_sf=%s; _sn=%s; _sr=$(readlink -f "$_sf" 2>&-) && _sf=$_sr; `+
+		`if [ -p "$_sf" ]; then echo it is a pipe; false; `+
+		`elif [ -L "$_sf" ] || [ -e "$_sf" -a ! -f "$_sf" ]; then cat "$_sn" >"$_sf" && rm "$_sn"; `+
 		`else chmod $(stat -Lc %%a "$_sf" 2>&-) "$_sn" 2>&-; mv -f "$_sn" "$_sf"; fi)`, path, temporary)
 	return err
 }

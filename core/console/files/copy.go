@@ -62,8 +62,14 @@ func (c copier) putAll(ctx context.Context, o *outgoing) error {
 				return err
 			}
 		}
-		if err := c.put(ctx, file, result, o.hasFolder); err != nil {
-			return coded.Errorf("not_sent", "%s was not sent: %w", result.Remote, err)
+	}
+	for i, file := range o.files {
+		err := c.put(ctx, file, &o.results[i], o.hasFolder)
+		switch {
+		case err != nil && i > 0:
+			return coded.Errorf("partly_sent", "%d files are on the board, but %s was not sent: %w", i, o.results[i].Remote, err)
+		case err != nil:
+			return coded.Errorf("not_sent", "%s was not sent: %w", o.results[i].Remote, err)
 		}
 	}
 	return nil

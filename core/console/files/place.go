@@ -74,8 +74,9 @@ func (r *remote) stage(
 		}
 		name, temporary := quotePath(files[i].Name), "sd-"+shell.Nonce()+".part"
 		r.realNames[temporary], files[i].Name = path.Base(results[i].Remote), temporary
-		// The new file takes the old one's mode, where the board can tell that.
-		moves += fmt.Sprintf(` && [ $(wc -c <%[1]s) -ge %[3]d ] && { chmod $(stat -Lc %%a %[2]s) %[1]s; mv -f %[1]s %[2]s; }`,
+		// The new file takes the old one's mode, where the board can tell that. A link stays a link.
+		moves += fmt.Sprintf(` && [ $(wc -c <%[1]s) -ge %[3]d ] && { chmod $(stat -Lc %%a %[2]s) %[1]s; `+
+			`mv -f %[1]s "$(readlink -f %[2]s 2>&- || echo %[2]s)"; }`,
 			temporary, name, files[i].Size)
 		temporaries += " " + temporary
 	}

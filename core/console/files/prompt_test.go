@@ -141,3 +141,15 @@ func TestAFullBoardIsQuotedAndKeepsItsFile(t *testing.T) {
 		require.Equal(t, []string{"f"}, l.names(l.there))
 	})
 }
+
+func TestASendToALinkReplacesWhatItLeadsTo(t *testing.T) {
+	l := newLink(t)
+	for _, protocol := range []xyzmodem.Protocol{files.Shell, xyzmodem.ZModem} {
+		l.exec("echo old >real; ln -sf real link")
+		r := automatic(l.write(l.here, "f", []byte("new")), "link")
+		r.Protocol = protocol
+		_, err := l.send(r)
+		require.NoError(t, err)
+		require.Equal(t, "real\nnew", l.exec("readlink link; cat real"))
+	}
+}

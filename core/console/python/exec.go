@@ -7,7 +7,6 @@ import (
 	"io"
 	"path/filepath"
 	"serialdeck/core/access"
-	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
@@ -39,7 +38,7 @@ func Exec(
 }
 
 func (r *REPL) execute(ctx context.Context, code string, timeout time.Duration, result *shell.Result) error {
-	if err := r.start(ctx, code); err != nil {
+	if err := r.start(ctx, code+lastStatement); err != nil {
 		return err
 	}
 	r.startLine()
@@ -50,16 +49,22 @@ func (r *REPL) execute(ctx context.Context, code string, timeout time.Duration, 
 		r.show(text)
 		printed.Add(text)
 	}
-	traceback, err := r.collect(ctx, time.Now().Add(timeout), output)
+	run := running{REPL: r, output: output}
+	err := run.await(ctx, time.Now().Add(timeout))
 	result.Completed = err == nil
-	if errors.Is(err, errSilent) {
-		result.Over = true
+	switch {
+	case errors.Is(err, errSilent):
+		result.Hint = fmt.Sprintf("It was interrupted with Ctrl-C after %v.", timeout)
 		if err = r.wire.Send(ctx, []byte(interrupt)); err == nil {
-			traceback, _ = r.collect(ctx, time.Now().Add(promptWait), output) // Leaving tells if it has not stopped.
+			_ = run.await(ctx, time.Now().Add(promptWait)) // Leaving tells if it has not stopped.
 		}
+	case errors.Is(err, errRestarted):
+		result.Hint, err = "The board has restarted.", nil
+	case run.endedEarly && len(run.traceback) == 0:
+		result.Hint = "It ended with SystemExit, whose code the board does not tell."
 	}
-	output(traceback)
-	if len(traceback) > 0 {
+	output(run.traceback)
+	if run.endedEarly {
 		result.ExitCode = 1
 	}
 	result.Output, result.Omitted = printed.Text()
@@ -90,14 +95,11 @@ func (r *REPL) store(ctx context.Context, name, code string) error {
 		return errors.New("the code was not run: the board lost some of it on the way; set char_delay_ms")
 	}
 	compile := "try:_sd=compile(globals().pop('_sd'),%s,'exec')\nexcept NameError:pass"
-	if err := r.start(ctx, fmt.Sprintf(compile, Text(name, false))); err != nil {
-		return err
-	}
-	traceback, err := r.collect(ctx, time.Now().Add(r.Timeout), func([]byte) {})
-	if len(traceback) > 0 {
+	_, traceback, err := r.try(ctx, fmt.Sprintf(compile, Text(name, false)))
+	if err == nil && traceback != "" {
 		r.startLine()
-		r.show(traceback)
-		return coded.Errorf("board_refused", "the board said: %s", lastLine(string(traceback)))
+		r.show([]byte(traceback))
+		return refusal(traceback)
 	}
 	return err
 }

@@ -40,6 +40,11 @@ func TestCodeRunsAndTheBoardIsLeftAtItsPrompt(t *testing.T) {
 			require.Regexp(t, `(?s)^in\nTraceback.*line 4, in f\nZeroDivisionError`, failed.Output)
 			require.Contains(t, rig.Received(target.Journal), "line 4, in f")
 
+			tricky := exec("import time\nprint('\\x04\\x04>')\ntime.sleep(0.1)\n1/0", rig.Patience)
+			require.Equal(t, 1, tricky.ExitCode)
+			require.Contains(t, tricky.Output, "ZeroDivisionError")
+
+			require.Equal(t, 1, exec("raise SystemExit(3)", rig.Patience).ExitCode)
 			endless := exec("while True: pass", 2*time.Second)
 			require.False(t, endless.Completed)
 			require.Contains(t, endless.Output, "KeyboardInterrupt")

@@ -26,7 +26,9 @@ const (
 	leaveRaw  = "\x02"
 	interrupt = "\x03"
 	endOfText = "\x04"
-	askPaste  = "\x05A\x01"
+	// stopKeys has Enter too, since an old board's input() is deaf to Ctrl-C until then.
+	stopKeys = interrupt + "\r"
+	askPaste = "\x05A\x01"
 	// moreRoom is the board's leave to send another window of code.
 	moreRoom = 0x01
 
@@ -101,7 +103,7 @@ func (r *REPL) awaitRawPrompt(ctx context.Context, keys string) error {
 
 func (r *REPL) leave(ctx context.Context) error {
 	if r.isBusy {
-		_, _ = r.ask(ctx, interrupt, endOfText+">", promptWait) // Whether it has stopped shows below.
+		_, _ = r.ask(ctx, stopKeys, endOfText+">", promptWait) // Whether it has stopped shows below.
 	}
 	if _, err := r.ask(ctx, leaveRaw, "\n"+prompt, promptWait); err != nil {
 		return fmt.Errorf("the board did not come back to its prompt: %w", err)
@@ -131,7 +133,7 @@ func (r *REPL) ask(ctx context.Context, keys, ending string, timeout time.Durati
 	if err := r.wire.Send(ctx, []byte(keys)); err != nil {
 		return nil, err
 	}
-	const mostKept = 64 << 10
+	const mostKept = 256 << 10
 	var heard []byte
 	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); {
 		data, err := r.wire.Receive(ctx, deadline)
@@ -239,47 +241,37 @@ func (r *REPL) paste(ctx context.Context, code []byte, window int) error {
 	return err
 }
 
-// collect gives what the code prints to output, and returns its traceback. It can be called again after errSilent.
-func (r *REPL) collect(ctx context.Context, deadline time.Time, output func([]byte)) (traceback []byte, err error) {
-	const longestTraceback = 16 << 10
-	var held []byte // It is empty, or begins with what may be the end of the output.
-	for time.Now().Before(deadline) {
-		data, err := r.wire.Receive(ctx, deadline)
-		if err != nil {
-			r.wire.Unread(held)
-			return nil, err
-		}
-		held = append(held, data...)
-		ending, rest, isWhole := bytes.Cut(held, []byte(endOfText+">"))
-		if at := bytes.LastIndex(ending, []byte(endOfText)); isWhole && at >= 0 {
-			r.isBusy = false
-			output(ending[:at])
-			r.wire.Unread(rest)
-			return ending[at+1:], nil
-		}
-		sure := bytes.Index(held, []byte(endOfText))
-		if sure < 0 {
-			sure = len(held)
-		}
-		sure = max(sure, len(held)-longestTraceback)
-		output(held[:sure])
-		held = held[sure:]
-	}
-	r.wire.Unread(held)
-	return nil, errSilent
-}
-
 // Do runs code of our own, and returns what it prints. An exception is an error in the board's words.
 func (r *REPL) Do(ctx context.Context, code string) (string, error) {
+	printed, traceback, err := r.try(ctx, code)
+	if err == nil && traceback != "" {
+		err = refusal(traceback)
+	}
+	return printed, err
+}
+
+// try is for code that never prints Ctrl-D.
+func (r *REPL) try(ctx context.Context, code string) (printed, traceback string, err error) {
 	if err := r.start(ctx, code); err != nil {
-		return "", err
+		return "", "", err
 	}
-	var printed bytes.Buffer
-	traceback, err := r.collect(ctx, time.Now().Add(r.Timeout), func(text []byte) { printed.Write(text) })
-	if err == nil && len(traceback) > 0 {
-		err = coded.Errorf("board_refused", "the board said: %s", lastLine(string(traceback)))
+	heard, err := r.ask(ctx, "", endOfText+">", r.Timeout)
+	r.isBusy = err != nil
+	printed, traceback, _ = strings.Cut(string(heard), endOfText)
+	return printed, traceback, err
+}
+
+// errorNames words the numbers that a small board gives alone.
+var errorNames = map[string]string{
+	"OSError: 2": "no such file", "OSError: 28": "no room is left", "OSError: 30": "its files are read-only",
+}
+
+func refusal(traceback string) error {
+	words := lastLine(traceback)
+	if name := errorNames[words]; name != "" {
+		words += " (" + name + ")"
 	}
-	return printed.String(), err
+	return coded.Errorf("board_refused", "the board said: %s", words)
 }
 
 // IsIdle reports whether the board is ready for more code.

@@ -118,7 +118,11 @@ func choose(images []smp.Image, hash string, running bool) (smp.Image, error) {
 		return !strings.HasPrefix(hex.EncodeToString(i.Hash), strings.ToLower(strings.TrimSpace(hash)))
 	})
 	fitting := slices.DeleteFunc(slices.Clone(named), func(i smp.Image) bool { return i.Active != running })
+	isRunningToo := len(fitting) == 1 && slices.ContainsFunc(images, func(i smp.Image) bool {
+		return i.Active != running && bytes.Equal(i.Hash, fitting[0].Hash)
+	})
 	switch {
+	case isRunningToo && !running:
 	case len(fitting) == 1:
 		return fitting[0], nil
 	case len(fitting) > 1:

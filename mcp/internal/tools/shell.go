@@ -88,13 +88,14 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*re
 		ToOffset: r.To,
 		Hint:     r.Hint, Note: strings.TrimSpace(noteOnCommand(r, a.TimeoutMs) + " " + crashed),
 	}
-	if a.Language == "python" && r.Over {
-		report.Note = fmt.Sprintf("Not completed: it was interrupted with Ctrl-C after %d ms.", a.TimeoutMs)
+	if a.Language == "python" { // Its hint says why it has not completed.
+		report.Note = strings.TrimSpace(noteIf(!r.Completed, "Not completed. ") +
+			noteIf(r.Omitted > 0, "Cut: serial_history has all from from_offset on. ") + crashed)
 	}
 	outcome := report.Note + " " + report.Hint
 	if r.Completed {
 		report.ExitCode = &r.ExitCode
-		outcome = fmt.Sprintf("Exit code %d\n%s", r.ExitCode, report.Note)
+		outcome = fmt.Sprintf("Exit code %d\n%s %s", r.ExitCode, report.Note, report.Hint)
 	}
 	answer := structured(report, report.Output)
 	answer.Content = append(answer.Content, protocol.NewTextContent(strings.TrimSpace(outcome)))
