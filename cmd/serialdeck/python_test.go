@@ -51,7 +51,6 @@ func workWithPython(t *testing.T, app *process) {
 	app.find("view", `ten 10\n.*>>>`)
 	app.click("button", "List")
 	app.clickOn(app.find("cell", "^gauge.py"))
-	app.shot("files")
 
 	ai := app.client("agent")
 	require.Regexp(t, `gauge.py", line 2, in ratio\nZeroDivisionError`,
@@ -65,7 +64,6 @@ func workWithPython(t *testing.T, app *process) {
 	app.find("text", "def twice")
 	app.xdotool("sleep", "0.6", "key", "Return")
 	app.find("view", `got 42\n.*>>>`)
-	app.shot("pasted")
 
 	app.click("button", "Remove…")
 	app.find("button", "^Remove$")
@@ -88,6 +86,5 @@ func TestAnImageIsUploadedAndTriedInTheWindow(t *testing.T) {
 	app.find("text", `Slot 1: 2.0.0`)
 	app.click("button", "Test")
 	app.find("text", `2.0.0 .* starts at the next reset`)
-	app.shot("images")
 	require.Contains(t, app.client("agent").Call("serial_smp", `{"action":"images"}`), `"pending":true`)
 }

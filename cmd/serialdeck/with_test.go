@@ -100,7 +100,6 @@ func TestACompilersErrorAndAnAssertLeadToTheirSource(t *testing.T) {
 	}
 	app.find("text", `>    2  int oops`)
 	app.fill(app.find("entry", `^code -g`), "cp {file} {file}.{line}")
-	app.shot("source")
 	rig.Eventually(t, "the editor has run", func() bool {
 		_, err := os.Stat(file + ".2")
 		return err == nil
@@ -108,9 +107,7 @@ func TestACompilersErrorAndAnAssertLeadToTheirSource(t *testing.T) {
 
 	device.Say("ASSERT at 0x0000010e, count 0x0000010e\r\n")
 	app.find("view", `count 0x0000010e\n *» 0x0000010e store_sample at crash.c:50 \(inlined\)\n.*read_sensor.*$`)
-	app.shot("log")
 
 	app.xdotool("key", "ctrl+shift+3")
 	app.find("text", `(?s)Task: build.*main.c:2:9: error`)
-	app.shot("terminal")
 }

@@ -16,12 +16,17 @@ var cortexM = &dialect{
 var (
 	namedFault = regexp.MustCompile(`(?i)(?:hard|bus|usage|secure|mpu|mem(?:ory)?[ _-]?(?:manage(?:ment)?)?)[ _-]?fault`)
 	armPC      = registerNamed("pc|r15|program counter|return[ _]address")
-	armLR      = registerNamed("lr|r14|link register")
+	// titlePC is how Nordic's SDK gives pc.
+	titlePC = registerNamed("hard fault at")
+	armLR   = registerNamed("lr|r14|link register")
 )
 
 func readCortexM(c *Crash) {
 	c.Cause = cmp.Or(namedFault.FindString(c.Lines[0].Text), withoutPrefix(c.Lines[0].Text))
 	c.addRegister("pc", armPC)
+	if c.Frames == nil {
+		c.addRegister("pc", titlePC)
+	}
 	c.addRegister("lr", armLR)
 	c.explainARM()
 }
@@ -29,5 +34,6 @@ func readCortexM(c *Crash) {
 func (c *Crash) showsPCAndLR() bool {
 	pc, _ := c.first(armPC)
 	lr, _ := c.first(armLR)
-	return pc != nil && lr != nil
+	inTitle, _ := c.first(titlePC)
+	return (pc != nil || inTitle != nil) && lr != nil
 }

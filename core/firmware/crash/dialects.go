@@ -29,7 +29,7 @@ var dialects = []*dialect{espIDF, esp8266, zephyr, linux, microPython}
 var hints = anyOf(
 	`(?i)fault|meditation|abort|assert|stack overflow|stack smashing|watchdog got|backtrace:|exception|wdt reset`,
 	`panic|fatal error|oops|bug:|bug at|unable to handle|traceback|sha256|brownout|register dump|core dump start`,
-	`esp_error_check|mcause|r0/a1`)
+	`esp_error_check|mcause|r0/a1|elr_eln`)
 
 func anyOf(patterns ...string) *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) }
 
@@ -37,8 +37,9 @@ var (
 	never    = regexp.MustCompile(`$a`)
 	hexWords = regexp.MustCompile(`(?i)\b(?:0x[0-9a-f]+|[0-9a-f]{8,16})\b`)
 	hashLine = regexp.MustCompile(`ELF file SHA256: +([0-9a-f]{8,64})`)
-	// stamps are the times that a kernel, a logger or another terminal puts before a line.
-	stamps = regexp.MustCompile(`^(?:\[[\d :.,/TZ-]+\] ?|(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[.,\d]*Z?(?: ->| >)?(?: |$))+`)
+	// stamps are the times that a kernel, a logger or another terminal puts before a line, and RTT's channel.
+	stamps = regexp.MustCompile(`^(?:\d\d>(?: |$)| *\[[\d :.,/TZ-]+\] ?|` +
+		`(?:[\d-]{10}[T ])?\d\d:\d\d:\d\d[.,\d]*Z?(?: ->| >)?(?: |$))+`)
 	// logPrefix is a logger's level and source.
 	logPrefix = regexp.MustCompile(`^(?:<err> \w+: |E: |E (?:\(\d+\) )?\w+: )`)
 )

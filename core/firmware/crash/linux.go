@@ -16,7 +16,8 @@ var linux = &dialect{
 var (
 	linuxStart = anyOf(`BUG: (?:kernel NULL|unable to handle)|Unable to handle kernel|Oops(?::| \[| -)`,
 		`general protection fault[,:]|kernel BUG at|Kernel panic - not syncing`)
-	linuxPC = regexp.MustCompile(`(?:[RE]IP: (?:[0-9a-f]{4}:)?|PC is at |\be?pc : )([\w.]+)\+0x`)
+	linuxPC = regexp.MustCompile(`(?:\b[RE]?IP: (?:[0-9a-f]{4}:)?(?:\[<\w+>\] +)*|PC is at |\be?pc : )([\w.]+)\+0x`)
+	linuxLR = regexp.MustCompile(`(?:LR is at |\b(?:lr|ra) : )([\w.]+)\+0x`)
 	// linuxFrame allows for the name of a module after that of a function.
 	linuxFrame = regexp.MustCompile(`^(?:\[<[0-9a-f]+>\] )?\(?([\w.]+)(?:\+0x[0-9a-f]+/0x|(?: \[\w+\])?\)? from )`)
 )
@@ -34,5 +35,9 @@ func readLinux(c *Crash) {
 				Source: "backtrace", Place: symbols.Place{Function: groups[1]}, Offset: line.Offset,
 			})
 		}
+	}
+	groups, offset := c.first(linuxLR)
+	if groups != nil && len(c.Frames) == 1 && c.Frames[0].Function != groups[1] { // There is no trace to name the caller.
+		c.Frames = append(c.Frames, Frame{Source: "lr", Place: symbols.Place{Function: groups[1]}, Offset: offset})
 	}
 }

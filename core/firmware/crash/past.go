@@ -24,7 +24,7 @@ type sightings struct {
 }
 
 // Derivation finds the crashes in a record.
-var Derivation = history.Derivation[sightings]{Kind: "crashes 1", Derive: sight}
+var Derivation = history.Derivation[sightings]{Kind: "crashes 2", Derive: sight}
 
 func sight(ctx context.Context, j *journal.Journal, window journal.Span, previous sightings) (sightings, error) {
 	s := newScanner(j, j.PositionAt(max(window.From-history.Margin, 0)))

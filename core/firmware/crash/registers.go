@@ -46,6 +46,7 @@ var (
 		0: {"an illegal instruction", false}, 2: {"an error on fetching an instruction", true},
 		3: {"an error on a load or store", true}, 6: {"a division by zero", false}, 9: {"an unaligned load or store", true},
 		20: {"a jump to memory that holds no code", true}, 28: {"a read from a forbidden address", true},
+		4:  {"an interrupt, such as a watchdog's", false},
 		29: {"a write to a forbidden address", true},
 	}
 	riscvCauses = map[uint64]meaning{
@@ -118,6 +119,8 @@ var (
 		{31, "DEBUGEVT", "a breakpoint with no debugger"},
 	}
 	cfsr, hfsr = registerNamed("cfsr"), registerNamed("hfsr")
+	// cfsrParts begin at its first three bytes. Mbed prints these.
+	cfsrParts = []*regexp.Regexp{registerNamed("mmfsr"), registerNamed("bfsr"), registerNamed("ufsr")}
 	// faultAddresses gives, for a bit of CFSR, the register with its address and the bit that makes that valid.
 	faultAddresses = map[string]struct {
 		register *regexp.Regexp
@@ -126,12 +129,18 @@ var (
 )
 
 func (c *Crash) explainARM() {
-	c.explainBits("CFSR", cfsr, cfsrBits)
-	c.explainBits("HFSR", hfsr, hfsrBits)
+	value, offset, isWhole := c.register(cfsr)
+	c.explainBits("CFSR", value, offset, cfsrBits)
+	for i, part := range cfsrParts {
+		if value, offset, found := c.register(part); found && !isWhole {
+			c.explainBits("CFSR", value<<(8*i), offset, cfsrBits)
+		}
+	}
+	value, offset, _ = c.register(hfsr)
+	c.explainBits("HFSR", value, offset, hfsrBits)
 }
 
-func (c *Crash) explainBits(name string, pattern *regexp.Regexp, bits []statusBit) {
-	value, offset, _ := c.register(pattern)
+func (c *Crash) explainBits(name string, value uint64, offset int64, bits []statusBit) {
 	for _, bit := range bits {
 		if value>>bit.number&1 == 0 {
 			continue
