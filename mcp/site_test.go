@@ -159,6 +159,28 @@ func TestARestoreIsJudgedByReadingBackAndKeepsTodaysLimits(t *testing.T) {
 	require.Contains(t, goneOn.Failed[0].Error, "at most 5")
 	require.Equal(t, "Second", goneOn.Written[0].Name)
 	require.Zero(t, slave.Holding(9))
+
+	page := filepath.Join(t.TempDir(), "report.html")
+	ai.Call("serial_report", fmt.Sprintf(`{"local_path":%q}`, page))
+	report, err := os.ReadFile(page)
+	require.NoError(t, err)
+	require.Contains(t, string(report), "but read back as [1]")
+}
+
+func TestARestoreSeesWhatALaterWriteHasUndoneAndGivesTheCommandLast(t *testing.T) {
+	f, slave := start(t), &rig.Slave{Clears: map[int]int{3: 4}}
+	f.Open(slave.Plug(t).Name)
+	f.Set("modbus_timeout_ms", "2000")
+	ai := f.client()
+	ai.Call("plc_map", `{"action":"import","name":"m","csv":"name,address\nRun,2\nControl macro,3\nRamp,4"}`)
+	ai.Call("plc_snapshot", `{"action":"save","name":"good","map":"m"}`)
+	ai.Call("modbus_write", `{"address":2,"value":0}`)
+	ai.Call("modbus_write", `{"address":3,"value":0}`)
+	ai.Call("modbus_write", `{"address":4,"value":4}`)
+	undone := restore(t, ai, `"rows":["Run","Control macro","Ramp"]`)
+	require.Equal(t, "[{Ramp 0 a later write has changed it to 0}]", fmt.Sprint(undone.Failed))
+	require.Equal(t, 1, undone.NotTried)
+	require.Zero(t, slave.Holding(2), "the machine was not started")
 }
 
 func TestARestoreAsksTheEngineerOnce(t *testing.T) {

@@ -20,6 +20,8 @@ type Slave struct {
 	Refuses byte
 	// Most, if set, is what a written value is clamped at.
 	Most uint16
+	// Clears gives, for a register, another that a write to it sets to 0.
+	Clears map[int]int
 
 	mu        sync.Mutex
 	memory    slave.Memory
@@ -74,6 +76,9 @@ func (s *Slave) answer(asked modbus.Message) (reply modbus.Message, answers bool
 	reply = s.memory.Answer(asked)
 	if cell := s.memory.Cells(modbus.Holding, request.Address, 1); s.Most > 0 {
 		cell[0] = min(cell[0], s.Most)
+	}
+	if other, clears := s.Clears[request.Address]; clears {
+		s.memory.Cells(modbus.Holding, other, 1)[0] = 0
 	}
 	return reply, true
 }

@@ -179,6 +179,8 @@ func (c *counter) takeReply(f *frame.Frame, heard *modbus.Heard) {
 		c.Writes.settle(heard.Slave, heard.Function.Asked(), Refused)
 	} else if heard.Function.Writes() {
 		c.Writes.settle(heard.Slave, heard.Function, Acknowledged)
+	} else {
+		c.Writes.readBack(heard, f.Time)
 	}
 	c.reader.Read(f, func(i int, words []uint16) {
 		row := &c.Rows[i]
@@ -186,7 +188,6 @@ func (c *counter) takeReply(f *frame.Frame, heard *modbus.Heard) {
 			return
 		}
 		row.Last, row.LastAt = words, f.Time
-		c.Writes.readBack(&row.Source, words, f.Time)
 		if !row.IsAvailable(words) {
 			row.Unavailable++
 			return

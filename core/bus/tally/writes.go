@@ -1,7 +1,6 @@
 package tally
 
 import (
-	"serialdeck/core/bus/poll"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"slices"
@@ -35,8 +34,8 @@ type Write struct {
 	// By is empty for another master.
 	By      string
 	Outcome Outcome
-	// ReadBack is what a row showed right after an acknowledged write, if that was another value.
-	ReadBack string
+	// ReadBack is what the registers held right after an acknowledged write, if that was something else.
+	ReadBack []uint16
 }
 
 // Writes lists them in order.
@@ -72,19 +71,21 @@ func (w *Writes) settle(slave int, function modbus.Function, outcome Outcome) {
 
 // readBack compares a reading with the write just before it. A later one overrules it, as a device may be slow to take
 // a value over.
-func (w *Writes) readBack(source *poll.Source, words []uint16, at time.Time) {
+func (w *Writes) readBack(reply *modbus.Heard, at time.Time) {
 	const soon = time.Second
 	write := w.open
-	if write == nil || write.Outcome != Acknowledged || write.Slave != source.Slave || at.Sub(write.Time) > soon {
+	if write == nil || write.Outcome != Acknowledged || write.Slave != reply.Slave || at.Sub(write.Time) > soon {
 		return
 	}
-	request := write.AsTableWrite()
-	if _, _, _, whole := source.Span(&request); !whole || request.Values == nil || request.Mask != nil {
+	written, values := write.AsTableWrite(), reply.Values()
+	from := written.Address - reply.Request.Address
+	isCovered := written.Function.Table() == reply.Function.Table() && from >= 0 && from+len(written.Values) <= len(values)
+	if !isCovered || written.Mask != nil {
 		return
 	}
-	write.ReadBack = source.Show(words)
-	if write.ReadBack == source.Show(source.WordsIn(&request)) {
-		write.ReadBack = ""
+	write.ReadBack = slices.Clone(values[from : from+len(written.Values)])
+	if slices.Equal(write.ReadBack, written.Values) {
+		write.ReadBack = nil
 	}
 }
 
@@ -118,5 +119,6 @@ func (w *Write) overlaps(other *Write) bool {
 }
 
 func (w *Write) isRepeatedBy(other *Write) bool {
-	return w.SameAs(other.Request) && w.By == other.By && w.Outcome == other.Outcome && w.ReadBack == other.ReadBack
+	return w.SameAs(other.Request) && w.By == other.By && w.Outcome == other.Outcome &&
+		slices.Equal(w.ReadBack, other.ReadBack)
 }
