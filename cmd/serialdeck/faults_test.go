@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"serialdeck/core/rig"
 	"serialdeck/mcp/mcptest"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -32,6 +33,7 @@ func names(t *testing.T, dir string) (found []string) {
 }
 
 func TestAKillDuringASaveLosesNothingThatWasConfirmed(t *testing.T) {
+	t.Parallel()
 	const confirmed = 5
 	dir, random := configWith(t, `"settings":{"auto_reply_response":"kept"}`), rand.New(rand.NewPCG(8, 1))
 	floor := 0
@@ -55,10 +57,13 @@ func TestAKillDuringASaveLosesNothingThatWasConfirmed(t *testing.T) {
 		app.stop(syscall.SIGKILL)
 	}
 	startHeadless(t, "--config-dir", dir).client("script").Call("set_config", setting("line_delay_ms", 0))
-	require.ElementsMatch(t, []string{".lock", "audit.jsonl", "audit.jsonl.lock", "config.json"}, names(t, dir))
+	// There is one key for each address that an app has had, and each start here takes another.
+	left := slices.DeleteFunc(names(t, dir), func(name string) bool { return strings.HasSuffix(name, ".key") })
+	require.ElementsMatch(t, []string{".lock", "audit.jsonl", "audit.jsonl.lock", "config.json"}, left)
 }
 
 func TestAFullDiskIsReportedAndKeepsTheOldFile(t *testing.T) {
+	t.Parallel()
 	dir, device := configWith(t, `"settings":{"line_ending":"CR"}`), rig.NewPty(t)
 	before, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	require.NoError(t, err)
@@ -87,6 +92,7 @@ func TestAFullDiskIsReportedAndKeepsTheOldFile(t *testing.T) {
 }
 
 func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
+	t.Parallel()
 	dir := filepath.Join(filepath.Dir(binary), "read-only") // Where another user can reach it.
 	require.NoError(t, os.CopyFS(dir, os.DirFS(configWith(t, `"settings":{"line_ending":"CR"}`))))
 	require.NoError(t, os.Chmod(dir, 0o555))
@@ -101,6 +107,7 @@ func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
 }
 
 func TestTwoProcessesOnOneFolderKeepEachOthersSettings(t *testing.T) {
+	t.Parallel()
 	const changes = 50
 	dir, keys := t.TempDir(), []string{"char_delay_ms", "line_delay_ms"}
 	clients := []*mcptest.Client{
@@ -119,6 +126,7 @@ func TestTwoProcessesOnOneFolderKeepEachOthersSettings(t *testing.T) {
 }
 
 func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
+	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	request := mcptest.Request(1, "serial_write", `{"data":"half"}`)
@@ -137,6 +145,7 @@ func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
 }
 
 func TestQuittingMidTransferLeavesNoFileAndFreesThePortAndTheShell(t *testing.T) {
+	t.Parallel()
 	for kind, start := range map[string]func(testing.TB, ...string) *process{
 		"headless": startHeadless,
 		"window":   startWindow,

@@ -94,6 +94,7 @@ func TestALimitBindsTheGatewayFramesAndRawBytes(t *testing.T) {
 }
 
 func TestAGuardThatCannotBeReadStaysShut(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ file, text string }{
 		"a stray comma":   {"maps.json", strings.Replace(driveMap, "]}]", "],}]", 1)},
 		"a newer version": {"maps.json", strings.Replace(driveMap, `"version":2`, `"version":99`, 1)},

@@ -65,6 +65,7 @@ var stages = map[string]func(*process){
 var steps = regexp.MustCompile("(?m)^!\\[.*\\]\\((.*)\\)$|^\\$ (.*)\n((?:[^$`\n].*\n)*)")
 
 func TestWalkThrough(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"assistant", "bus", "crash"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile("../../docs/walkthroughs/" + name + ".md")
@@ -130,8 +131,10 @@ func (p *process) keepPicture(path string) {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
+	t.Parallel()
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
 	code := regexp.MustCompile("(?s)```.*?```")
+	asAnchor := strings.NewReplacer(" ", "-", "'", "", ",", "", "?", "")
 	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md"} {
 		pages, err := filepath.Glob(pattern)
 		require.NoError(t, err)
@@ -143,7 +146,7 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 				require.NoError(t, err, page)
 				anchors := []string{""}
 				for _, title := range heading.FindAllStringSubmatch(string(target), -1) {
-					anchors = append(anchors, strings.NewReplacer(" ", "-", "'", "", ",", "").Replace(strings.ToLower(title[1])))
+					anchors = append(anchors, asAnchor.Replace(strings.ToLower(title[1])))
 				}
 				require.Contains(t, anchors, found[2], "%s: %s", page, found[0])
 			}

@@ -137,7 +137,8 @@ func (f Finder) FindOdd(ctx context.Context, j *journal.Journal, all []Boot) (*O
 	}
 	const mostOthers = 8
 	for _, other := range odds[1:min(len(odds), mostOthers+1)] {
-		if other.weight() > usual {
+		isOnlyUnfinished := all[other.Index].IsOpenEnded && !other.EndsBadly && other.Numbers == nil
+		if other.weight() > usual && !isOnlyUnfinished {
 			odds[0].Others = append(odds[0].Others, other.Index)
 		}
 	}
