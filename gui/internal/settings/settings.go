@@ -86,7 +86,7 @@ func appSettings(s *kit.Scope) fyne.CanvasObject {
 				kit.Choice{Label: kit.Tr("Dark"), Value: "dark"}),
 			s.KeyRow(kit.Tr("Text size"), "font_size"))),
 		group(kit.Tr("All ports"),
-			kit.Form(s.KeyRow(kit.Tr("Scrollback (MiB)"), "scrollback_mb")),
+			kit.Form(s.KeyRow(kit.Tr("Scrollback (MiB)"), "scrollback_mb"), s.KeyRow(kit.Tr("Editor"), "editor")),
 			s.KeyCheck("keep_input", kit.Tr("Keep the input after sending")),
 			s.KeyCheck("copy_on_select", kit.Tr("Selecting in the terminal copies"))),
 		group(kit.Tr("History of all devices"),
