@@ -15,7 +15,7 @@ setup:
 
 # -count 1: Go's test cache cannot see the binary and the peers that the tests start.
 test: setup
-	go test -count 1 -race -timeout 20m ./...
+	go test -count 1 -race -timeout 40m ./...
 
 test-boards: setup
 	@scripts/setup.sh boards micropython

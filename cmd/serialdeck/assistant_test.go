@@ -70,7 +70,6 @@ func gpsAt9600(t *testing.T) *rig.Pty {
 }
 
 func TestAnUnknownPortIsIdentifiedInTwoCalls(t *testing.T) {
-	t.Parallel()
 	device, ai := gpsAt9600(t), startHeadless(t).client("agent")
 	var found struct {
 		BaudRate     int `json:"baud_rate"`
@@ -87,7 +86,6 @@ func TestAnUnknownPortIsIdentifiedInTwoCalls(t *testing.T) {
 }
 
 func TestTheWindowOffersToDetectAWrongSpeed(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, gpsAt9600(t).Name)
 	app.click("button", "Detect speed")
 	app.find("text", "talks at 9600 baud")
@@ -96,7 +94,6 @@ func TestTheWindowOffersToDetectAWrongSpeed(t *testing.T) {
 }
 
 func TestTheFirstOfPassOrFailAfterMuchChatter(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	const lines = 100_000
 	chatter := strings.Repeat("\x1b[32mI (1234) test:\x1b[0m all is well so far, 0 to go\r\n", lines)
@@ -110,7 +107,6 @@ func TestTheFirstOfPassOrFailAfterMuchChatter(t *testing.T) {
 }
 
 func TestSendOnOnePortAndWaitOnAnother(t *testing.T) {
-	t.Parallel()
 	button, ai := headlessOnPty(t)
 	lamp := rig.NewPty(t)
 	ai.Call("serial_open", fmt.Sprintf(`{"port":%q}`, lamp.Name))
@@ -121,7 +117,6 @@ func TestSendOnOnePortAndWaitOnAnother(t *testing.T) {
 }
 
 func TestAWaitRefusesBadPatternsDelaysNobodyAndReportsAnUnplug(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	ai, watcher := app.client("agent"), app.client("watcher")
@@ -141,7 +136,6 @@ func TestAWaitRefusesBadPatternsDelaysNobodyAndReportsAnUnplug(t *testing.T) {
 }
 
 func TestAPromptIsAnsweredOnceAndOnlyWhileItWaits(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	const call = `{"patterns":["DONE"],"replies":[{"on":"Sure|Erase","send":"y"}],"timeout_ms":200}`
 	hear(t, device, ai, "Sure?")
@@ -159,7 +153,6 @@ func TestAPromptIsAnsweredOnceAndOnlyWhileItWaits(t *testing.T) {
 }
 
 func TestTheOddLinesOfALongLogComeOutOnTop(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	odd := map[int]string{
 		9000: "brownout detector was triggered", 25_000: "i2c: no ack from 0x3c", 41_000: "heap corrupt at 0x3ffb1a20",
@@ -199,7 +192,6 @@ func TestTheOddLinesOfALongLogComeOutOnTop(t *testing.T) {
 }
 
 func TestExecNeverTypesIntoAnUnfinishedCommand(t *testing.T) {
-	t.Parallel()
 	for _, shell := range [][]string{{"dash"}, {"bash", "--norc"}, {"busybox", "sh"}} {
 		t.Run(shell[0], func(t *testing.T) {
 			t.Parallel()
@@ -249,7 +241,6 @@ func TestExecNeverTypesIntoAnUnfinishedCommand(t *testing.T) {
 }
 
 func TestResultsSayWhatTheirTextAloneWouldHide(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	var fields struct {
 		Skipped int `json:"skipped_bytes"`

@@ -18,7 +18,6 @@ import (
 )
 
 func TestClicksAllowOnePLCWriteAndDenyAnother(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, "--ai-mode", "ask", "--demo", "--config-dir",
 		configWith(t, `"settings":{"modbus_timeout_ms":5000}`), "demo:plc")
 	app.find("button", "Disconnect")
@@ -36,7 +35,6 @@ func TestClicksAllowOnePLCWriteAndDenyAnother(t *testing.T) {
 }
 
 func TestPauseStopsATransferAndLeavesTheShellUsable(t *testing.T) {
-	t.Parallel()
 	big := filepath.Join(t.TempDir(), "big")
 	require.NoError(t, os.WriteFile(big, nil, 0o600))
 	require.NoError(t, os.Truncate(big, 2<<30))
@@ -65,7 +63,6 @@ func TestPauseStopsATransferAndLeavesTheShellUsable(t *testing.T) {
 }
 
 func TestAPasswordAppearsNowhere(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	ai := app.client("agent")
@@ -117,7 +114,6 @@ func TestAPasswordAppearsNowhere(t *testing.T) {
 }
 
 func TestTheChosenModeAndItsHoldOnAnAIsAutoReplyOutliveARestart(t *testing.T) {
-	t.Parallel()
 	dir, device := t.TempDir(), rig.NewPty(t)
 	first := startHeadless(t, "--config-dir", dir).client("agent")
 	first.Call("set_config", setting("auto_reply_enabled", true))
@@ -136,7 +132,6 @@ func TestTheChosenModeAndItsHoldOnAnAIsAutoReplyOutliveARestart(t *testing.T) {
 }
 
 func TestPauseCutsShortAnAssistantsJobsAndWhatWaitsBehindThem(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")
@@ -161,7 +156,6 @@ func TestPauseCutsShortAnAssistantsJobsAndWhatWaitsBehindThem(t *testing.T) {
 }
 
 func TestAnAssistantWaitsForARecalledLineUntilItIsHandedOver(t *testing.T) {
-	t.Parallel()
 	shell := rig.Shell(t, t.TempDir(), "env", "TERM=vt220", "bash", "--norc")
 	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true}`), shell.Name)
 	app.find("view", "board#")

@@ -16,7 +16,6 @@ import (
 )
 
 func TestTheCommandLineNamesWhatIsWrong(t *testing.T) {
-	t.Parallel()
 	held := rig.NewPty(t)
 	first := startHeadless(t, held.Name)
 	quiet := []string{"--headless", "--tcp", "off", "--bind", "off"}
@@ -36,7 +35,6 @@ func TestTheCommandLineNamesWhatIsWrong(t *testing.T) {
 }
 
 func TestAForbiddenPortNamesTheCure(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	require.NoError(t, os.Chmod(device.Name, 0))
 	cmd := exec.CommandContext(t.Context(), binary, "--headless", "--tcp", "off", "--bind", "off", "--config-dir",
@@ -48,7 +46,6 @@ func TestAForbiddenPortNamesTheCure(t *testing.T) {
 }
 
 func TestVersionHelpAndPorts(t *testing.T) {
-	t.Parallel()
 	stdout, _, code := runOnce(t, "--version")
 	require.Zero(t, code)
 	require.Contains(t, stdout, "SerialDeck "+release)
@@ -66,7 +63,6 @@ func TestVersionHelpAndPorts(t *testing.T) {
 }
 
 func TestSettingsOutliveTheProcessAndADamagedFileIsReported(t *testing.T) {
-	t.Parallel()
 	app := startHeadless(t, "--demo")
 	ai := app.client("script")
 	require.Contains(t, ai.Call("list_ports", `{}`), "demo:console")
@@ -80,7 +76,6 @@ func TestSettingsOutliveTheProcessAndADamagedFileIsReported(t *testing.T) {
 }
 
 func TestCallFailsWhenTheBoardsCommandDoes(t *testing.T) {
-	t.Parallel()
 	app := startHeadless(t, rig.Shell(t, t.TempDir(), "dash").Name)
 	for _, c := range []struct {
 		command, timeout string

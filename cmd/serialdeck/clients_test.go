@@ -80,7 +80,7 @@ func tour(board, zephyr, dir string) [][3]string {
 		{"serial_detect", `{"baud_rates":[9600],"probe":"\r","listen_ms":5000}`, `"baud_rate":9600,"kind":"shell"`},
 		{"set_config", `{"key":"auto_send_enabled","value":true}`, `true`},
 		{"serial_status", `{}`, `"jobs":\[{"id":6,`},
-		{"serial_stop", `{"job":5}`, `auto-send`},
+		{"serial_stop", `{"job":6}`, `auto-send`},
 		{"plc_map", `{"action":"import","name":"pump","csv":"name,address\nFlow,40006"}`, `"addr":5`},
 		{"modbus_serve", `{"action":"start","listen":"127.0.0.1:0","map":"pump"}`, `"running":true`},
 		{
@@ -99,7 +99,6 @@ func tour(board, zephyr, dir string) [][3]string {
 }
 
 func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
-	t.Parallel()
 	for _, version := range []string{"", "2025-03-26"} {
 		for _, via := range []string{"http", "stdio"} {
 			t.Run(via+version, func(t *testing.T) {
@@ -144,7 +143,6 @@ func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
 }
 
 func TestStdioStartsTheAppAndCallReachesIt(t *testing.T) {
-	t.Parallel()
 	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	address := free.Addr().String()
@@ -193,7 +191,6 @@ func TestStdioStartsTheAppAndCallReachesIt(t *testing.T) {
 }
 
 func TestEachPortIsListedAndClientsAreShownByName(t *testing.T) {
-	t.Parallel()
 	first, second := rig.NewPty(t), rig.NewPty(t)
 	app := startWindow(t, first.Name)
 	app.find("button", "Disconnect")
@@ -219,7 +216,6 @@ func TestEachPortIsListedAndClientsAreShownByName(t *testing.T) {
 }
 
 func TestTheListOfToolsTakesLittleOfAnAssistantsContext(t *testing.T) {
-	t.Parallel()
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost,
 		"http://"+startHeadless(t).address("HTTP")+"/mcp", strings.NewReader(list))

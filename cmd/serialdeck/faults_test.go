@@ -33,7 +33,6 @@ func names(t *testing.T, dir string) (found []string) {
 }
 
 func TestAKillDuringASaveLosesNothingThatWasConfirmed(t *testing.T) {
-	t.Parallel()
 	const confirmed = 5
 	dir, random := configWith(t, `"settings":{"auto_reply_response":"kept"}`), rand.New(rand.NewPCG(8, 1))
 	floor := 0
@@ -63,7 +62,6 @@ func TestAKillDuringASaveLosesNothingThatWasConfirmed(t *testing.T) {
 }
 
 func TestAFullDiskIsReportedAndKeepsTheOldFile(t *testing.T) {
-	t.Parallel()
 	dir, device := configWith(t, `"settings":{"line_ending":"CR"}`), rig.NewPty(t)
 	before, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	require.NoError(t, err)
@@ -92,7 +90,6 @@ func TestAFullDiskIsReportedAndKeepsTheOldFile(t *testing.T) {
 }
 
 func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
-	t.Parallel()
 	dir := filepath.Join(filepath.Dir(binary), "read-only") // Where another user can reach it.
 	require.NoError(t, os.CopyFS(dir, os.DirFS(configWith(t, `"settings":{"line_ending":"CR"}`))))
 	require.NoError(t, os.Chmod(dir, 0o555))
@@ -107,7 +104,6 @@ func TestAReadOnlyFolderIsReadAndReported(t *testing.T) {
 }
 
 func TestTwoProcessesOnOneFolderKeepEachOthersSettings(t *testing.T) {
-	t.Parallel()
 	const changes = 50
 	dir, keys := t.TempDir(), []string{"char_delay_ms", "line_delay_ms"}
 	clients := []*mcptest.Client{
@@ -126,7 +122,6 @@ func TestTwoProcessesOnOneFolderKeepEachOthersSettings(t *testing.T) {
 }
 
 func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	request := mcptest.Request(1, "serial_write", `{"data":"half"}`)
@@ -145,7 +140,6 @@ func TestHalfARequestRunsNothingAndDelaysNobody(t *testing.T) {
 }
 
 func TestQuittingMidTransferLeavesNoFileAndFreesThePortAndTheShell(t *testing.T) {
-	t.Parallel()
 	for kind, start := range map[string]func(testing.TB, ...string) *process{
 		"headless": startHeadless,
 		"window":   startWindow,

@@ -14,7 +14,6 @@ import (
 )
 
 func TestTheWindowOffersToReceiveAndSendsAChosenFile(t *testing.T) {
-	t.Parallel()
 	board := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(board, "log.txt"), []byte("from the board"), 0o600))
 	app := startWindow(t, rig.Shell(t, board, "dash").Name)
@@ -40,7 +39,6 @@ func TestTheWindowOffersToReceiveAndSendsAChosenFile(t *testing.T) {
 }
 
 func TestTheWindowAsksAboutAPathOutsideTheRoots(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, "--file-root", t.TempDir(), rig.NewPty(t).Name)
 	app.find("button", "Disconnect")
 	ai := app.client("agent")
@@ -51,7 +49,6 @@ func TestTheWindowAsksAboutAPathOutsideTheRoots(t *testing.T) {
 }
 
 func TestAReceiverThatIsWaitingGetsTheFileAndNoShellCommand(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	require.NoError(t, os.WriteFile(filepath.Join(app.home, "image.bin"), []byte("data"), 0o600))
@@ -66,7 +63,6 @@ func TestAReceiverThatIsWaitingGetsTheFileAndNoShellCommand(t *testing.T) {
 }
 
 func TestTheSystemsChooserGivesAPathAndOpensNoOtherFile(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, rig.NewPty(t).Name)
 	require.NoError(t, os.Symlink(rig.NewPty(t).Name, filepath.Join(app.home, "tty")))
 	require.NoError(t, os.WriteFile(filepath.Join(app.home, "image.bin"), nil, 0o600))

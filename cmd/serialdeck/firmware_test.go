@@ -26,7 +26,6 @@ func writeScript(t testing.TB, source string) string {
 }
 
 func TestRunTellsCIWhatPassed(t *testing.T) {
-	t.Parallel()
 	const twoTests = "def test_ok():\n    send('AT')\n    expect('OK')\ndef test_bad():\n    send('AT')\n    " +
 		"expect('<never>', timeout=0.3)\n"
 	report := filepath.Join(t.TempDir(), "report.xml")
@@ -60,7 +59,6 @@ func TestRunTellsCIWhatPassed(t *testing.T) {
 }
 
 func TestAKeyFlashesAndTheCrashAfterItIsPlaced(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	program, err := filepath.Abs("../../docs/examples/crash/demo.elf")
 	require.NoError(t, err)
@@ -77,7 +75,6 @@ func TestAKeyFlashesAndTheCrashAfterItIsPlaced(t *testing.T) {
 }
 
 func TestAScriptIsWrittenRunAndStoppedInThePanel(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")

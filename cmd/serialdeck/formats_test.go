@@ -19,7 +19,6 @@ import (
 
 // The files in testdata/v1 have every field of their format. They never change; a new format gets a new folder.
 func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v1")))
 
@@ -76,7 +75,6 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 }
 
 func TestAVersion1HistoryOpensWhole(t *testing.T) {
-	t.Parallel()
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/history1")))
 	stdout, stderr, code := runOnce(t, "history", "--history-dir", dir, "tcp://127.0.0.1:4001")
@@ -85,7 +83,6 @@ func TestAVersion1HistoryOpensWhole(t *testing.T) {
 }
 
 func TestAVersion1ProjectAndItsSnapshotOpenWhole(t *testing.T) {
-	t.Parallel()
 	const path = "testdata/project1/site.serialdeck.json"
 	loaded, err := project.Load(path)
 	require.NoError(t, err)

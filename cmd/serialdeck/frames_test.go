@@ -17,7 +17,6 @@ import (
 )
 
 func TestAProtocolIsDescribedCheckedPlottedAndAnswered(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")
@@ -51,7 +50,6 @@ func TestAProtocolIsDescribedCheckedPlottedAndAnswered(t *testing.T) {
 }
 
 func TestAnotherMastersTrafficIsSniffedCapturedAndReopened(t *testing.T) {
-	t.Parallel()
 	const reads = 40
 	tap, master, slave := rig.NewPty(t), rig.NewPty(t), rig.Pymodbus(t, "RTU")
 	bus, err := os.OpenFile(slave, os.O_RDWR|syscall.O_NOCTTY, 0)
@@ -98,7 +96,6 @@ func TestAnotherMastersTrafficIsSniffedCapturedAndReopened(t *testing.T) {
 }
 
 func TestAnAssistantOpensFilesOnlyUnderTheRoots(t *testing.T) {
-	t.Parallel()
 	outside := filepath.Join(t.TempDir(), "secret.log")
 	require.NoError(t, os.WriteFile(outside, []byte("secret"), 0o600))
 	ai := startHeadless(t, "--demo", "--file-root", t.TempDir()).client("agent")

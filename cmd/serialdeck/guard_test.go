@@ -94,7 +94,6 @@ func TestALimitBindsTheGatewayFramesAndRawBytes(t *testing.T) {
 }
 
 func TestAGuardThatCannotBeReadStaysShut(t *testing.T) {
-	t.Parallel()
 	for name, c := range map[string]struct{ file, text string }{
 		"a stray comma":   {"maps.json", strings.Replace(driveMap, "]}]", "],}]", 1)},
 		"a newer version": {"maps.json", strings.Replace(driveMap, `"version":2`, `"version":99`, 1)},
@@ -239,7 +238,11 @@ func TestAllThatAProgramPoursIntoAShareArrives(t *testing.T) {
 			_, _ = line.Write([]byte("ok\n"))
 		}
 	})
-	output(t, "bash", "-c", `head -c 50000 /dev/zero >/dev/tcp/${0/:/\/}`, address)
+	// In one write: a program that closes with an answer unread makes its own system drop what that has yet to send.
+	conn := rig.Dial(t, address)
+	_, err := conn.Write(make([]byte, 50000))
+	require.NoError(t, err)
+	require.NoError(t, conn.Close())
 	rig.Eventually(t, "all has arrived", func() bool { return arrived.Load() == 50000 })
 }
 

@@ -42,7 +42,6 @@ func (p *process) awaitRecorded(port, text string) {
 }
 
 func TestANightOfRebootsIsExplainedAfterAKill(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "^Disconnect$")
@@ -86,7 +85,6 @@ func TestANightOfRebootsIsExplainedAfterAKill(t *testing.T) {
 }
 
 func TestTheWindowTravelsThroughEarlierDays(t *testing.T) {
-	t.Parallel()
 	dir, night := t.TempDir(), time.Date(2026, 2, 28, 23, 0, 0, 0, time.Local)
 	past := rig.NewPast(t, filepath.Join(dir, "history"), "/no/such/board")
 	for minute := range 240 {
@@ -123,7 +121,6 @@ func TestTheWindowTravelsThroughEarlierDays(t *testing.T) {
 }
 
 func TestTheHistoryCommand(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	device.Say("one\r\n\x1b[31mtwo\x1b[0m\r\n")
@@ -174,7 +171,6 @@ func receivedAfter(t testing.TB, dir string, position journal.Position) (text []
 
 // TestEveryKillLeavesAnExactPrefix is short as it stands; make soak kills 200 times.
 func TestEveryKillLeavesAnExactPrefix(t *testing.T) {
-	t.Parallel()
 	random, dir, link := rand.New(rand.NewPCG(24, 200)), t.TempDir(), filepath.Join(t.TempDir(), "board")
 	var kept []byte
 	for round := range *kills {

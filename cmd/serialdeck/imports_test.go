@@ -11,7 +11,6 @@ import (
 )
 
 func TestImportsRunOneWay(t *testing.T) {
-	t.Parallel()
 	rig.NeedsLinux(t)
 	const forTests = `serialdeck/core/rig|serialdeck/mcp/mcptest|testing$`
 	forbidden := map[string]string{
@@ -39,7 +38,6 @@ var wings = []string{
 }
 
 func TestCoreImportsOnlyDownwards(t *testing.T) {
-	t.Parallel()
 	rig.NeedsLinux(t)
 	floorOf := func(path string) int {
 		wing, _, _ := strings.Cut(strings.TrimPrefix(path, "serialdeck/core/"), "/")

@@ -113,7 +113,6 @@ func BenchmarkHidden(b *testing.B) {
 }
 
 func TestAMinimisedWindowPaintsNothingAndCatchesUp(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	device.Say("before\n")

@@ -22,7 +22,6 @@ import (
 )
 
 func TestAShellViAndZModemWorkThroughSer2netAndSurviveItsRestart(t *testing.T) {
-	t.Parallel()
 	for _, scheme := range []string{"tcp", "rfc2217"} {
 		t.Run(scheme, func(t *testing.T) {
 			t.Parallel()
@@ -94,7 +93,6 @@ func host(t *testing.T, serve func(net.Conn)) (address string, connections *atom
 func echoes(conn net.Conn) { _, _ = io.Copy(conn, conn) }
 
 func TestAnAssistantReachesOnlyHostsThatTheEngineerAllows(t *testing.T) {
-	t.Parallel()
 	allowed, _ := host(t, echoes)
 	other, connections := host(t, echoes)
 	own, shared := rig.FreeAddress(t), rig.FreeAddress(t)
@@ -119,7 +117,6 @@ func TestAnAssistantReachesOnlyHostsThatTheEngineerAllows(t *testing.T) {
 }
 
 func TestTheWindowAsksAboutAHostEachTimeAndSharesAPort(t *testing.T) {
-	t.Parallel()
 	address, connections := host(t, echoes)
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
@@ -145,7 +142,6 @@ func TestTheWindowAsksAboutAHostEachTimeAndSharesAPort(t *testing.T) {
 }
 
 func TestThirtyTwoNetworkPortsWhileOneHostHangs(t *testing.T) {
-	t.Parallel()
 	hung, _ := host(t, func(net.Conn) { <-t.Context().Done() })
 	addresses, args := []string{hung}, []string{"--allow-host", hung}
 	for range 31 {
@@ -172,7 +168,6 @@ func TestThirtyTwoNetworkPortsWhileOneHostHangs(t *testing.T) {
 }
 
 func TestADriverWithoutRS485Refuses(t *testing.T) {
-	t.Parallel()
 	_, ai := headlessOnPty(t)
 	ai.Fails("set_config", `{"key":"rs485","value":true}`, -1, "no RS-485 direction control")
 	require.Equal(t, "false", ai.Call("get_config", `{"key":"rs485"}`))

@@ -63,7 +63,6 @@ func (p *process) confirmWrite(readBack string) {
 }
 
 func TestATechnicianAndAnAIShareAnOutsideSlave(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, rig.Pymodbus(t, "RTU"))
 	ai := app.client("assistant")
 	app.find("button", "Disconnect")
@@ -97,7 +96,6 @@ func TestATechnicianAndAnAIShareAnOutsideSlave(t *testing.T) {
 }
 
 func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t)
 	app.click("button", "Demo Modbus bus")
 	app.pick("^Bus$", "Find slaves…")
@@ -145,7 +143,6 @@ func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
 }
 
 func TestTheOrdersArePreviewedAndARawRequestIsAnswered(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t)
 	app.click("button", "Demo PLC")
 	app.cell("Pressure", `^1\.?\d*$`)
@@ -163,7 +160,6 @@ func TestTheOrdersArePreviewedAndARawRequestIsAnswered(t *testing.T) {
 }
 
 func TestTheNextClickUsesTheSlaveThatTheFieldShows(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.click("button", "Registers")

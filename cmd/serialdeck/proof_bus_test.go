@@ -52,7 +52,6 @@ func TestABitWriteIsNotBuiltOnALateReply(t *testing.T) {
 }
 
 func TestAnAdaptersEchoAcknowledgesNoFirstWrite(t *testing.T) {
-	t.Parallel()
 	for name, c := range map[string]struct {
 		slave       *rig.Slave
 		call, fault string

@@ -76,7 +76,6 @@ func TestOpeningAnOpenPortWithNoSpeedLeavesItAsItIs(t *testing.T) {
 }
 
 func TestNoCommandIsTypedIntoAFullScreenProgram(t *testing.T) {
-	t.Parallel()
 	for _, program := range []string{"vi f", "busybox vi f", "TERM=vt100 vi f", "top", "less /etc/passwd"} {
 		t.Run(program, func(t *testing.T) {
 			t.Parallel()
@@ -182,7 +181,6 @@ func TestALineGetsTheEndingThatItsPromptNeeds(t *testing.T) {
 }
 
 func TestTheInputLinePressesEnterOnceAtUBoot(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	arrive(t, device, app.client("watcher"), "=> ")
@@ -258,7 +256,6 @@ func modelConsole(random *rand.Rand, echoes bool) func(io.ReadWriter) {
 }
 
 func TestNoMixOfClientsAndConsolesCrossesAResult(t *testing.T) {
-	t.Parallel()
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()

@@ -72,12 +72,10 @@ func workWithPython(t *testing.T, app *process) {
 }
 
 func TestAModuleIsPutRunAndRemovedAtAPythonPrompt(t *testing.T) {
-	t.Parallel()
 	workWithPython(t, startWindow(t, rig.Python(t, t.TempDir(), false).Name))
 }
 
 func TestAnImageIsUploadedAndTriedInTheWindow(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t, new(rig.Zephyr).Plug(t).Name)
 	require.NoError(t, os.WriteFile(filepath.Join(app.home, "signed.bin"), rig.MCUbootImage(2, 3000), 0o600))
 	app.find("button", "Disconnect")

@@ -62,7 +62,6 @@ func requireAccepts(t *testing.T, name string, was, now rule) {
 }
 
 func TestReleasedToolsAndKeysHaveOnlyGrown(t *testing.T) {
-	t.Parallel()
 	app := startHeadless(t)
 	conn := rig.Dial(t, app.tcp)
 	_, err := fmt.Fprintln(conn, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
@@ -92,7 +91,6 @@ func TestReleasedToolsAndKeysHaveOnlyGrown(t *testing.T) {
 }
 
 func TestReleasedFlagsAreStillTaken(t *testing.T) {
-	t.Parallel()
 	for _, args := range [][]string{
 		{
 			"--baud", "9600", "--demo", "--headless", "--tcp", "off", "--bind", "off", "--config-dir", "x", "--ai-mode",

@@ -24,7 +24,6 @@ func dirWithConfig(t *testing.T, content string) string {
 }
 
 func TestAConfigThatCannotBeTrustedNeverGivesMoreAccess(t *testing.T) {
-	t.Parallel()
 	for _, content := range []string{
 		`{"version":1,"data":{"ai_mode":"read-only",}}`, `{"version":99,"data":{"ai_mode":"read-only"}}`,
 		`{"version":1,"data":{"sett`,
@@ -44,7 +43,6 @@ func TestAConfigThatCannotBeTrustedNeverGivesMoreAccess(t *testing.T) {
 }
 
 func TestOneBadValueCostsOnlyItself(t *testing.T) {
-	t.Parallel()
 	dir := configWith(t,
 		`"settings":{"baud_rate":"fast"},"ai_mode":"Read-Only","highlights":7,"quick_commands":[{"name":"Ping","data":"p"}]`)
 	for range 2 {
@@ -58,7 +56,6 @@ func TestOneBadValueCostsOnlyItself(t *testing.T) {
 }
 
 func TestBaudWithNoPortIsForThisRunOnly(t *testing.T) {
-	t.Parallel()
 	first := startHeadless(t, "--baud", "9600")
 	ai := first.client("agent")
 	require.Equal(t, "9600", ai.Call("get_config", `{"key":"baud_rate"}`))
@@ -68,7 +65,6 @@ func TestBaudWithNoPortIsForThisRunOnly(t *testing.T) {
 }
 
 func TestAnAssistantsPasswordIsRecordedNowhereHoweverItIsSent(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	ai := app.client("agent")
@@ -109,7 +105,6 @@ func TestAnAssistantsPasswordIsRecordedNowhereHoweverItIsSent(t *testing.T) {
 }
 
 func TestJobsAreListedStoppedAndSetForOnePort(t *testing.T) {
-	t.Parallel()
 	first, second := rig.NewPty(t), rig.NewPty(t)
 	app := startHeadless(t, first.Name)
 	starter := app.client("starter")
@@ -144,7 +139,6 @@ func TestJobsAreListedStoppedAndSetForOnePort(t *testing.T) {
 }
 
 func TestAHugeListIsRefusedInAFewTimesItsSize(t *testing.T) {
-	t.Parallel()
 	app := startHeadless(t, rig.NewPty(t).Name)
 	ai, before := app.client("agent"), app.peakMemory()
 	overhead := 1.0
@@ -159,7 +153,6 @@ func TestAHugeListIsRefusedInAFewTimesItsSize(t *testing.T) {
 }
 
 func TestTheQueuedWritesOfAClientThatHasLeftAreNeverSent(t *testing.T) {
-	t.Parallel()
 	for _, queued := range []int{1, 80} {
 		device := rig.NewPty(t)
 		app := startHeadless(t, device.Name)
@@ -180,7 +173,6 @@ func TestTheQueuedWritesOfAClientThatHasLeftAreNeverSent(t *testing.T) {
 }
 
 func TestAHeavySearchEndsWhenItsCallerLeaves(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startHeadless(t, device.Name)
 	device.Say(strings.Repeat("a", 1<<20))
@@ -198,7 +190,6 @@ func TestAHeavySearchEndsWhenItsCallerLeaves(t *testing.T) {
 }
 
 func TestAHangUpDuringAReceiveLeavesNoPartialFile(t *testing.T) {
-	t.Parallel()
 	board, folder := t.TempDir(), t.TempDir()
 	require.NoError(t, os.WriteFile(board+"/big", nil, 0o600))
 	require.NoError(t, os.Truncate(board+"/big", 2<<30))
@@ -215,7 +206,6 @@ func TestAHangUpDuringAReceiveLeavesNoPartialFile(t *testing.T) {
 }
 
 func TestKeysDoNotFollowAPaneThatAnAssistantHasTakenOver(t *testing.T) {
-	t.Parallel()
 	first, second := rig.NewPty(t), rig.NewPty(t)
 	app := startWindow(t, first.Name)
 	app.find("button", "Disconnect")

@@ -16,7 +16,6 @@ import (
 )
 
 func TestKeysGoStraightToTheDevice(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	device.Say("old\x1b[6n")
@@ -39,7 +38,6 @@ func TestKeysGoStraightToTheDevice(t *testing.T) {
 }
 
 func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
-	t.Parallel()
 	device, dir := rig.NewPty(t), t.TempDir()
 	app := startWindow(t, "--config-dir", dir, device.Name)
 	app.find("button", "Disconnect")
@@ -75,7 +73,6 @@ func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
 }
 
 func TestTheWheelScrollsBackInTerminalModeAndAKeyReturns(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true}`), device.Name)
 	app.find("button", "Disconnect")
@@ -96,7 +93,6 @@ func TestTheWheelScrollsBackInTerminalModeAndAKeyReturns(t *testing.T) {
 }
 
 func TestCtrlCOvertakesALongWriteAndTheKeysBehindIt(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true,"char_delay_ms":1000}`),
 		device.Name)
@@ -114,7 +110,6 @@ func TestCtrlCOvertakesALongWriteAndTheKeysBehindIt(t *testing.T) {
 }
 
 func TestFindInTheTerminalStaysThereAndItsLinesOutliveANarrowWindow(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, "--config-dir", configWith(t, `"settings":{"terminal_mode":true}`), device.Name)
 	app.find("button", "Disconnect")

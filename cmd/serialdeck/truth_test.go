@@ -30,7 +30,6 @@ func hear(t *testing.T, device *rig.Pty, ai *mcptest.Client, text string) {
 }
 
 func TestOutputOutlivesACancelledCommandAndALostDevice(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	ai.Send(mcptest.Request(1, "serial_run_command", `{"command":"x","until":"#","timeout_ms":60000}`))
 	device.Expect("x\n")
@@ -49,7 +48,6 @@ func TestOutputOutlivesACancelledCommandAndALostDevice(t *testing.T) {
 }
 
 func TestUntilNeverMatchesAnEchoThatWraps(t *testing.T) {
-	t.Parallel()
 	for _, shell := range [][]string{
 		{"env", "LANG=C", "bash", "--norc"},
 		{"bash", "--norc"},
@@ -68,7 +66,6 @@ func TestUntilNeverMatchesAnEchoThatWraps(t *testing.T) {
 }
 
 func TestAPromptThatIsRepaintedBeforeTheEchoEndsIsNoAnswer(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	const prompt, request = "\x1b[1;32mnode:~$ \x1b[m", `{"command":"tank level","until":"node:~$ ","timeout_ms":20000}`
 	ai.Send(mcptest.Request(1, "serial_run_command", request))
@@ -83,7 +80,6 @@ func TestAPromptThatIsRepaintedBeforeTheEchoEndsIsNoAnswer(t *testing.T) {
 }
 
 func TestNewsBeforeAnATCommandsEchoIsNotItsAnswer(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	for _, pieces := range [][]string{
 		{"\r\n+CREG: 5\r\nAT+CSQ\r\r\n"},
@@ -102,7 +98,6 @@ func TestNewsBeforeAnATCommandsEchoIsNotItsAnswer(t *testing.T) {
 }
 
 func TestTextThatACarriageReturnEndsIsFoundAndRead(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	hear(t, device, ai, "7.013\r*OK\r\nnext\r")
 	require.Contains(t, ai.Call("serial_history", `{"pattern":"7\\.013"}`), `"text":"7.013"`)
@@ -113,7 +108,6 @@ func TestTextThatACarriageReturnEndsIsFoundAndRead(t *testing.T) {
 }
 
 func TestEachScreenHasItsOwnSavedCursor(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	hear(t, device, ai, "one\r\ntwo\r\n\x1b[?1049h\x1b[9;9H\x1b7\x1b[?1049l# ")
 	require.True(t, strings.HasPrefix(ai.Call("serial_screen", `{}`), "one\ntwo\n#\n"))
@@ -141,7 +135,6 @@ func keepSaying(t *testing.T, device *rig.Pty, text string, every time.Duration)
 }
 
 func TestEveryTransferTimesOutOnABoardThatOnlyChatters(t *testing.T) {
-	t.Parallel()
 	local := filepath.Join(t.TempDir(), "f")
 	require.NoError(t, os.WriteFile(local, []byte("data"), 0o600))
 	for _, tool := range []string{"serial_send_file", "serial_receive_file"} {
@@ -160,7 +153,6 @@ func TestEveryTransferTimesOutOnABoardThatOnlyChatters(t *testing.T) {
 }
 
 func TestAReceiverThatInvitesWithoutAPauseGetsItsFirstBlockOnce(t *testing.T) {
-	t.Parallel()
 	device, ai := headlessOnPty(t)
 	local := filepath.Join(t.TempDir(), "f")
 	require.NoError(t, os.WriteFile(local, []byte("data"), 0o600))

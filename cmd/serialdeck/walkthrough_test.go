@@ -65,7 +65,6 @@ var stages = map[string]func(*process){
 var steps = regexp.MustCompile("(?m)^!\\[.*\\]\\((.*)\\)$|^\\$ (.*)\n((?:[^$`\n].*\n)*)")
 
 func TestWalkThrough(t *testing.T) {
-	t.Parallel()
 	for _, name := range []string{"assistant", "bus", "crash"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile("../../docs/walkthroughs/" + name + ".md")
@@ -131,7 +130,6 @@ func (p *process) keepPicture(path string) {
 }
 
 func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
-	t.Parallel()
 	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
 	code := regexp.MustCompile("(?s)```.*?```")
 	asAnchor := strings.NewReplacer(" ", "-", "'", "", ",", "", "?", "")

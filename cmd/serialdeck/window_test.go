@@ -18,7 +18,6 @@ import (
 var streamFor = flag.Duration("stream", 10*time.Second, "how long the steady stream runs")
 
 func TestTheEngineerAndAnAIShareOnePort(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")
@@ -60,7 +59,6 @@ func TestTheEngineerAndAnAIShareOnePort(t *testing.T) {
 }
 
 func TestTheEmptyWindowOffersTheDemoAndExplainsFaults(t *testing.T) {
-	t.Parallel()
 	taken := startHeadless(t).tcp
 	app := launch(t, startDisplay(t), "--tcp", taken, t.TempDir()+"/missing")
 	app.focus()

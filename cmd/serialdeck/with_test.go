@@ -72,7 +72,6 @@ func TestAPortStaysLentWhileTheCommandOutlivesItsWrapper(t *testing.T) {
 }
 
 func TestALentPortComesBackOnceItHasBeenUsed(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, device.Name)
 	app.find("button", "Disconnect")
@@ -85,7 +84,6 @@ func TestALentPortComesBackOnceItHasBeenUsed(t *testing.T) {
 }
 
 func TestACompilersErrorAndAnAssertLeadToTheirSource(t *testing.T) {
-	t.Parallel()
 	dir, device := t.TempDir(), rig.NewPty(t)
 	file := filepath.Join(dir, "main.c")
 	require.NoError(t, os.WriteFile(file, []byte("int a;\nint oops\nint c;\n"), 0o600))

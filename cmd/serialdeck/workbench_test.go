@@ -19,7 +19,6 @@ import (
 func listed(device *rig.Pty) string { return strings.TrimPrefix(device.Name, "/dev/") }
 
 func TestEachPortKeepsItsOwnViewSendFormatAndInput(t *testing.T) {
-	t.Parallel()
 	text, binary := rig.NewPty(t), rig.NewPty(t)
 	app := startWindow(t, text.Name)
 	app.find("button", "Disconnect")
@@ -47,7 +46,6 @@ func TestEachPortKeepsItsOwnViewSendFormatAndInput(t *testing.T) {
 }
 
 func TestATypedSpeedIsUsedAndABadOneIsRefused(t *testing.T) {
-	t.Parallel()
 	app := startWindow(t)
 	app.click("button", "Open a port…")
 	app.find("entry", "^Choose a port")
@@ -60,7 +58,6 @@ func TestATypedSpeedIsUsedAndABadOneIsRefused(t *testing.T) {
 }
 
 func TestARestartBringsBackPortsPanesAndHistoryAndConnectsOnlyWhereAProfileSaysSo(t *testing.T) {
-	t.Parallel()
 	saved, plain, logs := rig.NewPty(t), rig.NewPty(t), t.TempDir()
 	app := startWindow(t, "--baud", "57600", saved.Name)
 	app.find("button", "Disconnect")
@@ -106,7 +103,6 @@ func TestARestartBringsBackPortsPanesAndHistoryAndConnectsOnlyWhereAProfileSaysS
 }
 
 func TestFourStreamingPanesLoseNoByteAndStillTakeKeys(t *testing.T) {
-	t.Parallel()
 	const lines = 5000
 	devices := []*rig.Pty{rig.NewPty(t), rig.NewPty(t), rig.NewPty(t), rig.NewPty(t)}
 	app := startWindow(t, devices[0].Name)
@@ -135,7 +131,6 @@ func TestFourStreamingPanesLoseNoByteAndStillTakeKeys(t *testing.T) {
 }
 
 func TestASmallWindowShows28LinesAndAMessageMovesNothing(t *testing.T) {
-	t.Parallel()
 	device := rig.NewPty(t)
 	app := startWindow(t, "--config-dir",
 		configWith(t, `"window":{"width":1024,"height":640},"settings":{"language":"zh-CN"}`), device.Name)
