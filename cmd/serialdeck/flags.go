@@ -134,7 +134,7 @@ func (o *options) declareBoardFlags(flags *flag.FlagSet) {
 		o.elf, err = filepath.Abs(path)
 		return err
 	})
-	o.folders.declare(flags)
+	o.declare(flags)
 }
 
 func parseOptions(args []string) (o options, err error) {

@@ -74,14 +74,6 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 	require.Contains(t, exported.String(), "2026-01-02 03:04:05.000,script,127.0.0.1,CALL,disconnect({}),allowed,ok")
 }
 
-func TestAVersion1HistoryOpensWhole(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/history1")))
-	stdout, stderr, code := runOnce(t, "history", "--history-dir", dir, "tcp://127.0.0.1:4001")
-	require.Zero(t, code, stderr)
-	require.Regexp(t, `(?s)• Opened tcp://127.0.0.1:4001.*← 你好 vbat=3300\n.*→ .*version.*← 1\.2\.3\n`, stdout)
-}
-
 func TestAVersion1ProjectAndItsSnapshotOpenWhole(t *testing.T) {
 	const path = "testdata/project1/site.serialdeck.json"
 	loaded, err := project.Load(path)

@@ -203,3 +203,11 @@ func TestEveryKillLeavesAnExactPrefix(t *testing.T) {
 	require.True(t, bytes.Equal(kept, receivedAfter(t, dir, 0)), "no later kill has changed what was kept")
 	t.Logf("%d kills, %d bytes kept", *kills, len(kept))
 }
+
+func TestAVersion1HistoryOpensWhole(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/history1")))
+	stdout, stderr, code := runOnce(t, "history", "--history-dir", dir, "tcp://127.0.0.1:4001")
+	require.Zero(t, code, stderr)
+	require.Regexp(t, `(?s)• Opened tcp://127.0.0.1:4001.*← 你好 vbat=3300\n.*→ .*version.*← 1\.2\.3\n`, stdout)
+}

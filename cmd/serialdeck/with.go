@@ -74,8 +74,11 @@ func runHere(ctx context.Context, words []string, port string) (exitCode int) {
 		warn(err)
 		return notFound
 	}
-	ended := make(chan error)
-	go func() { ended <- command.Wait() }()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_ = command.Wait() // Its state tells.
+	}()
 	for {
 		select {
 		case received := <-signals:

@@ -114,7 +114,7 @@ func (s *section) addSlave(counts tally.Slave, maps []regmap.Map, rows []tally.R
 		}
 	}
 	for i := range rows {
-		if r := &rows[i]; r.Source.Slave == counts.ID && r.Samples+r.Unavailable+r.Failures() > 0 {
+		if r := &rows[i]; r.Slave == counts.ID && r.Samples+r.Unavailable+r.Failures() > 0 {
 			shown.Rows = append(shown.Rows, describeRow(r))
 			s.addPlot(fmt.Sprintf("%s, slave %d", r.Name, counts.ID), r.Unit, r.Curve)
 		}
@@ -136,7 +136,7 @@ func describeRow(r *tally.Row) row {
 		shown.Last = r.Value(r.Last)
 	}
 	if r.Count > 0 && r.IsQuantity() {
-		shown.Min, shown.Mean, shown.Max = modbus.Rounded(r.Summary.Min), figure(r.Mean()), modbus.Rounded(r.Summary.Max)
+		shown.Min, shown.Mean, shown.Max = modbus.Rounded(r.Min), figure(r.Mean()), modbus.Rounded(r.Max)
 	}
 	return shown
 }

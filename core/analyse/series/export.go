@@ -64,7 +64,7 @@ func (t *table) add(ctx context.Context, all []*Series, from, to int64) error {
 			next[i]++
 		}
 		if row[0] != "" && t.out.Write(row) != nil {
-			return nil // finish tells.
+			return nil //nolint:nilerr // finish tells.
 		}
 	}
 	return context.Cause(ctx)

@@ -91,10 +91,10 @@ func (im *importer) addressColumn() *Column {
 
 // settleAddresses leaves one address column and one numbering, or asks.
 func (im *importer) settleAddresses() {
-	im.Import.Numbering = im.Options.Numbering
+	im.Numbering = im.Options.Numbering
 	var rivals []*Column
-	for i := range im.Import.Columns {
-		if c := &im.Import.Columns[i]; c.Meaning == "address" || c.Meaning == hexAddress {
+	for i := range im.Columns {
+		if c := &im.Columns[i]; c.Meaning == "address" || c.Meaning == hexAddress {
 			rivals = append(rivals, c)
 		}
 	}
@@ -120,7 +120,7 @@ func (im *importer) settleAddresses() {
 		text := coded.Errorf("ask_hex", "the column %q may be in hex; choose address_hex or address for it", main.Heading)
 		im.Questions = append(im.Questions, Question{Text: text, Column: main.Heading})
 	}
-	if im.Import.Numbering == "" {
+	if im.Numbering == "" {
 		im.judgeNumbering(main)
 	}
 }
@@ -182,9 +182,9 @@ func (im *importer) confirms(main, other *Column) bool {
 		if count < rows {
 			continue
 		}
-		if im.Import.Numbering == "" &&
+		if im.Numbering == "" &&
 			(numbering != regmap.Wire || other.Meaning == hexAddress || main.Meaning == hexAddress) {
-			im.Import.Numbering = numbering
+			im.Numbering = numbering
 			im.note("The column %q holds the wire addresses of %q, so the numbering is %s.", other.Heading, main.Heading,
 				numbering)
 		}
@@ -251,9 +251,9 @@ func (im *importer) judgeNumbering(c *Column) {
 	switch {
 	case im.exported:
 	case saysWire.MatchString(heading):
-		im.Import.Numbering = regmap.Wire
+		im.Numbering = regmap.Wire
 	case modicon == nil && saysOneBased.MatchString(heading):
-		im.Import.Numbering = regmap.OneBased
+		im.Numbering = regmap.OneBased
 	case modicon == nil && others > 0 && lowestPlain > 0 && saysCounted.MatchString(heading):
 		im.ask(coded.Errorf("ask_base",
 			"a register's number may count from 0 or from 1; choose the numbering: wire or one-based"))
@@ -262,7 +262,7 @@ func (im *importer) judgeNumbering(c *Column) {
 			"choose one-based.")
 	case modicon == nil:
 	case strings.Contains(heading, "modicon") || strings.Contains(heading, "plc"):
-		im.Import.Numbering = regmap.Modicon
+		im.Numbering = regmap.Modicon
 	case namesTable && lowest > 0,
 		!im.isOurs && (others > 0 || lowest >= farFromStart || lowest > 0 && len(modicon) >= wholeMap):
 		place, _ := modicon[0].asModicon()
@@ -291,7 +291,7 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 		return line.Cell(c.index), "", nil
 	}
 	_, isModicon := n.asModicon()
-	numbering := im.Import.Numbering
+	numbering := im.Numbering
 	switch {
 	case isModicon && (numbering == regmap.Modicon || numbering == ""):
 		return n.digits, n.bit, nil

@@ -133,9 +133,9 @@ func (im *importer) chosenMeaning(heading string) string {
 
 // column returns the first column with a meaning. Its index is negative if there is none.
 func (im *importer) column(meaning string) *Column {
-	for i := range im.Import.Columns {
-		if im.Import.Columns[i].Meaning == meaning {
-			return &im.Import.Columns[i]
+	for i := range im.Columns {
+		if im.Columns[i].Meaning == meaning {
+			return &im.Columns[i]
 		}
 	}
 	return &Column{index: -1}
@@ -150,7 +150,7 @@ func (im *importer) cells(c *Column) (cells []string) {
 		if isBlank(cell) {
 			continue
 		}
-		if isTitle := len(im.Import.Columns) > 1 && line.HasOnly(c.index); !isTitle &&
+		if isTitle := len(im.Columns) > 1 && line.HasOnly(c.index); !isTitle &&
 			!slices.Equal(line.Cells, im.header.Cells) {
 			cells = append(cells, cell)
 		}
@@ -180,7 +180,7 @@ func (im *importer) readHeadings(given map[string]string) error {
 		}
 		c.Meaning = im.chosenMeaning(c.Heading)
 		c.chosen = c.Meaning != ""
-		im.Import.Columns = append(im.Import.Columns, c)
+		im.Columns = append(im.Columns, c)
 	}
 	if err := im.checkChoices(given); err != nil {
 		return err
@@ -188,8 +188,8 @@ func (im *importer) readHeadings(given map[string]string) error {
 	im.exported = !slices.ContainsFunc(regmap.PlainColumns, func(name string) bool {
 		return !slices.Contains(im.header.Cells, name)
 	})
-	for i := range im.Import.Columns {
-		c := &im.Import.Columns[i]
+	for i := range im.Columns {
+		c := &im.Columns[i]
 		cells := im.cells(c)
 		c.Sample = cmp.Or(cells...)
 		if c.chosen {
@@ -200,10 +200,10 @@ func (im *importer) readHeadings(given map[string]string) error {
 		}
 		im.judgeColumn(c, cells)
 	}
-	im.Import.Columns = slices.DeleteFunc(im.Import.Columns, func(c Column) bool {
+	im.Columns = slices.DeleteFunc(im.Columns, func(c Column) bool {
 		return im.header.Cells[c.index] == "" && c.Sample == ""
 	})
-	im.isOurs = !slices.ContainsFunc(im.Import.Columns, func(c Column) bool { return meaningNamed(c.Heading) == "" })
+	im.isOurs = !slices.ContainsFunc(im.Columns, func(c Column) bool { return meaningNamed(c.Heading) == "" })
 	im.settleName()
 	im.settleRivals()
 	return nil
@@ -212,7 +212,7 @@ func (im *importer) readHeadings(given map[string]string) error {
 // foldWidths reads the ４０００１ of a Chinese or Japanese keyboard as 40001. Text that is only shown stays as typed,
 // and so does a repeated header, which is known by being equal to the first.
 func (im *importer) foldWidths() {
-	for _, c := range im.Import.Columns {
+	for _, c := range im.Columns {
 		if slices.Contains([]string{"name", "unit", "states", "flags", "scale_from", description}, c.Meaning) {
 			continue
 		}
@@ -229,7 +229,7 @@ func (im *importer) checkChoices(given map[string]string) error {
 		if meaningNamed(meaning) == "" {
 			return fmt.Errorf("the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
 		}
-		if !slices.ContainsFunc(im.Import.Columns, func(c Column) bool { return sameHeading(c.Heading, heading) }) {
+		if !slices.ContainsFunc(im.Columns, func(c Column) bool { return sameHeading(c.Heading, heading) }) {
 			return fmt.Errorf("there is no column %.40q; the headings are %.400q", heading, im.header.Cells)
 		}
 	}

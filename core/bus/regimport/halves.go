@@ -40,7 +40,7 @@ func (im *importer) halvesOf(first, second *readRow) (a, b half, ok bool) {
 	if im.exported || !isWord(first) || !isWord(second) || second.Place != next || first.Slave != second.Slave {
 		return a, b, false
 	}
-	for _, c := range im.Import.Columns {
+	for _, c := range im.Columns {
 		if c.Meaning != "name" && c.Meaning != description {
 			continue
 		}

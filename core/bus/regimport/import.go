@@ -194,7 +194,7 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 			}
 		}
 	}
-	im.Import.Sheet = im.sheet.Name
+	im.Sheet = im.sheet.Name
 	switch {
 	case best == 0 && im.Options.Sheet != "":
 		return fmt.Errorf("there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)

@@ -80,7 +80,7 @@ func (im *importer) judgeUnknown(c *Column, likely string, cells []string) {
 
 // mayHoldAddresses reports whether cells are different numbers, in a table that has no heading for its addresses.
 func (im *importer) mayHoldAddresses(cells []string) bool {
-	hasHeading := slices.ContainsFunc(im.Import.Columns, func(c Column) bool {
+	hasHeading := slices.ContainsFunc(im.Columns, func(c Column) bool {
 		meaning := cmp.Or(c.Meaning, meaningOfHeading(c.Heading))
 		return meaning == "address" || meaning == hexAddress
 	})
@@ -177,8 +177,8 @@ func (im *importer) settleName() {
 		func(c *Column) bool { return meaningOfHeading(c.Heading) != remark },
 	}
 	for _, fits := range tests {
-		for i := range im.Import.Columns {
-			if c := &im.Import.Columns[i]; c.Meaning == description && !c.chosen && fits(c) {
+		for i := range im.Columns {
+			if c := &im.Columns[i]; c.Meaning == description && !c.chosen && fits(c) {
 				im.column("name").Meaning = ignore
 				c.Meaning = "name"
 				return
@@ -193,8 +193,8 @@ func isNameLike(c *Column) bool {
 
 // settleRivals leaves one column for each meaning. Address columns are settled later, by their numbers.
 func (im *importer) settleRivals() {
-	for i := range im.Import.Columns {
-		c := &im.Import.Columns[i]
+	for i := range im.Columns {
+		c := &im.Columns[i]
 		first := im.column(c.Meaning)
 		switch {
 		case first == c || slices.Contains([]string{"", ignore, description, "address", hexAddress}, c.Meaning):

@@ -97,8 +97,8 @@ func (im *importer) answerTo(topic, word string) (answer string, isGiven bool) {
 // takeGuesses lets the rows be read while columns are still in question.
 func (im *importer) takeGuesses() (undo func()) {
 	var guessed []*Column
-	for i := range im.Import.Columns {
-		if c := &im.Import.Columns[i]; c.Meaning == "" && c.guess != "" && !im.has(c.guess) {
+	for i := range im.Columns {
+		if c := &im.Columns[i]; c.Meaning == "" && c.guess != "" && !im.has(c.guess) {
 			c.Meaning, guessed = c.guess, append(guessed, c)
 		}
 	}

@@ -89,16 +89,16 @@ func (r *rowReader) readWords() {
 	const longestName = 60
 	r.set("name", r.text("name"))
 	for _, takesAny := range []bool{false, true} {
-		for i := range r.Import.Columns {
-			c := &r.Import.Columns[i]
+		for i := range r.Columns {
+			c := &r.Columns[i]
 			fits := c.Meaning == description && (isNameLike(c) || takesAny && meaningOfHeading(c.Heading) == description)
 			if cell := r.line.Cell(c.index); fits && r.row.Name == "" && !r.exported && len([]rune(cell)) <= longestName {
 				r.row.Name = cell
 			}
 		}
 	}
-	for i := range r.Import.Columns {
-		if c := &r.Import.Columns[i]; c.Meaning == description {
+	for i := range r.Columns {
+		if c := &r.Columns[i]; c.Meaning == description {
 			r.describe(c)
 		}
 	}

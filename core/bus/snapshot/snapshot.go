@@ -140,7 +140,7 @@ func Open(dir string, master *poll.Service) (*Service, error) {
 			return nil
 		},
 	}
-	return s, s.Shelf.Open()
+	return s, s.Open()
 }
 
 // rowsOfSlave returns the map with only the rows of its slave, none of which then names a slave of its own.

@@ -174,12 +174,13 @@ func (c *counter) takeReply(f *frame.Frame, heard *modbus.Heard) {
 	slave := c.slave(heard.Slave)
 	slave.Replies++
 	slave.LastHeard = f.Time
-	if heard.Function.Refused() {
+	switch {
+	case heard.Function.Refused():
 		slave.Refused++
 		c.Writes.settle(heard.Slave, heard.Function.Asked(), Refused)
-	} else if heard.Function.Writes() {
+	case heard.Function.Writes():
 		c.Writes.settle(heard.Slave, heard.Function, Acknowledged)
-	} else {
+	default:
 		c.Writes.readBack(heard, f.Time)
 	}
 	c.reader.Read(f, func(i int, words []uint16) {

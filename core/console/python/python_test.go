@@ -67,7 +67,7 @@ func TestNoCodeGoesToWhatIsNotPython(t *testing.T) {
 	require.ErrorContains(t, err, "not Python's prompt")
 	_, err = python.Exec(t.Context(), bench.AI, target, " \n", rig.Patience)
 	require.ErrorContains(t, err, "no code")
-	sent, _ := bench.Hub.Traffic()
+	sent, _ := bench.Traffic()
 	require.EqualValues(t, 1, sent, "only Ctrl-B was sent")
 }
 

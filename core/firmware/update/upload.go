@@ -85,7 +85,7 @@ func (l *link) packetSize(ctx context.Context) (int, error) {
 	const unknown, largest = 2*93 - smp.Framing, 1024
 	response, err := l.ask(ctx, smp.Parameters, smp.Request{})
 	if response.Err() != nil || err == nil && response.BufferSize == 0 {
-		return unknown, nil
+		return unknown, nil //nolint:nilerr // It has answered, if only to refuse.
 	}
 	return min(response.BufferSize, largest) - smp.Framing, err
 }

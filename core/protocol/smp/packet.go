@@ -107,7 +107,7 @@ func (s *Splitter) startsWith(mark string) bool {
 
 // Rest gives up what is unfinished.
 func (s *Splitter) Rest() []byte {
-	rest := append(s.lines, s.held...) //nolint:gocritic // Both are dropped.
+	rest := append(s.lines, s.held...)
 	*s = Splitter{}
 	return rest
 }

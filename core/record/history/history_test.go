@@ -363,7 +363,7 @@ func TestForgottenBytesAreGoneFromTheFiles(t *testing.T) {
 	span := journal.Span{From: int64(len(before)), To: int64(len(before + secret))}
 	marker := journal.Marker(span, journal.Position(span.From), night, coded.New("gone", "(gone)"))
 	require.NoError(t, r.Device.Forget(t.Context(), span, marker))
-	r.Journal.Forget(span, marker)
+	r.Forget(span, marker)
 	require.Zero(t, countPieces())
 	r.hear(night, "more")
 	r.finish()

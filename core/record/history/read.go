@@ -136,7 +136,6 @@ func (d *Device) readBatch(from, to int64, size int) batch {
 	blocks, err := d.query(`start >= coalesce((SELECT max(start) FROM blocks WHERE start <= ?1), 0)
 		AND start < ?2 AND end_offset > ?1 ORDER BY start LIMIT ?3`, from, to, size)
 	if err != nil {
-		blocks, b.next = nil, to
 		b.segments = d.markUnreadable(block{Span: journal.Span{From: from, To: to}}, err)
 		return b
 	}

@@ -71,11 +71,12 @@ func (im *importer) choiceCell(row, column int) termview.Cell {
 func (im *importer) choose(c choice) {
 	var box *kit.Dialog
 	answer := func(text string) {
-		if c.column != nil {
+		switch {
+		case c.column != nil:
 			im.options.SetColumn(c.column.Heading, text)
-		} else if box.Refuses(regimport.CheckAnswer(c.topic, text)) {
+		case box.Refuses(regimport.CheckAnswer(c.topic, text)):
 			return
-		} else {
+		default:
 			im.options.SetWord(c.topic, strings.ToLower(c.word), text)
 		}
 		box.Hide()

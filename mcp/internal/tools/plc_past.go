@@ -56,11 +56,11 @@ func plcReadPast(ctx context.Context, c *call, a plcReadArgs, times timeArgs) (*
 	for i := range counts.Rows {
 		row := &counts.Rows[i]
 		value := pastValue{
-			Addr: row.Place.Address, Name: row.Name, Slave: row.Source.Slave, Unit: row.Unit,
+			Addr: row.Place.Address, Name: row.Name, Slave: row.Slave, Unit: row.Unit,
 			Samples: row.Samples, Failures: row.Failures(), NotAvailable: row.Unavailable,
 		}
 		if row.Count > 0 {
-			value.Min, value.Max = new(modbus.Round(row.Summary.Min)), new(modbus.Round(row.Summary.Max))
+			value.Min, value.Max = new(modbus.Round(row.Min)), new(modbus.Round(row.Max))
 			value.Mean = new(rounded(row.Mean()))
 		}
 		report.Rows, asked = append(report.Rows, value), asked+row.Samples+row.Unavailable+row.Failures()
