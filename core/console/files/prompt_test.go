@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"serialdeck/core/console/files"
 	"serialdeck/core/console/python"
+	"serialdeck/core/console/shell"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/rig"
 	"strings"
@@ -30,7 +31,7 @@ func linkTo(t testing.TB, plug func(dir string) *rig.Pty) *link {
 	t.Helper()
 	l := &link{Bench: rig.NewBench(t), t: t, here: t.TempDir(), there: t.TempDir()}
 	l.target = l.Open(plug(l.there).Name)
-	rig.Eventually(t, "a prompt", func() bool { return strings.HasSuffix(rig.Received(l.target.Journal), " ") })
+	rig.Eventually(t, "a prompt", func() bool { return shell.AtPrompt(l.target) || shell.InPython(l.target) })
 	return l
 }
 
