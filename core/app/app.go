@@ -176,6 +176,32 @@ func (a *App) Open(ctx context.Context, name string, line uart.Settings) (*sessi
 	return a.Engineer.Open(ctx, session.OpenRequest{Name: name, Line: line})
 }
 
+// OpenNamed returns the open port with a name, or else opens the profile or the port that has it.
+func (a *App) OpenNamed(ctx context.Context, name string, line uart.Settings) (*session.Port, error) {
+	if p := cmp.Or(a.Hub.Roster().Named(name), a.PortOfProfile(name)); p != nil && p.Target().Check() == nil {
+		return p, nil
+	}
+	profile, noProfile := a.Profiles.Get(name)
+	if noProfile != nil {
+		return a.Open(ctx, name, line)
+	}
+	p, err := a.PrepareProfile(ctx, profile, uart.Settings{})
+	if err != nil {
+		return nil, err
+	}
+	return a.Connect(ctx, p, profile.Device)
+}
+
+// PortOfProfile returns the listed port that was opened from a profile, or nil.
+func (a *App) PortOfProfile(name string) *session.Port {
+	for _, p := range a.Hub.Roster().Ports {
+		if own := ProfileOf(p); own != "" && config.FoldName(own) == config.FoldName(name) {
+			return p
+		}
+	}
+	return nil
+}
+
 // Share offers a port to other programs, as a job of the engineer's. A modbus:// address makes a gateway.
 func (a *App) Share(ctx context.Context, p *session.Port, o share.Options) (port.Address, error) {
 	if o.Address.Scheme == port.Modbus {

@@ -35,7 +35,7 @@ func (a *App) drivers(o Options) port.Driver {
 		"socket":             network.Driver{},
 		port.RFC2217:         network.Driver{},
 		port.Modbus:          network.Driver{},
-		capture.ShowScheme:   capture.Driver{},
-		capture.ReplayScheme: capture.Driver{},
+		capture.ShowScheme:   capture.Driver{Lend: a.Formats.Lend},
+		capture.ReplayScheme: capture.Driver{Lend: a.Formats.Lend},
 	}}
 }

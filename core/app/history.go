@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"path/filepath"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/analyse/series"
 	"serialdeck/core/app/workspace"
@@ -79,11 +80,13 @@ func IsCaptureName(path string) bool {
 }
 
 // SaveCapture writes a span of a subject as pcapng, and returns the number of packets.
-func SaveCapture(ctx context.Context, out io.Writer, s recorder.Subject, span journal.Span) (packets int, err error) {
+func SaveCapture(
+	ctx context.Context, out io.Writer, s recorder.Subject, span journal.Span, library *formats.Library,
+) (int, error) {
 	source := capture.Source{Name: s.Name, Line: s.Values.Line.String(), Framing: modbus.Framing(s.Values.ModbusFraming)}
 	if s.Port != nil && !s.Port.Status().OpenedAt.IsZero() {
-		source = CaptureSource(s.Port)
+		source = captureSource(s.Port)
 	}
-	source.Journal = s.Journal
+	source.Journal, source.Format = s.Journal, formatOf(library, s.Values.PortSettings)
 	return capture.Save(ctx, out, source, span)
 }

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"os"
 	"serialdeck/core/access"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/base/coded"
+	"serialdeck/core/config"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/lines"
@@ -25,12 +28,21 @@ const (
 	DefaultLogKeep = 10
 )
 
-// CaptureSource describes a port for a capture.
-func CaptureSource(p *session.Port) capture.Source {
+// captureSource describes a port for a capture.
+func captureSource(p *session.Port) capture.Source {
 	s := p.Status()
 	return capture.Source{
 		Journal: p.Journal, Name: s.Name, Line: s.Applied.String(), Framing: modbus.Framing(s.Settings.ModbusFraming),
 	}
+}
+
+// formatOf returns nil if none is chosen.
+func formatOf(library *formats.Library, settings config.PortSettings) *frame.Format {
+	format, err := library.Get(settings.FrameFormat)
+	if err != nil {
+		return nil
+	}
+	return &format
 }
 
 // StartLog logs a port from a journal offset on, as a job. The path's placeholders must have been filled in.
@@ -46,7 +58,7 @@ func (a *App) StartLog(
 	if stat, err := os.Stat(file.Path); err == nil && !stat.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot log to %s: it is not a regular file", file.Path)
 	}
-	name, follow, err := logWork(l, p, from, file)
+	name, follow, err := a.logWork(l, p, from, file)
 	err = errors.Join(err, file.Open())
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot log: %w", err), file.Close())
@@ -82,11 +94,13 @@ func (a *App) LogOf(p *session.Port) *access.Job {
 }
 
 // logWork returns the job's name and its work.
-func logWork(
+func (a *App) logWork(
 	l workspace.Logging, p *session.Port, from int64, file *logfile.File,
 ) (string, func(context.Context) error, error) {
 	if l.Capture {
-		writer, err := capture.NewWriter(CaptureSource(p), from)
+		source := captureSource(p)
+		source.Format = formatOf(a.Formats, p.Status().Settings)
+		writer, err := capture.NewWriter(source, from)
 		file.Header = string(writer.Header)
 		return CaptureJob, func(ctx context.Context) error { return writer.Follow(ctx, file) }, err
 	}

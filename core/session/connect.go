@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"errors"
+	"fmt"
+	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
@@ -61,6 +63,9 @@ func (c *Client) connect(ctx context.Context, p *Port, a attempt, change func(*S
 			p.reads.speedSince = p.Journal.Position()
 		}
 		change(s)
+		if isRecording && s.OpenedAt.IsZero() {
+			recording.Suggest(&s.Settings)
+		}
 		s.Info, s.Reach, s.canonical = a.info, reach, canonical
 		s.Applied, s.OpenedAt = a.line, time.Now()
 		s.lookalike = len(port.Alike(a.listed, a.info)) > 1
@@ -101,6 +106,9 @@ func (c *Client) openDevice(ctx context.Context, a attempt, reach port.Reach) (p
 			return nil, err
 		}
 		ctx = port.WithVeto(ctx, veto)
+	}
+	if _, isOurs := c.hub.offered.Load(port.Canonical(name)); isOurs && c.Role() == access.Assistant {
+		return nil, fmt.Errorf("refused: %s is SerialDeck's own share of another port", name)
 	}
 	if reach.File != "" {
 		resolved, err := c.hub.Roots.Permit(ctx, c, name, "read", reach.File)

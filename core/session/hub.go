@@ -115,6 +115,8 @@ type Hub struct {
 	mu          sync.Mutex
 	clients     []*Client
 	subscribers map[*Subscription]struct{}
+	// offered holds the names of the ptys that stand for other ports.
+	offered sync.Map
 }
 
 // New starts a hub. Close ends it.

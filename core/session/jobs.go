@@ -97,6 +97,15 @@ func (c *Client) Act(
 	return work(ctx)
 }
 
+// Consent admits an act of several steps. The gate asks once, and not again under the context that it returns.
+func (c *Client) Consent(ctx context.Context, portName string, intent access.Intent) (context.Context, func(), error) {
+	granted, done, err := c.admit(ctx, portName, intent)
+	if err != nil {
+		return nil, nil, err
+	}
+	return access.WithConsent(granted), done, nil
+}
+
 // Observe admits something that only looks or waits. The context that it returns ends at Pause.
 func (c *Client) Observe(ctx context.Context, portName string) (granted context.Context, done func(), err error) {
 	return c.admit(ctx, portName, access.Intent{Observes: true})

@@ -20,14 +20,28 @@ type Lease struct {
 	// ends undoes what taking the lease did.
 	ends []func()
 
-	line                     uart.Settings
-	lines                    uart.Lines
-	changedLines, sendsBreak bool
+	line                                  uart.Settings
+	lines                                 uart.Lines
+	changedLine, changedLines, sendsBreak bool
 }
 
 // Lease waits for the turn, and keeps it until End. It is listed as a job.
 func (c *Client) Lease(ctx context.Context, t Target) (*Lease, error) {
-	const purpose = "another program"
+	l, err := c.LeaseFor(ctx, t, "another program")
+	if err != nil {
+		return nil, err
+	}
+	ctx, unlist, err := access.Track(l.ctx, "peer writing", t.Port)
+	if err != nil {
+		l.End()
+		return nil, err
+	}
+	l.ctx, l.ends = ctx, append(l.ends, func() { unlist(nil) })
+	return l, nil
+}
+
+// LeaseFor is Lease for work that is a job already.
+func (c *Client) LeaseFor(ctx context.Context, t Target, purpose string) (*Lease, error) {
 	l := &Lease{client: c, target: t}
 	ctx, done, err := c.begin(ctx, t, access.Intent{Action: "use the port"})
 	if err != nil {
@@ -38,13 +52,7 @@ func (c *Client) Lease(ctx context.Context, t Target) (*Lease, error) {
 		done()
 		return nil, err
 	}
-	ctx, unlist, err := access.Track(ctx, "peer writing", t.Port)
-	if err != nil {
-		releaseTurn()
-		done()
-		return nil, err
-	}
-	l.ctx, l.ends = ctx, []func(){t.opening.arbiter.Lease(c.principal, purpose), releaseTurn, func() { unlist(nil) }, done}
+	l.ctx, l.ends = ctx, []func(){t.opening.arbiter.Lease(c.principal, purpose), releaseTurn, done}
 	l.line, l.lines = t.Status().Applied, t.Status().Settings.Lines
 	return l, nil
 }
@@ -52,14 +60,13 @@ func (c *Client) Lease(ctx context.Context, t Target) (*Lease, error) {
 // Context ends when the lease is stopped, or the port closes.
 func (l *Lease) Context() context.Context { return l.ctx }
 
-// Write sends the peer's bytes, once.
-func (l *Lease) Write(data []byte) error {
+// Write sends the peer's bytes, once, and returns how many have left.
+func (l *Lease) Write(data []byte) (int, error) {
 	m := message{kind: journal.Sent, data: data}
 	if l.target.AsksForSecret() { // It may come a key at a time, and is noted once.
 		m.kind = journal.Keys
 	}
-	_, err := l.client.write(l.ctx, l.target, m)
-	return err
+	return l.client.write(l.ctx, l.target, m)
 }
 
 // Configure changes the line settings until End.
@@ -69,6 +76,7 @@ func (l *Lease) Configure(line uart.Settings) error {
 		return err
 	}
 	defer release()
+	l.changedLine = true
 	return l.client.applyLine(l.ctx, l.target, line)
 }
 
@@ -107,7 +115,7 @@ func (l *Lease) restore() (err error) {
 	t := l.target
 	if isOpen := t.Check() == nil; !isOpen { // The next opening starts from these.
 		t.update(func(s *Status) {
-			if t.Port.opening == nil || t.Port.opening == t.opening {
+			if l.changedLine && (t.Port.opening == nil || t.Port.opening == t.opening) {
 				s.Applied = l.line
 			}
 			if l.changedLines {
@@ -119,8 +127,10 @@ func (l *Lease) restore() (err error) {
 	if l.sendsBreak {
 		err = l.SetBreak(false)
 	}
-	owner := t.hub.Delegate("put back after " + l.client.Name())
-	err = errors.Join(err, owner.applyLine(t.opening.ctx, t, l.line))
+	if l.changedLine {
+		owner := t.hub.Delegate("put back after " + l.client.Name())
+		err = errors.Join(err, owner.applyLine(t.opening.ctx, t, l.line))
+	}
 	if l.changedLines {
 		err = errors.Join(err, t.setLines(t.opening.ctx, Control{DTR: &l.lines.DTR, RTS: &l.lines.RTS}))
 	}

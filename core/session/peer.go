@@ -19,6 +19,12 @@ func (p *Port) MarkShared() (unmark func()) {
 	return func() { p.shares.Add(-1) }
 }
 
+// MarkOffered keeps assistants from opening a pty of this app's, by which they would pass for a peer.
+func (h *Hub) MarkOffered(device string) (unmark func()) {
+	h.offered.Store(device, true)
+	return func() { h.offered.Delete(device) }
+}
+
 // mayClose refuses an assistant that would end the engineer's share, or listen-only.
 func (c *Client) mayClose(p *Port) error {
 	if c.Role() == access.Assistant && p.shares.Load() > 0 {

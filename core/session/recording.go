@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/base/coded"
+	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
 )
 
@@ -14,6 +15,8 @@ type Recording interface {
 	Load(context.Context, *journal.Journal) error
 	// Play adds the rest. It returns by the time that ctx ends.
 	Play(context.Context, *journal.Journal)
+	// Suggest sets what the file says about how to decode it.
+	Suggest(*config.PortSettings)
 }
 
 // ErrCannotTransmit is what everything that would transmit gets on a port that only listens, or shows a file.

@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"slices"
+	"sync"
 )
 
 // ErrNoFormat is returned for a port that has none chosen.
@@ -19,7 +20,11 @@ type document struct {
 }
 
 // Library is formats.json.
-type Library struct{ config.Shelf[frame.Format] }
+type Library struct {
+	config.Shelf[frame.Format]
+	// lent holds the formats that captures have brought, by their folded names. They are not saved.
+	lent sync.Map
+}
 
 // OpenLibrary loads dir/formats.json. The library is usable even with an error.
 func OpenLibrary(dir string) (*Library, error) {
@@ -29,7 +34,7 @@ func OpenLibrary(dir string) (*Library, error) {
 	for _, preset := range frame.Presets() {
 		l.BuiltIn = append(l.BuiltIn, frame.Format{Name: preset, Preset: preset})
 	}
-	file := config.File[document]{Path: filepath.Join(dir, "formats.json"), Version: 1}
+	file := config.File[document]{Path: filepath.Join(dir, "formats.json"), Version: 2}
 	return l, config.OpenListFile(&l.Shelf, file, func(d *document) *[]frame.Format { return &d.Formats })
 }
 
@@ -38,7 +43,27 @@ func (l *Library) Get(name string) (frame.Format, error) {
 	if name == "" {
 		return frame.Format{}, ErrNoFormat
 	}
-	return l.Shelf.Get(name)
+	f, err := l.Shelf.Get(name)
+	if lent, isLent := l.lent.Load(config.FoldName(name)); err != nil && isLent {
+		return lent.(frame.Format), nil
+	}
+	return f, err
+}
+
+// Lend makes a capture's format known for this run, and returns its name. That is another if a namesake differs.
+func (l *Library) Lend(f frame.Format) string {
+	wanted := f.Name
+	for n := 1; ; n++ {
+		known, err := l.Get(f.Name)
+		if err != nil && f.Name != "" {
+			l.lent.Store(config.FoldName(f.Name), f)
+			return f.Name
+		}
+		if known.Text() == f.Text() {
+			return f.Name
+		}
+		f.Name = fmt.Sprintf("%.40s (capture %d)", wanted, n)
+	}
 }
 
 // CodecFor returns the format that a port's settings name.
@@ -55,14 +80,36 @@ func (l *Library) CodecFor(p config.PortSettings) (*frame.Codec, error) {
 	return c, nil
 }
 
-// Save checks a format, and stores it in place of any with its name.
+// Save checks a format, and stores it as the engineer's, in place of any with its name.
 func (l *Library) Save(ctx context.Context, f frame.Format) error {
-	const longestName = 60
-	if f.Name == "" || len([]rune(f.Name)) > longestName || slices.Contains(frame.Presets(), config.FoldName(f.Name)) {
-		return fmt.Errorf("a format needs a name of up to %d characters that is not a preset's", longestName)
-	}
-	if _, err := f.Compile(); err != nil {
+	if err := check(f); err != nil {
 		return err
 	}
+	f.ByAssistant = false
 	return l.Shelf.Save(ctx, f)
+}
+
+// SaveForAssistant is Save, but it replaces only what an assistant has saved.
+func (l *Library) SaveForAssistant(ctx context.Context, f frame.Format) error {
+	if err := check(f); err != nil {
+		return err
+	}
+	f.ByAssistant = true
+	_, unknown := l.Get(f.Name)
+	return l.Change(ctx, f.Name, func(stored *frame.Format) (*frame.Format, error) {
+		if stored == nil && unknown == nil || stored != nil && !stored.ByAssistant {
+			return nil, fmt.Errorf("%q is the engineer's; choose another name", f.Name)
+		}
+		return &f, nil
+	})
+}
+
+func check(f frame.Format) error {
+	const longestName = 60
+	if config.FoldName(f.Name) == "" || len([]rune(f.Name)) > longestName ||
+		slices.Contains(frame.Presets(), config.FoldName(f.Name)) {
+		return fmt.Errorf("a format needs a name of up to %d characters that is not a preset's", longestName)
+	}
+	_, err := f.Compile()
+	return err
 }

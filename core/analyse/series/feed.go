@@ -22,6 +22,8 @@ type Feed struct {
 	// looked is raised when times has changed.
 	looked notify.Signal
 	times  atomic.Pointer[[2]int64]
+	// headings are those of the newest line that was read.
+	headings atomic.Pointer[[]string]
 
 	mu   sync.Mutex
 	past past
@@ -36,8 +38,12 @@ type Feed struct {
 func NewFeed(j *journal.Journal, source Source) *Feed {
 	f := &Feed{past: past{source: source, journal: j}, store: &Store{}}
 	f.times.Store(&[2]int64{0, math.MaxInt64})
+	f.headings.Store(new([]string))
 	return f
 }
+
+// Headings returns the names that bare columns of numbers have now.
+func (f *Feed) Headings() []string { return *f.headings.Load() }
 
 // Look says which times are in view. Where that is a short stretch of the past, every point of it is read.
 func (f *Feed) Look(from, to int64) {
@@ -60,11 +66,14 @@ func (f *Feed) Follow(ctx context.Context, rest time.Duration, show func([]*Seri
 				return
 			}
 		}
+		headings := f.Headings()
 		caughtUp := f.decoder.ReadFor(rest, func(fr *frame.Frame) {
 			if fr.Offset >= f.start {
 				f.store.Add(fr.Time, f.extract(fr))
 			}
+			headings = frame.HeadingsOf(fr)
 		})
+		f.headings.Store(&headings)
 		if f.store.rows != shown {
 			showAll()
 		}

@@ -97,6 +97,7 @@ func isPause(step, usualStep float64) bool {
 }
 
 // add breaks the line if the value comes far later than its series' usually do.
+// A slow series is joined only once it has shown its pace.
 func (s *Series) add(at int64, value float64) {
 	const forgetting = 0.95
 	if math.IsInf(value, 0) {
@@ -106,7 +107,7 @@ func (s *Series) add(at int64, value float64) {
 		last := s.point(s.length - 1).At
 		at = max(at, last+2)
 		step := float64(at - last)
-		if s.length > 2 && isPause(step, s.usualStep) {
+		if isPause(step, s.usualStep) {
 			s.append(Point{last + 1, math.NaN()})
 			step = max(muchLater*s.usualStep, float64(time.Second)/2)
 		}

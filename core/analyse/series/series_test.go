@@ -66,3 +66,27 @@ func TestABootBannerMakesWayForTheSensor(t *testing.T) {
 	})
 	require.Equal(t, []string{"temp", "rh"}, names)
 }
+
+func TestALoneValueIsNotJoinedToOneAMinuteLater(t *testing.T) {
+	var store Store
+	for _, second := range []int64{0, 60, 61, 62} {
+		store.Add(time.Unix(second, 0), []frame.Value{{Name: "a", Number: 1}})
+	}
+	s := store.Snapshot()[0]
+	require.True(t, math.IsNaN(s.At(int64(30*time.Second)).Value))
+	require.InDelta(t, 1, s.At(int64(61500*time.Millisecond)).Value, 0)
+}
+
+func TestEdgesAndPairs(t *testing.T) {
+	var store Store
+	for i, x := range []float64{5, 1, 3, 7, 2} {
+		store.Add(time.UnixMilli(int64(1+i)), []frame.Value{{Name: "x", Number: x}, {Name: "y", Number: 10 * x}})
+	}
+	x, y, ms := store.Snapshot()[0], store.Snapshot()[1], int64(time.Millisecond)
+	require.Equal(t, []Pair{{3, 30}, {7, 70}}, y.Against(x, 0, 4*ms, 2))
+	rising, _ := x.EdgeAfter(0, 3, false)
+	falling, _ := x.EdgeAfter(2*ms, 3, true)
+	require.Equal(t, []int64{3 * ms, 5 * ms}, []int64{rising, falling})
+	_, found := x.EdgeAfter(3*ms, 3, false)
+	require.False(t, found)
+}

@@ -10,6 +10,7 @@ import (
 )
 
 // Extractor finds the values in each frame of one reading of a record. It may remember the frames before.
+// Its result is valid until the next call.
 type Extractor func(*frame.Frame) []frame.Value
 
 // Source says which values are taken from a record.
@@ -22,18 +23,22 @@ type Source struct {
 
 // FieldsOf takes the fields of received frames.
 func FieldsOf(codec *frame.Codec) Source {
-	fields := func(f *frame.Frame) []frame.Value {
-		if f.IsSent {
-			return nil
+	return NewSource(codec, "", func() Extractor {
+		var values []frame.Value
+		return func(f *frame.Frame) []frame.Value {
+			values = values[:0]
+			if !f.IsSent {
+				values = codec.AppendSeries(values, f)
+			}
+			return values
 		}
-		return codec.Values(f)
-	}
-	return NewSource(codec, "", func() Extractor { return fields })
+	})
 }
 
 // NewSource takes the values that extractors find. The key must differ wherever those do.
 func NewSource(codec *frame.Codec, key string, newExtractor func() Extractor) Source {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %s", codec.Format, key))
+	f := codec.Format
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %q %q %s", f.Text(), f.Numbers, f.Encoding, key))
 	return Source{codec, newExtractor, fmt.Sprintf("%x", sum[:8])}
 }
 

@@ -33,7 +33,7 @@ func (s *Store) Add(at time.Time, values []frame.Value) {
 	s.rows++
 	s.last = max(at.UnixNano(), s.last+int64(time.Microsecond))
 	for _, value := range values {
-		if value.Text != "" {
+		if value.IsText() {
 			continue
 		}
 		series := s.named(value.Name)

@@ -36,7 +36,7 @@ func (s Source) Derivation() history.Derivation[overview] {
 		}
 		return o, err
 	}
-	return history.Derivation[overview]{Kind: "series 1 " + s.name, Derive: derive}
+	return history.Derivation[overview]{Kind: "series 2 " + s.name, Derive: derive}
 }
 
 // thin keeps the lowest and the highest point of each group, and those at the ends of the line and of its breaks.

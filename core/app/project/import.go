@@ -136,6 +136,10 @@ func (im *importer) addProfile(ctx context.Context, profile workspace.Profile) e
 	if format, isOwn := im.formats[config.FoldName(profile.Settings[formatKey])]; isOwn {
 		profile.Settings[formatKey] = format
 	}
+	profile.Quick = slices.Clone(profile.Quick)
+	for i, q := range profile.Quick {
+		profile.Quick[i].Format = cmp.Or(im.formats[config.FoldName(q.Format)], q.Format)
+	}
 	if !im.Accepted[logActor(name, profile.Logging.Path)] {
 		profile.Logging = workspace.Logging{}
 	}

@@ -25,6 +25,8 @@ type ListedPort struct {
 	Profile string `json:"profile,omitempty"`
 	// History holds what was sent from the input line, oldest first. Private text is never in it.
 	History []string `json:"history,omitempty"`
+	// Copies has the choices of the second, third and fourth pane that shows the same view.
+	Copies [3]Choices `json:"copies,omitzero"`
 }
 
 // MarshalJSON puts the features' members beside the others.
@@ -47,6 +49,8 @@ type Pane struct {
 	Port    int    `json:"port"`
 	View    string `json:"view"`
 	Focused bool   `json:"focused,omitempty"`
+	// Copy tells apart the panes that show the same view of one port.
+	Copy int `json:"copy,omitempty"`
 }
 
 func deskFile(dir string) config.File[Desk] {

@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/text/numbers"
 	"slices"
 	"strings"
 )
@@ -71,12 +72,17 @@ type Setup struct {
 	SendHex bool   `json:"send_hex,omitempty"`
 	// SendFrame wraps what is sent in the port's frame format.
 	SendFrame bool `json:"send_frame,omitempty"`
-	Find      Find `json:"find,omitzero"`
-	Plot      Plot `json:"plot,omitzero"`
+	Choices
 	// Task names the one that the flash key runs.
 	Task string `json:"chosen_task,omitempty"`
 	// Features holds all other members, which the features have saved.
 	Features config.Members `json:"-"`
+}
+
+// Choices is what has been chosen in a port's views.
+type Choices struct {
+	Find Find `json:"find,omitzero"`
+	Plot Plot `json:"plot,omitzero"`
 }
 
 // Find is the find bar.
@@ -94,9 +100,9 @@ type Find struct {
 // Plot is what was chosen in the plot.
 type Plot struct {
 	// The source is text lines, unless one of these is set.
-	Registers bool   `json:"registers,omitempty"`
-	Frames    bool   `json:"frames,omitempty"`
-	Prefix    string `json:"prefix,omitempty"`
+	Registers bool `json:"registers,omitempty"`
+	Frames    bool `json:"frames,omitempty"`
+	numbers.Choice
 	// Shown and Hidden name the series that the user has decided on. Others are shown while they are active.
 	Shown  []string `json:"shown,omitempty"`
 	Hidden []string `json:"hidden,omitempty"`
@@ -106,6 +112,19 @@ type Plot struct {
 	Ranges map[string][2]float64 `json:"ranges,omitempty"`
 	// Seconds is the width of the view. 0 shows everything.
 	Seconds float64 `json:"seconds,omitempty"`
-	// HideLines keeps the lines that have values out of the log.
-	HideLines bool `json:"hide_lines,omitempty"`
+	// HideLines keeps the lines of the Shown series out of the log. Headings are the names of bare columns.
+	HideLines bool     `json:"hide_lines,omitempty"`
+	Headings  []string `json:"headings,omitempty"`
+	// Across, if set, names the series that takes the place of time.
+	Across string `json:"across,omitempty"`
+	Edge   Edge   `json:"trigger,omitzero"`
+}
+
+// Edge holds the plot where a series crosses a level. It is off while it names no series.
+type Edge struct {
+	Series  string  `json:"series"`
+	Level   float64 `json:"level"`
+	Falling bool    `json:"falling,omitempty"`
+	// Repeats goes on to each later edge.
+	Repeats bool `json:"repeats,omitempty"`
 }

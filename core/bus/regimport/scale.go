@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
+	"serialdeck/core/text/states"
 	"slices"
 	"strings"
 )
@@ -169,17 +170,17 @@ func (im *importer) judgeLimits() {
 
 // scaleStates reads states as raw numbers if the scaled value could never be one of them, such as 65535=n/a.
 func (r *rowReader) scaleStates(p *regmap.Point) {
-	states, unscaled := p.StateList(), p.Format
+	named, unscaled := p.StateList(), p.Format
 	unscaled.Scale, unscaled.Offset = 0, 0
-	isOutOfReach := func(s regmap.State) bool {
+	isOutOfReach := func(s states.State) bool {
 		_, err := p.Format.Encode(regmap.NumberText(s.Value))
 		return err != nil
 	}
-	if r.exported || p.ScaleFrom != "" || !slices.ContainsFunc(states, isOutOfReach) {
+	if r.exported || p.ScaleFrom != "" || !slices.ContainsFunc(named, isOutOfReach) {
 		return
 	}
 	var scaled []string
-	for _, state := range states {
+	for _, state := range named {
 		words, err := unscaled.Encode(regmap.NumberText(state.Value))
 		if err != nil {
 			return

@@ -4,25 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
 	"serialdeck/core/protocol/modbus"
-	"serialdeck/core/text/codec"
-	"slices"
+	"serialdeck/core/text/states"
 	"strconv"
 	"strings"
 )
 
-// State is a value with a name.
-type State struct {
-	Value float64
-	Name  string
-}
-
 // StateList returns the row's named states.
-func (r Row) StateList() []State {
-	states, _ := parseStates(r.States) // Resolve has checked them.
-	return states
+func (r Row) StateList() []states.State {
+	list, _ := states.Parse(r.States) // Resolve has checked them.
+	return list
 }
 
 // StateOf names a value, if the row has a name for it.
@@ -45,50 +36,12 @@ func (r Row) NumberOf(text string) string {
 	return r.numberOfFlags(text)
 }
 
-func parseStates(text string) (states []State, err error) {
-	separators := ";；\n"
-	if !strings.ContainsAny(text, separators) {
-		separators = ","
-	}
-	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if strings.TrimSpace(part) == "" {
-			continue
-		}
-		digits, name, _ := strings.Cut(strings.NewReplacer(":", "=", "：", "=").Replace(part), "=")
-		value, isNumber := codec.Number(strings.TrimSpace(digits))
-		state := State{value, strings.TrimSpace(name)}
-		_, nameIsNumber := codec.Number(state.Name)
-		repeats := slices.ContainsFunc(states, func(s State) bool {
-			return s.Value == value || strings.EqualFold(s.Name, state.Name)
-		})
-		switch {
-		case !isNumber || state.Name == "":
-			return nil, fmt.Errorf("write states as 0=Stop; 1=Run, not %.40q", part)
-		case nameIsNumber || repeats: // A write could then mean two things.
-			return nil, fmt.Errorf("each state needs its own number, and its own name that is not a number; %.40q has not", part)
-		}
-		states = append(states, state)
-	}
-	return states, nil
-}
-
-// noFlags is what a row with flags reads as while none is set.
-const noFlags = "none"
-
 // FlagsIn names the bits that are set in a raw value.
-func (r Row) FlagsIn(raw uint64) (names []string) {
-	flags, _ := parseStates(r.Flags) // Resolve has checked them.
-	for bit := range bits.Len64(raw) {
-		if raw>>bit&1 == 0 {
-			continue
-		}
-		name := fmt.Sprint("bit ", bit)
-		if i := slices.IndexFunc(flags, func(flag State) bool { return flag.Value == float64(bit) }); i >= 0 {
-			name = flags[i].Name
-		}
-		names = append(names, name)
-	}
-	return names
+func (r Row) FlagsIn(raw uint64) []string { return r.flagList().In(raw) }
+
+func (r Row) flagList() states.Flags {
+	flags, _ := states.ParseFlags(r.Flags, r.Width()) // Resolve has checked them.
+	return flags
 }
 
 // numberOfFlags is the reverse of FlagsIn, for names with commas between them. Other text stays as it is.
@@ -96,16 +49,10 @@ func (r Row) numberOfFlags(text string) string {
 	if r.Flags == "" {
 		return text
 	}
-	var raw uint64
-	for name := range strings.SplitSeq(text, ",") {
-		isIt := func(known string) bool { return strings.EqualFold(known, strings.TrimSpace(name)) }
-		if bit := slices.IndexFunc(r.FlagsIn(1<<r.Width()-1), isIt); bit >= 0 {
-			raw |= 1 << bit
-		} else if !isIt(noFlags) {
-			return text
-		}
+	if raw, areNames := r.flagList().Raw(text, r.Width()); areNames {
+		return strconv.FormatUint(raw, 10)
 	}
-	return strconv.FormatUint(raw, 10)
+	return text
 }
 
 // Radix says that a row is shown as its bits.
@@ -119,18 +66,14 @@ const (
 
 // checkNames checks the parts of a row that say how its value is shown.
 func (r Row) checkNames() error {
-	_, badStates := parseStates(r.States)
-	flags, badFlags := parseStates(r.Flags)
+	_, badStates := states.Parse(r.States)
+	flags, badFlags := states.ParseFlags(r.Flags, r.Width())
 	isBits := r.Type.IsInteger() && cmp.Or(r.Scale, 1) == 1 && r.Offset == 0 && r.ScaleFrom == ""
-	isNoBit := func(flag State) bool {
-		return flag.Value < 0 || flag.Value >= float64(r.Width()) || flag.Value != math.Trunc(flag.Value)
-	}
 	switch {
 	case badStates != nil:
 		return FieldError{"states", badStates}
-	case badFlags != nil || slices.ContainsFunc(flags, isNoBit):
-		return FieldError{"flags", fmt.Errorf(
-			"write flags as 0=Ground fault; 3=Too hot, each with its own name and a bit from 0 to %d", r.Width()-1)}
+	case badFlags != nil:
+		return FieldError{"flags", badFlags}
 	case flags != nil && (!isBits || r.States != ""):
 		return FieldError{"flags", errors.New("flags need an integer with no scale and no states")}
 	case r.Radix != "" && r.Radix != Hex && r.Radix != Binary:

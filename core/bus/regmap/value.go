@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/states"
 	"strconv"
 	"strings"
 )
@@ -52,7 +53,7 @@ func (p Point) Named(words []uint16) string {
 	case !p.IsAvailable(words):
 		return NotAvailable
 	case p.Flags != "":
-		return cmp.Or(strings.Join(p.FlagsIn(p.Raw(words[:p.Size()])), ", "), noFlags)
+		return cmp.Or(strings.Join(p.FlagsIn(p.Raw(words[:p.Size()])), ", "), states.NoFlags)
 	}
 	return p.StateOf(p.Number(words))
 }

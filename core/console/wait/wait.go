@@ -108,6 +108,14 @@ func For(ctx context.Context, c *session.Client, t session.Target, request Reque
 	return w.Result, err
 }
 
+// Peek is For with no gate, and it moves no read position. It is for a caller that has just written, and only watches.
+func Peek(ctx context.Context, t session.Target, request Request) Result {
+	w := &watching{Request: request, target: t}
+	w.begin(t.Journal.Position(), time.Now().Add(w.Timeout))
+	_ = w.run(ctx) // The caller sees the end of its own context.
+	return w.Result
+}
+
 // watching is one watch under way.
 type watching struct {
 	Request

@@ -3,7 +3,6 @@ package share
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
@@ -13,9 +12,7 @@ import (
 	"serialdeck/core/protocol/telnet"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
-	"serialdeck/core/session/arbiter"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -32,33 +29,21 @@ var errTooSlow = errors.New("it was too slow to take the data")
 
 // peer is one connection.
 type peer struct {
-	*share
+	*guest
 	conn   *net.TCPConn
-	client *session.Client
-	target session.Target
 	cursor *journal.Cursor
 	// server is nil on a raw share.
-	server *comPortServer
-
-	ctx        context.Context
-	end        context.CancelCauseFunc
-	sending    sync.Mutex
-	hasWritten atomic.Bool
-
-	// The rest belongs to the goroutine that reads the connection.
-	ahead      *AheadConn
-	lease      *session.Lease
-	noted      map[string]bool
-	wasRefused bool
+	server  *comPortServer
+	sending sync.Mutex
+	// ahead belongs to the goroutine that reads the connection.
+	ahead *AheadConn
 }
 
 func newPeer(s *share, conn *net.TCPConn, client *session.Client, target session.Target) *peer {
-	p := &peer{
-		share: s, conn: conn, client: client, target: target,
-		cursor: target.Journal.TextFrom(target.Journal.Position()), noted: map[string]bool{},
-	}
+	p := &peer{guest: newGuest(s, client, target), conn: conn, cursor: target.Journal.TextFrom(target.Journal.Position())}
 	if s.Address.Scheme == port.RFC2217 {
 		p.server = newComPortServer(p)
+		p.onLease = p.server.applyAcknowledged
 	}
 	return p
 }
@@ -207,74 +192,4 @@ func (p *peer) read(buffer []byte) (int, error) {
 		err = p.server.finishPair()
 	}
 	return n, err
-}
-
-// write drops a watcher's bytes. Any other failure ends the peer, so that no later byte follows a gap.
-func (p *peer) write(data []byte) error {
-	lease, err := p.takePort()
-	if lease == nil {
-		return err
-	}
-	p.hasWritten.Store(true)
-	return lease.Write(data)
-}
-
-// takePort gives nil and no error to a peer that may only watch.
-func (p *peer) takePort() (*session.Lease, error) {
-	if p.lease != nil {
-		return p.lease, nil
-	}
-	if p.ReadOnly {
-		p.noteOnce("Ignoring what %s sends: the share is read-only", p.client.Name())
-		return nil, nil
-	}
-	lease, err := p.client.Lease(p.ctx, p.target)
-	if _, isBusy := errors.AsType[arbiter.BusyError](err); isBusy && !p.wasRefused {
-		p.wasRefused = true
-		p.awaitHandOver()
-		lease, err = p.client.Lease(p.ctx, p.target)
-	}
-	if busy, isBusy := errors.AsType[arbiter.BusyError](err); isBusy {
-		p.noteOnce("Ignoring what %s sends: %s has the port", p.client.Name(), busy.Who)
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	p.lease = lease
-	context.AfterFunc(lease.Context(), func() {
-		if cause := context.Cause(lease.Context()); !errors.Is(cause, context.Canceled) { // The engineer has stopped it.
-			p.end(cause)
-		}
-	})
-	if p.server != nil {
-		if err := p.server.applyAcknowledged(lease); err != nil {
-			return nil, err
-		}
-	}
-	return lease, nil
-}
-
-// awaitHandOver gives the peer that has the port time to finish its last write, and to turn out to have left.
-func (p *peer) awaitHandOver() {
-	const longest = 10 * time.Second
-	began := time.Now()
-	for lastBusy := began; p.target.Leased() != "" && time.Since(lastBusy) < handOverTime && time.Since(began) < longest; {
-		if notify.Sleep(p.ctx, time.Millisecond) != nil {
-			return
-		}
-		if p.target.Writing() {
-			lastBusy = time.Now()
-		}
-	}
-}
-
-// noteOnce keeps a peer from filling the log with the same note.
-func (p *peer) noteOnce(format string, args ...any) {
-	const mostNotes = 32
-	note := fmt.Sprintf(format, args...)
-	if !p.noted[note] && len(p.noted) < mostNotes {
-		p.noted[note] = true
-		p.port.Note("%s", note)
-	}
 }

@@ -1,4 +1,4 @@
-// Package share offers an open port to other programs, as raw TCP or as RFC 2217.
+// Package share offers an open port to other programs, as raw TCP, as RFC 2217 or as a pty.
 //
 // Each connection is a peer. All peers get what the device sends. The first that writes or changes
 // something has the port until it leaves, and the others only watch.

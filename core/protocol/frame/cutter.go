@@ -63,7 +63,7 @@ func (c *Codec) NewCutter() *Cutter {
 
 // Add takes the next piece, whose data must not change afterwards. Its frames may wait for Cut.
 func (c *Cutter) Add(piece Piece, emit func(*Frame)) {
-	if piece.IsOwn && c.codec.preset.onlyReceivedText {
+	if (piece.IsOwn || piece.IsSent) && c.codec.preset.onlyReceivedText {
 		return
 	}
 	s := &c.received

@@ -91,7 +91,7 @@ func (s slip) title(f *Frame) string { return stuffingTitle(s.content, f) }
 
 func stuffingTitle(c content, f *Frame) string {
 	if f.OK {
-		return ""
+		return c.title(f)
 	}
 	return cmp.Or(c.title(f), "bad stuffing")
 }
@@ -160,7 +160,7 @@ func (c cobs) wrap(payload []byte) ([]byte, error) {
 
 // numberLines is the preset Numbers: each received line that has values is a frame.
 type numberLines struct {
-	parser   numbers.Parser
+	parser   *numbers.Parser
 	encoding codec.Encoding
 	// headings is the parser's, as each frame's Detail.
 	headings *[]string
@@ -175,7 +175,7 @@ func HeadingsOf(f *Frame) []string {
 }
 
 func newNumberLines(f Format, _ content) protocol {
-	return &numberLines{numbers.Parser{Prefix: f.Prefix, Headings: f.Headings}, f.Encoding, new(f.Headings)}
+	return &numberLines{f.Numbers.NewParser(f.Headings), f.Encoding, new(f.Headings)}
 }
 
 func (*numberLines) boundary(data []byte, _ bool) int {

@@ -14,6 +14,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
+	"serialdeck/core/text/numbers"
 	"strings"
 	"time"
 )
@@ -45,16 +46,20 @@ type Format struct {
 	LengthType string `json:"length_type,omitempty"`
 	LengthAdd  int    `json:"length_add,omitempty"`
 	// The checksum ends the frame, before End, and covers the bytes from ChecksumFrom. Its order is le unless it is be.
-	Checksum      string  `json:"checksum,omitempty"`
-	ChecksumFrom  int     `json:"checksum_from,omitempty"`
-	ChecksumOrder string  `json:"checksum_order,omitempty"`
-	Fields        []Field `json:"fields,omitempty"`
+	Checksum      string `json:"checksum,omitempty"`
+	ChecksumFrom  int    `json:"checksum_from,omitempty"`
+	ChecksumOrder string `json:"checksum_order,omitempty"`
+	// Fields are in every frame, whatever its message.
+	Fields   []Field   `json:"fields,omitempty"`
+	Messages []Message `json:"messages,omitempty"`
 	// GapMs is the pause that ends a frame of the preset Gap.
 	GapMs int `json:"gap_ms,omitempty"`
+	// ByAssistant marks a saved format that assistants may replace.
+	ByAssistant bool `json:"by_assistant,omitempty"`
 
 	// These are for the preset Numbers, and are not stored. Headings name its columns until the text has others.
 	Headings []string       `json:"-"`
-	Prefix   string         `json:"-"`
+	Numbers  numbers.Choice `json:"-"`
 	Encoding codec.Encoding `json:"-"`
 }
 
@@ -79,8 +84,9 @@ type Codec struct {
 	// fresh makes a decoder's own protocol, since some remember earlier frames.
 	fresh func() protocol
 	// shared is used only for what needs no memory.
-	shared protocol
-	preset preset
+	shared  protocol
+	preset  preset
+	content content
 }
 
 // Compile checks the format. Its errors name the key that is wrong.
@@ -93,13 +99,14 @@ func (f Format) Compile() (*Codec, error) {
 		return nil, err
 	}
 	row, _ := f.preset()
-	c := &Codec{Format: f, preset: row, fresh: func() protocol { return row.build(f, content) }}
+	c := &Codec{Format: f, preset: row, content: content, fresh: func() protocol { return row.build(f, content) }}
 	if f.Preset == "" {
 		own, err := f.ownProtocol(content)
 		if err != nil {
 			return nil, err
 		}
-		c.fresh = func() protocol { return own }
+		end, _ := marker("end", f.End) // ownProtocol has checked it.
+		c.fresh, c.content.trailer = func() protocol { return own }, len(end)
 	}
 	c.shared = c.fresh()
 	return c, nil
@@ -123,14 +130,14 @@ func (f Format) checkPreset() error {
 	case f.Preset != "" && hasBounds:
 		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length",
 			f.Preset)
-	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields) > 0):
+	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields)+len(f.Messages) > 0):
 		return fmt.Errorf("the preset %s has its own checksum and fields; leave them out", f.Preset)
 	case f.GapMs < 0, f.GapMs != 0 && f.Preset != Gap:
 		return errors.New("gap_ms is a positive time for the preset gap")
 	case f.LengthType == "" && (f.LengthAt != 0 || f.LengthAdd != 0):
 		return errors.New("length_at and length_add need length_type")
 	}
-	return nil
+	return f.Numbers.Check()
 }
 
 func marker(key, text string) ([]byte, error) {
@@ -182,13 +189,4 @@ func (c *Codec) Pause() time.Duration {
 		return cmp.Or(notify.Millis(c.Format.GapMs), defaultGap)
 	}
 	return usualPause
-}
-
-// DemoSensor is the format of the simulated sensor. Saving one under its name replaces it.
-var DemoSensor = Format{
-	Name: "demo sensor", Start: "AA 55", LengthAt: 2, LengthType: "u8", LengthAdd: 5,
-	Checksum: "CRC-16/CCITT-FALSE", ChecksumFrom: 2, ChecksumOrder: "be",
-	Fields: []Field{
-		{"type", 3, "u8", 0}, {"temp", 4, "i16le", 0.01}, {"ax", 6, "i16le", 0.001}, {"az", 8, "i16le", 0.001},
-	},
 }

@@ -3,9 +3,7 @@ package frame
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -24,30 +22,6 @@ type Frame struct {
 
 	// values is set by a protocol that reads them as it decodes.
 	values []Value
-}
-
-// Value is a named part of a frame.
-type Value struct {
-	Name string
-	// Number is NaN for a value that is only Text.
-	Number float64
-	Text   string
-	// At and Size are its bytes in the frame. Size is 0 if it has none of its own.
-	At, Size int
-}
-
-func (v Value) String() string {
-	if v.Text != "" {
-		return v.Text
-	}
-	if size := math.Abs(v.Number); size == 0 || size >= 1e-6 && size < 1e15 {
-		return strconv.FormatFloat(v.Number, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v.Number, 'g', -1, 64)
-}
-
-func word(name, text string, at, size int) Value {
-	return Value{Name: name, Number: math.NaN(), Text: text, At: at, Size: size}
 }
 
 // verdict is what a protocol makes of some bytes.
@@ -96,6 +70,14 @@ func (c *Codec) Values(f *Frame) []Value {
 	return c.shared.values(f)
 }
 
+// AppendSeries adds a frame's values as a plot names them: by the message, if there is one, and the field.
+func (c *Codec) AppendSeries(values []Value, f *Frame) []Value {
+	if f.OK && c.preset.takesContent {
+		return c.content.appendValues(values, f, true)
+	}
+	return append(values, c.Values(f)...)
+}
+
 // Parts returns the values and the envelope, in the order of their bytes.
 func (c *Codec) Parts(f *Frame) []Value {
 	parts := slices.Concat(c.shared.envelope(f), c.Values(f))
@@ -114,12 +96,28 @@ func (c *Codec) Summary(f *Frame) string {
 		return title
 	}
 	words := []string{title}
-	for _, v := range c.Values(f) {
+	for group := range Grouped(c.Values(f)) {
 		if len(words) > mostValues {
 			words = append(words, "…")
 			break
 		}
-		words = append(words, v.Name+"="+v.String())
+		words = append(words, summarise(group))
 	}
 	return cmp.Or(strings.TrimSpace(strings.Join(words, " ")), fmt.Sprintf("%d bytes", len(f.Data)))
+}
+
+func summarise(group []Value) string {
+	const mostItems = 16
+	first := group[0]
+	if !first.IsItem() {
+		return first.Name + "=" + first.Shown()
+	}
+	var items []string
+	for _, item := range group[:min(len(group), mostItems)] {
+		items = append(items, item.String())
+	}
+	if len(group) > mostItems {
+		items = append(items, "…")
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s=[%s] %s", first.Slot.Name, strings.Join(items, " "), first.Slot.Unit))
 }

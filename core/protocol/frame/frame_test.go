@@ -83,7 +83,7 @@ func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{"temp=20 rh=40"}, summaries(codecFor(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
 
 	own := Format{
-		Start: "7E", Size: 10, Fields: []Field{{"a", 1, "i16be", 0.1}, {"b", 3, "f32le", 0}, {"c", 7, "i24le", 0}},
+		Start: "7E", Size: 10, Fields: []Field{scaled("a", 1, "i16be", 0.1), scaled("b", 3, "f32le", 0), scaled("c", 7, "i24le", 0)},
 	}.MustCompile()
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }
@@ -216,8 +216,8 @@ func TestAWrongFormatOrPayloadNamesItsCause(t *testing.T) {
 		"inside the start":    {Start: "AA 55", LengthType: "u8", LengthAt: 1},
 		"size must be from 4": {Start: "AA 55", Size: 3, Checksum: "crc16 modbus"},
 		"CRC-16/MODBUS":       {Size: 4, Checksum: "md5"},
-		"reaches past byte 3": {Size: 4, Fields: []Field{{"a", 3, "u16le", 0}}},
-		"a name of its own":   {Size: 4, Fields: []Field{{"a", 0, "u8", 0}, {"a", 1, "u8", 0}}},
+		"reaches past byte 3": {Size: 4, Fields: []Field{scaled("a", 3, "u16le", 0)}},
+		"a name of its own":   {Size: 4, Fields: []Field{scaled("a", 0, "u8", 0), scaled("a", 1, "u8", 0)}},
 		"its own checksum":    {Preset: NMEA, Checksum: "sum8"},
 	} {
 		_, err := format.Compile()

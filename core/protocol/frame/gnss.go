@@ -155,12 +155,16 @@ func newUBX(Format, content) protocol {
 	})}
 }
 
-func withClassAndID(fields ...Field) []number {
-	c, err := Format{Fields: append([]Field{{"class", 2, "u8", 0}, {"id", 3, "u8", 0}}, fields...)}.content()
+func scaled(name string, at int, fieldType string, scale float64) Field {
+	return Field{Name: name, At: at, Type: fieldType, Scale: scale}
+}
+
+func withClassAndID(fields ...Field) []*Slot {
+	c, err := Format{Fields: append([]Field{scaled("class", 2, "u8", 1), scaled("id", 3, "u8", 1)}, fields...)}.content()
 	if err != nil {
 		panic(err)
 	}
-	return c.fields
+	return c.slots
 }
 
 // ubxPayload is where a payload begins in its frame.
@@ -175,13 +179,13 @@ var (
 		0x0A09: "MON-HW",
 	}
 	ubxHeader = withClassAndID()
-	ubxFields = map[string][]number{
-		"NAV-POSLLH": withClassAndID(Field{"longitude", ubxPayload + 4, "i32le", 1e-7},
-			Field{"latitude", ubxPayload + 8, "i32le", 1e-7},
-			Field{"altitude", ubxPayload + 16, "i32le", 1e-3}),
-		"NAV-PVT": withClassAndID(Field{"fix", ubxPayload + 20, "u8", 0}, Field{"satellites", ubxPayload + 23, "u8", 0},
-			Field{"longitude", ubxPayload + 24, "i32le", 1e-7}, Field{"latitude", ubxPayload + 28, "i32le", 1e-7},
-			Field{"altitude", ubxPayload + 36, "i32le", 1e-3}, Field{"speed_ms", ubxPayload + 60, "i32le", 1e-3}),
+	ubxFields = map[string][]*Slot{
+		"NAV-POSLLH": withClassAndID(scaled("longitude", ubxPayload+4, "i32le", 1e-7),
+			scaled("latitude", ubxPayload+8, "i32le", 1e-7),
+			scaled("altitude", ubxPayload+16, "i32le", 1e-3)),
+		"NAV-PVT": withClassAndID(scaled("fix", ubxPayload+20, "u8", 1), scaled("satellites", ubxPayload+23, "u8", 1),
+			scaled("longitude", ubxPayload+24, "i32le", 1e-7), scaled("latitude", ubxPayload+28, "i32le", 1e-7),
+			scaled("altitude", ubxPayload+36, "i32le", 1e-3), scaled("speed_ms", ubxPayload+60, "i32le", 1e-3)),
 	}
 )
 
@@ -191,7 +195,7 @@ func (u ubx) title(f *Frame) string { return cmp.Or(u.marked.title(f), ubxName(f
 
 func (u ubx) values(f *Frame) []Value {
 	if fields := ubxFields[ubxName(f)]; fields != nil {
-		return readAll(fields, u.body(f))
+		return readAll(nil, fields, u.body(f), false)
 	}
-	return readAll(ubxHeader, f.Data)
+	return readAll(nil, ubxHeader, f.Data, false)
 }

@@ -13,7 +13,7 @@ type marked struct {
 	start, end []byte
 	size       int
 	// length has a size of 0 if there is none.
-	length    number
+	length    *Slot
 	lengthAdd int
 	// least is the size of a frame with no payload.
 	least int
@@ -26,13 +26,14 @@ func (f Format) ownProtocol(c content) (protocol, error) {
 		return nil, err
 	}
 	c.trailer = len(end)
-	m := &marked{content: c, start: start, end: end, size: f.Size, lengthAdd: f.LengthAdd}
+	m := &marked{content: c, start: start, end: end, size: f.Size, length: &Slot{}, lengthAdd: f.LengthAdd}
 	if f.LengthType != "" {
 		var err error
-		m.length, err = (Field{Name: "length", At: f.LengthAt, Type: f.LengthType}).check()
+		m.length, err = (Field{Name: "length", At: f.LengthAt, Type: f.LengthType}).Check()
 		if err != nil {
 			return nil, fmt.Errorf("length_%w", err)
 		}
+		m.length.isLength = true
 	}
 	m.least = max(len(start), m.length.end(), c.check.from) + c.check.Size + len(end)
 	if err := m.validate(); err != nil {
@@ -59,7 +60,11 @@ func (m *marked) validate() error {
 		return fmt.Errorf("size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1),
 			MaxFrame)
 	}
-	for _, field := range m.fields {
+	all := slices.Clone(m.slots)
+	for _, l := range m.layouts {
+		all = append(all, l.slots...)
+	}
+	for _, field := range all {
 		if room := m.size - m.check.Size - len(m.end); m.size > 0 && field.end() > room {
 			return fmt.Errorf("field %.40q reaches past byte %d, where the payload ends", field.Name, room-1)
 		}
@@ -80,7 +85,7 @@ func (m *marked) try(data []byte, quiet bool) (verdict, int) {
 		if len(data) < m.length.end() {
 			return partial, 0
 		}
-		n = int(m.length.read(data)) + m.lengthAdd
+		n = int(m.length.rawAt(data, m.length.At)) + m.lengthAdd
 		if n < m.least || n > MaxFrame {
 			return noise, 1
 		}
@@ -184,7 +189,7 @@ func (m *marked) envelope(f *Frame) []Value {
 		parts = append(parts, word("start", "marker", 0, len(m.start)))
 	}
 	if m.length.size > 0 {
-		parts = append(parts, readAll([]number{m.length}, f.Data)...)
+		parts = m.length.appendValues(parts, f.Data, false)
 	}
 	return parts
 }

@@ -100,7 +100,7 @@ func (f Format) variations() []Format {
 // Fit returns the variation of the format that puts the most frames back to back, and the checksums that those end in.
 // decode returns the frames that a codec finds in the traffic.
 func (f Format) Fit(decode func(*Codec) []Frame) (fitted Format, guesses []Guess, err error) {
-	f.Checksum, f.ChecksumFrom, f.Fields = "", 0, nil
+	f.Checksum, f.ChecksumFrom, f.Fields, f.Messages = "", 0, nil, nil
 	_, err = f.Compile()
 	mostJoined := 0
 	if err == nil {
@@ -131,8 +131,19 @@ func (f Format) FirstFreeByte() int {
 	start, _ := marker("start", f.Start) // What is wrong counts for nothing.
 	free := len(start)
 	for _, field := range append(slices.Clone(f.Fields), Field{At: f.LengthAt, Type: f.LengthType}) {
-		n, _ := field.check()
-		free = max(free, n.end())
+		if slot, err := field.Check(); err == nil {
+			free = max(free, slot.end())
+		}
 	}
 	return free
+}
+
+// FirstPayloadByte is the first that is neither the start marker nor the length field.
+func (f Format) FirstPayloadByte() int {
+	start, _ := marker("start", f.Start) // What is wrong counts for nothing.
+	if f.LengthType != "" && f.LengthAt > len(start) {
+		return len(start)
+	}
+	f.Fields = nil
+	return f.FirstFreeByte()
 }

@@ -119,7 +119,7 @@ func TestAFileCutAnywhereOpensUpToItsLastWholeRecord(t *testing.T) {
 func TestOtherFiles(t *testing.T) {
 	for name, words := range map[string]string{
 		"PK\x03\x04...": "zip", "\x7FELF....": "ELF",
-		"\xD4\xC3\xB2\xA1": "old pcap", "text": "pcapng",
+		"\xD4\xC3\xB2\xA1": "pcap header", "text": "pcapng",
 	} {
 		_, _, err := load(t, written(t, "x.pcapng", []byte(name)), 1<<20)
 		require.ErrorContains(t, err, words)
@@ -186,6 +186,7 @@ func TestAFullDiskIsReported(t *testing.T) {
 
 func FuzzOpen(f *testing.F) {
 	f.Add(saved(f, sample()))
+	f.Add(twoClients(f).file.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if j, _, err := load(t, written(t, "f.pcapng", content), 1<<20); err == nil {
 			require.LessOrEqual(t, j.End(), int64(len(content)))

@@ -9,7 +9,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/journal"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -136,4 +138,30 @@ func (e entry) addTo(j *journal.Journal) {
 	} else {
 		j.AppendAt(e.Time, e.Kind, e.Source, e.Data)
 	}
+}
+
+const formatKey = "format: "
+
+// formatOptions spreads a format's text over comments, each of which holds under 64 kB.
+func formatOptions(f frame.Format) (o pcapgo.NgPacketOptions) {
+	const runesInComment = 8000
+	for part := range slices.Chunk([]rune(f.Text()), runesInComment) {
+		o.Comments = append(o.Comments, formatKey+string(part))
+	}
+	return o
+}
+
+// formatOf is the reverse of formatOptions. It returns nil if there is none that can be used.
+func formatOf(o pcapgo.NgPacketOptions) *frame.Format {
+	var text strings.Builder
+	for _, comment := range o.Comments {
+		if part, isPart := strings.CutPrefix(comment, formatKey); isPart {
+			text.WriteString(part)
+		}
+	}
+	f, err := frame.ParseFormat(text.String())
+	if err != nil {
+		return nil
+	}
+	return &f
 }

@@ -8,7 +8,9 @@ import (
 	"os"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
+	"serialdeck/core/config"
 	"serialdeck/core/port"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
@@ -17,7 +19,10 @@ import (
 )
 
 // Driver opens the names capture:PATH and replay:PATH.
-type Driver struct{}
+type Driver struct {
+	// Lend, if set, makes a file's frame format known, and returns its name.
+	Lend func(frame.Format) string
+}
 
 // List implements port.Driver. Files are not listed.
 func (Driver) List() ([]port.Info, error) { return nil, nil }
@@ -41,7 +46,7 @@ func (Driver) Reach(name string) (port.Reach, error) {
 func IsReplay(name string) bool { return strings.HasPrefix(strings.ToLower(name), ReplayScheme+":") }
 
 // Open implements port.Driver.
-func (Driver) Open(_ context.Context, name string, line uart.Settings, _ uart.Lines) (port.Device, error) {
+func (d Driver) Open(ctx context.Context, name string, line uart.Settings, _ uart.Lines) (port.Device, error) {
 	_, path, _ := strings.Cut(name, ":")
 	file, err := disk.OpenRegular(path)
 	if err != nil {
@@ -50,11 +55,14 @@ func (Driver) Open(_ context.Context, name string, line uart.Settings, _ uart.Li
 	if !IsReplay(name) {
 		line = uart.Settings{}
 	}
-	next, err := newReader(file, line)
+	contents, err := newReader(ctx, file, line)
 	if err != nil {
 		return nil, errors.Join(coded.Errorf("cannot_open", "cannot open %s: %w", path, err), file.Close())
 	}
-	r := &recording{file: file, next: next, closed: make(chan struct{})}
+	r := &recording{file: file, contents: contents, closed: make(chan struct{})}
+	if r.format != nil && d.Lend != nil {
+		r.formatName = d.Lend(*r.format)
+	}
 	if IsReplay(name) {
 		return &Replay{recording: r, speed: 1}, nil
 	}
@@ -63,12 +71,13 @@ func (Driver) Open(_ context.Context, name string, line uart.Settings, _ uart.Li
 
 // recording is a file that is shown all at once. It implements session.Recording.
 type recording struct {
-	file      *os.File
-	next      reader
-	closed    chan struct{}
-	closeOnce sync.Once
-	// caveat says what of the file is not shown.
-	caveat string
+	file *os.File
+	contents
+	formatName string
+	closed     chan struct{}
+	closeOnce  sync.Once
+	// note says what of the file is not shown.
+	note string
 }
 
 // Load implements session.Recording.
@@ -78,7 +87,7 @@ func (r *recording) Load(ctx context.Context, j *journal.Journal) error {
 	for count := 0; ; count++ {
 		e, err := r.next()
 		if err != nil {
-			r.caveat = describeEnd(err, count)
+			r.note = r.describeEnd(err, count)
 			break
 		}
 		e.addTo(j)
@@ -88,30 +97,44 @@ func (r *recording) Load(ctx context.Context, j *journal.Journal) error {
 	}
 	if oldest, end := j.Bounds(); oldest > start {
 		for first := range j.Records(oldest, oldest+1) {
-			r.caveat = fmt.Sprintf("The file is larger than the scrollback: only the last %.1f of its %.1f MB are shown, "+
+			r.note = fmt.Sprintf("The file is larger than the scrollback: only the last %.1f of its %.1f MB are shown, "+
 				"from %s on. "+
 				"To see more, raise scrollback_mb and open it again. %s",
-				float64(end-oldest)/1e6, float64(end-start)/1e6, first.Time.Format(lines.TimeLayout), r.caveat)
+				float64(end-oldest)/1e6, float64(end-start)/1e6, first.Time.Format(lines.TimeLayout), r.note)
 		}
 	}
 	return nil
 }
 
-func describeEnd(err error, records int) string {
+// Suggest implements session.Recording.
+func (r *recording) Suggest(settings *config.PortSettings) {
+	if r.formatName == "" {
+		return
+	}
+	settings.FrameFormat = r.formatName
+	if framing, isModbus := strings.CutPrefix(r.format.Preset, "modbus-"); isModbus {
+		settings.ModbusFraming = strings.ToUpper(framing)
+	}
+}
+
+func (r *recording) describeEnd(err error, records int) (text string) {
+	if r.caveat != nil {
+		text = r.caveat()
+	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Sprintf("The file was cut short. Its %d whole records are shown.", records)
+		return text + fmt.Sprintf("The file was cut short. Its %d whole records are shown.", records)
 	case errors.Is(err, io.EOF):
-		return ""
+		return strings.TrimSpace(text)
 	}
-	return fmt.Sprintf("The file cannot be read past record %d: %v.", records, err)
+	return text + fmt.Sprintf("The file cannot be read past record %d: %v.", records, err)
 }
 
 // Play implements session.Recording. Load has left nothing.
 func (*recording) Play(context.Context, *journal.Journal) {}
 
 // Limits implements port.Limited.
-func (r *recording) Limits() port.Limits { return port.Limits{DataOnly: "read-only", Note: r.caveat} }
+func (r *recording) Limits() port.Limits { return port.Limits{DataOnly: "read-only", Note: r.note} }
 
 func (r *recording) Read([]byte) (int, error) {
 	<-r.closed

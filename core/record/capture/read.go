@@ -3,6 +3,7 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,28 +12,31 @@ import (
 	"regexp"
 	"serialdeck/core/access"
 	"serialdeck/core/base/disk"
+	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"strings"
 	"time"
-
-	"github.com/gopacket/gopacket/layers"
-	"github.com/gopacket/gopacket/pcapgo"
 )
 
 // reader returns a file's next entry, whose data is valid until the next call, or io.EOF.
 type reader func() (entry, error)
 
-const (
-	pcapngMagic = "\x0A\x0D\x0D\x0A"
-	readBuffer  = 64 << 10
-)
+// contents is a file that is being read.
+type contents struct {
+	next reader
+	// format is the frame format that the file names, or that its packets have. It may be nil.
+	format *frame.Format
+	// caveat, if set, says what of the file has been left out so far.
+	caveat func() string
+}
+
+const readBuffer = 64 << 10
 
 // otherKinds are files that are opened by mistake, by their first bytes. A raw log can hold anything else.
 var otherKinds = map[string]string{
-	"\xD4\xC3\xB2\xA1": "a capture in the old pcap format", "\xA1\xB2\xC3\xD4": "a capture in the old pcap format",
-	"\x4D\x3C\xB2\xA1": "a capture in the old pcap format", "PK\x03\x04": "a zip archive or an office document",
+	"PK\x03\x04":   "a zip archive or an office document",
 	"\x1F\x8B\x08": "a gzip archive", "\xFD7zXZ": "an xz archive", "7z\xBC\xAF": "a 7z archive",
 	"\x7FELF":    "an ELF program",
 	"MZ\x90\x00": "a Windows program", "%PDF-": "a PDF document", "\x89PNG": "a PNG image",
@@ -41,58 +45,32 @@ var otherKinds = map[string]string{
 }
 
 // newReader chooses by the file's first bytes. A log with no times of its own is paced by line, if that is set.
-func newReader(file *os.File, line uart.Settings) (reader, error) {
+func newReader(ctx context.Context, file *os.File, line uart.Settings) (contents, error) {
 	stat, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	extension := strings.ToLower(filepath.Ext(file.Name()))
 	in := bufio.NewReaderSize(file, readBuffer)
 	head, _ := in.Peek(64) // The first read reports any error.
 	for magic, kind := range otherKinds {
 		if bytes.HasPrefix(head, []byte(magic)) {
-			return nil, fmt.Errorf("it is %s, and not a pcapng capture or a log", kind)
+			return contents{}, fmt.Errorf("it is %s, and not a capture or a log", kind)
 		}
 	}
 	switch {
-	case bytes.HasPrefix(head, []byte(pcapngMagic)) && (len(head) < 12 || head[8] == 0x4D || head[8] == 0x1A):
-		return packetReader(in)
+	case isPcapng(head) || isPcap(head):
+		return openPackets(ctx, io.NewSectionReader(file, 0, stat.Size()))
 	case strings.HasPrefix(extension, ".pcap"):
-		return nil, errors.New("it does not begin as a pcapng capture does")
+		return contents{}, errors.New("it does not begin as a pcap or pcapng capture does")
 	case extension == ".txt" || extension == ".log":
 		in = bufio.NewReaderSize(disk.TextReader(in), readBuffer)
 		head, _ = in.Peek(64)
 	}
 	if stampedLine.Match(head) {
-		return stampedReader(in), nil
+		return contents{next: stampedReader(in)}, nil
 	}
-	return rawReader(in, stat.ModTime(), line), nil
-}
-
-func packetReader(in io.Reader) (reader, error) {
-	const firstUserLink, lastUserLink layers.LinkType = 147, 162
-	packets, err := pcapgo.NewNgReader(in, pcapgo.NgReaderOptions{})
-	if err != nil {
-		return nil, fmt.Errorf("its pcapng header is damaged or cut short: %w", err)
-	}
-	link, written := packets.LinkType(), 0
-	if link != exportedPDU && (link < firstUserLink || link > lastUserLink) {
-		return nil, fmt.Errorf("it is a capture of link type %d (%s), and not of a serial port; Wireshark opens it", link,
-			link)
-	}
-	if _, err := fmt.Sscanf(packets.SectionInfo().Application, application+" %d", &written); err == nil &&
-		written > version {
-		return nil, fmt.Errorf("it has format %d, from a newer SerialDeck", written)
-	}
-	return func() (entry, error) {
-		data, info, options, err := packets.ZeroCopyReadPacketDataWithOptions()
-		if link == exportedPDU {
-			data = withoutTags(data)
-		}
-		e := entryOf(data, options)
-		e.Time = info.Timestamp
-		return e, err
-	}, nil
+	return contents{next: rawReader(in, stat.ModTime(), line)}, nil
 }
 
 // stampedLine matches the start of a line as lines.Line.Stamped writes it.

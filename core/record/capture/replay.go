@@ -69,7 +69,7 @@ func (r *Replay) Play(ctx context.Context, j *journal.Journal) {
 		if err != nil {
 			r.change(func() { r.ended = true })
 			j.AppendAt(r.State().At, journal.Note, journal.Source{},
-				[]byte(cmp.Or(describeEnd(err, count), "The replay has ended")))
+				[]byte(cmp.Or(r.describeEnd(err, count), "The replay has ended")))
 			return
 		}
 		if count == 0 {

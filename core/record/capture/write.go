@@ -31,6 +31,8 @@ type Source struct {
 	Name, Line string
 	// Framing is what its Modbus frames, if there are any, look like.
 	Framing modbus.Framing
+	// Format, if set, is its frame format, which the file's first packet then holds.
+	Format *frame.Format
 }
 
 // Writer is a cursor that turns a journal into packets. Each Modbus frame gets a packet of its own, however it arrived.
@@ -73,12 +75,23 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	section := pcapgo.NgSectionInfo{Application: fmt.Sprint(application, " ", version)}
 	var err error
 	w.encoder, err = pcapgo.NewNgWriterInterface(&w.batch, link, pcapgo.NgWriterOptions{SectionInfo: section})
+	if err == nil && source.Format != nil {
+		info := gopacket.CaptureInfo{Timestamp: startTime(source.Journal, from), CaptureLength: len(plainTags), Length: len(plainTags)}
+		err = w.encoder.WritePacketWithOptions(info, plainTags, formatOptions(*source.Format))
+	}
 	if err == nil {
 		err = w.encoder.Flush()
 	}
 	w.Header = bytes.Clone(w.batch.Bytes())
 	w.batch.Reset()
 	return w, err
+}
+
+func startTime(j *journal.Journal, from int64) time.Time {
+	for first := range j.Records(from, j.End()) {
+		return first.Time
+	}
+	return time.Now()
 }
 
 // Save writes a whole file of what is held of a span now, and returns the number of its packets.

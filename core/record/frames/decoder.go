@@ -130,7 +130,7 @@ func (d *Decoder) add(record journal.Record, emit func(*frame.Frame)) {
 	}
 	source := frame.Source{
 		Time: record.Time, Origin: record.Origin, IsSent: record.Kind.Direction() == "tx",
-		IsOwn: record.Kind != journal.Received,
+		IsOwn: record.Kind != journal.Received && !record.IsPassedOn(),
 	}
 	d.Add(frame.Piece{Source: source, Offset: record.Offset, Data: record.Data}, emit)
 }

@@ -74,3 +74,35 @@ func trafficFor(c *frame.Codec, size int) *journal.Journal {
 	}
 	return j
 }
+
+// BenchmarkFiftyMessages also reads every value, as a plot does.
+func BenchmarkFiftyMessages(b *testing.B) {
+	format := frame.DemoSensor
+	format.Messages = nil
+	for n := range 50 {
+		format.Messages = append(format.Messages, frame.Message{
+			Name: fmt.Sprint("m", n), WhenAt: 3, When: fmt.Sprintf("%02X", n), Fields: []frame.Field{
+				{Name: "state", At: 4, Type: "u8", States: "0=Idle; 1=Run"}, {Name: "volts", At: 5, Type: "u16le", Scale: 0.01},
+				{Name: "cells", At: 7, Type: "u16le", Count: 4}, {Name: "ticks", At: 15, Type: "u64le"},
+			},
+		})
+	}
+	c, j := format.MustCompile(), journal.New(1<<30)
+	var block []byte
+	for n := range 200 {
+		packet, err := c.Wrap(fmt.Appendf([]byte{byte(n % 50)}, "%019d", n))
+		require.NoError(b, err)
+		block = append(block, packet...)
+	}
+	for j.End() < 50<<20 {
+		j.AppendAt(longAgo, journal.Received, journal.Source{}, block)
+	}
+	b.SetBytes(j.End())
+	for b.Loop() {
+		var values []frame.Value
+		require.NoError(b, NewDecoder(c, j, 0).ReadAll(b.Context(), func(f *frame.Frame) {
+			values = c.AppendSeries(values[:0], f)
+		}))
+		require.Len(b, values, 8)
+	}
+}

@@ -10,13 +10,15 @@ import (
 	"strconv"
 )
 
-// Export writes frames as CSV, with a column for each of the first MaxFields names of values.
+const mostColumns = 1024
+
+// Export writes frames as CSV, with a column for each of the first mostColumns names of values.
 func Export(ctx context.Context, w io.Writer, c *frame.Codec, frames []*frame.Frame) error {
 	header := []string{codec.BOM + "time", "direction", "sender", "ok", "hex", "summary"}
 	columns := map[string]int{}
 	for _, f := range frames {
-		for _, v := range c.Values(f) {
-			if columns[v.Name] == 0 && len(columns) < frame.MaxFields {
+		for _, v := range c.AppendSeries(nil, f) {
+			if columns[v.Name] == 0 && len(columns) < mostColumns {
 				columns[v.Name], header = len(header), append(header, codec.Cell(v.Name))
 			}
 		}
@@ -29,9 +31,9 @@ func Export(ctx context.Context, w io.Writer, c *frame.Codec, frames []*frame.Fr
 			f.Time.Format(lines.TimeLayout), f.Direction(), codec.Cell(f.Origin), strconv.FormatBool(f.OK),
 			codec.Hex(f.Data), codec.Cell(c.Summary(f)),
 		})
-		for _, v := range c.Values(f) {
-			if column := columns[v.Name]; column > 0 && v.Text != "" {
-				row[column] = codec.Cell(v.Text)
+		for _, v := range c.AppendSeries(nil, f) {
+			if column := columns[v.Name]; column > 0 && (v.IsText() || v.Named() != "") {
+				row[column] = codec.Cell(v.String())
 			} else if column > 0 {
 				row[column] = v.String()
 			}

@@ -74,6 +74,9 @@ func (r Record) Skip(n int64) Record {
 	return r
 }
 
+// IsPassedOn reports whether the bytes came from another program or port, in whatever pieces they arrived.
+func (r Record) IsPassedOn() bool { return r.Kind == Sent && r.Origin != "" && r.Role == access.Peer }
+
 // End is the offset after the record.
 func (r Record) End() int64 { return r.Offset + int64(len(r.Data)) }
 

@@ -119,7 +119,7 @@ func (s *splitter) add(r journal.Record) bool {
 	if r.Kind == journal.Keys && !s.Hex && !s.ShowKeys {
 		return true
 	}
-	stream := r.Kind == journal.Received || r.Kind == journal.Keys
+	stream := r.Kind == journal.Received || r.Kind == journal.Keys || r.IsPassedOn()
 	paused := s.Gap > 0 && r.Time.Sub(s.lastTime) > s.Gap
 	if (!stream || paused || r.Kind != s.line.Kind || r.Source != s.line.Source) && !s.flush() {
 		return false

@@ -95,3 +95,11 @@ func Number(word string) (float64, bool) {
 	x, err := strconv.ParseFloat(word, 64)
 	return x, err == nil && !math.IsNaN(x) && !math.IsInf(x, 0)
 }
+
+// Digits writes a number in full, with an exponent only if it is very large or very small.
+func Digits(x float64) string {
+	if size := math.Abs(x); size == 0 || size >= 1e-6 && size < 1e15 {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}

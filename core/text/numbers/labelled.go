@@ -23,13 +23,23 @@ func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsL
 // labelled reads name:value and name=value wherever they stand in the line.
 func (p *Parser) labelled(line string) bool {
 	start, afterValue := 0, false
+	// source is such as "Probe 0", if that heads the values.
+	source := ""
 	for i := 0; i < len(line); i++ {
 		switch line[i] {
 		case ',', ';', '\t', '|', '{', '}':
 			start, afterValue = i+1, false
 		case ':', '=':
+			own := labelOf(line, start, i, afterValue)
+			label := own
+			if source != "" && own != "" {
+				label = source + " " + own
+			}
 			var rest string
-			rest, afterValue = p.valuesAfter(labelOf(line, start, i, afterValue), line[i+1:])
+			rest, afterValue = p.valuesAfter(label, line[i+1:])
+			if !afterValue && len(rest) == len(line)-i-1 && isSource(own) {
+				source = own
+			}
 			start = len(line) - len(rest)
 			i = start - 1
 		}
@@ -135,7 +145,7 @@ func (p *Parser) sentence(line string) bool {
 			p.add(strings.TrimSuffix(strings.Join(label, " "), " is"), number)
 			label = nil
 		case label == nil && len(p.values) > 0 && slices.Contains(units, word):
-		case len(label) < mostWords-1 &&
+		case len(label) < mostWords-1 && !slices.Contains(joiningWords, strings.ToLower(word)) &&
 			!strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' }):
 			label = append(label, word)
 		default:
@@ -144,3 +154,19 @@ func (p *Parser) sentence(line string) bool {
 	}
 	return label == nil && len(p.values) > 0
 }
+
+// sides tell two sensors apart, as a number does.
+var sides = strings.Fields("left right front rear back top bottom inner outer inside outside indoor outdoor")
+
+// isSource reports whether a label with no value of its own names one of several, as "Probe 0" and "Motor B" do.
+// Any other is a log's tag.
+func isSource(label string) bool {
+	last := label[strings.LastIndexByte(label, ' ')+1:]
+	isLettered := len(last) == 1 && len(label) > 1 && last[0] >= 'A' && last[0] <= 'Z'
+	return last != "" && isDigit(last[len(last)-1]) || isLettered ||
+		slices.ContainsFunc(strings.Fields(strings.ToLower(label)), func(w string) bool { return slices.Contains(sides, w) })
+}
+
+// joiningWords are those that only prose has.
+var joiningWords = strings.Fields("of in at to for on from by with after before within and or the an than out " +
+	"retry retrying attempt waiting took got found failed error line version")

@@ -21,11 +21,11 @@ type Value struct {
 
 // Parser reads lines in order, since a line of headings names the columns below it.
 type Parser struct {
-	// Prefix, if set, is text that comes before the values. Lines without it have none.
-	Prefix string
 	// Headings are the names of bare numbers, from the last line of headings.
 	Headings []string
 
+	prefix  string
+	pattern *linePattern
 	// previous is the line before, if that had no values.
 	previous string
 	values   []Value
@@ -36,11 +36,16 @@ func (p *Parser) Parse(line string) []Value {
 	if strings.IndexByte(line, '\x1b') >= 0 {
 		line = vt.PlainRow("", []byte(line))
 	}
-	_, line, found := strings.Cut(line, p.Prefix)
+	_, line, found := strings.Cut(line, p.prefix)
 	if !found {
 		return nil
 	}
 	line = strings.TrimSpace(line)
+	if p.pattern != nil {
+		p.values = p.values[:0]
+		p.match(line)
+		return p.values
+	}
 	for _, read := range [...]func(*Parser, string) bool{
 		(*Parser).teleplot, (*Parser).columns, (*Parser).labelled,
 		(*Parser).sentence,
@@ -55,12 +60,13 @@ func (p *Parser) Parse(line string) []Value {
 	return nil
 }
 
-// Gives reports whether a line has a value for one of the names, or is a row of bare numbers.
-func Gives(line, prefix string, names []string) bool {
-	parser := Parser{Prefix: prefix}
-	return slices.ContainsFunc(parser.Parse(line), func(v Value) bool {
-		return v.Name == columnNames[0] || slices.Contains(names, v.Name)
-	})
+// Giver returns a function that reports whether a line has a value for one of the names. It is safe for concurrent use.
+func (c Choice) Giver(headings, names []string) func(line string) bool {
+	fresh := c.NewParser(headings)
+	return func(line string) bool {
+		parser := *fresh
+		return slices.ContainsFunc(parser.Parse(line), func(v Value) bool { return slices.Contains(names, v.Name) })
+	}
 }
 
 // add numbers a name that the line has used already.
@@ -128,62 +134,6 @@ func leadingFailure(text string, start int) (number float64, length int) {
 }
 
 func isSeparator(c byte) bool { return c == ' ' || c == ',' || c == '\t' || c == ';' || c == '|' }
-
-var columnNames = func() (names [MaxValues]string) {
-	for i := range names {
-		names[i] = "#" + strconv.Itoa(i+1)
-	}
-	return names
-}()
-
-// columns reads a line that is only numbers, such as 1,2,3 or Mu's (1, 2, 3).
-func (p *Parser) columns(line string) bool {
-	if last := len(line) - 1; last > 0 && (line[0] == '(' && line[last] == ')' || line[0] == '[' && line[last] == ']') {
-		line = strings.TrimSpace(line[1:last])
-	}
-	for line != "" && len(p.values) < MaxValues {
-		number, length := leadingNumber(line)
-		if length == 0 && line[0] == ',' { // An empty column keeps its place.
-			number = math.NaN()
-		} else if length == 0 || length < len(line) && !isSeparator(line[length]) {
-			return false
-		}
-		p.values = append(p.values, Value{columnNames[len(p.values)], number})
-		line = afterSeparator(line[length:])
-	}
-	p.applyHeadings()
-	return len(p.values) > 0
-}
-
-func afterSeparator(text string) string {
-	text = strings.TrimLeft(text, " \t")
-	if text != "" && isSeparator(text[0]) {
-		text = strings.TrimLeft(text[1:], " \t")
-	}
-	return text
-}
-
-// applyHeadings takes a line such as time,ax,ay right above the numbers for their names.
-func (p *Parser) applyHeadings() {
-	if strings.ContainsAny(p.previous, ",\t;") {
-		cells := strings.FieldsFunc(p.previous, func(r rune) bool { return r == ',' || r == '\t' || r == ';' })
-		for i := range cells {
-			cells[i] = strings.Trim(cells[i], ` :"`)
-		}
-		isProse := func(cell string) bool {
-			return !hasLetter(cell) || strings.Contains(strings.ReplaceAll(cell, " (", ""), " ")
-		}
-		distinct := len(slices.Compact(slices.Sorted(slices.Values(cells))))
-		if len(cells) == len(p.values) && distinct == len(cells) && !slices.ContainsFunc(cells, isProse) {
-			p.Headings = cells
-		}
-	}
-	if len(p.Headings) == len(p.values) {
-		for i := range p.values {
-			p.values[i].Name = p.Headings[i]
-		}
-	}
-}
 
 // teleplot reads >name:value, with Teleplot's optional time stamps, further points, §unit and |flags.
 func (p *Parser) teleplot(line string) bool {
