@@ -28,7 +28,7 @@ func (w *Window) askRecording(title, scheme string) {
 func saveCapture(s *kit.Scope) {
 	subject, span, name := s.Subject(), s.ThisRun(), kit.TrafficFileName(".pcapng")
 	s.SaveFile(kit.Tr("Save as a capture"), name, func(ctx context.Context, out io.Writer) error {
-		_, err := app.SaveCapture(ctx, out, subject, span)
+		_, err := app.SaveCapture(ctx, out, subject, span, s.Formats)
 		return err
 	})
 }

@@ -47,7 +47,7 @@ func (d *deskKeeper) capture() workspace.Desk {
 		var panes []workspace.Pane
 		for _, p := range column {
 			panes = append(panes, workspace.Pane{
-				Port: slices.Index(d.ports, p.port), View: p.view, Focused: p == d.panes.focused,
+				Port: slices.Index(d.ports, p.port), View: p.view, Copy: p.copy, Focused: p == d.panes.focused,
 			})
 		}
 		desk.Columns = append(desk.Columns, panes)
@@ -148,8 +148,9 @@ func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Listed) {
 		for _, stored := range column[:min(len(column), maxRows)] {
 			p := newPane(d.Window)
 			p.view = viewNamed(stored.View).Name()
-			if stored.Port >= 0 && stored.Port < len(ports) && grid.showingAs(ports[stored.Port], p.view) == nil {
+			if stored.Port >= 0 && stored.Port < len(ports) {
 				p.port = ports[stored.Port]
+				p.copy = grid.freeCopy(p, min(max(stored.Copy, 0), maxColumns*maxRows-1))
 			}
 			grid.columns[x] = append(grid.columns[x], p)
 			if stored.Focused || grid.focused == nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"serialdeck/core/config"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
@@ -33,7 +34,7 @@ type menuState struct {
 
 func (w *Window) followMenu() {
 	quick := w.panes.focused.scope.Lists().Quick
-	if !w.menu.built || !slices.Equal(quick, w.menu.quick) || !slices.Equal(w.desk.recent, w.menu.recent) {
+	if !w.menu.built || !reflect.DeepEqual(quick, w.menu.quick) || !slices.Equal(w.desk.recent, w.menu.recent) {
 		w.menu = menuState{true, quick, w.desk.recent}
 		w.frame.SetMainMenu(fyne.NewMainMenu(w.fileMenu(), w.editMenu(), w.portMenu(), w.viewMenu(), w.toolsMenu(),
 			w.helpMenu()))
@@ -173,6 +174,7 @@ func (w *Window) portMenu() *fyne.Menu {
 		})),
 		item(kit.Tr("Reset an Arduino"), reset(uart.Arduino)), item(kit.Tr("Reset an ESP32"), reset(uart.ESP32)),
 		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
+		item(kit.Tr("Bridge to another port…"), w.onFocused(func(s *kit.Scope) { w.showBridgeDialog(s.Port) })),
 		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
 		keyed(kit.Tr("Lend the port to a flasher"), fyne.KeyY, w.onLine(func(ctx context.Context, t session.Target) error {
 			return me.Lend(ctx, t.Port)

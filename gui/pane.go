@@ -16,9 +16,11 @@ import (
 
 // pane shows one view of one port, or nothing yet.
 type pane struct {
-	w     *Window
-	port  *kit.Listed
-	view  string
+	w    *Window
+	port *kit.Listed
+	view string
+	// copy tells it from other panes that show the same view of the port.
+	copy  int
 	scope *kit.Scope
 	box   *fyne.Container
 	// needsClick says that an assistant's port has taken the place of another.
@@ -32,6 +34,7 @@ func (p *pane) show(shown *kit.Listed, view string) {
 	view = viewNamed(view).Name()
 	if shown != p.port || view != p.view {
 		p.port, p.view = shown, view
+		p.copy = p.w.panes.freeCopy(p, 0)
 		p.build()
 	}
 }
@@ -45,6 +48,7 @@ func (p *pane) build() {
 		p.scope.Close()
 	}
 	p.scope = p.w.host.NewScope(p.port)
+	p.scope.Copy = p.copy
 	p.scope.OnFocus = func() {
 		p.needsClick = false
 		p.w.panes.noteFocus(p)

@@ -14,7 +14,7 @@ const (
 	maxRows    = 2
 )
 
-// paneGrid holds the panes. No two show the same view of the same port.
+// paneGrid holds the panes. Any of them can show any view of any port.
 type paneGrid struct {
 	w       *Window
 	box     *fyne.Container
@@ -80,7 +80,21 @@ func (g *paneGrid) showing(p *kit.Listed) *pane {
 }
 
 func (g *paneGrid) showingAs(p *kit.Listed, view string) *pane {
+	if g.focused.port == p && g.focused.view == view {
+		return g.focused
+	}
 	return g.find(func(other *pane) bool { return other.port == p && other.view == view })
+}
+
+// freeCopy returns the wanted number, or else the next that no other pane with the same view of the port has.
+func (g *paneGrid) freeCopy(p *pane, wanted int) int {
+	isTaken := func(other *pane) bool {
+		return other != p && other.port == p.port && other.view == p.view && other.copy == wanted
+	}
+	for g.find(isTaken) != nil {
+		wanted = (wanted + 1) % (maxColumns * maxRows)
+	}
+	return wanted
 }
 
 func (g *paneGrid) find(match func(*pane) bool) *pane {
@@ -117,11 +131,8 @@ func (g *paneGrid) reveal(p *kit.Listed) {
 	g.focus(shown)
 }
 
-// choose shows a view of a port in a pane. A pane that has that already gets what this one had.
+// choose shows a view of a port in a pane.
 func (g *paneGrid) choose(in *pane, p *kit.Listed, view string) {
-	if other := g.showingAs(p, view); other != nil && other != in {
-		other.show(in.port, in.view)
-	}
 	in.show(p, view)
 	g.w.noteView(p, view)
 	g.focus(in)
@@ -142,7 +153,7 @@ func (g *paneGrid) columnOf(p *pane) int {
 	return slices.IndexFunc(g.columns, func(column []*pane) bool { return slices.Contains(column, p) })
 }
 
-// split adds a pane beside or below the one in focus or, if there is no room there, wherever there is.
+// split adds a pane with the same view, beside or below the one in focus or, if there is no room there, wherever there is.
 func (g *paneGrid) split(below bool) {
 	added, here := newPane(g.w), g.columnOf(g.focused)
 	roomBelow := len(g.columns[here]) < maxRows
@@ -161,20 +172,12 @@ func (g *paneGrid) split(below bool) {
 		g.w.message.inform(kit.Tr("There is room for two columns of two panes, so the new pane went to a free place."))
 	}
 	added.build()
-	if unseen := g.unseenPort(); unseen != nil {
-		added.show(unseen, unseen.Stored.View)
+	added.show(g.focused.port, g.focused.view)
+	if added.port != nil {
+		*added.scope.Choices() = *g.focused.scope.Choices()
 	}
 	g.arrange()
 	g.focus(added)
-}
-
-func (g *paneGrid) unseenPort() *kit.Listed {
-	for _, p := range g.w.ports {
-		if g.showing(p) == nil {
-			return p
-		}
-	}
-	return nil
 }
 
 // close leaves the pane's port as it is.

@@ -72,6 +72,8 @@ func probe(found []probed, o fyne.CanvasObject, at fyne.Position) []probed {
 		p.Kind, p.Text, p.Value = "check", o.Text, strconv.FormatBool(o.Checked)
 	case *kit.Select:
 		p.Kind, p.Text = "select", o.Selected
+	case *widget.Slider:
+		p.Kind = "slider"
 	case *widget.Label:
 		p.Kind, p.Text = "text", o.Text
 	case *kit.Entry:

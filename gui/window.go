@@ -230,7 +230,7 @@ func (s viewShell) ShowPanel(name string) { s.w.side.show(name) }
 
 func (s viewShell) ShowLine(p *kit.Listed, offset int64) {
 	s.ShowView(p, console.Log{}.Name())
-	if !console.Reveal(p, offset) {
+	if !console.Reveal(s.w.panes.focused.scope, offset) {
 		s.Inform(kit.Tr("That is no longer in the log."))
 	}
 	s.w.refresh()
@@ -238,6 +238,10 @@ func (s viewShell) ShowLine(p *kit.Listed, offset int64) {
 
 func (s viewShell) ShowView(p *kit.Listed, name string) {
 	s.w.panes.choose(cmp.Or(s.w.panes.showingAs(p, name), s.w.panes.focused), p, name)
+}
+
+func (s viewShell) IsFirstOf(p *kit.Listed, view string, number int) bool {
+	return s.w.panes.find(func(other *pane) bool { return other.port == p && other.view == view && other.copy < number }) == nil
 }
 
 func (s viewShell) ListedPorts() []*kit.Listed { return s.w.ports }

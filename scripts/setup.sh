@@ -16,7 +16,7 @@ for group in "$@"; do
 	test) packages="$packages xvfb xdotool xclip python3-pymodbus python3-serial python3-serial-asyncio mbpoll busybox-static lrzsz ser2net tshark tmux vim-tiny less procps lsof" ;;
 	boards) packages="$packages qemu-system-arm qemu-system-x86 u-boot-qemu firmware-microbit-micropython busybox-static lrzsz cpio xz-utils
 		gcc-arm-none-eabi gcc-xtensa-lx106 gcc-riscv64-unknown-elf gcc-avr avr-libc avrdude libsimavr-dev libelf-dev arduino-core-avr" ;;
-	bench) packages="$packages cutecom tio ser2net libmodbus-dev binutils" ;;
+	bench) packages="$packages cutecom tio socat ser2net libmodbus-dev binutils" ;;
 	package) packages="$packages dpkg-dev gcc-mingw-w64-x86-64 zip" ;;
 	windows) packages="$packages wine wine64 gcc-mingw-w64-x86-64" ;;
 	clients) command -v npm >/dev/null || packages="$packages npm" ;;

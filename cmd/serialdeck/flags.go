@@ -60,8 +60,9 @@ Flags:
   --file-root DIR     a folder whose files AI clients may send and write; repeatable
                       (default: the home, working and temporary folders)
   --share PORT=URL    open PORT and offer it at tcp://ADDR, rfc2217://ADDR or, as a Modbus TCP
-                      gateway, modbus://ADDR; repeatable. With ?read-only after ADDR,
-                      other programs only watch or read
+                      gateway, modbus://ADDR; or as a pty with a link at pty:PATH; repeatable.
+                      With ?read-only at the end, other programs only watch or read
+  --bridge A=B        open two ports or profiles, and pass what each sends on to the other
   --share-public      allow a share that other machines can reach
   --allow-host HOST:PORT
                       a network port that AI clients may open; repeatable
@@ -78,6 +79,7 @@ type options struct {
 	mode                       access.Mode
 	shares                     []sharedPort
 	sharePublic                bool
+	bridges                    [][2]string
 	allowHosts                 []string
 	fileRoots                  []string
 	port, profile, profilePort string
@@ -152,6 +154,11 @@ func parseOptions(args []string) (o options, err error) {
 	flags.Func("share", "", func(text string) error {
 		shared, err := parseShare(text)
 		o.shares = append(o.shares, shared)
+		return err
+	})
+	flags.Func("bridge", "", func(text string) error {
+		ends, err := parseBridge(text)
+		o.bridges = append(o.bridges, ends)
 		return err
 	})
 	flags.Func("allow-host", "", func(text string) error {

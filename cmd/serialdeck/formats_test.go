@@ -66,6 +66,9 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 			after = []byte(strings.Replace(string(after), `"version": 3`, `"version": 1`, 1))
 			before = regexp.MustCompile(`,\s*"last": "boiler"`).ReplaceAll(before, nil) // No table starts with it now.
 		}
+		if name == "formats.json" {
+			after = []byte(strings.Replace(string(after), `"version": 2`, `"version": 1`, 1))
+		}
 		require.JSONEq(t, string(before), string(after))
 	}
 

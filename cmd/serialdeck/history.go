@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"serialdeck/core/analyse/formats"
 	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
@@ -129,7 +130,11 @@ func listDevices(all []recorder.Kept, dir string) error {
 
 func (h historyCommand) write(ctx context.Context, out io.Writer, s recorder.Subject, span journal.Span) error {
 	if app.IsCaptureName(h.export) {
-		_, err := app.SaveCapture(ctx, out, s, span)
+		library, err := formats.OpenLibrary(h.configDir)
+		if err != nil {
+			warn(err) // The capture then names no format.
+		}
+		_, err = app.SaveCapture(ctx, out, s, span, library)
 		return err
 	}
 	return h.filter.Export(ctx, out, s.Journal, s.Lines(), span)

@@ -143,7 +143,7 @@ func (d *deck) runHeadless(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := d.startShares(ctx); err != nil {
+	if err := d.startLinks(ctx); err != nil {
 		return err
 	}
 	if err := d.listen(ctx, nil); err != nil {

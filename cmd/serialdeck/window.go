@@ -24,7 +24,7 @@ func (d *deck) runWindow(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; %s", err, cure)
 	}
-	faults := errors.Join(d.StartFaults, d.startShares(ctx), d.listen(ctx, d.Hub.Config.Saved().Servers))
+	faults := errors.Join(d.StartFaults, d.startLinks(ctx), d.listen(ctx, d.Hub.Config.Saved().Servers))
 	if faults != nil {
 		warn(faults)
 	}

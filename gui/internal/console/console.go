@@ -22,28 +22,43 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// memory is what a port's console keeps while it is out of sight.
-type memory struct {
+// place is what one pane's console keeps while it is out of sight.
+type place struct {
 	log, hex *termview.Log
 	terminal *termview.Terminal
 	// crashes is the list that the log's remarks were made from.
 	crashes *crash.List
 	aside   aside
+}
+
+// memory is what all of a port's consoles share.
+type memory struct {
 	// draft is the input line. It stays private if any of it was typed so.
 	draft        string
 	draftPrivate bool
 	// sends is the context of the engineer's writes since the last Ctrl-C.
 	sends     context.Context
 	stopSends context.CancelFunc
+	// values holds those that have been chosen for quick commands' parameters, by command and then by name.
+	values map[string]map[string]string
+	// answer says what has come of the last command that expects a reply.
+	answer answer
 }
 
-func memoryOf(p *kit.Listed) *memory {
-	m := kit.State[memory](p)
+func memoryOf(p *kit.Listed) *memory { return kit.State[memory](p) }
+
+func placeOf(s *kit.Scope) *place {
+	m := kit.StateOfCopy[place](s.Port, s.Copy)
 	if m.log == nil {
-		m.log = &termview.Log{Journal: p.Past(), Term: kit.Term[string], Words: kit.Words, Date: kit.LongDate}
+		m.log = &termview.Log{Journal: s.Port.Past(), Term: kit.Term[string], Words: kit.Words, Date: kit.LongDate}
 		m.hex = new(*m.log)
-		screen := terminal.Of(p.Port)
-		m.terminal = &termview.Terminal{Screen: screen.Snapshot, Rows: screen.Look, Resize: screen.Resize}
+		screen := terminal.Of(s.Session())
+		m.terminal = &termview.Terminal{Screen: screen.Snapshot, Rows: screen.Look}
+		m.terminal.Resize = func(columns, rows int) {
+			if s.IsFirstOf(s.Port, Terminal{}.Name(), s.Copy) { // The device has one screen.
+				screen.Resize(columns, rows)
+			}
+		}
 	}
 	return m
 }
@@ -68,14 +83,15 @@ func Shows(view string) bool {
 type console struct {
 	*kit.Scope
 	*memory
+	*place
 	view  *termview.View
 	rules ruleCache
-	// forFrames marks one that only lends its input line to the Frames view.
-	forFrames bool
+	// isLent marks one that only lends its input line to the Frames or the Plot view.
+	isLent bool
 }
 
 func newConsole(s *kit.Scope) *console {
-	c := &console{Scope: s, memory: memoryOf(s.Port), view: termview.New()}
+	c := &console{Scope: s, memory: memoryOf(s.Port), place: placeOf(s), view: termview.New()}
 	c.view.OnCopy, c.view.OnFocus = c.copySelection, func() { s.OnFocus() }
 	c.view.OnTextClicked = c.openSource
 	c.view.OnPaste = func() { s.Run(kit.Paste) }
@@ -152,7 +168,7 @@ func (c *console) privateCheck(changed func(private bool)) fyne.CanvasObject {
 
 // SaveReceived asks where to save the exact bytes that a port has received in this run of the app.
 func SaveReceived(s *kit.Scope) {
-	j, options := s.Port.Past(), memoryOf(s.Port).log.Options()
+	j, options := s.Port.Past(), placeOf(s).log.Options()
 	options.Floor = max(options.Floor, s.ThisRun().From)
 	s.SaveFile(kit.Tr("Save the received bytes"), kit.TrafficFileName(".bin"),
 		func(ctx context.Context, out io.Writer) error {

@@ -29,11 +29,11 @@ func (c *console) followCrashes() {
 	}
 }
 
-// Reveal scrolls a port's log to the line at an offset. It reports whether the log still has that.
-func Reveal(p *kit.Listed, offset int64) bool {
-	oldest, _ := p.Past().Bounds()
+// Reveal scrolls a pane's log to the line at an offset. It reports whether the log still has that.
+func Reveal(s *kit.Scope, offset int64) bool {
+	oldest, _ := s.Port.Past().Bounds()
 	if offset >= oldest {
-		reveal(memoryOf(p).log, offset)
+		reveal(placeOf(s).log, offset)
 	}
 	return offset >= oldest
 }

@@ -49,8 +49,9 @@ type searchKey struct {
 	workspace.Find
 	options lines.Options
 	edition int
-	// plotted has the names of the series whose lines are hidden, a line each, and prefix what precedes their values.
-	plotted, prefix string
+	// plotted has the names of the series whose lines are hidden, a line each, and headings those of bare columns.
+	plotted, headings string
+	numbers           numbers.Choice
 }
 
 func newLogFind(c *console, log *termview.Log) *logFind {
@@ -92,8 +93,9 @@ func (f *logFind) follow() {
 	if f.choices.Open {
 		key.Find, key.options = *f.choices, f.shown.Options()
 	}
-	if plot := f.Port.Stored.Plot; plot.HideLines && !f.shown.Options().Hex {
-		key.options, key.plotted, key.prefix = f.shown.Options(), strings.Join(plot.Shown, "\n"), plot.Prefix
+	if plot := f.hidingPlot(); plot != nil && plot.Check() == nil && !f.shown.Options().Hex {
+		key.options, key.numbers = f.shown.Options(), plot.Choice
+		key.plotted, key.headings = strings.Join(plot.Shown, "\n"), strings.Join(plot.Headings, "\n")
 	}
 	if key != f.running {
 		f.restart(key)
@@ -139,7 +141,8 @@ func (f *logFind) restart(key searchKey) {
 	}
 	if key.plotted != "" {
 		names := strings.Split(key.plotted, "\n")
-		filter.Hide = func(text string) bool { return numbers.Gives(text, key.prefix, names) }
+		headings := strings.FieldsFunc(key.headings, func(r rune) bool { return r == '\n' })
+		filter.Hide = key.numbers.Giver(headings, names)
 	}
 	if f.fault != nil || filter.Search == nil && !filter.Narrows() {
 		return

@@ -26,7 +26,7 @@ type findRow struct {
 }
 
 func newFindRow(c *console, step func(direction int), kinds ...string) *findRow {
-	f := &findRow{console: c, choices: &c.Port.Stored.Find, count: widget.NewLabel("")}
+	f := &findRow{console: c, choices: &c.Choices().Find, count: widget.NewLabel("")}
 	f.query = f.entry(&f.choices.Query, kit.Tr("Find"))
 	f.query.OnSubmitted = func(string) { step(-1) }
 	f.row = kit.Stretch(nil, kit.AtLeast(80, f.query), container.NewHBox(f.count, f.selector(&f.choices.Kind, kinds...),

@@ -38,7 +38,7 @@ func EditHighlights(s *kit.Scope) {
 		title: kit.Tr("Highlights"), items: lists.Highlights, row: highlightRow,
 		hint: kit.Tr("A line that matches a regular expression, such as (?i)error|fail, is shown bold in its colour."),
 		store: func(highlights []config.Highlight) {
-			s.SaveLists(lists.Profile, func(l *kit.Lists) { l.Highlights = highlights })
+			s.SaveLists(lists, func(l *kit.Lists) { l.Highlights = highlights })
 		},
 	}
 	editor.show(s, lists.Profile)

@@ -162,7 +162,7 @@ func (c *console) inputHint() string {
 		return kit.Tr("A payload to wrap in %s", status.Settings.FrameFormat)
 	case format == asHex:
 		return "01 03 00 0A"
-	case c.forFrames:
+	case c.isLent && status.Settings.FrameFormat != "":
 		return kit.Tr("Sent as text; to wrap a payload, choose Frame →")
 	case c.Port.Stored.View == (Hex{}).Name():
 		return kit.Tr("Sent as text; for bytes, choose Hex →")
@@ -170,9 +170,9 @@ func (c *console) inputHint() string {
 	return kit.Tr("Enter sends")
 }
 
-// FrameSender returns the quick commands and the input line, for the view that shows frames.
-func FrameSender(s *kit.Scope) fyne.CanvasObject {
-	c := &console{Scope: s, memory: memoryOf(s.Port), view: termview.New(), forFrames: true}
+// Sender returns the quick commands and the input line, for a view that is not a console.
+func Sender(s *kit.Scope) fyne.CanvasObject {
+	c := &console{Scope: s, memory: memoryOf(s.Port), view: termview.New(), isLent: true}
 	return container.NewVBox(c.quickBar(), c.inputBar())
 }
 

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"serialdeck/core/app/workspace"
 	"serialdeck/core/record/lines"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
@@ -58,14 +59,30 @@ func buildLog(s *kit.Scope, inHex bool) fyne.CanvasObject {
 	return container.NewBorder(nil, below, nil, nil, c.withJumpButton(log))
 }
 
+// hidingPlot returns the port's plot that keeps its lines out of the log, or nil.
+func (c *console) hidingPlot() *workspace.Plot {
+	stored := &c.Port.Stored
+	for i := range stored.Copies {
+		if stored.Copies[i].Plot.HideLines {
+			return &stored.Copies[i].Plot
+		}
+	}
+	if stored.Plot.HideLines {
+		return &stored.Plot
+	}
+	return nil
+}
+
 // hiddenLinesBar says so while the plot keeps its lines out of the log.
 func (c *console) hiddenLinesBar(inHex bool) fyne.CanvasObject {
 	bar := kit.Stretch(nil, kit.Clipped(kit.Tr("The plotted lines are hidden.")),
 		kit.QuietButton(kit.Tr("Show them"), nil, func() {
-			c.Port.Stored.Plot.HideLines = false
+			for plot := c.hidingPlot(); plot != nil; plot = c.hidingPlot() {
+				plot.HideLines = false
+			}
 			c.Refresh()
 		}))
-	c.Mirror(func() { kit.SetVisible(bar, c.Port.Stored.Plot.HideLines && !inHex) })
+	c.Mirror(func() { kit.SetVisible(bar, c.hidingPlot() != nil && !inHex) })
 	return bar
 }
 

@@ -1,173 +1,110 @@
 package console
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"serialdeck/core/config"
+	"serialdeck/core/console/command"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/scripts"
-	"slices"
-	"strings"
+	"time"
 
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/widget"
 )
 
-// Hotkeys is how many function keys can send a quick command.
-const Hotkeys = 12
+const (
+	// Hotkeys is how many function keys can send a quick command.
+	Hotkeys = 12
+	// replyTime is how long a command waits for the reply that it expects.
+	replyTime = 2 * time.Second
+)
 
-// SendQuick sends a quick command to the scope's port.
+// answer is what has come of a command, in words.
+type answer struct {
+	text       string
+	importance widget.Importance
+}
+
+func (a answer) showIn(label *widget.Label) {
+	if label.Text != a.text || label.Importance != a.importance {
+		label.Importance = a.importance
+		label.SetText(a.text)
+	}
+}
+
+// SendQuick sends a quick command to the scope's port, with the values that its controls show.
 func SendQuick(s *kit.Scope, q config.QuickCommand) {
 	if q.Script {
 		scripts.RunSaved(s, q.Data)
 		return
 	}
-	data, err := quickBytes(s, q)
-	if err != nil {
-		s.Report(err)
-		return
+	m := memoryOf(s.Port)
+	prepared, err := prepare(s, q, m.valuesOf(q))
+	if s.Report(err); err == nil {
+		sendCommand(s, prepared, func(a answer) { m.answer = answer{q.Name + ": " + a.text, a.importance} })
 	}
-	send(s, s.Target(), session.SendRequest{Data: data})
 	s.Run(kit.Focus)
 }
 
-func quickBytes(s *kit.Scope, q config.QuickCommand) ([]byte, error) {
-	profile := s.Values().PortSettings
-	if q.Checksum != config.Framed {
-		profile.LineEnding = shell.LineEnding(s.Target(), q.Data, profile.LineEnding)
-		return q.Bytes(profile)
+// valuesOf has only those of parameters that the command has now, and shows.
+func (m *memory) valuesOf(q config.QuickCommand) map[string]string {
+	key := fmt.Sprint(q.Name, q.Data, q.Message)
+	for _, p := range q.Parameters {
+		key += fmt.Sprint("\n", p.Name, p.Value, p.Show)
 	}
-	format, err := s.Formats.CodecFor(profile)
-	if err != nil {
-		return nil, err
+	if m.values[key] == nil {
+		m.values = config.With(m.values, key, map[string]string{})
 	}
-	payload, err := payloadOf(q, profile)
-	if err != nil {
-		return nil, err
-	}
-	return format.Wrap(payload)
+	return m.values[key]
 }
 
-// payloadOf returns a command's own bytes, with no frame and no line ending.
-func payloadOf(q config.QuickCommand, profile config.PortSettings) ([]byte, error) {
-	q.Checksum, profile.LineEnding = "", "None"
-	return q.Bytes(profile)
+func prepare(s *kit.Scope, q config.QuickCommand, values map[string]string) (command.Command, error) {
+	settings := s.Values().PortSettings
+	settings.LineEnding = shell.LineEnding(s.Target(), q.Data, settings.LineEnding)
+	return command.Prepare(q, values, settings, s.Formats)
 }
 
-// quickBar has a button for each quick command, and a menu for each group of them.
-func (c *console) quickBar() fyne.CanvasObject {
-	buttons := container.NewHBox()
-	bar := container.NewHScroll(buttons)
-	var shown []config.QuickCommand
-	c.Mirror(func() {
-		if commands := c.Lists().Quick; !slices.Equal(commands, shown) {
-			shown, buttons.Objects = commands, c.quickButtons(commands)
-			bar.Refresh()
-		}
-		kit.SetVisible(bar, len(shown) > 0)
+// sendCommand tells show what has come of a command that expects a reply.
+func sendCommand(s *kit.Scope, c command.Command, show func(answer)) {
+	target := s.Target()
+	if !c.Awaits() {
+		transmit(s, func(ctx context.Context) error {
+			sent, err := s.Engineer.Send(ctx, target, session.SendRequest{Data: c.Data})
+			s.OnUI(func() { show(answer{text: kit.Tr("Sent %d bytes.", sent)}) })
+			return err
+		})
+		return
+	}
+	expected := c.Expect
+	if c.Pattern != nil {
+		expected = c.Pattern.String()
+	}
+	show(answer{text: kit.Tr("Waiting for %s…", expected)})
+	s.Refresh()
+	transmit(s, func(ctx context.Context) error {
+		reply, err := c.Send(ctx, s.Engineer, target, replyTime)
+		s.OnUI(func() { show(describeReply(c, expected, reply, err)) })
+		return err
 	})
-	return bar
 }
 
-func (c *console) quickButtons(commands []config.QuickCommand) (buttons []fyne.CanvasObject) {
-	groups := map[string][]*fyne.MenuItem{}
-	for _, q := range commands {
-		act := c.Action(func() { SendQuick(c.Scope, q) })
-		if q.Group == "" {
-			buttons = append(buttons, kit.NewButton(q.Name, nil, act))
-			continue
-		}
-		if groups[q.Group] == nil {
-			buttons = append(buttons, kit.MenuButton(q.Group, func() []*fyne.MenuItem { return groups[q.Group] }))
-		}
-		groups[q.Group] = append(groups[q.Group], fyne.NewMenuItem(q.Name, act))
-	}
-	return buttons
-}
-
-// EditQuickCommands opens the list that applies to the scope's port.
-func EditQuickCommands(s *kit.Scope) {
-	lists := s.Lists()
-	editor := listEditor[config.QuickCommand]{
-		title: kit.Tr("Quick commands"), items: lists.Quick,
-		hint: kit.Tr("Each row becomes a button, and each group a menu. Text gets the line ending. With escapes, " +
-			"such as \\x03 or \\r, nothing is added. For a script, give its name."),
-		row: func(q config.QuickCommand) listRow[config.QuickCommand] {
-			if q.Name == "" && s.Port != nil { // A new row starts in the port's send format.
-				q.Hex = s.Port.Stored.SendHex || s.Port.Stored.SendFrame
-				if s.Port.Stored.SendFrame {
-					q.Checksum = config.Framed
-				}
-			}
-			return quickRow(q, s.Values().PortSettings, func(name string) error { return scripts.CheckName(s, name) })
-		},
-		check: func(commands []config.QuickCommand) error {
-			for i, q := range commands {
-				if q.Hotkey > 0 &&
-					slices.ContainsFunc(commands[:i], func(other config.QuickCommand) bool { return other.Hotkey == q.Hotkey }) {
-					return errors.New(kit.Tr("Two commands have the key F%d.", q.Hotkey))
-				}
-			}
-			return nil
-		},
-		store: func(commands []config.QuickCommand) {
-			s.SaveLists(lists.Profile, func(l *kit.Lists) { l.Quick = commands })
-		},
-	}
-	editor.show(s, lists.Profile)
-}
-
-func quickRow(
-	q config.QuickCommand, profile config.PortSettings, checkScript func(name string) error,
-) listRow[config.QuickCommand] {
-	const plain, withEscapes, hex, runsScript = 0, 1, 2, 3
-	name, data := kit.NewEntry(q.Name, kit.Tr("Name")), kit.NewEntry(q.Data, kit.Tr("What to send"))
-	group := kit.NewEntry(q.Group, kit.Tr("Group"))
-	chosen := plain
+func describeReply(c command.Command, expected string, reply command.Reply, err error) answer {
+	var text string
 	switch {
-	case q.Hex:
-		chosen = hex
-	case q.Escapes:
-		chosen = withEscapes
-	case q.Script:
-		chosen = runsScript
+	case err != nil:
+		return answer{kit.Sentence(err), widget.DangerImportance}
+	case reply.Frame != nil:
+		text = c.Codec.Summary(reply.Frame)
+	case reply.Line != nil:
+		text = reply.Line.Line
+	default:
+		return answer{kit.Tr("No %s came within %d s.", expected, replyTime/time.Second), widget.DangerImportance}
 	}
-	format := kit.SelectAt(chosen, kit.Tr("Text"), kit.Tr("Escapes"), kit.Tr("Hex"), kit.Tr("Script"))
-	checksums := append(slices.Clone(config.Checksums), config.Framed)
-	checksum := kit.SelectAt(slices.Index(checksums, q.Checksum), kit.Tr("No checksum"), "Modbus CRC", "XOR",
-		kit.Tr("Sum"), kit.Tr("In a frame"))
-	format.OnChanged = func(string) { kit.SetEnabled(checksum, format.SelectedIndex() != runsScript) }
-	format.OnChanged("")
-	keys := []string{kit.Tr("No key")}
-	for n := range Hotkeys {
-		keys = append(keys, fmt.Sprint(kit.ChordPrefix(), "F", n+1))
+	text = fmt.Sprintf("%.1f ms · %s", float64(reply.Took.Microseconds())/1000, text)
+	if reply.MayBeLate {
+		return answer{kit.Tr("Perhaps the late reply to the command before: %s", text), widget.WarningImportance}
 	}
-	hotkey := kit.SelectAt(q.Hotkey, keys...)
-	return listRow[config.QuickCommand]{
-		widgets: kit.Stretch(kit.AtLeast(110, name), kit.AtLeast(170, data),
-			container.NewHBox(format, checksum, kit.AtLeast(80, group), hotkey)),
-		first:   name,
-		isEmpty: func() bool { return name.Text == "" && data.Text == "" },
-		read: func() (config.QuickCommand, error) {
-			q := config.QuickCommand{
-				Name: strings.TrimSpace(name.Text), Data: data.Text, Group: strings.TrimSpace(group.Text),
-				Hotkey: hotkey.SelectedIndex(),
-				Hex:    format.SelectedIndex() == hex, Escapes: format.SelectedIndex() == withEscapes,
-				Script: format.SelectedIndex() == runsScript, Checksum: checksums[checksum.SelectedIndex()],
-			}
-			if q.Name == "" {
-				return q, errors.New(kit.Tr("Every row needs a name."))
-			}
-			if q.Script {
-				q.Checksum = ""
-				return q, checkScript(q.Data)
-			}
-			if _, err := payloadOf(q, profile); err != nil {
-				return q, fmt.Errorf("%s: %w", q.Name, err)
-			}
-			return q, nil
-		},
-	}
+	return answer{text, widget.SuccessImportance}
 }

@@ -63,7 +63,7 @@ func segmentsOf(c *frame.Codec, f *frame.Frame) (segments []segment) {
 			unnamed(part.At)
 			next = max(next, part.At+part.Size)
 		}
-		segments = append(segments, segment{part.Name, write(f.Data[min(part.At, len(f.Data)):][:part.Size]), part.String()})
+		segments = append(segments, segment{part.Name, write(f.Data[min(part.At, len(f.Data)):][:part.Size]), part.Shown()})
 	}
 	unnamed(len(f.Data))
 	return segments

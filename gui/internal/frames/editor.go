@@ -38,20 +38,21 @@ type editor struct {
 	name, start, end, size, gap          *kit.Entry
 	lengthAt, lengthAdd, from, sample    *kit.Entry
 	framing, lengthType, checksum, order *kit.Select
-	fields                               *fieldRows
+	messages                             *messagePage
+	tabs                                 *container.AppTabs
 	preview                              *frameList
 	previewView                          *termview.View
 }
 
-func edit(s *kit.Scope, f frame.Format) {
+// edit saves in place of the format named original. Another with the same name is replaced only after a warning.
+func edit(s *kit.Scope, f frame.Format, original string) {
 	e := &editor{Scope: s, preview: newFrameList()}
-	original := f.Name
-	if !s.Formats.IsSaved(f.Name) {
+	if slices.Contains(frame.Presets(), f.Name) {
 		f.Name = ""
 	}
 	e.makeControls(f)
-	e.fields = newFieldRows(f.Fields, e.changed)
-	e.previewView = s.DialogTable(&e.preview.Table, fyne.NewSize(860, 130))
+	e.messages = newMessagePage(e, f)
+	e.previewView = s.DialogTable(&e.preview.Table, fyne.NewSize(930, 90))
 	label := widget.NewLabel
 	form := kit.Form(
 		kit.Labelled(kit.Tr("Name"), e.name),
@@ -62,11 +63,15 @@ func edit(s *kit.Scope, f frame.Format) {
 				label(kit.Tr("plus")), kit.AtLeast(45, e.lengthAdd))),
 		kit.Labelled(kit.Tr("Checksum"),
 			container.NewHBox(e.checksum, label(kit.Tr("from byte")), kit.AtLeast(45, e.from), e.order)))
-	content := container.NewVBox(kit.Stretch(form, e.fields.box, nil), e.sample, e.previewView)
+	e.tabs = container.NewAppTabs(container.NewTabItem(kit.Tr("Framing"), container.NewVBox(form, e.sample)),
+		container.NewTabItem(kit.Tr("Messages and fields"), e.messages.box))
+	e.tabs.OnSelected = func(*container.TabItem) { e.changed() }
+	content := container.NewVBox(e.tabs, e.previewView)
 	save := kit.MainButton(kit.Tr("Save"))
 	e.box = s.ShowDialog(kit.Tr("Frame format"), content, save,
 		kit.NewButton(kit.Tr("Suggest length and checksum"), nil, e.suggest),
-		kit.NewButton(kit.Tr("Add field"), nil, func() { e.box.Focus(e.fields.add(e.nextField())) }))
+		kit.NewButton(kit.Tr("Add field"), nil, e.addField),
+		kit.NewButton(kit.Tr("Add message"), nil, e.addMessage))
 	e.box.Focus(e.name)
 	e.changed()
 	save.OnTapped = func() {
@@ -122,8 +127,8 @@ func whole(label string, entry *kit.Entry) (int, error) {
 	return n, nil
 }
 
-// read takes only the controls that are enabled.
-func (e *editor) read() (f frame.Format, err error) {
+// readFraming takes only the controls that are enabled.
+func (e *editor) readFraming() (f frame.Format, err error) {
 	number := func(label string, entry *kit.Entry) int {
 		if entry.Disabled() {
 			return 0
@@ -146,8 +151,13 @@ func (e *editor) read() (f frame.Format, err error) {
 	if f.Checksum != "" {
 		f.ChecksumOrder = orders[e.order.SelectedIndex()]
 	}
-	fields, fault := e.fields.read()
-	f.Fields = fields
+	return f, err
+}
+
+func (e *editor) read() (frame.Format, error) {
+	f, err := e.readFraming()
+	fault := e.messages.collect()
+	f.Fields, f.Messages = slices.Clone(e.messages.common), slices.Clone(e.messages.all)
 	return f, cmp.Or(err, fault)
 }
 
@@ -198,12 +208,15 @@ func (e *editor) changed() {
 		return
 	}
 	found, counts := frames.DecodeNow(c, j, from)
+	e.messages.follow(c, found)
 	e.preview.reset(c)
 	for i := range found {
 		e.preview.add([]*frame.Frame{&found[i]}, 0)
 	}
 	text := kit.Tr("Frames: %d. Bad: %d. Bytes skipped: %d.", counts.Frames, counts.Bad, counts.Skipped)
-	if format.LengthType != "" {
+	if e.tabs.SelectedIndex() == 1 {
+		text += " " + kit.Tr("Choose a type on the left. Click a field's first byte and then its last, and type its name.")
+	} else if format.LengthType != "" {
 		text += " " + kit.Tr("A whole frame has as many bytes as its length field says, plus %d.", format.LengthAdd)
 	}
 	e.box.Say(text, nil)
@@ -211,7 +224,8 @@ func (e *editor) changed() {
 
 func (e *editor) suggest() {
 	j, from, sampleErr := e.traffic()
-	format, err := e.read()
+	format, err := e.readFraming()
+	e.tabs.SelectIndex(0)
 	if e.box.Refuses(cmp.Or(err, sampleErr)) {
 		return
 	}
@@ -242,9 +256,14 @@ func (e *editor) suggest() {
 }
 
 // nextField suggests one that follows the last, or else the header.
-func (e *editor) nextField() frame.Field {
-	format, _ := e.read() // What is wrong has been shown.
-	return frame.Field{At: format.FirstFreeByte(), Type: frame.FieldTypes[0]}
+func (e *editor) addField() {
+	e.tabs.SelectIndex(1)
+	e.messages.addField(e.messages.freeByte())
+}
+
+func (e *editor) addMessage() {
+	e.tabs.SelectIndex(1)
+	e.messages.choose(frame.Seen{})
 }
 
 func (e *editor) save(format frame.Format) {
@@ -252,7 +271,7 @@ func (e *editor) save(format frame.Format) {
 		if !e.box.Refuses(err) {
 			e.box.Hide()
 			e.SetKey("frame_format", format.Name)
-			if plot := &e.Port.Stored.Plot; len(format.Fields) > 0 && !plot.Registers {
+			if plot := &e.Port.Stored.Plot; len(format.Fields)+len(format.Messages) > 0 && !plot.Registers {
 				plot.Frames = true
 			}
 		}

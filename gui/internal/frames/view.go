@@ -79,7 +79,7 @@ type view struct {
 
 // Build implements kit.View.
 func (View) Build(s *kit.Scope) fyne.CanvasObject {
-	v := &view{Scope: s, filter: kit.State[filter](s.Port), list: newFrameList(), detail: newDetail(), stop: func() {}}
+	v := &view{Scope: s, filter: kit.StateOfCopy[filter](s.Port, s.Copy), list: newFrameList(), detail: newDetail(), stop: func() {}}
 	search, totals := kit.NewEntry(v.filter.text, kit.Tr("Filter")), kit.Clipped("")
 	search.OnFocus = func() { s.OnFocus() }
 	search.OnChanged = func(text string) {
@@ -126,7 +126,7 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 	tables := container.NewVSplit(listView, detailView)
 	tables.Offset = 0.72
 	status := kit.Stretch(nil, totals, container.NewHBox(earlier, latest, s.Button(kit.Tr("Export CSV…"), nil, v.export)))
-	return container.NewBorder(top, container.NewVBox(status, console.FrameSender(s)), nil, nil, tables)
+	return container.NewBorder(top, container.NewVBox(status, console.Sender(s)), nil, nil, tables)
 }
 
 func (v *view) totals() string {
@@ -150,8 +150,12 @@ func (v *view) formatMenu() fyne.CanvasObject {
 		return append(items, kit.MenuItem(kit.Tr("None"), err == nil, func() {
 			v.SetKey("frame_format", "")
 		}), fyne.NewMenuItemSeparator(),
-			fyne.NewMenuItem(kit.Tr("New format…"), func() { edit(v.Scope, frame.Format{}) }),
-			kit.MenuItem(kit.Tr("Edit…"), err == nil && chosen.TakesContent(), func() { edit(v.Scope, chosen) }),
+			fyne.NewMenuItem(kit.Tr("New format…"), func() { edit(v.Scope, frame.Format{}, "") }),
+			kit.MenuItem(kit.Tr("Edit…"), err == nil && chosen.TakesContent(), func() { edit(v.Scope, chosen, chosen.Name) }),
+			kit.MenuItem(kit.Tr("Copy as text"), err == nil && chosen.TakesContent(), func() {
+				fyne.CurrentApp().Clipboard().SetContent(chosen.Text())
+			}),
+			fyne.NewMenuItem(kit.Tr("Paste a format…"), v.paste),
 			kit.MenuItem(kit.Tr("Delete…"), v.Formats.IsSaved(chosen.Name), func() { v.delete(chosen.Name) }))
 	})
 	v.Mirror(func() {
@@ -162,6 +166,17 @@ func (v *view) formatMenu() fyne.CanvasObject {
 		kit.SetButton(button, label, button.Importance)
 	})
 	return button
+}
+
+// paste shows the clipboard's format in the editor, so that it is seen before it is saved.
+func (v *view) paste() {
+	format, err := frame.ParseFormat(fyne.CurrentApp().Clipboard().Content())
+	if err == nil && !format.TakesContent() {
+		err = errors.New(kit.Tr("That is the preset %s. Choose it from the list.", format.Preset))
+	}
+	if v.Report(err); err == nil {
+		edit(v.Scope, format, "")
+	}
 }
 
 func (v *view) delete(name string) {

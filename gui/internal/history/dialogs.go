@@ -141,7 +141,7 @@ func AskExport(s *kit.Scope) {
 				if !app.IsCaptureName(extension) {
 					return errors.Join(lines.Filter{}.Export(ctx, out, subject.Journal, subject.Lines(), span), readFault())
 				}
-				_, err := app.SaveCapture(ctx, out, subject, span)
+				_, err := app.SaveCapture(ctx, out, subject, span, s.Formats)
 				return errors.Join(err, readFault())
 			})
 	}

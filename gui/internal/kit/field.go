@@ -1,6 +1,8 @@
 package kit
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
@@ -181,4 +183,38 @@ func (e *Editor) TypedKey(event *fyne.KeyEvent) {
 	for range blanks {
 		e.TypedRune(' ')
 	}
+}
+
+// OptionalNumber reads what the user has typed. It is nil for nothing.
+func OptionalNumber(label, text string) (*float64, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	number, isNumber := codec.Number(strings.TrimSpace(text))
+	if !isNumber {
+		return nil, errors.New(Tr("%s must be a number, such as 2.5.", label))
+	}
+	return &number, nil
+}
+
+// NumberOrZero is OptionalNumber where nothing means 0.
+func NumberOrZero(label, text string) (float64, error) {
+	number, err := OptionalNumber(label, text)
+	return *cmp.Or(number, new(0.0)), err
+}
+
+// OptionalEntry returns an entry for a number that may be missing.
+func OptionalEntry(number *float64, hint string) *Entry {
+	if number == nil {
+		return NewEntry("", hint)
+	}
+	return NewEntry(codec.Digits(*number), hint)
+}
+
+// NumberEntry returns an entry that is empty for 0.
+func NumberEntry(number float64, hint string) *Entry {
+	if number == 0 {
+		return NewEntry("", hint)
+	}
+	return OptionalEntry(&number, hint)
 }

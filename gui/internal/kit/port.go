@@ -7,7 +7,6 @@ import (
 	"serialdeck/core/analyse/recorder"
 	"serialdeck/core/app"
 	"serialdeck/core/app/workspace"
-	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/record/capture"
 	"serialdeck/core/record/journal"
@@ -24,21 +23,37 @@ type Listed struct {
 	// Stored is what a restart brings back.
 	Stored workspace.ListedPort
 	// states holds what each view keeps while it is out of sight.
-	states map[reflect.Type]any
+	states map[stateKey]any
+}
+
+type stateKey struct {
+	kind reflect.Type
+	copy int
 }
 
 // NewListed returns the window's side of a port.
 func NewListed(p *session.Port, stored workspace.ListedPort) *Listed {
-	return &Listed{Port: p, Stored: stored, states: map[reflect.Type]any{}}
+	return &Listed{Port: p, Stored: stored, states: map[stateKey]any{}}
 }
 
 // State returns the port's one value of type T, which starts as zero. Views use it for what is not stored.
-func State[T any](p *Listed) *T {
-	kind := reflect.TypeFor[T]()
-	if p.states[kind] == nil {
-		p.states[kind] = new(T)
+func State[T any](p *Listed) *T { return StateOfCopy[T](p, 0) }
+
+// StateOfCopy is State for what each pane has of its own when several show the same view, such as its place.
+func StateOfCopy[T any](p *Listed, number int) *T {
+	key := stateKey{reflect.TypeFor[T](), number}
+	if p.states[key] == nil {
+		p.states[key] = new(T)
 	}
-	return p.states[kind].(*T)
+	return p.states[key].(*T)
+}
+
+// Choices returns what is stored of the scope's view.
+func (s *Scope) Choices() *workspace.Choices {
+	if s.Copy == 0 {
+		return &s.Port.Stored.Choices
+	}
+	return &s.Port.Stored.Copies[s.Copy-1]
 }
 
 // Past is the port's traffic with its device's history.
@@ -77,49 +92,6 @@ func (p *Listed) Remember(text string) {
 	}
 	history := slices.DeleteFunc(slices.Clone(p.Stored.History), func(old string) bool { return old == text })
 	p.Stored.History = append(history[max(len(history)-maxHistory+1, 0):], text)
-}
-
-// Lists are a port's quick commands and highlights.
-type Lists struct {
-	Quick      []config.QuickCommand
-	Highlights []config.Highlight
-	// Profile names the profile that they belong to. Ports with none share one set.
-	Profile string
-}
-
-// Lists returns those that apply to the scope's port.
-func (s *Scope) Lists() Lists { return s.ListsOf(s.Port) }
-
-// ListsOf returns those that apply to a port, which may be nil.
-func (h *Host) ListsOf(p *Listed) Lists {
-	if p != nil && p.Profile() != "" {
-		if profile, err := h.Profiles.Get(p.Profile()); err == nil {
-			return Lists{profile.Quick, profile.Highlights, profile.Name}
-		}
-	}
-	saved := h.Hub.Config.Saved()
-	return Lists{Quick: saved.Quick, Highlights: saved.Highlights}
-}
-
-// SaveLists changes the lists of a profile, or with no name the shared ones.
-func (h *Host) SaveLists(profileName string, change func(*Lists)) {
-	h.Do(SettingsLane, func(ctx context.Context) error {
-		if profileName == "" {
-			return h.Hub.Config.Update(ctx, func(saved *config.Saved) {
-				lists := Lists{Quick: saved.Quick, Highlights: saved.Highlights}
-				change(&lists)
-				saved.Quick, saved.Highlights = lists.Quick, lists.Highlights
-			})
-		}
-		profile, err := h.Profiles.Get(profileName)
-		if err != nil {
-			return err
-		}
-		lists := Lists{Quick: profile.Quick, Highlights: profile.Highlights}
-		change(&lists)
-		profile.Quick, profile.Highlights = lists.Quick, lists.Highlights
-		return h.Profiles.Save(ctx, profile)
-	})
 }
 
 // SaveToProfile puts what a feature keeps for a port into that port's profile, if it has one.

@@ -52,6 +52,8 @@ type Shell interface {
 	ShowLine(p *Listed, offset int64)
 	// ShowView shows a port as one of the views, in the pane that has it so or else the one in focus.
 	ShowView(p *Listed, name string)
+	// IsFirstOf reports whether no pane shows a view of a port with a lower copy number.
+	IsFirstOf(p *Listed, view string, number int) bool
 	Palette() *termview.Palette
 	// ListedPorts returns the window's list, which must not be changed.
 	ListedPorts() []*Listed
@@ -110,6 +112,8 @@ type Scope struct {
 	*Host
 	// Port is nil where no port is shown.
 	Port *Listed
+	// Copy is 0, unless another pane shows the same view of the port.
+	Copy int
 	// OnFocus is called when one of the view's widgets gets the keyboard.
 	OnFocus func()
 

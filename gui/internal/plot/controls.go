@@ -75,7 +75,9 @@ func (v *view) options() []*fyne.MenuItem {
 	return []*fyne.MenuItem{
 		toggle(kit.Tr("One shared axis"), true, &v.choices.SharedAxis, v.Refresh),
 		kit.Submenu(kit.Tr("Fix the range of"), ranges),
-		kit.MenuItem(kit.Tr("Line prefix…"), ofLines, v.askPrefix),
+		kit.Submenu(kit.Tr("X axis"), v.acrossItems()),
+		kit.MenuItem(kit.Tr("Hold on an edge…"), hasSeries, v.askTrigger),
+		kit.MenuItem(kit.Tr("Line pattern…"), ofLines, v.askPattern),
 		toggle(kit.Tr("Hide plotted lines from the log"), ofLines && hasSeries || v.choices.HideLines, &v.choices.HideLines,
 			v.keepDrawn),
 		fyne.NewMenuItemSeparator(),
@@ -86,8 +88,25 @@ func (v *view) options() []*fyne.MenuItem {
 	}
 }
 
+func (v *view) acrossItems() []*fyne.MenuItem {
+	item := func(label, name string) *fyne.MenuItem {
+		return &fyne.MenuItem{Label: label, Checked: v.choices.Across == name, Action: func() {
+			v.choices.Across = name
+			v.Refresh()
+		}}
+	}
+	items := []*fyne.MenuItem{item(kit.Tr("Time"), "")}
+	for _, s := range v.drawn.series {
+		items = append(items, item(s.Name, s.Name))
+	}
+	return items
+}
+
 // keepDrawn makes the drawn series chosen ones, which the log then knows by name.
 func (v *view) keepDrawn() {
+	if v.feed != nil {
+		v.choices.Headings = v.feed.Headings()
+	}
 	for _, s := range v.drawn.series {
 		if v.choices.HideLines && !slices.Contains(v.choices.Shown, s.Name) {
 			v.choices.Shown = append(slices.Clip(v.choices.Shown), s.Name)
@@ -96,21 +115,9 @@ func (v *view) keepDrawn() {
 	v.Refresh()
 }
 
-func (v *view) askPrefix() {
-	prefix, apply := kit.NewEntry(v.choices.Prefix, kit.Tr("Such as DATA:")), kit.MainButton(kit.Tr("Apply"))
-	box := v.ShowDialog(kit.Tr("Line prefix"), prefix, apply)
-	box.Say(kit.Tr("Only lines with this text are plotted, and only the numbers after it. Empty takes every line."), nil)
-	box.Focus(prefix)
-	apply.OnTapped = func() {
-		v.choices.Prefix = strings.TrimSpace(prefix.Text)
-		box.Hide()
-		v.Refresh()
-	}
-}
-
 // axisOf returns the name under which a series' range is kept.
 func (v *view) axisOf(s *series.Series) string {
-	if v.choices.SharedAxis {
+	if across := v.drawn.across; across != s && (across != nil || v.choices.SharedAxis) {
 		return ""
 	}
 	return s.Name

@@ -65,7 +65,11 @@ func (v *view) look(from, width float64) {
 // zoom keeps the time at a share of the width where it is.
 func (v *view) zoom(factor, around float64) {
 	width := float64(v.drawn.to - v.drawn.from)
-	v.look(width*around*(1-factor), width*factor)
+	if v.trigger.edgeAt != 0 && !v.held { // The edge stays where it is.
+		v.choices.Seconds = max(width*factor, float64(narrowest)) / float64(time.Second)
+	} else {
+		v.look(width*around*(1-factor), width*factor)
+	}
 	v.Refresh()
 }
 
@@ -89,7 +93,7 @@ func (v *view) follow(on bool) {
 
 // placeCursor sets A, then B, and from then on moves the nearer.
 func (v *view) placeCursor(share float64) {
-	if len(v.drawn.series) == 0 {
+	if len(v.drawn.series) == 0 || v.drawn.across != nil {
 		return
 	}
 	at := v.drawn.from + int64(share*float64(v.drawn.to-v.drawn.from))

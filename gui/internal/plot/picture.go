@@ -30,10 +30,15 @@ type picture struct {
 	// ranges holds the fixed ones, by series. That of the shared axis has no name.
 	ranges  map[string][2]float64
 	cursors []int64
+	// across, if set, is the series that takes the place of time.
+	across *series.Series
+	// edgeAt, if set, is the time of the trigger's edge.
+	edgeAt int64
 }
 
 func (p picture) equal(other picture) bool {
-	return p.from == other.from && p.to == other.to && p.shared == other.shared &&
+	return p.from == other.from && p.to == other.to && p.shared == other.shared && p.across == other.across &&
+		p.edgeAt == other.edgeAt &&
 		slices.Equal(p.series, other.series) && slices.Equal(p.cursors, other.cursors) && maps.Equal(p.ranges, other.ranges)
 }
 
@@ -56,7 +61,14 @@ func (p picture) draw(
 	if len(p.series) == 0 || d.area.Empty() {
 		return d.image, d.area
 	}
+	if p.across != nil {
+		d.drawXY()
+		return d.image, d.area
+	}
 	d.timeAxis()
+	if p.edgeAt != 0 {
+		d.timeMark(p.edgeAt, "T")
+	}
 	if p.shared {
 		d.lane(d.area, "", 0, len(p.series))
 	}
@@ -66,13 +78,17 @@ func (p picture) draw(
 		d.lane(lane, p.series[i].Name, i, i+1)
 	}
 	for i, at := range p.cursors {
-		if at >= p.from && at <= p.to {
-			x := int(d.x(at))
-			d.Fill(image.Rect(x, d.area.Min.Y, x+1, d.area.Max.Y), palette.Text)
-			d.Text(image.Pt(x-cell.X/2, d.area.Max.Y-cell.Y), string(rune('A'+i)), vt.Style{Attr: vt.Reverse})
-		}
+		d.timeMark(at, string(rune('A'+i)))
 	}
 	return d.image, d.area
+}
+
+func (d *drawing) timeMark(at int64, letter string) {
+	if at >= d.from && at <= d.to {
+		x, cell := int(d.x(at)), d.Cell()
+		d.Fill(image.Rect(x, d.area.Min.Y, x+1, d.area.Max.Y), d.palette.Text)
+		d.Text(image.Pt(x-cell.X/2, d.area.Max.Y-cell.Y), letter, vt.Style{Attr: vt.Reverse})
+	}
 }
 
 func (d *drawing) x(at int64) float64 {
@@ -178,6 +194,11 @@ func (d *drawing) rangeOf(name string, outlines [][]series.Point) (low, high flo
 			}
 		}
 	}
+	return widened(low, high)
+}
+
+// widened gives a range to no values, and to a single one.
+func widened(low, high float64) (from, to float64) {
 	switch {
 	case low > high:
 		return 0, 1
@@ -188,20 +209,27 @@ func (d *drawing) rangeOf(name string, outlines [][]series.Point) (low, high flo
 	return low, high
 }
 
+func axisLabel(value float64) string {
+	text := strconv.FormatFloat(value+0, 'g', 8, 64) // Adding 0 takes the sign off -0.
+	for digits := 7; len(text) >= axisWidth && digits > 0; digits-- {
+		text = strconv.FormatFloat(value, 'g', digits, 64)
+	}
+	return text
+}
+
 func (d *drawing) valueAxis(box image.Rectangle, low, high float64, y func(float64) float64) {
 	cell := d.Cell()
 	label := func(value float64, top int) {
-		text := strconv.FormatFloat(value, 'g', 8, 64)
-		for digits := 7; len(text) >= axisWidth && digits > 0; digits-- {
-			text = strconv.FormatFloat(value, 'g', digits, 64)
-		}
+		text := axisLabel(value)
 		d.Text(image.Pt(box.Min.X-len(text)*cell.X-cell.X/2, min(max(top, box.Min.Y), box.Max.Y-cell.Y)), text,
 			termview.Faint)
 	}
-	if box.Dy() < 5*cell.Y { // There is room for the ends at most.
+	if box.Dy() < 5*cell.Y { // There is room for one or two round values.
+		step := roundStep((high/2 - low/2) / 4)
+		top, bottom := math.Floor(high/step)*step, math.Ceil(low/step)*step
+		label(top, int(y(top))-cell.Y/2)
 		if box.Dy() >= 2*cell.Y {
-			label(low, box.Max.Y)
-			label(high, box.Min.Y)
+			label(bottom, int(y(bottom))-cell.Y/2)
 		}
 		return
 	}

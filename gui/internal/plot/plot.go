@@ -8,6 +8,7 @@ import (
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -55,15 +56,17 @@ type memory struct {
 	// showsAll says that the user has asked for the whole history. Otherwise the view begins with this run of the app.
 	showsAll bool
 	runStart int64
+	trigger  trigger
 }
 
 type view struct {
 	*kit.Scope
 	*memory
-	choices *workspace.Plot
-	chart   *chart
-	legend  *legend
-	hint    *widget.Label
+	choices     *workspace.Plot
+	chart       *chart
+	legend      *legend
+	hint        *widget.Label
+	showTrigger func()
 	// stop ends the reading of the feed. It is nil before the first.
 	stop context.CancelFunc
 
@@ -74,7 +77,7 @@ type view struct {
 
 // Build implements kit.View.
 func (View) Build(s *kit.Scope) fyne.CanvasObject {
-	v := &view{Scope: s, memory: kit.State[memory](s.Port), choices: &s.Port.Stored.Plot, hint: kit.Paragraph("")}
+	v := &view{Scope: s, memory: kit.StateOfCopy[memory](s.Port, s.Copy), choices: &s.Choices().Plot, hint: kit.Paragraph("")}
 	v.chart, v.hint.Alignment = newChart(v), fyne.TextAlignCenter
 	s.Travel = &kit.Travel{GoTo: v.goTo, Time: v.timeInView}
 	s.Mirror(v.followSource)
@@ -85,7 +88,14 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 	s.OfferMenu(v.options)
 	parts := container.NewVSplit(container.NewStack(v.chart, v.hint), v.legend.view)
 	parts.Offset = 0.8
-	return container.NewBorder(v.toolbar(), nil, nil, nil, parts)
+	return container.NewBorder(container.NewVBox(v.toolbar(), v.triggerBar()), v.sender(), nil, nil, parts)
+}
+
+// sender is left out where there is nothing to type: for registers, and for a file.
+func (v *view) sender() fyne.CanvasObject {
+	bars := console.Sender(v.Scope)
+	v.Mirror(func() { kit.SetVisible(bars, !v.choices.Registers && !v.Status().IsRecording()) })
+	return bars
 }
 
 // wantedSource also says what to do while there is nothing to draw.
@@ -106,11 +116,15 @@ func (v *view) wantedSource() (wanted source, hint string) {
 		wanted.format = format.Format
 		return wanted, kit.Tr("The fields of received frames are plotted. Add some to the format in the Frames view.")
 	}
-	wanted.format = frame.Format{Preset: frame.Numbers, Prefix: v.choices.Prefix, Encoding: status.Settings.Encoding}
+	wanted.format = frame.Format{Preset: frame.Numbers, Numbers: v.choices.Choice, Encoding: status.Settings.Encoding}
+	if v.choices.Pattern != "" {
+		return wanted, kit.Tr("No line fits the pattern %q yet.", v.choices.Pattern)
+	}
 	if v.choices.Prefix != "" {
 		return wanted, kit.Tr("No line has numbers after %q yet.", v.choices.Prefix)
 	}
-	return wanted, kit.Tr("Lines such as 1,2,3 or temp:21.5 are plotted. For frames or registers, choose them above.")
+	return wanted, kit.Tr("Lines such as 1,2,3 or temp:21.5 are plotted. For other lines, give a pattern under Options. " +
+		"For frames or registers, choose them above.")
 }
 
 func (v *view) followSource() {
@@ -170,10 +184,20 @@ func (v *view) shown() []*series.Series {
 	return slices.DeleteFunc(slices.Clone(v.all), func(s *series.Series) bool { return !slices.Contains(chosen, s) })
 }
 
+// named returns nil if there is no such series.
+func (v *view) named(name string) *series.Series {
+	if i := slices.IndexFunc(v.all, func(s *series.Series) bool { return s.Name == name }); i >= 0 {
+		return v.all[i]
+	}
+	return nil
+}
+
 // redraw paints only if the picture has changed.
 func (v *view) redraw() {
 	next := picture{series: v.shown(), shared: v.choices.SharedAxis, ranges: v.choices.Ranges, cursors: v.cursors}
 	next.from, next.to = v.timesInView(next.series)
+	next.across = v.named(v.choices.Across)
+	v.holdOnEdge(&next)
 	if v.feed != nil && len(next.series) > 0 {
 		v.feed.Look(next.from, next.to)
 	}
@@ -184,5 +208,6 @@ func (v *view) redraw() {
 		v.Travel.Moved()
 	}
 	kit.SetVisible(v.hint, len(v.all) == 0)
+	v.showTrigger()
 	v.legend.update()
 }

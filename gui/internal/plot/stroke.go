@@ -17,27 +17,36 @@ type stroke struct {
 
 type spot struct{ x, y float64 }
 
-// polyline breaks at NaN. It marks each point where they are far apart, and any that stands alone.
 func (s stroke) polyline(points []series.Point, x func(int64) float64, y func(float64) float64) {
-	const sparse = 12
-	marksAll := len(points)*sparse*s.thickness < s.box.Dx()
-	exists := func(i int) bool { return i >= 0 && i < len(points) && !math.IsNaN(points[i].Value) }
-	var last spot
-	for i, p := range points {
-		if !exists(i) {
-			continue
+	s.path(len(points), func(i int) spot { return spot{x(points[i].At), y(points[i].Value)} })
+}
+
+// path breaks at NaN. It marks each point where they are far apart, and any that stands alone.
+func (s stroke) path(count int, spotAt func(int) spot) {
+	const sparse, farOutside = 12, 1e9
+	marksAll := count*sparse*s.thickness < s.box.Dx()
+	within := func(i int) spot {
+		if i >= count {
+			return spot{math.NaN(), math.NaN()}
 		}
-		const farOutside = 1e9
-		here := spot{x(p.At), min(max(y(p.Value), -farOutside), farOutside)}
-		if exists(i - 1) {
+		p := spotAt(i)
+		return spot{min(max(p.x, -farOutside), farOutside), min(max(p.y, -farOutside), farOutside)}
+	}
+	last, here := within(count), within(0)
+	for i := range count {
+		next := within(i + 1)
+		if last.exists() && here.exists() {
 			s.line(last, here)
 		}
-		if at := image.Pt(int(here.x), int(here.y)); at.In(s.box) && (marksAll || !exists(i-1) && !exists(i+1)) {
+		isMarked := here.exists() && (marksAll || !last.exists() && !next.exists())
+		if at := image.Pt(int(here.x), int(here.y)); isMarked && at.In(s.box) {
 			s.square(at.Sub(image.Pt(s.thickness, s.thickness)), 3*s.thickness)
 		}
-		last = here
+		last, here = here, next
 	}
 }
+
+func (p spot) exists() bool { return !math.IsNaN(p.x + p.y) }
 
 func (s stroke) line(from, to spot) {
 	enter, leave := 0.0, 1.0

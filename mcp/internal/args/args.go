@@ -1,6 +1,6 @@
 // Package args turns one struct into a tool's schema, defaults and validation. Its tags say how:
 //
-//	arg:"name" or arg:"name,required"   default:"1000"   help:"One sentence."
+//	arg:"name", "name,required" or "name,brief"   default:"1000"   help:"One sentence."
 //	range:"100,30000" (a length, for text)                choices:"hex,text"   most:"16" (items of a list)
 //
 // A pointer field stays nil if its argument is left out; its default is the handler's to apply.
@@ -39,6 +39,8 @@ type Param struct {
 	// named is set for an object whose members have any names, and are scalars.
 	list, named, untyped bool
 	mostItems            int
+	// brief leaves the members of a list's objects out of the schema, which has them elsewhere.
+	brief bool
 	// members are the arguments of each item, in a list of objects.
 	members []Param
 	index   []int
@@ -53,6 +55,7 @@ func Of(t reflect.Type) []Param {
 			continue
 		}
 		p := Param{Default: field.Tag.Get("default"), Help: field.Tag.Get("help"), index: field.Index}
+		tag, p.brief = strings.CutSuffix(tag, ",brief")
 		p.Name, p.Required = strings.CutSuffix(tag, ",required")
 		element := field.Type
 		p.list = element.Kind() == reflect.Slice
@@ -196,6 +199,8 @@ func (p Param) decodeNamed(raw json.RawMessage, field reflect.Value) error {
 			if err := p.decodeNamed(member, value); err != nil {
 				return fmt.Errorf("has %.40q, which %w", name, err)
 			}
+		case bytes.HasPrefix(member, []byte("[")):
+			value.SetString(joinItems(member))
 		case !isScalar:
 			return fmt.Errorf("must be %s, and %.40q is %.40s", p.Valid(), name, member)
 		default:
@@ -204,6 +209,16 @@ func (p Param) decodeNamed(raw json.RawMessage, field reflect.Value) error {
 		field.SetMapIndex(reflect.ValueOf(name), value)
 	}
 	return nil
+}
+
+// joinItems writes a JSON array as its items with semicolons between them.
+func joinItems(list json.RawMessage) string {
+	items, _ := firstItems(list)
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i], _ = codec.Scalar(item) // An item that is none stays empty, for the handler to refuse.
+	}
+	return strings.Join(texts, ";")
 }
 
 // firstItems reads a JSON array as far as one item past the limit.

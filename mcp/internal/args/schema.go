@@ -27,7 +27,7 @@ func SchemaOf(params []Param) Schema {
 		if p.Default != "" {
 			s.Default, _ = p.Rule.Parse(p.Default) // A test calls every tool with its defaults.
 		}
-		if p.members != nil {
+		if p.members != nil && !p.brief {
 			s = SchemaOf(p.members)
 		}
 		if p.list {

@@ -69,7 +69,7 @@ func saveCapture(ctx context.Context, c *call, a captureArgs) (*result, error) {
 	}
 	report := captureReport{Action: a.Action, LocalPath: path}
 	report.Bytes, err = disk.Replace(path, func(out io.Writer) (err error) {
-		report.Packets, err = app.SaveCapture(ctx, out, r.Subject, r.span)
+		report.Packets, err = app.SaveCapture(ctx, out, r.Subject, r.span, c.Formats)
 		return err
 	})
 	if err != nil {

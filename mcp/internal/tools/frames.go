@@ -3,19 +3,13 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"serialdeck/core/access"
-	"serialdeck/core/analyse/formats"
 	"serialdeck/core/analyse/series"
-	"serialdeck/core/base/notify"
-	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/record/frames"
 	"serialdeck/core/record/lines"
-	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
 	"serialdeck/mcp/internal/args"
 	"serialdeck/mcp/internal/jsontext"
@@ -30,35 +24,17 @@ const (
 	framesBudget, largestFramesResult = 3500, 1 << 20
 )
 
-type fieldArgs struct {
-	Name  string  `arg:"name,required" range:"1,60"`
-	At    int     `arg:"at,required" range:"0,8191"`
-	Type  string  `arg:"type,required"`
-	Scale float64 `arg:"scale"`
-}
-
-type formatArgs struct {
-	Preset        string      `arg:"preset"`
-	Start         string      `arg:"start" help:"Hex marker."`
-	End           string      `arg:"end" help:"Hex marker."`
-	Size          int         `arg:"size" range:"1,8192"`
-	LengthAt      *int        `arg:"length_at" range:"0,8190" help:"Frame size = this field + length_add."`
-	LengthType    string      `arg:"length_type" choices:"u8,u16le,u16be"`
-	LengthAdd     int         `arg:"length_add" range:"-8192,8192"`
-	Checksum      string      `arg:"checksum" help:"sum8, xor8, or a name such as CRC-16/CCITT-FALSE. It ends the frame, before end."`
-	ChecksumFrom  int         `arg:"checksum_from" range:"0,8191"`
-	ChecksumOrder string      `arg:"checksum_order" choices:"le,be" help:"Default le."`
-	Fields        []fieldArgs `arg:"fields" most:"64" help:"Types such as u8, i16le, f32be. Every offset counts from the frame's first byte."`
-	GapMs         int         `arg:"gap_ms" range:"1,10000" help:"For gap; default 20."`
-}
-
 type framesArgs struct {
 	formatArgs
-	Count      *int    `arg:"count" default:"20" range:"1,1000"`
-	FromOffset *int64  `arg:"from_offset" range:"0,9e15"`
-	Send       *string `arg:"send" range:"1,32768" help:"A hex payload to wrap in the format and write. The next received frame is returned."`
-	TimeoutMs  int     `arg:"timeout_ms" default:"1000" range:"1,600000"`
-	Stats      bool    `arg:"stats"`
+	Count      *int              `arg:"count" default:"20" range:"1,1000"`
+	FromOffset *int64            `arg:"from_offset" range:"0,9e15"`
+	Send       *string           `arg:"send" range:"1,32768" help:"A hex payload to wrap in the format and write."`
+	Message    string            `arg:"message" help:"In place of send: build this one from values."`
+	Values     map[string]string `arg:"values" most:"128"`
+	Expect     string            `arg:"expect" help:"The message that answers. With none, the next frame is returned."`
+	SaveAs     string            `arg:"save_as" help:"Keep the format under this name, for the window too."`
+	TimeoutMs  int               `arg:"timeout_ms" default:"1000" range:"1,600000"`
+	Stats      bool              `arg:"stats"`
 	timeArgs
 	portArg
 }
@@ -77,69 +53,20 @@ func frameTools() []Tool {
 	return tools
 }
 
+func (a framesArgs) sends() bool { return a.Send != nil || a.Message != "" }
+
 func (a framesArgs) check() error {
-	if a.Send != nil && a.FromOffset != nil {
+	switch {
+	case a.Send != nil && a.Message != "":
+		return errors.New("give send or message, not both")
+	case a.Values != nil && a.Message == "", a.Expect != "" && !a.sends():
+		return errors.New("values need message, and expect needs message or send")
+	case a.sends() && a.FromOffset != nil:
 		return errors.New("give send or from_offset, not both")
-	}
-	if a.Send != nil && (a.isGiven() || a.Stats) {
-		return errors.New("since, until and stats are for reading; leave out send")
+	case a.sends() && (a.isGiven() || a.Stats || a.SaveAs != ""):
+		return errors.New("since, until, stats and save_as are for reading; leave out send and message")
 	}
 	return nil
-}
-
-// codec takes a preset or a saved format, with what the other arguments add to it.
-func (a formatArgs) codec(c *call, profile config.PortSettings) (*frame.Codec, error) {
-	var f frame.Format
-	bounded := a.Start != "" || a.End != "" || a.Size != 0 || a.LengthAt != nil || a.LengthType != ""
-	if a.Preset != "" || !bounded {
-		var err error
-		f, err = c.Formats.Get(cmp.Or(a.Preset, profile.FrameFormat))
-		if errors.Is(err, formats.ErrNoFormat) {
-			return nil, errors.New("no frame format is chosen for this port; give a preset, or start with size, " +
-				"end or a length field")
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	f.Start, f.End, f.Size = cmp.Or(a.Start, f.Start), cmp.Or(a.End, f.End), cmp.Or(a.Size, f.Size)
-	f.LengthType, f.LengthAdd, f.GapMs = cmp.Or(a.LengthType, f.LengthType), cmp.Or(a.LengthAdd, f.LengthAdd),
-		cmp.Or(a.GapMs, f.GapMs)
-	if a.LengthAt != nil {
-		f.LengthAt, f.LengthType = *a.LengthAt, cmp.Or(f.LengthType, "u8")
-	}
-	if a.Checksum != "" {
-		f.Checksum, f.ChecksumFrom, f.ChecksumOrder = a.Checksum, a.ChecksumFrom, a.ChecksumOrder
-	} else if a.ChecksumFrom != 0 || a.ChecksumOrder != "" {
-		return nil, errors.New("checksum_from and checksum_order need checksum")
-	}
-	if a.Fields != nil {
-		f.Fields = nil
-	}
-	for _, field := range a.Fields {
-		f.Fields = append(f.Fields, frame.Field(field))
-	}
-	f.Encoding = profile.Encoding
-	return f.Compile()
-}
-
-// namedValues is a JSON object that keeps the order of a frame's fields.
-type namedValues []frame.Value
-
-func (values namedValues) MarshalJSON() ([]byte, error) {
-	var members []string
-	for i, v := range values {
-		if slices.ContainsFunc(values[i+1:], func(later frame.Value) bool { return later.Name == v.Name }) {
-			continue
-		}
-		value := json.RawMessage(v.String())
-		if v.Text != "" {
-			value = jsontext.Compact(v.Text)
-		} else if math.IsNaN(v.Number) || math.IsInf(v.Number, 0) {
-			value = json.RawMessage("null")
-		}
-		members = append(members, fmt.Sprintf("%s:%s", jsontext.Compact(v.Name), value))
-	}
-	return []byte("{" + strings.Join(members, ",") + "}"), nil
 }
 
 type frameReport struct {
@@ -149,6 +76,7 @@ type frameReport struct {
 	Hex       string      `json:"hex"`
 	OK        bool        `json:"ok"`
 	Summary   string      `json:"summary"`
+	Message   string      `json:"message,omitempty"`
 	Fields    namedValues `json:"fields"`
 }
 
@@ -161,6 +89,7 @@ type framesReport struct {
 	NextOffset int64          `json:"next_offset"`
 	Series     []seriesReport `json:"series,omitzero"`
 	Sent       string         `json:"sent,omitempty"`
+	ReplyMs    *float64       `json:"reply_ms,omitempty"`
 	TimedOut   bool           `json:"timed_out,omitempty"`
 }
 
@@ -178,8 +107,18 @@ type decoding struct {
 func (a framesArgs) readsOn() bool { return a.FromOffset != nil || a.Since != "" }
 
 func serialFrames(ctx context.Context, c *call, a framesArgs) (*result, error) {
-	if a.Send != nil {
+	if a.sends() {
 		return onNamedPort(sendFrame)(ctx, c, a)
+	}
+	if a.SaveAs != "" {
+		note, err := saveFormat(ctx, c, a)
+		if err != nil {
+			return nil, err
+		}
+		return structured(struct {
+			Saved string `json:"saved"`
+			Note  string `json:"note"`
+		}{a.SaveAs, note}, note), nil
 	}
 	r, err := c.read(ctx, a.Port, a.timeArgs)
 	if err == nil {
@@ -205,29 +144,16 @@ func serialFrames(ctx context.Context, c *call, a framesArgs) (*result, error) {
 	if a.Stats {
 		d.report.Series, statsNote = reportStatistics(&d.statistics, statsBytes)
 	}
-	answer := d.result(decoder, statsNote, r.notes(),
+	answer := d.result(decoder.Counts, decoder.Decided(), statsNote, r.notes(), describeMessages(d.codec),
 		noteIf(lost > 0, "What came before offset %d has left the scrollback.", r.span.From+lost))
 	c.lookedTo(r, d.report.NextOffset)
 	return c.withPortUsed(answer, r.Port, a.Port), nil
 }
 
-func sendFrame(ctx context.Context, c *call, t session.Target, a framesArgs) (*result, error) {
-	format, err := a.codec(c, t.Status().Settings)
-	if err != nil {
-		return nil, err
-	}
-	d := &decoding{framesArgs: a, codec: format}
-	decoder, err := d.exchange(ctx, c, t)
-	if err != nil {
-		return nil, err
-	}
-	return d.result(decoder), nil
-}
-
-func (d *decoding) result(decoder *frames.Decoder, notes ...string) *result {
-	d.report.Total, d.report.Bad, d.report.SkippedBytes = decoder.Frames, decoder.Bad, decoder.Skipped
-	leftOut := d.fillReport(decoder.Decided())
-	isCut := d.Since != "" && decoder.Frames > int64(len(d.report.Frames)) && !d.Stats
+func (d *decoding) result(counts frame.Counts, decided int64, notes ...string) *result {
+	d.report.Total, d.report.Bad, d.report.SkippedBytes = counts.Frames, counts.Bad, counts.Skipped
+	leftOut := d.fillReport(decided)
+	isCut := d.Since != "" && counts.Frames > int64(len(d.report.Frames)) && !d.Stats
 	return addNotes(structured(d.report, d.text()), append([]string{
 		d.checksumAdvice(),
 		noteIf(leftOut > 0, "%d frames were left out to keep the result short; give count to get more.", leftOut),
@@ -247,7 +173,7 @@ func (d *decoding) read(ctx context.Context, r *reading) (*frames.Decoder, error
 			d.frames = append(d.frames[1:], *f)
 		}
 		if d.Stats && !f.IsSent {
-			for _, value := range d.codec.Values(f) {
+			for _, value := range d.codec.AppendSeries(nil, f) {
 				d.statistics.Add(f.Time, value.Name, value.Number)
 			}
 		}
@@ -270,43 +196,6 @@ func (d *decoding) read(ctx context.Context, r *reading) (*frames.Decoder, error
 	return decoder, err
 }
 
-// exchange returns the first frame that begins after the write.
-func (d *decoding) exchange(ctx context.Context, c *call, t session.Target) (decoder *frames.Decoder, err error) {
-	payload, err := codec.ParseHex(*d.Send)
-	if err != nil {
-		return nil, badArgument("send", err)
-	}
-	packet, err := d.codec.Wrap(payload)
-	if err != nil {
-		return nil, badArgument("send", err)
-	}
-	d.report.Sent = codec.Hex(packet)
-	err = c.client.Converse(ctx, t, access.Sending(packet), notify.Millis(d.TimeoutMs),
-		func(ctx context.Context, talk *session.Conversation) error {
-			before := t.Journal.End()
-			if err := talk.Say(ctx, packet); err != nil {
-				return err
-			}
-			// A frame that was under way at the write must be known for one, and not taken for the answer.
-			decoder = frames.NewDecoder(d.codec, t.Journal, before-frame.MaxFrame)
-			decoder.Read(min(before, frame.MaxFrame), func(*frame.Frame) {})
-			decoder.Counts = frame.Counts{}
-			waiting, cancel := context.WithDeadline(ctx, talk.Deadline)
-			defer cancel()
-			for d.frames == nil && !d.report.TimedOut {
-				d.report.TimedOut = decoder.Await(waiting) != nil
-				decoder.Read(math.MaxInt32, func(f *frame.Frame) {
-					if d.frames == nil && !f.IsOwn && f.Offset >= before && t.Journal.PositionAt(f.Offset) >= talk.Position() {
-						d.frames = append(d.frames, *f)
-					}
-				})
-			}
-			d.report.TimedOut = d.frames == nil
-			return context.Cause(ctx)
-		})
-	return decoder, err
-}
-
 // fillReport returns how many frames did not fit.
 func (d *decoding) fillReport(decided int64) (leftOut int) {
 	budget := framesBudget
@@ -321,14 +210,14 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 	for _, f := range ordered {
 		report := frameReport{
 			f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK,
-			d.codec.Summary(&f), d.codec.Values(&f),
+			d.codec.Summary(&f), d.codec.MessageOf(&f), d.codec.Values(&f),
 		}
 		budget -= len(jsontext.Compact(report))
 		if budget < 0 && len(d.report.Frames) > 0 {
 			break
 		}
 		d.report.Frames = append(d.report.Frames, report)
-		if d.readsOn() || d.Send != nil {
+		if d.readsOn() || d.sends() {
 			d.report.NextOffset = f.End
 		}
 	}
@@ -343,9 +232,9 @@ func (d *decoding) text() string {
 	rows := []string{
 		fmt.Sprintf("%d of %d frames; %d bad, %d bytes skipped.", len(r.Frames), r.Total, r.Bad, r.SkippedBytes),
 	}
-	if d.Send != nil {
+	if d.sends() {
 		rows[0] = "Sent " + shorten(r.Sent, longestLine) + "." + noteIf(r.TimedOut,
-			" Timed out: no frame came within %d ms.", d.TimeoutMs)
+			" Timed out: no %s came within %d ms.", cmp.Or(d.Expect, "frame"), d.TimeoutMs)
 	}
 	for _, f := range r.Frames {
 		rows = append(rows,
