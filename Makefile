@@ -26,9 +26,10 @@ test-windows: setup
 	@scripts/setup.sh windows
 	scripts/wine.sh
 
-test-clients:
-	@scripts/setup.sh clients
+test-clients: setup
+	@scripts/setup.sh npm
 	scripts/clients.sh
+	go test -count 1 -v -run 'TestTheOfficialGoClient' ./cmd/serialdeck
 
 soak: setup
 	go test -race -timeout 30m -v -run SurviveUnplugs ./mcp -soak 10m -unplugs 1000
@@ -47,7 +48,7 @@ bench: setup
 	go test -p 1 -timeout 30m -run '^$$' -bench . -benchtime 1x ./cmd/serialdeck ./core/record/capture ./core/console/files ./core/record/frames ./core/record/lines ./core/bus/poll ./core/firmware/symbols ./core/firmware/update ./core/text/match/watch
 
 package:
-	@scripts/setup.sh build package
+	@scripts/setup.sh build package npm
 	scripts/package.sh
 
 lint: $(LINT)

@@ -27,3 +27,8 @@ var Chinese []byte
 //
 //go:embed messages.json
 var Messages []byte
+
+// Skill teaches a model the usual jobs, in the Agent Skills format.
+//
+//go:embed SKILL.md
+var Skill []byte

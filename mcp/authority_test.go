@@ -71,7 +71,10 @@ func attempts(local string) map[string][]attempt {
 		"serial_crashes": {{looks, `{}`}, {changes, `{"elf":"../docs/examples/crash/demo.elf"}`}},
 		"serial_script":  one(reads, `{"source":"expect('x', timeout=0.001)"}`),
 		"serial_detect":  one(changes, `{}`),
-		"serial_frames":  {{reads, `{"preset":"slip"}`}, {changes, `{"preset":"slip","send":"01"}`}},
+		"serial_frames": {
+			{reads, `{"preset":"slip"}`}, {changes, `{"preset":"slip","send":"01"}`},
+			{changes, `{"preset":"slip","save_as":"mine"}`},
+		},
 		"serial_capture": {
 			{changes, fmt.Sprintf(`{"action":"save","local_path":%q,"overwrite":true}`, local)},
 			{changes, fmt.Sprintf(`{"action":"start","local_path":%q,"overwrite":true}`, local)},
@@ -79,6 +82,7 @@ func attempts(local string) map[string][]attempt {
 		"serial_wait": {
 			{reads, `{"timeout_ms":1}`},
 			{changes, `{"send":"x"}`},
+			{changes, `{"send":"x","background":true}`},
 			{changes, `{"reset":"esp32"}`},
 			{changes, `{"replies":[{"on":"^","send":"x"}]}`},
 		},

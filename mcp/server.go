@@ -67,7 +67,9 @@ func New(o Options) *Server {
 	for _, tool := range s.tools {
 		handler.AddTool(tool.Declaration(),
 			func(ctx context.Context, request protocol.CallToolRequest) (*protocol.CallToolResult, error) {
-				return tool.Call(ctx, s.services, transport.ClientOf(ctx), request)
+				services := s.services
+				services.Compact = transport.IsCompact(ctx)
+				return tool.Call(ctx, services, transport.ClientOf(ctx), request)
 			})
 	}
 	addPrompts(handler)

@@ -16,4 +16,15 @@ await call("serial_open", { port: "demo:plc" });
 assert.match((await call("plc_read", { map: "demo" })).content[0].text, /Setpoint/);
 await assert.rejects(call("serial_read", { timeout_ms: 0 }), { code: -32602 });
 await client.close();
+
+// A client that gives up on a call finds what it had.
+const hasty = new Client({ name: "hasty", version: "1" });
+await hasty.connect(new StreamableHTTPClientTransport(new URL(process.argv[2] + "?compact=true")));
+const fields = async (name, args, options) => (await hasty.callTool({ name, arguments: args }, undefined, options)).structuredContent;
+await assert.rejects(fields("modbus_scan", {}, { timeout: 2000 }), { code: -32001 });
+const { jobs, ended_jobs } = await fields("serial_status", {});
+const scan = await fields("serial_wait", { job: [...ended_jobs, ...jobs].at(-1).id });
+assert.equal(scan.state, "cancelled");
+assert.equal(scan.result.found[0].slave_id, 1);
+await hasty.close();
 console.log(`TypeScript SDK: ${tools.length} tools listed, calls passed`);

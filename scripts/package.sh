@@ -70,4 +70,15 @@ echo '1 ICON "assets/icon.ico"' | x86_64-w64-mingw32-windres -O coff -o "$stage/
 )
 (cd "$stage" && zip -qr "$dist/serialdeck-$version-windows-amd64.zip" SerialDeck)
 
+# The bundle for MCP clients. Only on Windows can its program open a window: macOS's cannot be built here.
+bundle=$stage/bundle
+install -Dm755 "$dist/serialdeck-$version-headless-linux-amd64" "$bundle/server/serialdeck-linux"
+install -m755 "$stage/SerialDeck/serialdeck.exe" "$bundle/server"
+(export CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 && build "$bundle/server/serialdeck-macos" "" -tags headless)
+cp assets/icon.png "$stage/SerialDeck/THIRD-PARTY.txt" "$bundle"
+sed "s/VERSION/${version%%+*}/" assets/bundle.json >"$bundle/manifest.json"
+npm install --silent --no-audit --no-fund --prefix .cache/mcpb @anthropic-ai/mcpb@2.1.2
+.cache/mcpb/node_modules/.bin/mcpb validate "$bundle/manifest.json"
+.cache/mcpb/node_modules/.bin/mcpb pack "$bundle" "$dist/serialdeck-$version.mcpb" >/dev/null
+
 (cd "$dist" && sha256sum -- * >"$stage/SHA256SUMS" && mv "$stage/SHA256SUMS" . && ls -lh)

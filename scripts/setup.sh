@@ -19,7 +19,7 @@ for group in "$@"; do
 	bench) packages="$packages cutecom tio socat ser2net libmodbus-dev binutils" ;;
 	package) packages="$packages dpkg-dev gcc-mingw-w64-x86-64 zip" ;;
 	windows) packages="$packages wine wine64 gcc-mingw-w64-x86-64" ;;
-	clients) command -v npm >/dev/null || packages="$packages npm" ;;
+	npm) command -v npm >/dev/null || packages="$packages npm" ;;
 	micropython) install_micropython ;;
 	*) echo "setup.sh: unknown group $group" >&2 && exit 2 ;;
 	esac

@@ -88,3 +88,21 @@ func TestCallFailsWhenTheBoardsCommandDoes(t *testing.T) {
 	history, _, _ := runOnce(t, "call", "--bind", app.address("HTTP"), "serial_history")
 	require.Regexp(t, `"direction":"tx"[^}]*"text":"echo out"`, history, "history has the command without its wrapper")
 }
+
+func TestTheSkillIsPrintedAndInstalledBesideAChangedOne(t *testing.T) {
+	printed, _, code := runOnce(t, "skill")
+	require.Zero(t, code)
+	require.Regexp(t, `^---\nname: serialdeck\ndescription: .{100,1000}\n---\n`, printed)
+	dir := t.TempDir()
+	path := filepath.Join(dir, "serialdeck", "SKILL.md")
+	for range 2 {
+		_, _, code = runOnce(t, "skill", "--install", dir)
+		require.Zero(t, code)
+		installed, err := os.ReadFile(path)
+		require.NoError(t, err)
+		require.Equal(t, printed, string(installed))
+		require.NoError(t, os.WriteFile(path, []byte("my own"), 0o600))
+	}
+	kept, _ := filepath.Glob(path + ".*")
+	require.Len(t, kept, 1)
+}

@@ -99,7 +99,7 @@ func tour(board, zephyr, dir string) [][3]string {
 }
 
 func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
-	for _, version := range []string{"", "2025-03-26"} {
+	for _, version := range []string{"2026-07-28", "2025-03-26"} {
 		for _, via := range []string{"http", "stdio"} {
 			t.Run(via+version, func(t *testing.T) {
 				t.Parallel()
@@ -111,6 +111,7 @@ func TestTheOfficialGoClientPassesEveryTool(t *testing.T) {
 					}
 				}
 				session, called := connectSDK(t, transport, version), map[string]bool{}
+				require.Equal(t, version, session.InitializeResult().ProtocolVersion)
 				require.Contains(t, session.InitializeResult().Instructions, "serial_exec")
 				_, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "serial_open"})
 				require.ErrorContains(t, err, "port is required")
@@ -211,7 +212,7 @@ func TestEachPortIsListedAndClientsAreShownByName(t *testing.T) {
 	app.click("button", "Connect an assistant…")
 	app.click("button", "Copy")
 	app.find("text", "Copied")
-	require.Equal(t, "claude mcp add --scope user --transport http serialdeck http://"+address+"/mcp",
+	require.Equal(t, "claude mcp add --scope user --transport http serialdeck \"http://"+address+"/mcp?compact=true\"",
 		app.tool("xclip", "-o", "-selection", "clipboard"))
 }
 

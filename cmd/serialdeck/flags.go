@@ -30,7 +30,11 @@ const (
                                tcp://HOST:PORT, rfc2217://HOST:PORT, modbus://HOST,
                                capture:FILE or replay:FILE
   serialdeck ports [--json]    list the serial ports
-  serialdeck stdio             MCP on stdin and stdout, bridged to the app; starts it if need be
+  serialdeck stdio [--compact] MCP on stdin and stdout, bridged to the app; starts it if need be.
+                               With --compact, results say each thing once
+  serialdeck skill [--install [DIR]]
+                               print the skill for AI assistants, or install it in a folder of
+                               skills (default: ~/.claude/skills)
   serialdeck call [--json] TOOL [key=value ...]
                                call one tool of the running app
   serialdeck run FILE [--port PORT] [--baud N] [--junit FILE] [--timeout 1h]

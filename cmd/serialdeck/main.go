@@ -56,7 +56,7 @@ func warn(message any) { fmt.Fprintln(os.Stderr, "serialdeck:", message) }
 func run(ctx context.Context, args []string) error {
 	commands := map[string]func(context.Context, []string) error{
 		"ports": listPorts, "call": callTool, "stdio": bridgeStdio, "run": runScript, "history": showHistory,
-		"with": runWith,
+		"with": runWith, "skill": showSkill,
 	}
 	if len(args) > 0 && commands[args[0]] != nil {
 		return commands[args[0]](ctx, args[1:])

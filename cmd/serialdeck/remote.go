@@ -17,7 +17,7 @@ import (
 
 // parseRemote adds the flags that reach a running app, and parses.
 func parseRemote(flags *flag.FlagSet, args []string) (remote *mcp.Remote, tokenFile string, rest []string, err error) {
-	remote = &mcp.Remote{}
+	remote = &mcp.Remote{IsCommandLine: true}
 	flags.StringVar(&remote.Address, "bind", defaultHTTP, "")
 	flags.StringVar(&tokenFile, "token-file", "", "")
 	rest, err = parse(flags, args)
@@ -65,16 +65,19 @@ func callTool(ctx context.Context, args []string) error {
 	return commandFailure(outcome)
 }
 
-// commandFailure keeps "call … && next" from going on after a shell command, a flash or a script that failed or has
-// not ended.
+// commandFailure keeps "call … && next" from going on after a shell command, a flash, a script or a job that failed or
+// has not ended.
 func commandFailure(outcome mcp.Outcome) error {
 	verdict := struct {
-		Completed bool `json:"completed"`
-		ExitCode  int  `json:"exit_code"`
-		Passed    bool `json:"passed"`
+		Completed bool   `json:"completed"`
+		ExitCode  int    `json:"exit_code"`
+		Passed    bool   `json:"passed"`
+		Job       int    `json:"job"`
+		State     string `json:"state"`
 	}{Completed: true, Passed: true}
-	if json.Unmarshal(outcome.StructuredContent, &verdict) == nil &&
-		(!verdict.Completed || verdict.ExitCode != 0 || !verdict.Passed) {
+	_ = json.Unmarshal(outcome.StructuredContent, &verdict) // A result with no such fields says nothing against it.
+	isJobUndone := verdict.Job != 0 && verdict.State != "" && verdict.State != "done"
+	if !verdict.Completed || verdict.ExitCode != 0 || !verdict.Passed || isJobUndone {
 		return errors.New("the command did not succeed")
 	}
 	return nil
@@ -83,6 +86,7 @@ func commandFailure(outcome mcp.Outcome) error {
 func bridgeStdio(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("stdio", flag.ContinueOnError)
 	configDir := flags.String("config-dir", "", "")
+	isCompact := flags.Bool("compact", false, "")
 	remote, tokenFile, rest, err := parseRemote(flags, args)
 	if err != nil {
 		return err
@@ -95,6 +99,7 @@ func bridgeStdio(ctx context.Context, args []string) error {
 			return err
 		}
 	}
+	remote.Compact, remote.IsCommandLine = *isCompact, false
 	return remote.Bridge(ctx, os.Stdin, os.Stdout)
 }
 

@@ -158,14 +158,21 @@ func (g *Gate) decide(
 	case m.owner.trustedUnder.Load() == m.grant && !intent.AlwaysAsk:
 		return AllowClient, nil
 	}
+	whole := actOf(ctx)
+	if whole.covers(m.grant, intent) {
+		return AllowOnce, nil
+	}
 	if intent.Describe != nil {
 		intent.Detail = intent.Describe(ctx)
 	}
 	question := Question{
 		Who: m.owner.Name(), Port: port, Action: intent.Action, Subject: intent.Subject,
-		Detail: intent.Detail, Lasting: !intent.AlwaysAsk,
+		Detail: whole.detailOf(intent), Lasting: !intent.AlwaysAsk,
 	}
 	decision, err := g.ask(ctx, &question)
+	if err == nil {
+		whole.allow(m.grant, intent)
+	}
 	if decision == AllowClient && question.Lasting {
 		m.owner.trustedUnder.Store(m.grant)
 	}

@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"slices"
+	"time"
 )
 
 // ErrStopped is what a job's context ends with when somebody stops it.
@@ -35,18 +36,12 @@ type Job struct {
 	stop   context.CancelCauseFunc
 	done   chan struct{}
 	result error
-}
 
-// keptResults is how many ended jobs the gate remembers.
-const keptResults = 100
-
-// Result is what is left of a job that has ended. It holds the name of its place, so that a port can be forgotten.
-type Result struct {
-	ID          int
-	Name, Place string
-	Owner       *Principal
-	// Err is what the work returned.
-	Err error
+	// isErrand marks a call that goes on in the background, and isPart a job of such a call's, which is not listed.
+	isErrand, isPart bool
+	// report and isAwaited go into its Result. The gate's mutex guards them.
+	report    any
+	isAwaited bool
 }
 
 // Done is closed when the job's work has returned.
@@ -76,7 +71,7 @@ func (m *Mandate) Start(ctx context.Context, plan Plan, run func(context.Context
 	if plan.Uninterruptible {
 		delegated.grant = m.gate.lasting
 	}
-	job := &Job{Plan: plan, Owner: m.owner}
+	job := &Job{Plan: plan, Owner: m.owner, isAwaited: m.owner.role == Assistant && errandOf(ctx) == nil}
 	finish, err := delegated.list(ctx, job)
 	if err != nil {
 		return nil, err
@@ -104,8 +99,10 @@ func (m *Mandate) list(ctx context.Context, job *Job) (finish func(error), err e
 	if err := m.Err(); err != nil {
 		return nil, err
 	}
-	g.lastJobID++
-	job.ID, job.done = g.lastJobID, make(chan struct{})
+	if err := g.number(job, errandOf(ctx)); err != nil {
+		return nil, err
+	}
+	job.done = make(chan struct{})
 	ctx, job.stop = context.WithCancelCause(ctx)
 	m.grant.work++
 	granted, release := m.bind(ctx)
@@ -123,27 +120,29 @@ func (m *Mandate) list(ctx context.Context, job *Job) (finish func(error), err e
 func (g *Gate) unlist(job *Job, err error) {
 	job.result = err
 	job.stop(nil)
-	result := Result{ID: job.ID, Name: job.Name, Place: job.Place.Name(), Owner: job.Owner, Err: err}
+	place := job.Place.Name()
 	g.mu.Lock()
 	g.jobs = slices.DeleteFunc(g.jobs, func(other *Job) bool { return other == job })
-	g.results = append(g.results[max(len(g.results)-keptResults+1, 0):], result)
+	if !job.isPart {
+		result := job.resultSoFar()
+		result.Place, result.Err, result.Ended = place, err, time.Now()
+		g.keep(result)
+	}
 	g.mu.Unlock()
 	close(job.done)
 	g.changed.Raise()
 }
 
-// Results lists the jobs that ended last, oldest first.
-func (g *Gate) Results() []Result {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return slices.Clone(g.results)
+// resultSoFar needs the gate's mutex.
+func (j *Job) resultSoFar() Result {
+	return Result{ID: j.ID, Name: j.Name, Owner: j.Owner, Report: j.report, IsAwaited: j.isAwaited}
 }
 
 // Jobs lists those that are running, oldest first.
 func (g *Gate) Jobs() []*Job {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(g.jobs), func(j *Job) bool { return !j.Running() })
+	return slices.DeleteFunc(slices.Clone(g.jobs), func(j *Job) bool { return j.isPart || !j.Running() })
 }
 
 // StopJob stops a job for who, and returns when it has ended. An assistant may stop only an assistant's job.

@@ -106,6 +106,7 @@ func New(ctx context.Context, o Options) (*App, error) {
 	a.Hub = session.New(session.Options{
 		Config: store, Driver: a.drivers(o), Attended: o.Attended, Mode: o.startingMode(store.Saved()), Saved: profiles,
 		Roots: fileRoots, Hosts: &hosts.Policy{Allowed: func() []string { return a.hostsBeside(o.AllowHosts) }},
+		PortOfProfile: a.PortOfProfile,
 	})
 	a.Engineer = a.Hub.Engineer()
 	a.History = recorder.New(recorder.Options{
@@ -190,16 +191,6 @@ func (a *App) OpenNamed(ctx context.Context, name string, line uart.Settings) (*
 		return nil, err
 	}
 	return a.Connect(ctx, p, profile.Device)
-}
-
-// PortOfProfile returns the listed port that was opened from a profile, or nil.
-func (a *App) PortOfProfile(name string) *session.Port {
-	for _, p := range a.Hub.Roster().Ports {
-		if own := ProfileOf(p); own != "" && config.FoldName(own) == config.FoldName(name) {
-			return p
-		}
-	}
-	return nil
 }
 
 // Share offers a port to other programs, as a job of the engineer's. A modbus:// address makes a gateway.

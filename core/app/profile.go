@@ -11,8 +11,11 @@ import (
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/automate/script"
 	"serialdeck/core/base/notify"
+	"serialdeck/core/config"
+	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,6 +39,58 @@ func setProfile(p *session.Port, name string) {
 
 // ProfileOf names the profile that a port was opened from or saved as, if any.
 func ProfileOf(p *session.Port) string { return originOf(p).profile }
+
+// PortOfProfile returns the listed port that was opened from a profile, or else its device's if that has no other
+// profile. It returns nil if there is neither.
+func (a *App) PortOfProfile(name string) *session.Port {
+	roster := a.Hub.Roster()
+	for _, p := range roster.Ports {
+		if own := ProfileOf(p); own != "" && config.FoldName(own) == config.FoldName(name) {
+			return p
+		}
+	}
+	profile, err := a.Profiles.Get(name)
+	if err != nil {
+		return nil
+	}
+	listed, _ := a.Hub.Driver.List() // A port that cannot be listed has no USB identity.
+	device, err := profile.Device.Locate(listed)
+	if p := roster.Named(device); err == nil && p != nil && ProfileOf(p) == "" {
+		return p
+	}
+	return nil
+}
+
+// RequestFor says how a client opens what it names: a device, or else a profile's device with that profile's line
+// settings. The rest of a profile is for the engineer to open.
+func (a *App) RequestFor(name string) (session.OpenRequest, error) {
+	request := session.OpenRequest{Name: name}
+	listed, _ := a.Hub.Driver.List() // A port that cannot be listed can still be opened.
+	isListed := slices.ContainsFunc(listed, func(info port.Info) bool { return info.Name == name })
+	profile, noProfile := a.Profiles.Get(name)
+	if noProfile != nil || isListed || a.Hub.Roster().Named(name) != nil {
+		return request, nil //nolint:nilerr // It is a device's name.
+	}
+	device, err := profile.Device.Locate(listed)
+	if p := a.PortOfProfile(name); p != nil && p.Status().State.Live() {
+		device, err = p.Name(), nil
+	}
+	if err != nil {
+		return request, fmt.Errorf("%s: %w", profile.Name, err)
+	}
+	if p := a.Hub.Roster().Named(device); p != nil && p != a.PortOfProfile(name) {
+		return request, fmt.Errorf("the port of %s is %s, which the engineer has set up as %s; "+
+			"name it by its device if you mean that one", profile.Name, device, ProfileOf(p))
+	}
+	values := config.Defaults()
+	for _, key := range config.Keys {
+		if text, isSet := profile.Settings[key.Name]; isSet && key.Scope == config.OnOpen {
+			err = errors.Join(err, key.Set(&values, text))
+		}
+	}
+	request.Name, request.Default = device, values.Line
+	return request, err
+}
 
 // PrepareProfile is the first step in opening a profile, and Connect is the second.
 // The non-zero fields of line take the place of the profile's.

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// CommandLine is the Transport of a call from a shell or a Makefile. It has an assistant's rights, but it is no AI.
+const CommandLine = "command line"
+
 // Client is a principal's handle on the hub.
 type Client struct {
 	Transport string
@@ -72,6 +75,14 @@ func (h *Hub) Clients() []*Client {
 	defer h.mu.Unlock()
 	return slices.Clone(h.clients)
 }
+
+// HasAssistant reports whether an AI is connected.
+func (h *Hub) HasAssistant() bool {
+	return slices.ContainsFunc(h.Clients(), func(c *Client) bool { return !c.IsCommandLine() })
+}
+
+// IsCommandLine reports whether the client is a call from a shell.
+func (c *Client) IsCommandLine() bool { return c.Transport == CommandLine }
 
 // Context ends when the client leaves.
 func (c *Client) Context() context.Context { return c.ctx }

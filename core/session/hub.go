@@ -77,6 +77,8 @@ type Options struct {
 	Hosts *hosts.Policy
 	Roots *roots.Roots
 	Saved SavedDevices
+	// PortOfProfile, if set, returns the port that a profile's name stands for, or nil.
+	PortOfProfile func(name string) *Port
 }
 
 // Roster is the hub's ports at one moment.

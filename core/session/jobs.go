@@ -77,6 +77,48 @@ func (c *Client) RunJob(ctx context.Context, place access.Place, name string, wo
 	return job.Err()
 }
 
+// Nowhere is the place of a job that has no port.
+type Nowhere struct{}
+
+// Name implements access.Place.
+func (Nowhere) Name() string { return "" }
+
+// PlaceOf returns the place for a job on a port, which may be nil.
+func PlaceOf(p *Port) access.Place {
+	if p == nil {
+		return Nowhere{}
+	}
+	return p
+}
+
+// Detach goes on with a call as a job, which outlives the call and its client. Its requests go to p, which may be nil,
+// unless they name a port. Each of them meets the gate by itself.
+func (c *Client) Detach(ctx context.Context, p *Port, name string, errand *access.Errand, work Work) error {
+	ctx = access.WithErrand(context.WithoutCancel(ctx), errand)
+	granted, done, err := c.Observe(ctx, PlaceOf(p).Name())
+	if err != nil {
+		return err
+	}
+	ctx, finish, err := access.Track(granted, name, PlaceOf(p))
+	if err != nil {
+		done()
+		return err
+	}
+	c.noteUse(ctx, p)
+	standIn := c.hub.clientFor(c.principal)
+	standIn.Transport, standIn.IP, standIn.own = c.Transport, c.IP, c.own.pinnedTo(p)
+	go func() {
+		defer done()
+		finish(work(ctx, standIn))
+	}()
+	return nil
+}
+
+// HoldResult keeps the report of a call under its job's id or, if that is 0, under a new one. It returns the id.
+func (c *Client) HoldResult(id int, name, portName string, report any) int {
+	return c.hub.Gate.Hold(access.Result{ID: id, Name: name, Place: portName, Owner: c.principal, Report: report})
+}
+
 // Act runs work that takes many turns on a port, and lists it as a job. The gate asks once, about all of it.
 func (c *Client) Act(
 	ctx context.Context, t Target, name string, intent access.Intent, work func(context.Context) error,
@@ -95,15 +137,6 @@ func (c *Client) Act(
 		ctx = access.WithConsent(ctx)
 	}
 	return work(ctx)
-}
-
-// Consent admits an act of several steps. The gate asks once, and not again under the context that it returns.
-func (c *Client) Consent(ctx context.Context, portName string, intent access.Intent) (context.Context, func(), error) {
-	granted, done, err := c.admit(ctx, portName, intent)
-	if err != nil {
-		return nil, nil, err
-	}
-	return access.WithConsent(granted), done, nil
 }
 
 // Observe admits something that only looks or waits. The context that it returns ends at Pause.

@@ -44,7 +44,12 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 	if err := request.Line.Or(uart.Default).Check(); err != nil {
 		return nil, BadArgument(err)
 	}
-	ctx, done, err := c.admit(ctx, request.Name, request.intent(c))
+	intent := request.intent(c)
+	ctx = access.AsOneAct(ctx, intent.Detail)
+	if err := c.askAboutReach(ctx, request.Name); err != nil {
+		return nil, err
+	}
+	ctx, done, err := c.admit(ctx, request.Name, intent)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +79,22 @@ func (c *Client) Open(ctx context.Context, request OpenRequest) (*Port, error) {
 		err = c.close(context.WithoutCancel(ctx), previous)
 	}
 	return p, err
+}
+
+// askAboutReach comes first in Ask mode, so that one question covers both a foreign host or file, and the opening.
+func (c *Client) askAboutReach(ctx context.Context, name string) (err error) {
+	mode, _ := c.hub.Gate.Access()
+	listed := c.hub.Roster().Named(name)
+	if mode != access.Ask || c.Role() != access.Assistant || listed != nil && listed.Status().State.Live() {
+		return nil
+	}
+	switch reach, _ := c.hub.Driver.Reach(name); { // The opening reports a name that is wrong.
+	case reach.Host != "":
+		_, err = c.hub.Hosts.Permit(ctx, c, name, reach.Host)
+	case reach.File != "":
+		_, err = c.hub.Roots.Permit(ctx, c, name, "read", reach.File)
+	}
+	return err
 }
 
 // Track returns the port for a name without opening it, so that the window can show it and hold its settings.

@@ -56,6 +56,13 @@ type submission struct {
 // Pin gives the client of a script a port of its own, which may be nil.
 func (c *Client) Pin(p *Port) { c.own = &ownPort{port: p, isPinned: true} }
 
+// pinnedTo is for work that goes on for the client. It knows what the client has sent so far.
+func (o *ownPort) pinnedTo(p *Port) *ownPort {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return &ownPort{port: p, isPinned: true, sent: maps.Clone(o.sent)}
+}
+
 func (o *ownPort) adoptIfNew(r Roster) {
 	if o.port == nil && o.missing == "" && !o.isPinned {
 		o.port, o.pointings = r.Active, r.pointings
@@ -145,6 +152,9 @@ func (c *Client) resolve(ctx context.Context, name string) (*Port, error) {
 		return p, err
 	}
 	p := c.hub.Roster().Named(name)
+	if p == nil && c.hub.PortOfProfile != nil {
+		p = c.hub.PortOfProfile(name)
+	}
 	if p == nil || p.Status().State == Closed {
 		return nil, fmt.Errorf("%w: %s is not open; open it first", ErrNotConnected, name)
 	}
@@ -196,7 +206,7 @@ func (h *Hub) AssistantsReach(p *Port) bool {
 		c.own.mu.Lock()
 		defer c.own.mu.Unlock()
 		reached, _ := c.own.look(roster)
-		return reached == p
+		return reached == p && !c.IsCommandLine()
 	})
 }
 

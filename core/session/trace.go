@@ -37,8 +37,9 @@ type Trace struct {
 	OnSecret func()
 	// Port is the one that the call was for, if it had one.
 	Port *Port
-	// ReachedPort says that the call was admitted to an open port.
+	// ReachedPort says that the call was admitted to an open port. OnPort, if set, is told at once.
 	ReachedPort bool
+	OnPort      func()
 
 	isNamed bool
 	seen    [interferences]bool
@@ -70,6 +71,9 @@ func (t *Trace) noteSecret() {
 // watch returns the function that adds what the engineer has done to p since now.
 func (t *Trace) watch(p *Port) (stop func()) {
 	t.ReachedPort = true
+	if t.OnPort != nil {
+		t.OnPort()
+	}
 	var before [interferences]int64
 	for i := range before {
 		before[i] = p.touches[i].Load()

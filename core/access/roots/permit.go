@@ -37,11 +37,11 @@ func (r *Roots) isGuarded(path string) bool {
 
 // PermitNew is Permit for a file that the client makes by itself. One that exists needs overwrite.
 func (r *Roots) PermitNew(ctx context.Context, c access.Asker, portName, given string, overwrite bool) (string, error) {
-	if err := c.Permit(ctx, portName, access.Intent{Action: "write a file", Detail: given}); err != nil {
-		return "", err
-	}
 	path, err := r.Permit(ctx, c, portName, "write", given)
 	if err != nil {
+		return "", err
+	}
+	if err := c.Permit(ctx, portName, access.Intent{Action: "write a file", Detail: given}); err != nil {
 		return "", err
 	}
 	switch stat, err := os.Lstat(path); {

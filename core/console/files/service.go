@@ -68,6 +68,7 @@ func (s *Service) Send(ctx context.Context, c *session.Client, t session.Target,
 	if err := cmp.Or(r.meetReceiver(t.Port), r.settleProtocol()); err != nil {
 		return nil, err
 	}
+	ctx = access.AsOneAct(ctx, r.describeBoardSide())
 	var o outgoing
 	defer o.close()
 	if err := o.gather(ctx, c, t, r); err != nil {
@@ -106,6 +107,7 @@ func (s *Service) Receive(
 	if err := r.settleProtocol(); err != nil {
 		return nil, err
 	}
+	ctx = access.AsOneAct(ctx, r.describeBoardSide())
 	out := &sink{folder: r.Folder, overwrite: r.Overwrite, fallback: r.Remote}
 	defer out.discard()
 	if r.Folder == "" {
@@ -138,6 +140,11 @@ func (s *Service) Receive(
 	return results, errors.Join(err, publishErr)
 }
 
+// describeBoardSide is for the engineer, who is asked.
+func (r Request) describeBoardSide() string {
+	return fmt.Sprintf("On the board: %q\nCommand: %q", r.Remote, r.Command)
+}
+
 // transfer is one direction, in both the ways that it can go.
 type transfer struct {
 	what *coded.Message
@@ -158,7 +165,7 @@ func (s *Service) run(
 	}
 	intent := access.Intent{
 		Action: "transfer a file", IsRaw: true,
-		Detail: fmt.Sprintf("%s\nOn the board: %q\nCommand: %q", work.what, r.Remote, r.Command),
+		Detail: work.what.Error() + "\n" + r.describeBoardSide(),
 	}
 	ctx, progress := s.begin(ctx, c, t.Port)
 	advance := func(name string, done, size int64) {

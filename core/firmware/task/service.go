@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/config"
@@ -115,6 +116,7 @@ func (s *Service) GuardedFiles() (paths []string) {
 
 // Start runs a task with a file, or with none the task's own. It returns once the port has been lent.
 func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port, t Task, file string) (*Run, error) {
+	ctx = access.AsOneAct(ctx, "The task "+t.Name)
 	path, err := s.fileFor(ctx, c, p, t, file)
 	if err != nil {
 		return nil, err

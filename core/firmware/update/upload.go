@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"serialdeck/core/access"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/smp"
 	"slices"
@@ -36,6 +37,7 @@ func (b Board) Upload(ctx context.Context, given string, progress func(done, siz
 	if err := b.Target.Check(); err != nil {
 		return u, err
 	}
+	ctx = access.AsOneAct(ctx, "As a firmware image")
 	path, err := b.Client.Hub().Roots.Permit(ctx, b.Client, b.Target.Name(), "send", given)
 	if err != nil {
 		return u, err

@@ -34,7 +34,7 @@ func TogglePause(h *kit.Host) {
 
 // Present reports whether there is an assistant, or anything that one has left running.
 func Present(h *kit.Host) bool {
-	return len(h.Hub.Clients()) > 0 ||
+	return h.Hub.HasAssistant() ||
 		slices.ContainsFunc(h.Hub.Gate.Jobs(), func(job *access.Job) bool { return job.Owner.Role() == access.Assistant })
 }
 

@@ -95,7 +95,12 @@ func (w panel) clientSummary() string {
 	clients := w.Hub.Clients()
 	var rows []string
 	for _, c := range clients[:min(len(clients), most)] {
-		rows = append(rows, kit.Tr("%s (%s, %s) since %s", c.Name(), c.Transport, c.IP, c.Since.Format("15:04")))
+		since := c.Since.Format("15:04")
+		if c.IsCommandLine() {
+			rows = append(rows, kit.Tr("A command line (%s) since %s", c.IP, since))
+			continue
+		}
+		rows = append(rows, kit.Tr("%s (%s, %s) since %s", c.Name(), c.Transport, c.IP, since))
 	}
 	if len(clients) > most {
 		rows = append(rows, kit.Tr("and %d more", len(clients)-most))

@@ -25,10 +25,10 @@ type serverEntry struct {
 }
 
 func (e endpoint) recipes() []recipe {
-	url := "http://" + e.address + "/mcp"
+	url := "http://" + e.address + "/mcp?compact=true"
 	claude := []string{"claude", "mcp", "add", "--scope", "user", "--transport", "http", "serialdeck", url}
 	codex := []string{"codex", "mcp", "add", "serialdeck", "--url", url}
-	bridge := []string{"stdio", "--bind", e.address}
+	bridge := []string{"stdio", "--compact", "--bind", e.address}
 	var headers map[string]string
 	if e.token != "" {
 		headers = map[string]string{"Authorization": "Bearer " + e.token}
@@ -56,7 +56,7 @@ func inFile(client, file, section string, entry serverEntry) recipe {
 var (
 	needsNoQuotes = regexp.MustCompile(`^[\w./:-]+$`)
 	// fitsDoubleQuotes is what every shell, cmd.exe included, takes literally between double quotes.
-	fitsDoubleQuotes = regexp.MustCompile(`^[\w ./:+=~\[\]-]+$`)
+	fitsDoubleQuotes = regexp.MustCompile(`^[\w ./:?+=~\[\]-]+$`)
 )
 
 // commandLine quotes for a POSIX shell, or on Windows for PowerShell.

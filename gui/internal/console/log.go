@@ -114,7 +114,7 @@ func (c *console) offerLogCommands(log *termview.Log, find *logFind) {
 			fyne.NewMenuItem(kit.Tr("Select all"), func() { c.view.TypedShortcut(&fyne.ShortcutSelectAll{}) }),
 			c.item(kit.Tr("Bookmark"), kit.Bookmark), c.item(kit.Tr("Clear"), kit.Clear), c.item(save, kit.Save),
 		}
-		if len(c.Hub.Clients()) > 0 {
+		if c.Hub.HasAssistant() {
 			items = append(items, c.item(kit.Tr("Share with AI"), kit.ShareSelection))
 		}
 		return append(items, fyne.NewMenuItemSeparator(),

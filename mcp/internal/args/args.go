@@ -3,11 +3,13 @@
 //	arg:"name", "name,required" or "name,brief"   default:"1000"   help:"One sentence."
 //	range:"100,30000" (a length, for text)                choices:"hex,text"   most:"16" (items of a list)
 //
+// limit is a range that only guards against mistakes, and takes no room in the schema.
 // A pointer field stays nil if its argument is left out; its default is the handler's to apply.
 package args
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -38,6 +40,7 @@ type Param struct {
 
 	// named is set for an object whose members have any names, and are scalars.
 	list, named, untyped bool
+	hidesRange           bool
 	mostItems            int
 	// brief leaves the members of a list's objects out of the schema, which has them elsewhere.
 	brief bool
@@ -84,7 +87,8 @@ func Of(t reflect.Type) []Param {
 		if choices, ok := field.Tag.Lookup("choices"); ok {
 			p.Rule.Choices = strings.Split(choices, ",")
 		}
-		if bounds, ok := field.Tag.Lookup("range"); ok {
+		p.hidesRange = field.Tag.Get("limit") != ""
+		if bounds := cmp.Or(field.Tag.Get("range"), field.Tag.Get("limit")); bounds != "" {
 			if _, err := fmt.Sscanf(bounds, "%g,%g", &p.Rule.Min, &p.Rule.Max); err != nil {
 				panic(fmt.Sprintf("mcp: range of %s: %v", p.Name, err))
 			}

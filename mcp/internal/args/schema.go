@@ -21,7 +21,7 @@ func SchemaOf(params []Param) Schema {
 		if !p.untyped {
 			s.Type = p.Rule.Type
 		}
-		if p.Rule.Max > p.Rule.Min && p.Rule.Type != "string" {
+		if p.Rule.Max > p.Rule.Min && p.Rule.Type != "string" && !p.hidesRange {
 			s.Minimum, s.Maximum = &p.Rule.Min, &p.Rule.Max
 		}
 		if p.Default != "" {

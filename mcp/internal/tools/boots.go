@@ -22,8 +22,8 @@ const (
 
 type bootsArgs struct {
 	Pattern string `arg:"pattern" range:"0,4096" help:"RE2 for the first line of a boot, if yours is not recognised."`
-	Compare []int  `arg:"compare" most:"2" range:"1,1e9" help:"Two boots' numbers, with the same since."`
-	Count   int    `arg:"count" range:"1,1000"`
+	Compare []int  `arg:"compare" most:"2" limit:"1,1e9" help:"Two boots' numbers, with the same since."`
+	Count   int    `arg:"count" limit:"1,1000"`
 	timeArgs
 	portArg
 }
@@ -31,8 +31,8 @@ type bootsArgs struct {
 func bootsTool() Tool {
 	return declare(Tool{
 		Name: "serial_boots", Nature: Observes, errors: allAsResults,
-		Description: "List a board's boots with reset reason, uptime, firmware and crash, and point to the odd one. " +
-			"Or compare two.",
+		Description: "List a board's boots with reset reason, uptime, firmware and crash, and say what differs in the " +
+			"odd one. Or compare two.",
 	}, serialBoots)
 }
 

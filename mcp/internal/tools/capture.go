@@ -53,7 +53,10 @@ func (a captureArgs) check() error {
 
 func serialCapture(ctx context.Context, c *call, a captureArgs) (*result, error) {
 	if a.Action == "save" {
-		return saveCapture(ctx, c, a)
+		return saveCapture(access.AsOneAct(ctx, "The traffic so far, as a capture"), c, a)
+	}
+	if a.Action == "start" {
+		ctx = access.AsOneAct(ctx, "All traffic from now on, as a capture")
 	}
 	return onNamedPort(startOrStopCapture)(ctx, c, a)
 }

@@ -67,12 +67,16 @@ func toolKey(name string) (config.Key, error) {
 }
 
 // configuredPort returns the named port, or else the active one, which may be nil.
-func (c *call) configuredPort(ctx context.Context, name string) (*session.Port, error) {
+func (c *call) configuredPort(ctx context.Context, name string) (p *session.Port, err error) {
 	if name == "" {
-		return c.client.PortFor(ctx)
+		p, err = c.client.PortFor(ctx)
+	} else {
+		var target session.Target
+		target, err = c.client.Resolve(ctx, name)
+		p = target.Port
 	}
-	target, err := c.client.Resolve(ctx, name)
-	return target.Port, err
+	c.usedPort, c.portName = p, session.PlaceOf(p).Name()
+	return p, err
 }
 
 func getConfig(ctx context.Context, c *call, a getConfigArgs) (*result, error) {
@@ -85,12 +89,16 @@ func getConfig(ctx context.Context, c *call, a getConfigArgs) (*result, error) {
 		p = target.Port
 	}
 	values := c.Hub.Values(p)
+	c.usedPort = p
 	if a.Key != "" {
 		key, err := toolKey(a.Key)
 		if err != nil {
 			return nil, err
 		}
 		c.giveScript(key.Get(values))
+		if c.Compact {
+			return fields(map[string]json.RawMessage{key.Name: jsontext.Compact(key.Get(values))}), nil
+		}
 		return text(jsontext.Pretty(key.Get(values))), nil
 	}
 	all := map[string]json.RawMessage{}
@@ -98,6 +106,9 @@ func getConfig(ctx context.Context, c *call, a getConfigArgs) (*result, error) {
 		all[key.Name] = jsontext.Compact(key.Get(values))
 	}
 	c.giveScript(all)
+	if c.Compact {
+		return fields(all), nil
+	}
 	return text(jsontext.Pretty(all)), nil
 }
 
@@ -134,7 +145,26 @@ type keyInfo struct {
 	Description string          `json:"description"`
 }
 
-func getConfigKeys(context.Context, *call, none) (*result, error) {
+// listKeysBriefly gives each key's valid values and its default.
+func listKeysBriefly() *result {
+	groups := struct {
+		OnOpen    map[string]string `json:"serial_params_need_reconnect"`
+		Immediate map[string]string `json:"immediate_effect"`
+	}{map[string]string{}, map[string]string{}}
+	for _, key := range toolKeys() {
+		group := groups.Immediate
+		if key.Scope == config.OnOpen {
+			group = groups.OnOpen
+		}
+		group[key.Name] = key.Valid() + noteIf(key.Default != "", "; default %s", key.Default)
+	}
+	return fields(groups)
+}
+
+func getConfigKeys(_ context.Context, c *call, _ none) (*result, error) {
+	if c.Compact {
+		return listKeysBriefly(), nil
+	}
 	groups := struct {
 		OnOpen    map[string]keyInfo `json:"serial_params_need_reconnect"`
 		Immediate map[string]keyInfo `json:"immediate_effect"`

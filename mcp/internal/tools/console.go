@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"errors"
+	"fmt"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/shell"
@@ -10,6 +11,8 @@ import (
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/match/expect"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 type serialWriteArgs struct {
@@ -46,18 +49,17 @@ func consoleTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_write", Nature: Acts, errors: faultsAsResults,
-			Description: "Write text or hex bytes once, without waiting for a reply. " +
-				"No line ending is added unless line_ending says so.",
+			Description: "Write text or hex bytes once, and wait for no reply. No line ending is added by default.",
 		}, onNamedPort(serialWrite)),
 		declare(Tool{
 			Name: "serial_read", Nature: Observes, usesPort: true, errors: faultsAsResults,
-			Description: "Take unread bytes until a time-out, a line ending, a sequence or a size. " +
-				"All clients share one read position.",
+			Description: "Take unread bytes. All clients share one read position. To wait for text use serial_wait, and to " +
+				"look back serial_history.",
 		}, onPort(serialRead)),
 		declare(Tool{
 			Name: "serial_run_command", Nature: Acts, errors: faultsAsResults,
-			Description: "Send a line and collect the reply, echo included, in one turn. For bootloaders, logins and modems; " +
-				"at a logged-in shell serial_exec is better.",
+			Description: "Send a line to a bootloader, login or modem, and collect the reply, echo included. At a shell or " +
+				"Python prompt use serial_exec.",
 		}, onNamedPort(serialRunCommand)),
 	}
 }
@@ -131,6 +133,22 @@ func reportOf(reply session.Reply) readReport {
 	}
 }
 
+// sayOnce leaves out what only repeats data. The bytes stay where the text does not give them.
+func (r *readReport) sayOnce() {
+	isLost := func(c rune) bool {
+		return c == utf8.RuneError || unicode.IsControl(c) && !strings.ContainsRune("\r\n\t\b\a\x1b", c)
+	}
+	r.RawData = nil
+	if r.Hex != nil && (*r.Hex == r.Data || !strings.ContainsFunc(r.Data, isLost)) {
+		r.Hex = nil
+	}
+}
+
+// pointToHistory says where a cut result can be read whole.
+func (c *call) pointToHistory(offset int64) {
+	c.forRest = fmt.Sprintf("serial_history has all, with from_offset %d.", offset)
+}
+
 func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs) (*result, error) {
 	options := expect.Options{Encoding: t.Status().Settings.Encoding, UntilLine: a.Until == "line", MaxBytes: a.MaxBytes}
 	options.BreakOnCR = t.Status().View.CRBreaks
@@ -145,12 +163,16 @@ func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs
 		options.Encoding = expect.Bytes
 		options.Until, _ = expect.Bytes.Decode(terminator)
 	}
+	c.pointToHistory(t.Journal.OffsetAt(t.ReadPosition()))
 	reply, err := c.client.Read(ctx, t, session.Wait{
 		Options: options, Timeout: notify.Millis(a.TimeoutMs), Idle: notify.Millis(a.IdleTimeoutMs),
 	})
 	report := reportOf(reply)
 	if a.Encoding == "hex" {
 		report.Data = *report.Hex
+	}
+	if c.Compact {
+		report.sayOnce()
 	}
 	notes := append(notesOn(reply, a.TimeoutMs),
 		noteIf(a.Terminator != "" && a.Until != "sequence", `terminator was ignored, since until is not "sequence".`))
@@ -173,20 +195,29 @@ func serialRunCommand(ctx context.Context, c *call, t session.Target, a runComma
 	if a.Until == "" {
 		request.Idle = notify.Millis(valueOr(a.IdleTimeoutMs, 300))
 	}
-	running := shell.Running(t)
+	unfinished := shell.Running(t)
+	c.pointToHistory(t.Journal.End())
+	if !a.ClearInput {
+		c.pointToHistory(t.Journal.OffsetAt(t.ReadPosition()))
+	}
 	reply, err := c.client.Command(ctx, t, request)
 	report := reportOf(reply)
 	raw, _ := encoding.Decode(reply.Raw)
 	report.BytesWritten, report.RawData = &reply.Written, new(withoutMarkers(raw))
 	if a.Compact {
 		report.Hex, report.RawData = nil, nil
+	} else if c.Compact {
+		report.sayOnce()
 	}
+	c.errand.leave(struct {
+		Data string `json:"data"`
+	}{report.Data})
 	notes := append(notesOn(reply, a.TimeoutMs), speedNote(reply, t), lateNote(reply),
 		noteIf(report.TimedOut && a.Until != "", "%q did not appear; until is literal text, and serial_wait takes patterns.",
 			a.Until),
 		noteIf(report.TimedOut && a.LineEnding == "lf" && !strings.Contains(reply.Text, "\n"),
 			"No line came back; the device may want line_ending cr."),
-		noteIf(running != "", "This was input for the unfinished command %.80q.", running),
+		noteIf(unfinished != "", "This was input for the unfinished command %.80q.", unfinished),
 		noteIf(a.IdleTimeoutMs != nil && a.Until != "", "idle_timeout_ms was ignored, since until is set."))
 	return addNotes(structured(report, report.Data), notes...), err
 }

@@ -16,7 +16,7 @@ import (
 
 type crashesArgs struct {
 	ELF   string `arg:"elf" range:"0,4096" help:"The firmware's ELF file. It is remembered."`
-	Count int    `arg:"count" range:"1,100"`
+	Count int    `arg:"count" limit:"1,100"`
 	timeArgs
 	portArg
 }
@@ -130,10 +130,11 @@ func (c *call) listCrashes(ctx context.Context, r *reading, given string) (list 
 }
 
 func (c *call) permitELF(ctx context.Context, portName, given string) (path string, err error) {
-	if err := c.client.Permit(ctx, portName, access.Intent{Action: "choose the ELF file", Detail: given}); err != nil {
+	ctx = access.AsOneAct(ctx, "As the port's ELF file")
+	if path, err = c.Hub.Roots.Permit(ctx, c.client, portName, "read", given); err != nil {
 		return "", err
 	}
-	return c.Hub.Roots.Permit(ctx, c.client, portName, "read", given)
+	return path, c.client.Permit(ctx, portName, access.Intent{Action: "choose the ELF file", Detail: given})
 }
 
 func reportCrash(c crash.Crash) crashReport {

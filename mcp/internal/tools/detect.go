@@ -13,18 +13,17 @@ import (
 )
 
 type detectArgs struct {
-	BaudRates []int  `arg:"baud_rates" most:"32" range:"50,12000000" help:"By default the usual ones."`
+	BaudRates []int  `arg:"baud_rates" most:"32" limit:"50,12000000" help:"By default the usual ones."`
 	Probe     string `arg:"probe" range:"0,256" help:"Text to send at each speed, with its own line ending. At a wrong speed the device gets other bytes. By default nothing is sent."`
-	ListenMs  int    `arg:"listen_ms" range:"50,10000" help:"At each speed: 1200, or 400 with a probe."`
+	ListenMs  int    `arg:"listen_ms" limit:"50,10000" help:"At each speed: 1200, or 400 with a probe."`
 	portArg
 }
 
 func detectTool() Tool {
 	return declare(Tool{
 		Name: "serial_detect", Nature: Acts, errors: allAsResults,
-		Description: "Find an open port's speed and what is on it (nmea, at, shell, u-boot, python, modbus-rtu, text, " +
-			"binary, silent). " +
-			"Leaves the port at that speed; if unsure, baud_rate is null and nothing changes. Takes up to 15 s.",
+		Description: "Find an open port's speed and what is on it, in up to 15 s. It leaves the port at that speed; if " +
+			"unsure, baud_rate is null and nothing changes.",
 	}, onPort(serialDetect))
 }
 

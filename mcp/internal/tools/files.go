@@ -11,6 +11,8 @@ import (
 	"serialdeck/core/session"
 )
 
+const transferJob = "a file transfer"
+
 type checkToolsArgs struct {
 	TimeoutMs int `arg:"timeout_ms" default:"10000" range:"1,600000"`
 	portArg
@@ -18,11 +20,12 @@ type checkToolsArgs struct {
 
 type transferArgs struct {
 	LocalPath    string            `arg:"local_path,required" range:"1,4096" help:"On SerialDeck's machine."`
-	RemotePath   string            `arg:"remote_path" range:"0,4096" help:"On the board. To send: a file, a folder or, except for XMODEM, nothing."`
+	RemotePath   string            `arg:"remote_path" range:"0,4096" help:"On the board. To send, a folder or nothing will do."`
 	Protocol     xyzmodem.Protocol `arg:"protocol" choices:"xmodem,xmodem-1k,ymodem,zmodem,shell,micropython" help:"Left out: what the board has."`
 	Command      string            `arg:"command" range:"0,4096" help:"Starts the board's side, such as loady. Sent as given."`
 	StartCommand bool              `arg:"start_command" default:"true" help:"False if it is already waiting."`
 	TimeoutMs    int               `arg:"timeout_ms" default:"10000" range:"1,600000" help:"For each answer."`
+	backgroundArg
 	portArg
 }
 
@@ -40,7 +43,7 @@ func fileTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_check_modem_tools", Nature: Adjusts, errors: faultsAsResults,
-			Description: "Ask the board's shell which of lrz, lsz, rz, sz, rx, sx, rb and sb it has.",
+			Description: "Ask a shell which lrzsz programs it has. The transfers do this by themselves.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a checkToolsArgs) (*result, error) {
 				has, err := shell.Has(ctx, c.client, t, files.Programs, notify.Millis(a.TimeoutMs))
@@ -49,9 +52,9 @@ func fileTools() []Tool {
 				}{has}), err
 			})),
 		declare(Tool{
-			Name: "serial_send_file", Nature: Acts, errors: faultsAsResults,
-			Description: "Send a local file to the board, replacing any of that name, or what differs of a folder. " +
-				"It starts the board's program itself: do not run rz first.",
+			Name: "serial_send_file", Nature: Acts, errors: faultsAsResults, jobName: transferJob,
+			Description: "Put a file, or what differs of a folder, on a board at a shell, U-Boot or MicroPython prompt. It " +
+				"starts the board's side itself, and needs no lrzsz.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a sendFileArgs) (*result, error) {
 				request := a.request(ctx, c)
@@ -64,9 +67,9 @@ func fileTools() []Tool {
 				return answer, err
 			})),
 		declare(Tool{
-			Name: "serial_receive_file", Nature: Acts, errors: faultsAsResults,
-			Description: "Fetch a file from the board. It starts the board's program itself: do not run sz first. " +
-				"XMODEM leaves the file padded with 1A bytes.",
+			Name: "serial_receive_file", Nature: Acts, errors: faultsAsResults, jobName: transferJob,
+			Description: "Fetch a file from a board at a shell or MicroPython prompt. It starts the board's side itself, " +
+				"and needs no lrzsz. XMODEM pads with 1A bytes.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a receiveFileArgs) (*result, error) {
 				request := a.request(ctx, c)

@@ -7,13 +7,16 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/firmware/task"
 	"serialdeck/core/session"
+	"serialdeck/mcp/internal/jsontext"
 	"time"
 )
 
 type flashArgs struct {
 	Task      string `arg:"task" range:"0,200" help:"Leave it out to list them."`
 	File      string `arg:"file" range:"0,4096" help:"By default the task's own."`
-	TimeoutMs int    `arg:"timeout_ms" default:"120000" range:"1,3600000" help:"It ends the wait, not the flash."`
+	TimeoutMs int    `arg:"timeout_ms" default:"120000" limit:"1,3600000" help:"It ends the wait, not the flash."`
+	// A task is a job anyway, so this is no backgroundArg.
+	Background bool `arg:"background" help:"Return a job."`
 	portArg
 }
 
@@ -21,8 +24,8 @@ func firmwareTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_flash", Nature: Acts, errors: allAsResults,
-			Description: "Run one of the engineer's tasks, such as a flasher, with the port lent to it. " +
-				"Then serial_wait sees the new boot from its start.",
+			Description: "Run one of the engineer's tasks, such as a flasher, with the port lent to it. Then serial_wait " +
+				"sees the new boot.",
 		}, serialFlash),
 		declare(Tool{
 			Name: "serial_crashes", Nature: Adjusts, errors: allAsResults,
@@ -40,8 +43,8 @@ type flashReport struct {
 }
 
 func (a flashArgs) check() error {
-	if a.Task == "" && a.File != "" {
-		return errors.New("file needs a task; call with neither to list the tasks")
+	if a.Task == "" && (a.File != "" || a.Background) {
+		return errors.New("file and background need a task; call with none of them to list the tasks")
 	}
 	return nil
 }
@@ -62,8 +65,16 @@ func serialFlash(ctx context.Context, c *call, a flashArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.client.HoldResult(run.Job.ID, run.Job.Name, t.Name(), taskReport{run, t.Name()})
+	if a.Background {
+		return jobStarted(run.Job.ID, t.Name()), nil
+	}
 	if err := c.awaitTask(ctx, t.Name(), run, notify.Millis(a.TimeoutMs)); err != nil {
-		return nil, fmt.Errorf("%w; the task had started, and goes on", err)
+		if ctx.Err() != nil {
+			t.NoteCoded("flash_left", "%s no longer waits for the task %s, which goes on as job %d",
+				c.client.Title(), chosen.Name, run.Job.ID)
+		}
+		return nil, fmt.Errorf("%w; the task had started, and goes on as job %d", err, run.Job.ID)
 	}
 	return reportRun(run, t.Name()), nil
 }
@@ -83,11 +94,30 @@ func (c *call) awaitTask(ctx context.Context, portName string, run *task.Run, ti
 	return nil
 }
 
+// taskReport is what a task's job has to show.
+type taskReport struct {
+	run      *task.Run
+	portName string
+}
+
+func (r taskReport) ended() <-chan struct{} { return r.run.Done() }
+
+func (r taskReport) standing() standing {
+	if !notify.Fired(r.run.Done()) {
+		return standing{state: running, fields: withMember(nil, "output", r.run.Output())}
+	}
+	now := standing{state: done, fields: jsontext.Compact(reportRun(r.run, r.portName).StructuredContent)}
+	if r.run.Outcome().Failure != nil {
+		now.state = failed
+	}
+	return now
+}
+
 func reportRun(run *task.Run, portName string) *result {
 	report := flashReport{Completed: notify.Fired(run.Done()), Output: run.Output(), Job: run.Job.ID}
 	if !report.Completed {
 		return addNotes(structured(report, report.Output),
-			"Not completed: the wait timed out, and the task goes on. Call serial_flash with no task to see how it has ended.")
+			fmt.Sprintf("Not completed: the wait timed out, and the task goes on. Use serial_wait with job %d.", report.Job))
 	}
 	outcome := run.Outcome()
 	report.ExitCode, report.Offset = &outcome.ExitCode, &outcome.Offset

@@ -26,14 +26,14 @@ const (
 
 type framesArgs struct {
 	formatArgs
-	Count      *int              `arg:"count" default:"20" range:"1,1000"`
-	FromOffset *int64            `arg:"from_offset" range:"0,9e15"`
+	Count      *int              `arg:"count" default:"20" limit:"1,1000"`
+	FromOffset *int64            `arg:"from_offset" limit:"0,9e15"`
 	Send       *string           `arg:"send" range:"1,32768" help:"A hex payload to wrap in the format and write."`
 	Message    string            `arg:"message" help:"In place of send: build this one from values."`
-	Values     map[string]string `arg:"values" most:"128"`
+	Values     map[string]string `arg:"values" most:"128" help:"Field name → value."`
 	Expect     string            `arg:"expect" help:"The message that answers. With none, the next frame is returned."`
 	SaveAs     string            `arg:"save_as" help:"Keep the format under this name, for the window too."`
-	TimeoutMs  int               `arg:"timeout_ms" default:"1000" range:"1,600000"`
+	TimeoutMs  int               `arg:"timeout_ms" default:"1000" limit:"1,600000"`
 	Stats      bool              `arg:"stats"`
 	timeArgs
 	portArg
@@ -43,9 +43,8 @@ func frameTools() []Tool {
 	tools := []Tool{
 		declare(Tool{
 			Name: "serial_frames", Nature: Acts, errors: allAsResults,
-			Description: "Decode the traffic as frames, with checksum verdicts and fields, and return the newest. " +
-				"It consumes nothing. " +
-				"With no format it uses the one chosen in the window.",
+			Description: "Decode binary traffic as frames with fields, or send one and get its reply. With no format it " +
+				"uses the window's, and names its messages. Reading consumes nothing.",
 		}, serialFrames),
 	}
 	preset := slices.IndexFunc(tools[0].Params, func(p args.Param) bool { return p.Name == "preset" })
@@ -73,11 +72,18 @@ type frameReport struct {
 	Offset    int64       `json:"offset"`
 	Time      string      `json:"time"`
 	Direction string      `json:"direction"`
-	Hex       string      `json:"hex"`
+	Hex       string      `json:"hex,omitempty"`
 	OK        bool        `json:"ok"`
-	Summary   string      `json:"summary"`
+	Summary   string      `json:"summary,omitempty"`
 	Message   string      `json:"message,omitempty"`
 	Fields    namedValues `json:"fields"`
+}
+
+// sayOnce keeps a good frame's fields, or else its bytes and what is said of them.
+func (r *frameReport) sayOnce() {
+	if r.OK && len(r.Fields) > 0 {
+		r.Hex, r.Summary = "", ""
+	}
 }
 
 type framesReport struct {
@@ -101,6 +107,7 @@ type decoding struct {
 	report framesReport
 	// statistics are those of the received frames' fields.
 	statistics series.Statistics
+	isCompact  bool
 }
 
 // readsOn reports whether the oldest frames are wanted, and not the newest.
@@ -131,7 +138,7 @@ func serialFrames(ctx context.Context, c *call, a framesArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &decoding{framesArgs: a}
+	d := &decoding{framesArgs: a, isCompact: c.Compact}
 	d.codec, err = a.codec(c, r.Values.PortSettings)
 	if err != nil {
 		return nil, err
@@ -154,7 +161,11 @@ func (d *decoding) result(counts frame.Counts, decided int64, notes ...string) *
 	d.report.Total, d.report.Bad, d.report.SkippedBytes = counts.Frames, counts.Bad, counts.Skipped
 	leftOut := d.fillReport(decided)
 	isCut := d.Since != "" && counts.Frames > int64(len(d.report.Frames)) && !d.Stats
-	return addNotes(structured(d.report, d.text()), append([]string{
+	answer := structured(d.report, d.text())
+	if d.isCompact {
+		answer = fields(d.report)
+	}
+	return addNotes(answer, append([]string{
 		d.checksumAdvice(),
 		noteIf(leftOut > 0, "%d frames were left out to keep the result short; give count to get more.", leftOut),
 		noteIf(isCut, "These are the first; go on with from_offset %d.", d.report.NextOffset),
@@ -211,6 +222,9 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 		report := frameReport{
 			f.Offset, f.Time.Format(lines.TimeLayout), f.Direction(), codec.Hex(f.Data), f.OK,
 			d.codec.Summary(&f), d.codec.MessageOf(&f), d.codec.Values(&f),
+		}
+		if d.isCompact {
+			report.sayOnce()
 		}
 		budget -= len(jsontext.Compact(report))
 		if budget < 0 && len(d.report.Frames) > 0 {

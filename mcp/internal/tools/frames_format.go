@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/analyse/formats"
 	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
+	"serialdeck/core/session"
 	"strings"
 )
 
@@ -40,16 +41,16 @@ type formatArgs struct {
 	Preset        string        `arg:"preset"`
 	Start         string        `arg:"start" help:"Hex marker."`
 	End           string        `arg:"end" help:"Hex marker."`
-	Size          int           `arg:"size" range:"1,8192"`
-	LengthAt      *int          `arg:"length_at" range:"0,8190" help:"Frame size = this field + length_add."`
+	Size          int           `arg:"size" limit:"1,8192"`
+	LengthAt      *int          `arg:"length_at" limit:"0,8190" help:"Frame size = this field + length_add."`
 	LengthType    string        `arg:"length_type" choices:"u8,u16le,u16be"`
-	LengthAdd     int           `arg:"length_add" range:"-8192,8192"`
+	LengthAdd     int           `arg:"length_add" limit:"-8192,8192"`
 	Checksum      string        `arg:"checksum" help:"sum8, xor8, or a name such as CRC-16/CCITT-FALSE. It ends the frame, before end."`
-	ChecksumFrom  int           `arg:"checksum_from" range:"0,8191"`
+	ChecksumFrom  int           `arg:"checksum_from" limit:"0,8191"`
 	ChecksumOrder string        `arg:"checksum_order" choices:"le,be" help:"Default le."`
 	Fields        []fieldArgs   `arg:"fields" most:"64" help:"In every frame. Types such as u8, i16le, f32be, u64le, string, bytes. Every place counts from the frame's first byte."`
 	Messages      []messageArgs `arg:"messages" most:"256" help:"Types of frame, each with its own fields."`
-	GapMs         int           `arg:"gap_ms" range:"1,10000" help:"For gap; default 20."`
+	GapMs         int           `arg:"gap_ms" limit:"1,10000" help:"For gap; default 20."`
 }
 
 // codec takes a preset or a saved format, with what the other arguments add to it.
@@ -112,11 +113,11 @@ func saveFormat(ctx context.Context, c *call, a framesArgs) (note string, err er
 	}
 	f := checked.Format
 	f.Name = strings.TrimSpace(a.SaveAs)
-	ctx, done, err := c.client.Consent(ctx, jobPlace(p).Name(), access.Intent{Action: "save a frame format", Detail: f.Name})
-	if err != nil {
+	ctx = access.AsOneAct(ctx, f.Name)
+	intent := access.Intent{Action: "save a frame format", Detail: f.Name}
+	if err := c.client.Permit(ctx, session.PlaceOf(p).Name(), intent); err != nil {
 		return "", err
 	}
-	defer done()
 	if err := c.Formats.SaveForAssistant(ctx, f); err != nil {
 		return "", err
 	}

@@ -41,7 +41,7 @@ func sendFrame(ctx context.Context, c *call, t session.Target, a framesArgs) (*r
 		return nil, err
 	}
 	a.Expect = request.Expect
-	d := &decoding{framesArgs: a, codec: format}
+	d := &decoding{framesArgs: a, codec: format, isCompact: c.Compact}
 	d.report.Sent, d.report.TimedOut = codec.Hex(packet), !reply.Came()
 	if reply.Came() {
 		d.frames, d.report.ReplyMs = []frame.Frame{*reply.Frame}, new(float64(reply.Took.Microseconds())/1000)

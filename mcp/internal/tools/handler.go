@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -18,7 +19,9 @@ import (
 func (t Tool) Call(
 	ctx context.Context, s Services, client *session.Client, request protocol.CallToolRequest,
 ) (*result, error) {
-	c := &call{Services: s, client: client, tool: t.Name, reporter: reporter{server: server.ServerFromContext(ctx)}}
+	arguments := request.Params.RawArguments
+	c := &call{Services: s, client: client, tool: t.Name, errand: newErrand(arguments)}
+	c.server = server.ServerFromContext(ctx)
 	if meta := request.Params.Meta; meta != nil {
 		c.token = meta.ProgressToken
 	}
@@ -31,25 +34,58 @@ func (t Tool) Call(
 		ctx = session.OnlyLooks(ctx)
 	}
 	ctx, trace := session.StartTrace(ctx)
-	finishEntry := t.beginEntry(c, request.Params.RawArguments, trace)
-	answer, err := t.run(ctx, c, request.Params.RawArguments)
-	finishEntry(err)
+	run := &toolRun{Tool: t, trace: trace, finishEntry: t.beginEntry(c, arguments, trace)}
+	var answer *result
+	var err error
+	switch run.work, err = t.decode(arguments); {
+	case err != nil:
+		run.finishEntry(err)
+	case run.inBackground:
+		answer, err = run.startJob(ctx, c)
+	case c.forScript != nil:
+		answer, err = run.perform(ctx, c)
+	default:
+		answer, err = run.performAsErrand(ctx, c)
+	}
+	if c.Compact {
+		return c.compacted(answer, err), nil
+	}
+	if err != nil {
+		return t.errors.report(err)
+	}
+	return answer, nil
+}
 
-	interference := trace.Interference()
+// toolRun is one call of a tool, from its entry in the audit log to its result.
+type toolRun struct {
+	Tool
+	work
+	trace       *session.Trace
+	finishEntry func(error)
+}
+
+// perform does the work, and adds what the caller should know of its circumstances.
+func (r *toolRun) perform(ctx context.Context, c *call) (*result, error) {
+	answer, err := r.run(ctx, c)
+	r.finishEntry(err)
+	c.usedPort = cmp.Or(c.usedPort, r.trace.Port)
+	if c.portName == "" && c.usedPort != nil {
+		c.portName = c.usedPort.Name()
+	}
+	interference := r.trace.Interference()
 	switch {
 	case err != nil && interference != "":
-		return t.errors.report(fmt.Errorf("%w. %s", err, interference))
+		return nil, fmt.Errorf("%w. %s", err, interference)
 	case err != nil:
-		return t.errors.report(err)
+		return nil, err
 	case interference != "":
 		annotate(answer, "engineer_activity", interference)
 	}
-	switch {
-	case c.isOfSeveralPorts:
-	case c.portName != "":
+	if c.Compact {
+		giveFields(answer)
+	}
+	if c.portName != "" && !c.isOfSeveralPorts {
 		namePort(answer, c.portName)
-	case trace.Port != nil:
-		namePort(answer, trace.Port.Name())
 	}
 	return answer, nil
 }

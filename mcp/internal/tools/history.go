@@ -14,22 +14,24 @@ import (
 )
 
 const (
-	historyBytes   = 16384
-	longestExample = 120
+	historyBytes = 16384
+	// On the compact endpoint a page leaves room for its other fields. One that comes with a digest is shorter still.
+	compactPageBytes, digestPageBytes = 10_000, 1500
+	longestExample                    = 120
 )
 
 type historyArgs struct {
 	Pattern    string   `arg:"pattern" range:"0,4096" help:"RE2. Only matching lines are returned."`
 	Exclude    string   `arg:"exclude" range:"0,4096" help:"Leave out lines that match this one."`
-	Context    int      `arg:"context" default:"0" range:"0,100" help:"Lines on each side of a match."`
-	Summary    bool     `arg:"summary" help:"Group lines by shape, rarest first, to find the odd ones."`
+	Context    int      `arg:"context" default:"0" limit:"0,100" help:"Lines on each side of a match."`
+	Summary    bool     `arg:"summary" help:"Find the odd lines and odd numbers in a long log."`
 	Stats      bool     `arg:"stats" help:"Give min, max, mean and slope of each named number."`
 	Compact    bool     `arg:"compact" help:"Plain lines, without times or offsets."`
 	Hex        bool     `arg:"hex" help:"Give and match each line's bytes too."`
-	LastLines  *int     `arg:"last_lines" default:"100" range:"1,100000" help:"Keep the newest so many. With from_offset, since or summary there is no default."`
-	FromOffset *int64   `arg:"from_offset" range:"0,9e15" help:"Read on from here, such as a next_offset."`
+	LastLines  *int     `arg:"last_lines" default:"100" limit:"1,100000" help:"The newest so many. No default with from_offset or since."`
+	FromOffset *int64   `arg:"from_offset" limit:"0,9e15" help:"Read on from here, such as a next_offset."`
 	Selection  bool     `arg:"selection" default:"false" help:"Only the lines that the engineer has shared."`
-	MaxBytes   *int     `arg:"max_bytes" default:"16384" range:"1,1048576" help:"For a summary the default is 900."`
+	MaxBytes   *int     `arg:"max_bytes" default:"16384" limit:"1,1048576" help:"For a summary the default is 900."`
 	Ports      []string `arg:"ports" most:"8" help:"Merge these by time."`
 	timeArgs
 	portArg
@@ -38,8 +40,9 @@ type historyArgs struct {
 func historyTool() Tool {
 	return declare(Tool{
 		Name: "serial_history", Nature: Observes, errors: faultsAsResults,
-		Description: "Read, search or summarise a port's traffic, with times and senders, also from earlier days and " +
-			"with the device closed: boot logs, what the engineer typed, what you missed. Consumes nothing.",
+		Description: "Read, search or summarise traffic, also of earlier days or a closed device. Consumes nothing. " +
+			"With since alone it tells what happened: boots, crashes, alarms and rare lines. since last is since your " +
+			"last look.",
 	}, serialHistory)
 }
 
@@ -77,6 +80,11 @@ func (a historyArgs) query(span journal.Span) lines.Query {
 		q.Last = valueOr(a.LastLines, 0)
 	}
 	return q
+}
+
+// wantsDigest reports whether the call asks what happened on one port in a stretch of time.
+func (a historyArgs) wantsDigest() bool {
+	return a.Since != "" && a.FromOffset == nil && a.Pattern == "" && len(a.Ports) == 0
 }
 
 // narrow applies from_offset and selection. It returns how many of the bytes that were asked for are no longer held.
@@ -127,6 +135,12 @@ type historyReport struct {
 }
 
 func serialHistory(ctx context.Context, c *call, a historyArgs) (*result, error) {
+	if c.Compact && a.MaxBytes == nil && !a.Summary && !a.Stats {
+		a.MaxBytes = new(compactPageBytes)
+		if a.wantsDigest() && a.LastLines == nil {
+			a.MaxBytes = new(digestPageBytes)
+		}
+	}
 	if len(a.Ports) > 0 {
 		return serialTimeline(ctx, c, a)
 	}
@@ -170,7 +184,7 @@ func (r *historyReport) addPage(ctx context.Context, read *reading, q lines.Quer
 	} else {
 		r.addLines(page.Entries)
 	}
-	if a.Since == "" || a.FromOffset != nil || q.Pattern != nil {
+	if !a.wantsDigest() {
 		return note, nil
 	}
 	eventsNote, err := r.addEvents(ctx, read)

@@ -7,7 +7,7 @@ import (
 )
 
 type stopArgs struct {
-	Job  int    `arg:"job,required" range:"1,9e15" help:"Its id."`
+	Job  int    `arg:"job,required" limit:"1,9e15"`
 	Port string `arg:"port" help:"If given, the job must be on this port."`
 }
 
@@ -22,7 +22,7 @@ func jobTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_stop", Nature: Adjusts, errors: allAsResults,
-			Description: "Stop a job that an assistant started, such as auto-send or a transfer. See serial_status.",
+			Description: "Stop an assistant's job. serial_wait has what it had.",
 		}, serialStop),
 	}
 }

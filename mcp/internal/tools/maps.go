@@ -24,7 +24,7 @@ type mapArgs struct {
 	Numbering regmap.Numbering             `arg:"numbering" choices:"wire,one-based,modicon" help:"The first holding register is 0, 1 or 40001."`
 	Columns   map[string]string            `arg:"columns" most:"256" help:"Heading → a row field, divisor or ignore."`
 	Words     map[string]map[string]string `arg:"words" most:"256" help:"The file's own words, as in {type: {2: i16}}."`
-	Slave     *int                         `arg:"slave_id" range:"0,255"`
+	Slave     *int                         `arg:"slave_id" limit:"0,255"`
 	Table     modbus.Table                 `arg:"table" choices:"holding,input,coil,discrete" help:"For rows that name none."`
 	Order     modbus.Order                 `arg:"order" choices:"ABCD,CDAB,BADC,DCBA"`
 	Brand     string                       `arg:"brand"`
@@ -32,10 +32,10 @@ type mapArgs struct {
 	Sheet     string                       `arg:"sheet"`
 	Preview   bool                         `arg:"preview" help:"Save nothing."`
 	Live      bool                         `arg:"live" help:"Try an import on the device, by reading."`
-	EveryMs   int                          `arg:"every_ms" default:"1000" range:"0,86400000"`
+	EveryMs   int                          `arg:"every_ms" default:"1000" limit:"0,86400000"`
 	Show      bool                         `arg:"show" help:"Add it to the port's Registers view."`
-	From      int                          `arg:"from_row" range:"0,2000"`
-	Count     int                          `arg:"count" range:"1,2000" help:"Rows to return; by default 3 kB of them."`
+	From      int                          `arg:"from_row" limit:"0,2000"`
+	Count     int                          `arg:"count" limit:"1,2000" help:"Rows to return; by default 3 kB of them."`
 	portArg
 }
 
@@ -124,6 +124,10 @@ func (a mapArgs) report(m regmap.Map, room int) (report mapReport, note string, 
 }
 
 func plcMap(ctx context.Context, c *call, a mapArgs) (*result, error) {
+	if (a.Action == "import" || a.Action == "discover") && !a.Preview {
+		ctx = access.AsOneAct(ctx, "Saved as a register map"+noteIf(a.Live, ", tried on the device by reading")+
+			noteIf(a.Show, ", and shown in the Registers view"))
+	}
 	const room = 3000
 	switch a.Action {
 	case "import":

@@ -25,7 +25,7 @@ type portArg struct {
 }
 
 type registerArgs struct {
-	Slave   *int         `arg:"slave_id" default:"1" range:"0,255" help:"Usually 1 to 247."`
+	Slave   *int         `arg:"slave_id" default:"1" range:"0,255"`
 	Address int          `arg:"address,required" range:"0,65535" help:"The zero-based wire address."`
 	Table   modbus.Table `arg:"table" default:"holding" choices:"holding,input,coil,discrete"`
 	Order   modbus.Order `arg:"order" default:"ABCD" choices:"ABCD,CDAB,BADC,DCBA" help:"On the wire; A is the top byte."`
@@ -57,7 +57,7 @@ type modbusWriteArgs struct {
 	registerArgs
 	Type      modbus.Type     `arg:"type" default:"u16" choices:"u16,i16,u32,i32,f32,u64,i64,f64"`
 	Value     args.Numeral    `arg:"value" help:"0 to 65535 unless type says otherwise; 0 or 1 for a coil. Required unless values is given."`
-	Values    []args.Numeral  `arg:"values" help:"Consecutive values."`
+	Values    []args.Numeral  `arg:"values"`
 	Function  modbus.Function `arg:"function" range:"5,16" help:"5, 6, 15 or 16."`
 	Bit       *int            `arg:"bit" range:"0,15" help:"Changes only this bit."`
 	Broadcast bool            `arg:"broadcast" help:"To all slaves, with no acknowledgement."`
@@ -67,8 +67,9 @@ type modbusWriteArgs struct {
 type scanArgs struct {
 	From      int      `arg:"from" default:"1" range:"0,255" help:"First id."`
 	To        int      `arg:"to" default:"247" range:"0,255" help:"Last id."`
-	BaudRates []int    `arg:"baud_rates" range:"1,12000000" help:"By default the port's own."`
+	BaudRates []int    `arg:"baud_rates" limit:"1,12000000" help:"By default the port's own."`
 	Parities  []string `arg:"parities" choices:"None,Odd,Even"`
+	backgroundArg
 	portArg
 }
 
@@ -76,17 +77,17 @@ func modbusTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "modbus_read", Nature: Observes, usesPort: true, errors: rpcErrors,
-			Description: "Read Modbus registers or bits (functions 01 to 04), and decode them.",
+			Description: "Read Modbus registers or bits by address, and decode them. With a map use plc_read.",
 		}, modbusRead),
 		declare(Tool{
 			Name: "modbus_write", Nature: Acts, errors: rpcErrors,
-			Description: "Write Modbus registers or coils (functions 05, 06, 15, 16). " +
-				"It succeeds only on the slave's acknowledgement, and is never retried.",
+			Description: "Write Modbus registers or coils by address. It succeeds only on the slave's acknowledgement, and " +
+				"is never retried.",
 		}, modbusWrite),
 		declare(Tool{
-			Name: "modbus_scan", Nature: Adjusts, errors: rpcErrors,
-			Description: "Find Modbus slaves by reading register 0 of each id. Each silent id takes modbus_timeout_ms. " +
-				"The port is kept for the whole scan, and its settings are restored.",
+			Name: "modbus_scan", Nature: Adjusts, errors: rpcErrors, jobName: "a Modbus scan",
+			Description: "Find Modbus slaves, or why one is silent: findings name the cause. Each silent id takes " +
+				"modbus_timeout_ms, so give from and to, or background. Settings are restored.",
 		}, modbusScan),
 	}
 }
@@ -142,6 +143,16 @@ func modbusRead(ctx context.Context, c *call, a modbusReadArgs) (*result, error)
 			append(scaled, strings.TrimSpace(modbus.Rounded(number*a.Scale+a.Offset)+" "+a.Unit))
 	}
 	c.giveScript(forScript)
+	if c.Compact {
+		return fields(struct {
+			Slave   int               `json:"slave_id"`
+			Table   modbus.Table      `json:"table"`
+			Address int               `json:"address"`
+			Type    modbus.Type       `json:"type"`
+			Values  []json.RawMessage `json:"values"`
+			Unit    string            `json:"unit,omitempty"`
+		}{a.slave(), a.Table, a.Address, format.Type, exactly(forScript.Values...), a.Unit}), nil
+	}
 	report := fmt.Sprintf("Read %d %s from slave %d\nHEX: %s\nValues: [%s]",
 		quantity, a.Table.Noun(2), a.slave(), codec.Hex(reply.Frame), strings.Join(values, ", "))
 	if a.Scale != 1 || a.Offset != 0 || a.Unit != "" {
@@ -229,10 +240,12 @@ func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {
 	if missing != nil {
 		return nil, missing
 	}
+	c.errand.leave(scanReport{Found: []poll.Found{}})
 	found, findings, err := c.PLC.Scan(ctx, c.client, target, poll.ScanRequest{
 		From: a.From, To: a.To, BaudRates: a.BaudRates, Parities: a.Parities,
 		Progress: func(done, total int, found []poll.Found) {
-			c.progress(ctx, float64(done), float64(total), fmt.Sprintf("%d found", len(found)))
+			c.errand.leave(scanReport{Found: slices.Clone(found)})
+			c.progress(ctx, float64(done), float64(total), fmt.Sprintf("tried, %d found", len(found)))
 		},
 	})
 	const mostFindings = 8
@@ -240,10 +253,15 @@ func modbusScan(ctx context.Context, c *call, a scanArgs) (*result, error) {
 	for _, f := range findings[:min(len(findings), mostFindings)] {
 		reports = append(reports, findingReport{f.Kind, f.Detail.Error(), f.Advice.Error()})
 	}
-	return fields(struct {
-		Found    []poll.Found    `json:"found"`
-		Findings []findingReport `json:"findings"`
-	}{found, reports}), err
+	if err != nil && len(found) > 0 && !a.Background && ctx.Err() == nil { // Otherwise its job has them.
+		err = fmt.Errorf("%w; by then it had found %s", err, jsontext.Compact(found))
+	}
+	return fields(scanReport{found, reports}), err
+}
+
+type scanReport struct {
+	Found    []poll.Found    `json:"found"`
+	Findings []findingReport `json:"findings,omitzero"`
 }
 
 type findingReport struct {

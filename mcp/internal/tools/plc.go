@@ -3,15 +3,12 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/args"
-	"serialdeck/mcp/internal/jsontext"
 	"slices"
 )
 
@@ -40,8 +37,8 @@ func plcTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "plc_read", Nature: Observes, usesPort: true, errors: rpcErrors,
-			Description: "Read a PLC's values: the listed devices, else every row of map, " +
-				"else the brand's first eight data words.",
+			Description: "Read values by name and unit: the listed devices, else every row of map, else a PLC brand's " +
+				"first eight words.",
 		}, plcRead),
 		declare(Tool{
 			Name: "plc_write", Nature: Acts, errors: rpcErrors,
@@ -148,89 +145,6 @@ func chooseMeaning(a plcArgs, plain, panel regmap.Map, devices []string) (_ regm
 		}
 	}
 	return plain, doubt
-}
-
-type plcValue struct {
-	Addr   int          `json:"addr"`
-	Name   string       `json:"name"`
-	Type   modbus.Type  `json:"type,omitempty"`
-	Value  *string      `json:"value,omitempty"`
-	Unit   *string      `json:"unit,omitempty"`
-	Device string       `json:"device,omitempty"`
-	Table  modbus.Table `json:"table,omitempty"`
-	Slave  int          `json:"slave"`
-	// State is the value's name, and Alarm says that it is too low or too high.
-	State       string `json:"state,omitempty"`
-	Alarm       string `json:"alarm,omitempty"`
-	Description string `json:"description,omitempty"`
-	Error       string `json:"error,omitempty"`
-}
-
-func plcRead(ctx context.Context, c *call, a plcReadArgs) (*result, error) {
-	if times := (timeArgs{a.Since, a.Until}); times.isGiven() {
-		return plcReadPast(ctx, c, a, times)
-	}
-	target, missing := c.client.Resolve(ctx, a.Port)
-	m, err := c.chooseMap(a.plcArgs, target.Port, a.Devices)
-	if err != nil {
-		return nil, err
-	}
-	points, err := pointsOf(m, a.Devices)
-	if err := cmp.Or(err, a.checkSlaves(points...), missing, c.checkBus(a.plcArgs, target, m)); err != nil {
-		return nil, err
-	}
-	readings, err := c.PLC.Read(ctx, c.client, target, m.Slave, points)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.ContainsFunc(readings, func(r poll.Reading) bool { return r.Err == nil }) {
-		return nil, c.PLC.Explain(target.Port, points[0].Slave.Or(m.Slave), readings[0].Err)
-	}
-	rows, values := make([]plcValue, len(points)), map[string]json.RawMessage{}
-	for i, p := range points {
-		rows[i] = (plcValue{Addr: p.Place.Address, Name: p.Name, Slave: p.Slave.Or(m.Slave)})
-		if readings[i].Err != nil {
-			rows[i].Error = readings[i].Err.Error()
-			continue
-		}
-		words := readings[i].Words
-		rows[i].State, rows[i].Alarm, rows[i].Description = p.Named(words), p.Alarm(words), shorten(p.Description, 60)
-		rows[i].Type, rows[i].Unit, rows[i].Device, rows[i].Table = p.Type, &p.Unit, p.Address, p.Place.Table
-		if !p.IsAvailable(words) {
-			values[p.Name] = json.RawMessage("null")
-			continue
-		}
-		value, _ := p.Decode(words)
-		rows[i].Value, values[p.Name] = new(p.Digits(words)), scriptValue(value)
-		if p.Type == modbus.String {
-			values[p.Name] = jsontext.Compact(value)
-		}
-	}
-	c.giveScript(struct {
-		Values map[string]json.RawMessage `json:"values"`
-		Rows   []plcValue                 `json:"rows"`
-	}{values, rows})
-	brand, _ := regmap.BrandOf(m.Brand) // The points were resolved with it.
-	return text(fmt.Sprintf("%s PLC (%s) slave %d - %d registers:\n%s", brand.Name, brand.Model, m.Slave, len(rows),
-		jsontext.Pretty(rows))), nil
-}
-
-func pointsOf(m regmap.Map, devices []string) (points []regmap.Point, err error) {
-	if len(devices) == 0 {
-		points, err = m.Points()
-		if err == nil && len(points) == 0 {
-			err = fmt.Errorf("%q has no rows", m.Name)
-		}
-		return points, badArgument("map", err)
-	}
-	for _, device := range devices {
-		point, err := m.Device(device)
-		if err != nil {
-			return nil, badArgument("devices", err)
-		}
-		points = append(points, point)
-	}
-	return points, nil
 }
 
 func plcWrite(ctx context.Context, c *call, a plcWriteArgs) (*result, error) {

@@ -79,7 +79,12 @@ func listPorts(_ context.Context, c *call, _ none) (*result, error) {
 }
 
 func connect(ctx context.Context, c *call, a connectArgs) (*result, error) {
-	p, err := c.client.Open(ctx, session.OpenRequest{Name: a.Port, Line: uart.Settings(a.lineArgs), Replace: true})
+	request, err := c.RequestFor(a.Port)
+	if err != nil {
+		return nil, err
+	}
+	request.Line, request.Replace = uart.Settings(a.lineArgs), true
+	p, err := c.client.Open(ctx, request)
 	if err != nil {
 		return nil, err
 	}

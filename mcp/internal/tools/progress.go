@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"serialdeck/core/base/notify"
 	"sync"
 	"time"
@@ -26,8 +27,19 @@ type reporter struct {
 	done, total float64
 }
 
-// progress reports how far the call is, a few times a second at most.
-func (r *reporter) progress(ctx context.Context, done, total float64, message string) {
+// progress reports how far the call is, to its client and to whoever asks after its job.
+func (c *call) progress(ctx context.Context, done, total float64, message string) {
+	switch {
+	case total > 0:
+		c.errand.setProgress(fmt.Sprintf("%.0f of %.0f %s", done, total, message))
+	case done > 0:
+		c.errand.setProgress(fmt.Sprintf("%.0f %s", done, message))
+	}
+	c.send(ctx, done, total, message)
+}
+
+// send tells the client, a few times a second at most.
+func (r *reporter) send(ctx context.Context, done, total float64, message string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.token == nil || time.Since(r.last) < progressRest {
@@ -49,7 +61,7 @@ func (r *reporter) keepAlive(ctx context.Context) (stop func()) {
 	if r.token != nil {
 		beating.Go(func() {
 			for notify.Sleep(ctx, Heartbeat) == nil {
-				r.progress(ctx, 0, 0, "still working")
+				r.send(ctx, 0, 0, "still working")
 			}
 		})
 	}

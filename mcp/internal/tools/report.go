@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"io"
+	"serialdeck/core/access"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/report"
 )
@@ -26,7 +27,7 @@ func serialReport(ctx context.Context, c *call, a reportArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := c.Hub.Roots.PermitNew(ctx, c.client, r.Name, a.LocalPath, a.Overwrite)
+	path, err := c.Hub.Roots.PermitNew(access.AsOneAct(ctx, "A report"), c.client, r.Name, a.LocalPath, a.Overwrite)
 	if err != nil {
 		return nil, err
 	}

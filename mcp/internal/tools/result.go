@@ -88,26 +88,50 @@ func noteIf(applies bool, format string, args ...any) string {
 // annotate adds a note to the text, and to the fields under a name, since those must stand alone.
 func annotate(r *result, field, note string) {
 	r.Content = append(r.Content, protocol.NewTextContent(note))
+	setMember(r, field, note)
+}
+
+// setMember sets one of a result's fields, if it has any.
+func setMember(r *result, field string, value any) {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(jsontext.Compact(r.StructuredContent), &members) == nil && members != nil {
-		members[field] = jsontext.Compact(note)
+		members[field] = jsontext.Compact(value)
 		r.StructuredContent = members
 	}
 }
 
 // namePort adds the port to a result's fields, and to its text where that is the same JSON.
 func namePort(r *result, name string) {
-	_, isJob := r.StructuredContent.(jobReport)
-	if _, isNamed := r.StructuredContent.(portReport); isNamed || isJob || r.StructuredContent == nil {
+	if r.StructuredContent == nil {
 		return
 	}
 	was := jsontext.Compact(r.StructuredContent)
-	if members, ok := r.StructuredContent.(map[string]json.RawMessage); ok && members["port"] != nil {
+	var has struct{ Port json.RawMessage }
+	if json.Unmarshal(was, &has) != nil || has.Port != nil {
 		return
 	}
-	named := slices.Concat(was[:len(was)-1], []byte(`,"port":`), jsontext.Compact(name), []byte("}"))
-	r.StructuredContent = json.RawMessage(named)
+	named := withMember(was, "port", name)
+	r.StructuredContent = named
 	if first, ok := r.Content[0].(protocol.TextContent); ok && first.Text == string(was) {
 		r.Content[0] = protocol.NewTextContent(string(named))
 	}
+}
+
+// withMember adds a text to a JSON object, which may be nil.
+func withMember(object json.RawMessage, name, text string) json.RawMessage {
+	member := fmt.Sprintf("%q:%s}", name, jsontext.Compact(text))
+	if len(object) <= len("{}") {
+		return json.RawMessage("{" + member)
+	}
+	return slices.Concat(object[:len(object)-1], []byte(","+member))
+}
+
+// textItems lists a result's text items.
+func textItems(r *result) (texts []string) {
+	for _, item := range r.Content {
+		var decoded struct{ Text string }
+		_ = json.Unmarshal(jsontext.Compact(item), &decoded) // Every item of ours has a text.
+		texts = append(texts, decoded.Text)
+	}
+	return texts
 }

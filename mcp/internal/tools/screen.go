@@ -9,16 +9,16 @@ import (
 )
 
 type screenArgs struct {
-	Keys     []string `arg:"keys" range:"1,4096" help:"Pressed in order. Names: enter, escape, tab, backspace, space, up, down, left, right, home, end, page_up, page_down, insert, delete, f1 to f12, ctrl_c, alt_x. Anything else is typed as it is; to type a name as a word, split it: [\"en\",\"d\"]."`
-	SettleMs int      `arg:"settle_ms" default:"200" range:"0,10000" help:"The quiet to wait for after the keys."`
+	Keys     []string `arg:"keys" range:"1,4096" help:"Names: enter, escape, tab, backspace, space, up, down, left, right, home, end, page_up, page_down, insert, delete, f1, ctrl_c, alt_x. Anything else is typed; to type a name, split it: [\"en\",\"d\"]."`
+	SettleMs int      `arg:"settle_ms" default:"200" limit:"0,10000" help:"The quiet to wait for after the keys."`
 	portArg
 }
 
 func screenTool() Tool {
 	return declare(Tool{
 		Name: "serial_screen", Nature: Acts, errors: faultsAsResults,
-		Description: "Return the terminal screen as the engineer sees it, after pressing any keys. For vi, top and menus. " +
-			"With no keys it only looks. The cursor's row and column count from 0.",
+		Description: "Return the terminal screen, after pressing any keys. For vi, top and menus. Rows and columns " +
+			"count from 0.",
 	}, onPort(serialScreen))
 }
 

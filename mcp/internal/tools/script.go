@@ -4,18 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"serialdeck/core/access"
 	"serialdeck/core/automate/script"
-	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
-	"serialdeck/mcp/internal/jsontext"
 	"slices"
-	"strconv"
 	"strings"
-
-	protocol "github.com/mark3labs/mcp-go/mcp"
+	"sync"
+	"time"
 )
 
 const scriptTool = "serial_script"
@@ -23,20 +18,20 @@ const scriptTool = "serial_script"
 type scriptArgs struct {
 	Source    string `arg:"source" range:"1,262144"`
 	LocalPath string `arg:"local_path" range:"1,4096" help:"A file, in place of source."`
-	TimeoutMs int    `arg:"timeout_ms" default:"60000" range:"1,86400000"`
-	MaxBytes  int    `arg:"max_bytes" default:"2000" range:"100,1100000" help:"Of output."`
+	TimeoutMs *int   `arg:"timeout_ms" default:"60000" limit:"1,86400000" help:"In the background the default is an hour."`
+	MaxBytes  int    `arg:"max_bytes" default:"2000" limit:"100,1100000" help:"Of output."`
+	backgroundArg
 	portArg
 }
 
 func scriptTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: scriptTool, Nature: Acts, errors: allAsResults, hides: hidesSource,
-			Description: "Run Starlark (like Python, with no import, try or f-strings) for loops and tests. " +
-				"Every tool is a function with " +
-				"keyword arguments that returns a dict. Also send(text), expect(pattern, timeout=10) giving the groups, " +
-				"sleep(seconds), now(), " +
-				"check(condition, message), print. Each def test_x() is a test.",
+			Name: scriptTool, Nature: Acts, errors: allAsResults, hides: hidesSource, jobName: "script",
+			Description: "Run Starlark (like Python, with no import, try or f-strings) for loops and tests; past 45 s set " +
+				"background. Every tool is a function with keyword arguments that returns a dict. Also send(text), " +
+				"expect(pattern, timeout=10) giving the groups, sleep(seconds), now(), check(condition, message), print. " +
+				"Each def test_x() is a test.",
 		}, serialScript),
 	}
 }
@@ -58,10 +53,16 @@ func serialScript(ctx context.Context, c *call, a scriptArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := script.Script{Source: a.Source, Timeout: notify.Millis(a.TimeoutMs)}
-	s.OnPrint = func(line string) { c.progress(ctx, 0, 0, shorten(line, longestContext)) }
+	s := script.Script{Source: a.Source, Timeout: a.limit(a.TimeoutMs, time.Minute, script.DefaultTimeout)}
+	soFar := &scriptSoFar{limit: a.MaxBytes}
+	c.errand.show(soFar.fields)
+	s.OnTest = soFar.addTest
+	s.OnPrint = func(line string) {
+		soFar.addLine(line)
+		c.progress(ctx, 0, 0, shorten(line, longestContext))
+	}
 	if a.LocalPath != "" {
-		path, err := c.Hub.Roots.Permit(ctx, c.client, jobPlace(p).Name(), "run", a.LocalPath)
+		path, err := c.Hub.Roots.Permit(ctx, c.client, session.PlaceOf(p).Name(), "run", a.LocalPath)
 		if err != nil {
 			return nil, err
 		}
@@ -71,11 +72,51 @@ func serialScript(ctx context.Context, c *call, a scriptArgs) (*result, error) {
 		}
 		s.Name = filepath.Base(path)
 	}
+	if c.begin != nil {
+		c.begin()
+	}
 	r, err := RunScript(ctx, c.Services, c.client, p, s)
 	if err != nil {
 		return nil, err
 	}
 	return reportScript(r, a.MaxBytes), nil
+}
+
+// scriptSoFar is what a script has to show before its end: the last of its output, and its tests.
+type scriptSoFar struct {
+	limit int
+
+	mu     sync.Mutex
+	output []byte
+	passed int
+	failed []script.Test
+}
+
+func (s *scriptSoFar) addLine(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.output = append(append(s.output, line...), '\n')
+	s.output = s.output[max(len(s.output)-s.limit, 0):]
+}
+
+func (s *scriptSoFar) addTest(test script.Test) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if test.Passed {
+		s.passed++
+	} else {
+		s.failed = append(s.failed, test)
+	}
+}
+
+func (s *scriptSoFar) fields() any {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return struct {
+		Output      string        `json:"output"`
+		TestsPassed int           `json:"tests_passed,omitempty"`
+		TestsFailed []script.Test `json:"tests_failed,omitempty"`
+	}{strings.ToValidUTF8(string(s.output), ""), s.passed, within(s.failed, s.limit)}
 }
 
 // reportScript keeps the result small. The tests get as much room as the output, and failures come first.
@@ -107,91 +148,4 @@ func reportScript(r script.Result, limit int) *result {
 	}
 	return addNotes(structured(r, strings.Join(rows, "\n")),
 		noteIf(len(kept) < all, "%d of the %d tests are not listed; raise max_bytes to see them.", all-len(kept), all))
-}
-
-// nowhere is the place of a script that has no port.
-type nowhere struct{}
-
-func (nowhere) Name() string { return "" }
-
-func jobPlace(p *session.Port) access.Place {
-	if p == nil {
-		return nowhere{}
-	}
-	return p
-}
-
-// RunScript runs a script as a job of the client's, with every tool but serial_script.
-func RunScript(
-	ctx context.Context, services Services, client *session.Client, p *session.Port, s script.Script,
-) (r script.Result, err error) {
-	name := strings.TrimSpace(fmt.Sprintf("script %.40s", s.Name))
-	err = client.RunJob(ctx, jobPlace(p), name, func(ctx context.Context, job *session.Client) (err error) {
-		job.Pin(p)
-		box := &toolbox{Services: services, client: job, dialogue: newDialogue(services.Hub, p, s.From)}
-		box.tools = slices.DeleteFunc(All(), func(t Tool) bool { return t.Name == scriptTool })
-		r, err = script.Run(ctx, s, box)
-		return err
-	})
-	return r, err
-}
-
-// toolbox calls tools for one script.
-type toolbox struct {
-	Services
-	client   *session.Client
-	tools    []Tool
-	dialogue *dialogue
-}
-
-func (b *toolbox) Names() (names []string) {
-	for _, t := range b.tools {
-		names = append(names, t.Name)
-	}
-	return names
-}
-
-func (b *toolbox) Call(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
-	tool, isShortForm := b.dialogue.tools[name]
-	if !isShortForm {
-		// The child has only these names.
-		tool = b.tools[slices.IndexFunc(b.tools, func(t Tool) bool { return t.Name == name })]
-		defer b.dialogue.followTool()
-	}
-	var request protocol.CallToolRequest
-	request.Params.RawArguments = arguments
-	tool.errors = allAsResults
-	var given json.RawMessage
-	b.forScript = &given
-	answer, err := tool.Call(ctx, b.Services, b.client, request)
-	if err != nil {
-		return nil, err
-	}
-	if given != nil && !answer.IsError {
-		return given, nil
-	}
-	return valueOf(answer)
-}
-
-// valueOf is a result's fields. A tool that has none gives its text.
-func valueOf(answer *result) (json.RawMessage, error) {
-	var first struct{ Text string }
-	if len(answer.Content) > 0 {
-		_ = json.Unmarshal(jsontext.Compact(answer.Content[0]), &first) // Every item of ours has a text.
-	}
-	switch {
-	case answer.IsError:
-		return nil, errors.New(first.Text)
-	case answer.StructuredContent != nil:
-		return jsontext.Compact(answer.StructuredContent), nil
-	}
-	return jsontext.Compact(first.Text), nil
-}
-
-// scriptValue is a decoded value as a script gets it: a number if it is one, with every digit.
-func scriptValue(text string) json.RawMessage {
-	if _, err := strconv.ParseFloat(text, 64); err == nil && json.Valid([]byte(text)) {
-		return json.RawMessage(text)
-	}
-	return jsontext.Compact(text)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"serialdeck/core/analyse/recorder"
+	"serialdeck/core/app"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/port"
@@ -14,7 +15,7 @@ import (
 )
 
 type serialOpenArgs struct {
-	Port        string  `arg:"port,required" range:"1,1024" help:"Such as COM3, /dev/ttyUSB0, tcp://HOST:PORT, rfc2217://HOST:PORT or modbus://HOST."`
+	Port        string  `arg:"port,required" range:"1,1024" help:"A device such as COM3, a profile, tcp://HOST:PORT, rfc2217://HOST:PORT or modbus://HOST."`
 	BaudRate    *int    `arg:"baud_rate" default:"115200" range:"1,12000000"`
 	DataBits    *int    `arg:"data_bits" default:"8" range:"5,8"`
 	StopBits    *int    `arg:"stop_bits" default:"1" range:"1,2"`
@@ -63,13 +64,13 @@ func serialPortTools() []Tool {
 		}, serialListPorts),
 		declare(Tool{
 			Name: "serial_status", Nature: Observes, errors: faultsAsResults,
-			Description: "Report the active port, each port's state (available, open, faulted, disconnected, " +
-				"lent) and settings, the jobs that run by themselves, and the devices that have a history.",
+			Description: "Start here. Lists the ports with their state and settings, running and ended jobs, and devices " +
+				"that have a history.",
 		}, serialStatus),
 		declare(Tool{
 			Name: "serial_open", Nature: Acts, errors: faultsAsResults,
-			Description: "Open a port and make it yours; other ports stay open. " +
-				"One that is open already is only selected, unless you give other settings.",
+			Description: "Open a port and make it yours; others stay open. An open one is only selected, unless you give " +
+				"other settings.",
 		}, serialOpen),
 		declare(Tool{
 			Name: "serial_reconnect", Nature: Acts, errors: faultsAsResults,
@@ -82,7 +83,7 @@ func serialPortTools() []Tool {
 			})),
 		declare(Tool{
 			Name: "serial_close", Nature: Adjusts, errors: faultsAsResults,
-			Description: "Close a port. If it was the active port, none is.",
+			Description: "Close a port.",
 		}, onPort(serialClose)),
 		declare(Tool{
 			Name: "serial_configure", Nature: Acts, errors: faultsAsResults,
@@ -103,7 +104,7 @@ func serialPortTools() []Tool {
 			})),
 		declare(Tool{
 			Name: "serial_flush", Nature: Adjusts, errors: faultsAsResults,
-			Description: "Drop unread input, unsent output or both. The window's scrollback and serial_history keep everything.",
+			Description: "Drop unread input, unsent output or both. History keeps everything.",
 		},
 			onPort(func(ctx context.Context, c *call, t session.Target, a flushArgs) (*result, error) {
 				return fields(struct {
@@ -153,7 +154,7 @@ func onNamedPort[A interface{ portName() string }](handle func(context.Context, 
 
 func (c *call) withPortUsed(answer *result, used *session.Port, named string) *result {
 	isAnother := func(p *session.Port) bool { return p != used && p.Status().State.Live() }
-	if named == "" && slices.ContainsFunc(c.Hub.Roster().Ports, isAnother) {
+	if named == "" && !c.Compact && slices.ContainsFunc(c.Hub.Roster().Ports, isAnother) {
 		annotate(answer, "port_used", "On your port, "+used.Name()+".")
 	}
 	return answer
@@ -185,6 +186,7 @@ const available = "available"
 
 type portReport struct {
 	port.Info
+	Profile   string        `json:"profile,omitempty"`
 	State     session.State `json:"state"`
 	Active    bool          `json:"active"`
 	LastError *string       `json:"last_error"`
@@ -209,7 +211,7 @@ func (c *call) report(p *session.Port) portReport {
 		Info: s.Info, State: s.State, Active: p == c.client.Port(), Settings: &s.Applied,
 		TimeoutMs: s.WriteTimeout.Milliseconds(),
 	}
-	r.Note, r.Task = p.Target().Limits().Note, s.Task
+	r.Note, r.Task, r.Profile = p.Target().Limits().Note, s.Task, app.ProfileOf(p)
 	if fault := recorder.StatusOf(p).Fault; fault != nil {
 		r.HistoryFault = fault.Error()
 	}
@@ -228,13 +230,15 @@ func serialListPorts(_ context.Context, c *call, _ none) (*result, error) {
 
 func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 	status := struct {
-		ActivePort *string      `json:"active_port"`
-		Ports      []portReport `json:"ports"`
-		Jobs       []jobReport  `json:"jobs"`
-		History    []keptReport `json:"history"`
+		ActivePort *string       `json:"active_port"`
+		Ports      []portReport  `json:"ports"`
+		Jobs       []jobReport   `json:"jobs"`
+		Ended      []endedReport `json:"ended_jobs"`
+		History    []keptReport  `json:"history"`
 	}{Ports: []portReport{}, Jobs: c.reportJobs()}
-	var note string
-	status.History, note = c.reportKept(ctx)
+	var historyNote, jobsNote string
+	status.History, historyNote = c.reportKept(ctx)
+	status.Ended, jobsNote = c.reportEnded()
 	listed, err := c.Hub.ListPorts(ctx)
 	for _, p := range c.Hub.Roster().Ports {
 		r := c.report(p)
@@ -253,15 +257,18 @@ func serialStatus(ctx context.Context, c *call, _ none) (*result, error) {
 	for _, info := range listed {
 		status.Ports = append(status.Ports, portReport{Info: info, State: available})
 	}
-	return addNotes(fields(status), note), err
+	return addNotes(fields(status), historyNote, jobsNote), err
 }
 
 func serialOpen(ctx context.Context, c *call, a serialOpenArgs) (*result, error) {
-	line := lineOf(valueOr(a.BaudRate, 0), valueOr(a.DataBits, 0), valueOr(a.StopBits, 0),
+	request, err := c.RequestFor(a.Port)
+	if err != nil {
+		return nil, err
+	}
+	request.Line = lineOf(valueOr(a.BaudRate, 0), valueOr(a.DataBits, 0), valueOr(a.StopBits, 0),
 		valueOr(a.Parity, ""), valueOr(a.FlowControl, ""))
-	p, err := c.client.Open(ctx, session.OpenRequest{
-		Name: a.Port, Line: line, Default: uart.Default, WriteTimeout: notify.Millis(valueOr(a.TimeoutMs, 0)),
-	})
+	request.Default, request.WriteTimeout = request.Default.Or(uart.Default), notify.Millis(valueOr(a.TimeoutMs, 0))
+	p, err := c.client.Open(ctx, request)
 	if err != nil {
 		return nil, err
 	}

@@ -16,14 +16,14 @@ import (
 
 type serveArgs struct {
 	Action  string            `arg:"action,required" choices:"start,set,get,stop"`
-	Slave   *int              `arg:"slave_id" range:"0,255" help:"Start again to add another."`
+	Slave   *int              `arg:"slave_id" limit:"0,255" help:"Start again to add another."`
 	Map     string            `arg:"map" help:"Else it has every address, all zero."`
 	Values  map[string]string `arg:"values" help:"Such as {\"holding:5\":7,\"Temp\":\"sine 20 30 60\"}: ramp or sine FROM TO SECONDS."`
 	Devices []string          `arg:"devices" help:"What get returns."`
 	Listen  string            `arg:"listen" help:"A loopback HOST:PORT for Modbus TCP, in place of port."`
 	Fault   simulator.Fault   `arg:"fault" choices:"none,silence,exception,bad_crc"`
-	Code    byte              `arg:"exception_code" range:"1,255"`
-	DelayMs *int              `arg:"delay_ms" range:"0,60000"`
+	Code    byte              `arg:"exception_code" limit:"1,255"`
+	DelayMs *int              `arg:"delay_ms" limit:"0,60000"`
 	portArg
 }
 

@@ -27,10 +27,8 @@ func shellTools() []Tool {
 	return []Tool{
 		declare(Tool{
 			Name: "serial_exec", Nature: Acts, errors: faultsAsResults,
-			Description: "Run a command in the board's logged-in POSIX shell. Returns its output, without echo or prompt, " +
-				"and exit code as soon as it ends. " +
-				"At the time-out it is left running, completed is false, and further commands are refused. " +
-				"Output past 16 KiB loses its middle.",
+			Description: "Run a command at a logged-in POSIX shell, or code at a MicroPython prompt, and get its output " +
+				"and exit code. At the time-out it is left running, and further commands are refused until you resume.",
 		}, onNamedPort(serialExec)),
 	}
 }
@@ -97,6 +95,8 @@ func serialExec(ctx context.Context, c *call, t session.Target, a execArgs) (*re
 		report.ExitCode = &r.ExitCode
 		outcome = fmt.Sprintf("Exit code %d\n%s %s", r.ExitCode, report.Note, report.Hint)
 	}
+	c.pointToHistory(r.From)
+	c.errand.leave(report)
 	answer := structured(report, report.Output)
 	answer.Content = append(answer.Content, protocol.NewTextContent(strings.TrimSpace(outcome)))
 	return answer, err

@@ -15,14 +15,15 @@ type smpArgs struct {
 	Text      string `arg:"text" range:"0,64" help:"For echo."`
 	LocalPath string `arg:"local_path" range:"0,4096" help:"For upload: a signed image."`
 	Hash      string `arg:"hash" range:"0,128" help:"For test, if several images could be meant."`
-	TimeoutMs int    `arg:"timeout_ms" default:"5000" range:"1,600000" help:"For each answer."`
+	TimeoutMs int    `arg:"timeout_ms" default:"5000" limit:"1,600000" help:"For each answer."`
+	backgroundArg
 	portArg
 }
 
 func smpTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "serial_smp", Nature: Acts, errors: faultsAsResults,
+			Name: "serial_smp", Nature: Acts, errors: faultsAsResults, jobName: "a firmware update",
 			Description: "Update a Zephyr or MCUboot board over its console: upload, test, reset, " +
 				"and once the new image works, confirm.",
 		}, onNamedPort(serialSMP)),

@@ -17,8 +17,8 @@ type snapshotArgs struct {
 	Action    string   `arg:"action,required" choices:"save,compare,restore,list"`
 	Name      string   `arg:"name" range:"0,80"`
 	Map       string   `arg:"map" help:"For save."`
-	Slave     *int     `arg:"slave_id" range:"0,255"`
-	ToSlave   *int     `arg:"to_slave_id" range:"0,255" help:"Restore a range of slaves."`
+	Slave     *int     `arg:"slave_id" limit:"0,255"`
+	ToSlave   *int     `arg:"to_slave_id" limit:"0,255" help:"Restore a range of slaves."`
 	Other     string   `arg:"other" help:"Compare with this snapshot, not the device."`
 	Rows      []string `arg:"rows" help:"The names to restore."`
 	Preview   bool     `arg:"preview"`
@@ -31,7 +31,8 @@ type snapshotArgs struct {
 func snapshotTool() Tool {
 	return declare(Tool{
 		Name: "plc_snapshot", Nature: Acts, errors: allAsResults,
-		Description: "Save a slave's values, compare them, or restore the named rows that differ. Each write is read back.",
+		Description: "Back up a slave's settings (save), show what changed (compare), or restore named rows. Each " +
+			"write is read back.",
 	}, plcSnapshot)
 }
 

@@ -16,7 +16,7 @@ import (
 
 // timeArgs choose a stretch of a device's history.
 type timeArgs struct {
-	Since string `arg:"since" range:"0,64" help:"Such as 02:00, -10m, all, or last (your last look). Default: this run of the app."`
+	Since string `arg:"since" range:"0,64" help:"Such as 02:00, -10m, all, last. Default: this run."`
 	Until string `arg:"until" range:"0,64"`
 }
 

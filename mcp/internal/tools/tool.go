@@ -21,6 +21,8 @@ const DialectVersion = "0.2.0"
 type Services struct {
 	*app.App
 	Version string
+	// Compact asks for results that say each thing once.
+	Compact bool
 
 	// forScript, if set, is where a call puts what a script gets in place of the result's fields.
 	forScript *json.RawMessage
@@ -52,8 +54,19 @@ type Tool struct {
 	// usesPort marks a tool that only observes, and yet transmits or takes unread text.
 	usesPort bool
 
+	// jobName is set for a tool whose work can take long. That work is listed under it in the background.
+	jobName string
+
 	errors errorStyle
-	run    func(context.Context, *call, json.RawMessage) (*result, error)
+	decode func(json.RawMessage) (work, error)
+}
+
+// work is a call whose arguments are in order.
+type work struct {
+	run func(context.Context, *call) (*result, error)
+	// inBackground says that it is to run as a job, on the port of this name.
+	inBackground bool
+	portName     string
 }
 
 // All returns every tool.
@@ -70,9 +83,15 @@ func All() []Tool {
 type call struct {
 	Services
 	client *session.Client
-	// tool is the name of the one that was called. portName is set if it has read a device that is not open.
+	// usedPort is the port that the call was for, if any. portName is its name, or that of a device that is not open.
+	usedPort         *session.Port
 	tool, portName   string
 	isOfSeveralPorts bool
+	// forRest says how to get what a compact result is too long for.
+	forRest string
+	errand  *errand
+	// begin, if set, lets the call that started this job return.
+	begin func()
 	reporter
 }
 
@@ -90,16 +109,17 @@ func declare[A any](t Tool, handle func(context.Context, *call, A) (*result, err
 		panic("tools: " + t.Name + " states no error style")
 	}
 	t.Params = args.Of(reflect.TypeFor[A]())
-	t.run = func(ctx context.Context, c *call, raw json.RawMessage) (*result, error) {
+	t.decode = func(raw json.RawMessage) (work, error) {
 		var arguments A
 		err := args.Decode(t.Params, raw, reflect.ValueOf(&arguments).Elem())
 		if checked, ok := any(arguments).(interface{ check() error }); ok && err == nil {
 			err = checked.check()
 		}
-		if err != nil {
-			return nil, session.BadArgument(err)
+		w := work{run: func(ctx context.Context, c *call) (*result, error) { return handle(ctx, c, arguments) }}
+		if long, ok := any(arguments).(longArgs); ok {
+			w.inBackground, w.portName = long.inBackground(), long.portName()
 		}
-		return handle(ctx, c, arguments)
+		return w, session.BadArgument(err)
 	}
 	return t
 }
@@ -110,7 +130,7 @@ func (t Tool) Declaration() protocol.Tool {
 	declared.Annotations = protocol.ToolAnnotation{
 		ReadOnlyHint: new(t.Nature == Observes), DestructiveHint: new(t.Nature == Acts),
 	}
-	if t.Nature != Acts { // The others keep the default, since they change machines in the world.
+	if t.Nature == Adjusts { // Those that act reach machines in the world, and those that observe need no hint.
 		declared.Annotations.OpenWorldHint = new(false)
 	}
 	return declared

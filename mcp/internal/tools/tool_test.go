@@ -5,10 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math/rand/v2"
+	"regexp"
+	"serialdeck/assets"
 	"serialdeck/core/rig"
 	"serialdeck/core/session"
 	"serialdeck/mcp/internal/jsontext"
 	"slices"
+	"strings"
 	"testing"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -87,5 +91,41 @@ func TestNothingMatchesInTheSecondEchoOfWhatWasTypedAhead(t *testing.T) {
 				`{"send":"false && echo PASS || echo FAIL","patterns":["PASS","FAIL"]}`)
 			require.Contains(t, text, "Pattern 1")
 		})
+	}
+}
+
+func TestTheSkillsCallsAreInOrder(t *testing.T) {
+	all := All()
+	examples := regexp.MustCompile(`(?m)^(\w+) (\{.*\})$`).FindAllStringSubmatch(string(assets.Skill), -1)
+	require.Greater(t, len(examples), 15)
+	for _, example := range examples {
+		i := slices.IndexFunc(all, func(each Tool) bool { return each.Name == example[1] })
+		require.GreaterOrEqual(t, i, 0, example[0])
+		_, err := all[i].decode(json.RawMessage(example[2]))
+		require.NoError(t, err, example[0])
+	}
+}
+
+func TestAnyResultShrinksToItsLimit(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func() string {
+		return strings.Repeat([]string{"a", "\x01", "温", `"`}[random.IntN(4)], random.IntN(3000))
+	}
+	for range 200 {
+		value := struct {
+			Data  string
+			Lines []string
+			Inner struct{ Output string }
+			Code  int
+		}{Data: text(), Code: 7}
+		value.Inner.Output = text()
+		for range random.IntN(8) {
+			value.Lines = append(value.Lines, text())
+		}
+		most := 500 + random.IntN(8000)
+		cut := shrink(jsontext.Compact(value), most)
+		require.LessOrEqual(t, len(cut), most)
+		require.NoError(t, json.Unmarshal(cut, &value))
+		require.Equal(t, 7, value.Code)
 	}
 }

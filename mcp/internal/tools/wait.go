@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"serialdeck/core/base/notify"
 	"serialdeck/core/console/detect"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/console/wait"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/session"
 	"serialdeck/core/session/typing"
@@ -18,10 +18,14 @@ import (
 	"serialdeck/core/text/match/pattern"
 	"serialdeck/core/text/match/watch"
 	"strings"
+	"time"
 )
 
 // Lines and groups are cut to these lengths, so that a result stays under 4 kB.
 const longestLine, longestContext = 400, 160
+
+// longestWait bounds a wait that is no job.
+const longestWait = 10 * time.Minute
 
 type replyArgs struct {
 	On   string `arg:"on,required" range:"1,1024"`
@@ -29,26 +33,27 @@ type replyArgs struct {
 }
 
 type waitArgs struct {
-	Patterns   []string    `arg:"patterns" most:"16" range:"1,1024" help:"Up to 16 RE2 patterns, matched within a line or prompt, never in the echo of send. The earliest ends the wait. End one in \\n to wait for the whole line."`
+	Patterns   []string    `arg:"patterns" most:"16" range:"1,1024" help:"RE2, matched within a line or prompt, never in an echo. End one in \\n to wait for the whole line."`
 	Send       *string     `arg:"send" range:"0,65536" help:"A line to write first."`
 	LineEnding *string     `arg:"line_ending" default:"lf" choices:"none,lf,cr,crlf" help:"Added to send. Left out, it fits the prompt."`
 	Reset      string      `arg:"reset" choices:"arduino,esp32" help:"In place of send: reset by DTR and RTS."`
 	Replies    []replyArgs `arg:"replies" most:"16" help:"When the pattern on matches, write send at once, one time, with no line ending added."`
-	TimeoutMs  int         `arg:"timeout_ms" default:"10000" range:"1,600000"`
-	Context    int         `arg:"context" default:"5" range:"0,100" help:"Lines to return from before the end."`
-	FromOffset *int64      `arg:"from_offset" range:"0,9e15" help:"By default it starts at your last write, or at the unread output if that is later."`
+	TimeoutMs  *int        `arg:"timeout_ms" default:"10000" limit:"1,86400000" help:"Keep it under 45000, or set background: then the default is 600000."`
+	Context    int         `arg:"context" default:"5" limit:"0,100" help:"Lines to return from before the end."`
+	FromOffset *int64      `arg:"from_offset" limit:"0,9e15" help:"By default it starts at your last write, or at the unread output if that is later."`
+	Job        int         `arg:"job" limit:"1,9e15" help:"Wait for this job, and get its result or what it has so far."`
+	backgroundArg
 	portArg
 }
 
 func waitTools() []Tool {
 	return []Tool{
 		declare(Tool{
-			Name: "serial_wait", Nature: Acts, errors: allAsResults, hides: hidesReplies,
-			Description: "Watch any amount of output for the first of some patterns, and return only that line, " +
-				"its groups and the time taken. " +
-				"It can send or reset first, and answer prompts in time, such as U-Boot's autoboot. If it only watches, " +
-				"it delays nobody.",
-		}, onNamedPort(serialWait)),
+			Name: "serial_wait", Nature: Acts, errors: allAsResults, hides: hidesReplies, jobName: "a wait",
+			Description: "Wait for the first of some patterns in any amount of output, such as a test's verdict, and get " +
+				"only that line. It can send or reset first, and answer prompts in time. For work past 45 s set background, " +
+				"here or on another tool, and collect the job with this tool.",
+		}, serialWait),
 	}
 }
 
@@ -57,12 +62,21 @@ func hidesReplies(name string, all map[string]json.RawMessage) bool {
 }
 
 func (a waitArgs) check() error {
-	if a.Send != nil && a.Reset != "" {
+	watches := a.Patterns != nil || a.Send != nil || a.Reset != "" || a.Replies != nil || a.FromOffset != nil
+	switch {
+	case a.Send != nil && a.Reset != "":
 		return errors.New("give send or reset, not both; replies can type after a reset")
+	case a.Job != 0 && (watches || a.Background):
+		return errors.New("job goes with timeout_ms alone")
+	case a.timeout() > longestWait && !a.Background:
+		return fmt.Errorf("timeout_ms must be a whole number from 1 to %d, or more with background",
+			longestWait.Milliseconds())
 	}
 	_, err := a.request("", "lf")
 	return err
 }
+
+func (a waitArgs) timeout() time.Duration { return a.limit(a.TimeoutMs, 10*time.Second, longestWait) }
 
 // lineEndingAtEnd finds a pattern that ends in a line ending, in its usual spellings.
 var lineEndingAtEnd = regexp.MustCompile(`(?:(?:\\r|\r)[?*]?(?:\\n|\n)|\\[nr]|[\n\r]|\[\\r\\n\]\+?)$`)
@@ -92,7 +106,7 @@ func compileForLines(name, text string) (*regexp.Regexp, error) {
 
 func (a waitArgs) request(encoding codec.Encoding, ending string) (r wait.Request, err error) {
 	r.Options = watch.Options{Encoding: encoding, Context: a.Context}
-	r.Reset, r.From, r.Timeout = uart.Wirings[a.Reset], a.FromOffset, notify.Millis(a.TimeoutMs)
+	r.Reset, r.From, r.Timeout = uart.Wirings[a.Reset], a.FromOffset, a.timeout()
 	for _, text := range a.Patterns {
 		compiled, wholeLine, err := compileWaited(text)
 		if err != nil {
@@ -132,20 +146,49 @@ type waitReport struct {
 	BytesLost    int64    `json:"bytes_lost,omitempty"`
 }
 
-func serialWait(ctx context.Context, c *call, t session.Target, a waitArgs) (*result, error) {
+func serialWait(ctx context.Context, c *call, a waitArgs) (*result, error) {
+	if a.Job != 0 {
+		return c.collect(ctx, a.Job, a.Port, a.timeout())
+	}
+	return onNamedPort(watchOutput)(ctx, c, a)
+}
+
+// latestLines is what a wait has to show before its end.
+func (c *call) latestLines(ctx context.Context, t session.Target, count int) func() any {
+	subject, from := c.History.SubjectOf(t.Port), t.Journal.End()
+	return func() any {
+		query := lines.Query{
+			From: from, To: t.Journal.End(), Last: max(count, 1), MaxBytes: historyBytes, Cleaner: shell.Markers{},
+		}
+		page, _ := lines.History(context.WithoutCancel(ctx), t.Journal, subject.Lines(), query) // It is not cancelled.
+		latest := []string{}
+		for _, entry := range page.Entries {
+			if entry.Kind == journal.Received {
+				latest = append(latest, shorten(entry.Text, longestContext))
+			}
+		}
+		return struct {
+			Matched bool     `json:"matched"`
+			Before  []string `json:"before"`
+		}{Before: latest}
+	}
+}
+
+func watchOutput(ctx context.Context, c *call, t session.Target, a waitArgs) (*result, error) {
 	request, err := a.request(t.Status().Settings.Encoding, shell.LineEnding(t, valueOr(a.Send, ""), "lf"))
 	if err != nil {
 		return nil, err
 	}
 	request.Clean = shell.MarkersOn(t).Clean
 	request.Progress = func(bytes int64) { c.progress(ctx, float64(bytes), 0, "bytes watched") }
+	c.errand.show(c.latestLines(ctx, t, a.Context))
 	watched, err := wait.For(ctx, c.client, t, request)
 	if err != nil {
 		return nil, err
 	}
 	report := reportOfWatch(watched)
 	return addNotes(structured(report, report.text(a, watched.Gone)),
-		noteIf(report.StopReason == "timeout", "Timed out after %d ms with no match.", a.TimeoutMs),
+		noteIf(report.StopReason == "timeout", "Timed out after %d ms with no match.", a.timeout().Milliseconds()),
 		noteIf(watched.Gone != nil && !report.Matched, "Ended with no match: %v.", watched.Gone),
 		crashNote(ctx, t.Port, watched.From),
 		noteIf(watched.Lost > 0, "%d bytes left the scrollback before they were watched, so a match may have been missed.",
@@ -188,7 +231,7 @@ func (r waitReport) text(a waitArgs, gone error) string {
 	case gone != nil:
 		outcome = fmt.Sprintf("Disconnected after %d ms with no match (%v).", r.ElapsedMs, gone)
 	default:
-		outcome = fmt.Sprintf("Timed out after %d ms with no match.", a.TimeoutMs)
+		outcome = fmt.Sprintf("Timed out after %d ms with no match.", a.timeout().Milliseconds())
 		outcome += noteIf(len(r.Before) == 0 && r.SkippedLines == 0, " No text arrived.")
 	}
 	outcome += noteIf(len(a.Replies) > 0, " Sent %d of %d replies.", r.RepliesSent, len(a.Replies))

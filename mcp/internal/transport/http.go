@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -14,6 +15,7 @@ import (
 	"net/url"
 	"serialdeck/core/access/caller"
 	"serialdeck/core/record/audit"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -22,8 +24,11 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 )
 
-// Endpoint is the path of the HTTP transport.
-const Endpoint = "/mcp"
+// Endpoint is the path of the HTTP transport. With CompactEndpoint, results say each thing once.
+const (
+	Endpoint        = "/mcp"
+	CompactEndpoint = Endpoint + "?compact=true"
+)
 
 // maxHTTPRequests may be under way at once.
 const maxHTTPRequests = 256
@@ -123,8 +128,14 @@ func (f *httpFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
+	isCompact, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("compact"), "false"))
+	if err != nil {
+		http.Error(w, "Refused: compact must be true or false", http.StatusBadRequest)
+		return
+	}
 	v := f.visitors.enter(r, message)
-	f.transport.ServeHTTP(patientWriter{w}, r.WithContext(withClient(r.Context(), v.client)))
+	ctx := context.WithValue(withClient(r.Context(), v.client), compactKey{}, isCompact)
+	f.transport.ServeHTTP(patientWriter{w}, r.WithContext(ctx))
 	f.visitors.exit(v.visitor, w.Header().Get(server.HeaderKeySessionID), r.Method == http.MethodDelete)
 }
 

@@ -47,6 +47,10 @@ func (vs *visitors) enter(r *http.Request, message envelope) visit {
 	ip := hostOf(r.RemoteAddr)
 	agent, _, _ := strings.Cut(r.UserAgent(), "/")
 	name := cmp.Or(message.Params.ClientInfo.Name, message.Params.Meta.ClientInfo.Name, agent)
+	way := HTTP
+	if agent == commandLineAgent {
+		name, way = session.CommandLine, session.CommandLine
+	}
 	key := cmp.Or(r.Header.Get(server.HeaderKeySessionID), ip+" "+name)
 	if message.Method == "initialize" {
 		key = anySession{}.Generate() // Until exit learns its session id.
@@ -61,7 +65,7 @@ func (vs *visitors) enter(r *http.Request, message envelope) visit {
 	}
 	v.requests++
 	if v.client == nil {
-		v.client = vs.server.Hub.Rejoin(HTTP, ip, v.earlier)
+		v.client = vs.server.Hub.Rejoin(way, ip, v.earlier)
 		v.client.Rename(v.name)
 		vs.server.Log.Add(entryFor(v.client, audit.Connect, "HTTP client connected"))
 	}

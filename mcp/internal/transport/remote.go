@@ -17,9 +17,16 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 )
 
+// commandLineAgent is the User-Agent by which the server knows a call from a shell.
+const commandLineAgent = "serialdeck-call"
+
 // Remote is a client of a running SerialDeck's HTTP transport. It never sends a message twice.
 type Remote struct {
 	Address, Token string
+	// Compact uses the compact endpoint.
+	Compact bool
+	// IsCommandLine says that the calls come from a shell, and not from an AI.
+	IsCommandLine bool
 
 	mu      sync.Mutex
 	session string
@@ -35,7 +42,14 @@ func (r *Remote) sessionID() string {
 }
 
 func (r *Remote) request(ctx context.Context, method string, message []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+r.Address+Endpoint, bytes.NewReader(message))
+	path, agent := Endpoint, "serialdeck-stdio"
+	if r.Compact {
+		path = CompactEndpoint
+	}
+	if r.IsCommandLine {
+		agent = commandLineAgent
+	}
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+r.Address+path, bytes.NewReader(message))
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +68,7 @@ func (r *Remote) request(ctx context.Context, method string, message []byte) (*h
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
-	request.Header.Set("User-Agent", "serialdeck-cli")
+	request.Header.Set("User-Agent", agent)
 	if r.Token != "" {
 		request.Header.Set("Authorization", "Bearer "+r.Token)
 	}

@@ -49,6 +49,11 @@ func withClient(ctx context.Context, c *session.Client) context.Context {
 // ClientOf returns who sent the message that ctx belongs to.
 func ClientOf(ctx context.Context) *session.Client { return ctx.Value(clientKey{}).(*session.Client) }
 
+type compactKey struct{}
+
+// IsCompact reports whether the message that ctx belongs to came to the compact endpoint.
+func IsCompact(ctx context.Context) bool { return ctx.Value(compactKey{}) == true }
+
 func entryFor(c *session.Client, action, detail string) audit.Entry {
 	return audit.Entry{Client: c.Name(), IP: c.IP, Action: action, Detail: detail}
 }
