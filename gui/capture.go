@@ -54,7 +54,7 @@ func replayBar(s *kit.Scope) fyne.CanvasObject {
 	bar := container.NewHBox(paused, speed, reached)
 	showTime := func() {
 		if replay := playing(); replay != nil && replay.State().Ended {
-			kit.SetLabel(reached, kit.Tr("Ended. Disconnect and connect to play it again."))
+			kit.SetLabel(reached, kit.Tr("Ended. Stop and Play start it again."))
 		} else if replay != nil {
 			kit.SetLabel(reached, replay.State().At.Local().Format(time.DateTime))
 		}

@@ -8,7 +8,9 @@ import (
 	"serialdeck/core/app/workspace"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
+	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
+	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
 	"slices"
 	"time"
@@ -41,6 +43,7 @@ func (d *deskKeeper) capture() workspace.Desk {
 	for _, p := range d.ports {
 		stored := p.Stored
 		stored.Setup, stored.Profile = d.Capture(p.Port, stored.Setup), p.Profile()
+		stored.Values = console.ChosenValues(d.host, p)
 		desk.Ports = append(desk.Ports, stored)
 	}
 	for _, column := range d.panes.columns {
@@ -129,6 +132,7 @@ func (d *deskKeeper) adoptPorts(desk workspace.Desk, prepared []*session.Port) [
 			continue
 		}
 		ports[i] = d.adopt(p, desk.Ports[i])
+		console.RestoreValues(ports[i], desk.Ports[i].Values)
 	}
 	return ports
 }
@@ -165,8 +169,10 @@ func (d *deskKeeper) arrangePanes(desk workspace.Desk, ports []*kit.Listed) {
 func (d *deskKeeper) openAtStart() {
 	for _, p := range d.ports {
 		profile, err := d.Profiles.Get(p.Profile())
-		if asked, _ := d.Profiles.Get(d.Profile); err == nil && profile.ConnectAtStart && profile.Name != asked.Name &&
-			p.Name() != d.Port {
+		asked, _ := d.Profiles.Get(d.Profile)
+		connects := err == nil && profile.ConnectAtStart && profile.Name != asked.Name
+		isShownFile := p.IsFile() && !capture.IsReplay(p.Name())
+		if (connects || isShownFile) && p.Name() != d.Port {
 			d.connect(p)
 		}
 	}

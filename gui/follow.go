@@ -80,7 +80,9 @@ func (w *Window) followTraffic(ctx context.Context) {
 
 func (w *Window) paintFrame() {
 	if next := w.newSample.Swap(nil); next != nil {
+		before := w.sample
 		w.sample, w.viewsAreStale = *next, true
+		w.offerNewPorts(before)
 	}
 	if w.viewsAreStale {
 		w.refresh()

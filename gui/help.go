@@ -2,6 +2,7 @@ package gui
 
 import (
 	"serialdeck/gui/internal/kit"
+	"serialdeck/gui/internal/manual"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
@@ -10,7 +11,8 @@ import (
 )
 
 func (w *Window) helpMenu() *fyne.Menu {
-	return fyne.NewMenu(kit.Tr("Help"), keyed(kit.Tr("Shortcuts"), fyne.KeySlash, w.showShortcuts),
+	return fyne.NewMenu(kit.Tr("Help"), keyed(kit.Tr("Find an action…"), paletteKey, w.showPalette),
+		item(kit.Tr("Manual"), func() { manual.Show(w.host) }), keyed(kit.Tr("Shortcuts"), fyne.KeySlash, w.showShortcuts),
 		item(kit.Tr("About SerialDeck"), w.showAbout))
 }
 

@@ -2,40 +2,44 @@ package gui
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"serialdeck/core/config"
-	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/capture"
-	"serialdeck/core/session"
 	"serialdeck/gui/internal/assistant"
 	"serialdeck/gui/internal/console"
-	"serialdeck/gui/internal/firmware"
 	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
-	"slices"
 	"strconv"
-	"time"
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/driver/desktop"
 )
-
-const breakLength = 250 * time.Millisecond
 
 // menuState is what the menus were last made from.
 type menuState struct {
 	built  bool
 	quick  []config.QuickCommand
 	recent []string
+	port   portTraits
+}
+
+// portTraits decide what the Port menu has.
+type portTraits struct{ isFile, hasNoLine, listensOnly bool }
+
+func traitsOf(p *kit.Listed) portTraits {
+	if p == nil {
+		return portTraits{}
+	}
+	return portTraits{p.IsFile(), !p.HasLine(), p.Status().Settings.ListenOnly}
 }
 
 func (w *Window) followMenu() {
-	quick := w.panes.focused.scope.Lists().Quick
-	if !w.menu.built || !reflect.DeepEqual(quick, w.menu.quick) || !slices.Equal(w.desk.recent, w.menu.recent) {
-		w.menu = menuState{true, quick, w.desk.recent}
+	focused := w.panes.focused
+	wanted := menuState{true, focused.scope.Lists().Quick, w.desk.recent, traitsOf(focused.port)}
+	if !reflect.DeepEqual(wanted, w.menu) {
+		w.menu = wanted
 		w.frame.SetMainMenu(fyne.NewMainMenu(w.fileMenu(), w.editMenu(), w.portMenu(), w.viewMenu(), w.toolsMenu(),
 			w.helpMenu()))
 	}
@@ -98,9 +102,7 @@ func (w *Window) clipboardItem(label string, key fyne.KeyName, c kit.Command, sh
 func (w *Window) fileMenu() *fyne.Menu {
 	recent := &fyne.MenuItem{Label: kit.Tr("Recent ports"), ChildMenu: fyne.NewMenu(""), Disabled: len(w.desk.recent) == 0}
 	for _, name := range w.desk.recent {
-		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() {
-			w.open(name, uart.Settings{}, w.message.report)
-		}))
+		recent.ChildMenu.Items = append(recent.ChildMenu.Items, item(name, func() { w.openAsKnown(name) }))
 	}
 	quit := keyed(kit.Tr("Quit"), fyne.KeyQ, w.quit)
 	quit.IsQuit = true
@@ -134,7 +136,7 @@ func (w *Window) editMenu() *fyne.Menu {
 		w.clipboardItem(kit.Tr("Paste"), fyne.KeyV, kit.Paste, &fyne.ShortcutPaste{Clipboard: clipboard}),
 		keyed(kit.Tr("Clear"), fyne.KeyK, w.command(kit.Clear)), separator(),
 		keyed(kit.Tr("Find"), fyne.KeyF, w.command(kit.Find)),
-		keyed(kit.Tr("Find and filter"), fyne.KeyG, w.command(kit.Find)), // Microsoft Pinyin takes the other chord.
+		keyed(kit.Tr("Filter"), fyne.KeyG, w.command(kit.Filter)),
 		keyed(kit.Tr("Go to a time…"), fyne.KeyH, w.onFocused(history.AskTime)),
 		keyed(kit.Tr("Bookmark"), fyne.KeyL, w.command(kit.Bookmark)),
 		keyed(kit.Tr("Previous bookmark"), fyne.KeyComma, w.command(kit.PreviousBookmark)),
@@ -142,59 +144,6 @@ func (w *Window) editMenu() *fyne.Menu {
 		item(kit.Tr("Quick commands…"), onScope(console.EditQuickCommands)),
 		item(kit.Tr("Highlights…"), onScope(console.EditHighlights)),
 		item(kit.Tr("Triggers…"), w.onFocused(console.EditTriggers)))
-}
-
-// onLine returns an action that works on the device in focus.
-func (w *Window) onLine(work func(context.Context, session.Target) error) func() {
-	return w.onFocused(func(s *kit.Scope) {
-		target := s.Target()
-		s.UsePort(nil, func(ctx context.Context) error { return work(ctx, target) }, s.Report)
-	})
-}
-
-func (w *Window) portMenu() *fyne.Menu {
-	me := w.host.Engineer
-	reset := func(wiring uart.Wiring) func() {
-		return w.onLine(func(ctx context.Context, t session.Target) error { return me.Reset(ctx, t, wiring) })
-	}
-	return fyne.NewMenu(kit.Tr("Port"),
-		keyed(kit.Tr("Connect or disconnect"), fyne.KeyD, w.onFocused(func(s *kit.Scope) { w.toggleConnection(s.Port) })),
-		item(kit.Tr("Line settings…"), w.onFocused(func(s *kit.Scope) { w.showLineDialog(s.Port) })),
-		item(kit.Tr("Listen only, on or off"), w.onFocused(func(s *kit.Scope) {
-			s.SetKey("listen_only", strconv.FormatBool(!s.Values().ListenOnly))
-		})),
-		item(kit.Tr("Detect speed"), w.onFocused(w.detectSpeed)),
-		item(kit.Tr("Forget history…"), w.onFocused(history.AskForget)),
-		item(kit.Tr("Point assistants at this port"), w.onLine(func(ctx context.Context, t session.Target) error {
-			return w.Hub.PointAssistants(ctx, t.Port)
-		})),
-		keyed(kit.Tr("Remove from the list"), fyne.KeyW, w.onFocused(func(s *kit.Scope) { w.remove(s.Port) })), separator(),
-		item(kit.Tr("Send a break"), w.onLine(func(ctx context.Context, t session.Target) error {
-			return me.SetControl(ctx, t, session.Control{Break: breakLength})
-		})),
-		item(kit.Tr("Reset an Arduino"), reset(uart.Arduino)), item(kit.Tr("Reset an ESP32"), reset(uart.ESP32)),
-		item(kit.Tr("Share with other programs…"), w.onFocused(func(s *kit.Scope) { w.showShareDialog(s.Port) })),
-		item(kit.Tr("Bridge to another port…"), w.onFocused(func(s *kit.Scope) { w.showBridgeDialog(s.Port) })),
-		keyed(kit.Tr("Flash: run the task"), firmware.FlashKey, w.onFocused(firmware.RunChosen)),
-		keyed(kit.Tr("Lend the port to a flasher"), fyne.KeyY, w.onLine(func(ctx context.Context, t session.Target) error {
-			return me.Lend(ctx, t.Port)
-		})),
-		separator(),
-		keyed(kit.Tr("Previous port"), fyne.KeyPageUp, func() { w.panes.stepPort(-1) }),
-		keyed(kit.Tr("Next port"), fyne.KeyPageDown, func() { w.panes.stepPort(1) }))
-}
-
-// portItems is the menu of a row in the port list.
-func (w *Window) portItems(p *kit.Listed) []*fyne.MenuItem {
-	toggle := kit.Tr("Disconnect")
-	if p.Status().State == session.Closed {
-		toggle = kit.Tr("Connect")
-	}
-	return []*fyne.MenuItem{
-		item(toggle, func() { w.toggleConnection(p) }),
-		item(kit.Tr("Save as a profile…"), func() { w.showProfileDialog(p) }),
-		item(kit.Tr("Remove from the list"), func() { w.remove(p) }),
-	}
 }
 
 func (w *Window) paneItems() []*fyne.MenuItem {

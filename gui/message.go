@@ -4,6 +4,7 @@ import (
 	"context"
 	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/kit"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -12,83 +13,129 @@ import (
 	"fyne.io/fyne/v2/widget"
 )
 
-// notice is a message that floats over what is behind it, and so never moves the layout.
+// mostOffers is how many buttons a notice can have.
+const mostOffers = 2
+
+var faultIcon = theme.NewErrorThemedResource(theme.ErrorIcon())
+
+// notice is something for the user to know, and perhaps what they can do about it.
 type notice struct {
-	layer, card *fyne.Container
-	icon        *widget.Icon
-	text        *widget.Label
-	action      *kit.Button
+	text    string
+	isFault bool
+	offers  []offer
+	dismiss func()
 }
 
-func newNotice(atTop bool, dismiss func()) *notice {
-	n := &notice{icon: widget.NewIcon(nil), text: kit.Paragraph(""), action: kit.NewButton("", nil, nil)}
-	buttons := container.NewCenter(container.NewHBox(n.action, kit.QuietButton("", theme.CancelIcon(), dismiss)))
-	n.card = container.NewStack(kit.NewSurface(theme.ColorNameOverlayBackground, theme.ColorNameInputBorder),
-		container.NewPadded(kit.Stretch(container.NewCenter(n.icon), n.text, buttons)))
-	n.card.Hide()
-	n.layer = container.New(floating{atTop}, n.card)
-	return n
+type offer struct {
+	label string
+	act   func()
 }
 
-// show hides the notice if there is no text, and its button if there is no action.
-func (n *notice) show(icon fyne.Resource, text, action string) {
-	if text == n.text.Text && action == n.action.Text {
+// messageLine is the window's one place for notices. It is always there, so it never covers or moves anything.
+// The latest message goes before the panes' advice.
+type messageLine struct {
+	*Window
+	latest notice
+	// show is the widgets' mirror.
+	show func()
+}
+
+func (m *messageLine) build() fyne.CanvasObject {
+	var shown notice
+	icon, text, background := widget.NewIcon(nil), kit.Clipped(""), kit.NewSurface("", "")
+	whole := kit.QuietButton(kit.Tr("Read all"), nil, func() { m.showWhole(shown.text) })
+	buttons := container.NewHBox(whole)
+	var offers [mostOffers]*kit.Button
+	for i := range offers {
+		offers[i] = kit.NewButton("", nil, func() { shown.offers[i].act() })
+		buttons.Add(offers[i])
+	}
+	buttons.Add(kit.QuietButton("", theme.CancelIcon(), func() { shown.dismiss() }))
+	row := kit.Stretch(container.NewPadded(icon), text, buttons)
+	m.show = func() {
+		shown = m.current()
+		kit.SetVisible(row, shown.text != "")
+		background.SetFill(shown.fill())
+		if shown.text == "" {
+			return
+		}
+		for i, button := range offers {
+			kit.SetVisible(button, i < len(shown.offers))
+			if i < len(shown.offers) {
+				kit.SetButton(button, shown.offers[i].label, widget.MediumImportance)
+			}
+		}
+		if wanted := shown.icon(); icon.Resource != wanted {
+			icon.SetResource(wanted)
+		}
+		kit.SetLabel(text, strings.ReplaceAll(shown.text, "\n", " · "))
+		room := background.Size().Width - icon.MinSize().Width - buttons.MinSize().Width - 4*theme.InnerPadding()
+		if !whole.Visible() {
+			room -= whole.MinSize().Width + theme.Padding()
+		}
+		kit.SetVisible(whole, shown.isFault || fyne.MeasureText(text.Text, theme.TextSize(), text.TextStyle).Width > room)
+	}
+	m.scope.Mirror(m.show)
+	return container.NewStack(background, kit.OneRow(row))
+}
+
+func (n notice) icon() fyne.Resource {
+	if n.isFault {
+		return faultIcon
+	}
+	return theme.InfoIcon()
+}
+
+func (n notice) fill() fyne.ThemeColorName {
+	if n.text == "" {
+		return ""
+	}
+	return kit.ColorChosen
+}
+
+func (m *messageLine) current() notice {
+	if m.latest.text != "" {
+		return m.latest
+	}
+	return m.panes.advice()
+}
+
+func (m *messageLine) showWhole(text string) {
+	paragraph := kit.Paragraph(text)
+	paragraph.Selectable = true
+	scroll := container.NewVScroll(paragraph)
+	scroll.SetMinSize(fyne.NewSize(640, 220))
+	m.host.ShowDialog(kit.Tr("Message"), scroll, nil)
+}
+
+func (m *messageLine) set(n notice) {
+	if n.text == "" && m.latest.text == "" {
 		return
 	}
-	n.icon.SetResource(icon)
-	n.text.SetText(text)
-	n.action.Hidden = action == ""
-	n.action.SetText(action)
-	n.card.Hidden = text == ""
-	n.layer.Refresh()
+	n.dismiss = m.hide
+	m.latest = n
+	m.show()
+	m.Hub.Changed.Raise() // The refresh that follows lays the line out.
 }
 
-// floating places a card at the right, near the top or above the input line.
-type floating struct{ atTop bool }
+func (m *messageLine) hide() { m.set(notice{}) }
 
-func (floating) MinSize([]fyne.CanvasObject) fyne.Size { return fyne.Size{} }
-
-func (f floating) Layout(objects []fyne.CanvasObject, size fyne.Size) {
-	const widest, margin, aboveInput = 520, 16, 76
-	card, width := objects[0], min(size.Width-2*margin, widest)
-	for range 2 { // Its height is known only once its text has wrapped.
-		card.Resize(fyne.NewSize(width, card.MinSize().Height))
-	}
-	y := max(size.Height-card.Size().Height-aboveInput, 0)
-	if f.atTop {
-		y = margin / 2
-	}
-	card.Move(fyne.NewPos(size.Width-width-margin, y))
-}
-
-// messageBox shows the latest fault until it is dismissed or the next click, and other news for a moment.
-type messageBox struct {
-	*Window
-	notice *notice
-}
-
-func (m *messageBox) build() fyne.CanvasObject {
-	m.notice = newNotice(false, m.hide)
-	m.notice.text.Selectable = true
-	return m.notice.layer
-}
-
-func (m *messageBox) hide() { m.notice.show(nil, "", "") }
-
-func (m *messageBox) report(err error) {
+// report shows a fault until it is dismissed, or the next click.
+func (m *messageLine) report(err error) {
 	if err != nil {
-		m.notice.show(theme.NewErrorThemedResource(theme.ErrorIcon()), kit.Sentence(err), "")
+		m.set(notice{text: kit.Sentence(err), isFault: true})
 	}
 }
 
-// keep shows news until it is dismissed.
-func (m *messageBox) keep(text string) { m.notice.show(theme.InfoIcon(), text, "") }
+// keep shows news for as long.
+func (m *messageLine) keep(text string, offers ...offer) { m.set(notice{text: text, offers: offers}) }
 
-func (m *messageBox) inform(text string) {
-	const shownFor = 5 * time.Second
+// inform shows news for about as long as it takes to read.
+func (m *messageLine) inform(text string) {
+	shownFor := max(5*time.Second, time.Duration(len(text))*100*time.Millisecond)
 	m.keep(text)
 	m.host.DoThen(nil, func(ctx context.Context) error { return notify.Sleep(ctx, shownFor) }, func(error) {
-		if m.notice.text.Text == text {
+		if m.latest.text == text {
 			m.hide()
 		}
 	})

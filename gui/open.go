@@ -43,6 +43,13 @@ func (f *lineForm) show(line uart.Settings) {
 	}
 }
 
+func (f *lineForm) setEnabled(enabled bool) {
+	kit.SetEnabled(f.baud, enabled)
+	for _, selector := range f.selects {
+		kit.SetEnabled(selector, enabled)
+	}
+}
+
 func (f *lineForm) read() (uart.Settings, error) {
 	var values config.Values
 	if config.Must("baud_rate").Set(&values, f.baud.Text) != nil {
@@ -79,8 +86,7 @@ func (w *Window) showLineDialog(p *kit.Listed) {
 // portChoices lists the ports that are plugged in, and then others that were used lately.
 func (w *Window) portChoices() (choices []kit.Choice) {
 	for _, p := range w.sample.listed {
-		details := slices.DeleteFunc([]string{p.Name, p.Description, p.SerialNumber}, func(s string) bool { return s == "" })
-		choices = append(choices, kit.Choice{Label: strings.Join(details, " · "), Value: p.Name})
+		choices = append(choices, kit.Choice{Label: describePort(p), Value: p.Name})
 	}
 	for _, name := range w.desk.recent {
 		if kit.IndexOf(choices, name) < 0 {
@@ -125,6 +131,8 @@ func (w *Window) showOpenDialog() {
 	name.OfferChoices(name, w.portChoices, func() {})
 	suggested, _ := form.read()
 	name.OnChanged = func(text string) {
+		reach, _ := w.Hub.Driver.Reach(strings.TrimSpace(text)) // Connect reports a name that is wrong.
+		form.setEnabled(reach.DataOnly == "" && reach.File == "")
 		known := w.knownLine(strings.TrimSpace(text))
 		if shown, _ := form.read(); shown == suggested && known != (uart.Settings{}) { // What the user has chosen stays.
 			suggested = known

@@ -1,8 +1,8 @@
 package gui
 
 import (
-	"serialdeck/core/port/demo"
 	"serialdeck/core/protocol/uart"
+	"serialdeck/core/record/capture"
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
@@ -59,7 +59,7 @@ func (p *pane) build() {
 	} else {
 		header, view := kit.Measured(p.header()), kit.Measured(viewNamed(p.view).Build(p.scope))
 		top := container.NewVBox(header, replayBar(p.scope), history.Bar(p.scope))
-		content = container.NewBorder(top, nil, nil, nil, container.NewStack(view, p.adviceBox()))
+		content = container.NewBorder(top, nil, nil, nil, view)
 	}
 	// A narrow pane scrolls, and does not widen the window.
 	p.box.Objects = []fyne.CanvasObject{container.NewScroll(content)}
@@ -101,7 +101,16 @@ func (p *pane) header() fyne.CanvasObject {
 		}
 		kit.SetButton(title, shortTitle(p.port, 16), widget.LowImportance)
 		kit.SetButton(line, lineText(p.port, status.Settings.Line), widget.LowImportance)
+		kit.SetEnabled(line, p.port.HasLine())
+		isReplay := capture.IsReplay(p.port.Name())
+		kit.SetVisible(connect, !p.port.IsFile() || isReplay || status.State == session.Closed)
 		switch {
+		case isReplay && status.State != session.Closed:
+			kit.SetButton(connect, kit.Tr("Stop"), widget.LowImportance)
+		case isReplay:
+			kit.SetButton(connect, kit.Tr("Play"), widget.HighImportance)
+		case p.port.IsFile():
+			kit.SetButton(connect, kit.Tr("Open"), widget.HighImportance)
 		case status.State != session.Closed:
 			kit.SetButton(connect, kit.Tr("Disconnect"), widget.LowImportance)
 		case listingOf(p.port).connecting:
@@ -119,7 +128,7 @@ func (p *pane) header() fyne.CanvasObject {
 	chooser := viewChooser(views, p.view, func(name string) func() {
 		return p.act(func() { p.w.panes.choose(p, p.port, name) })
 	})
-	row := kit.Stretch(container.NewHBox(title, line, connect), chooser, container.NewHBox(find, more))
+	row := kit.Bar(title, line, connect, kit.Wide(0, kit.Stretch(nil, chooser, container.NewHBox(find, more))))
 	return container.NewStack(background, row)
 }
 
@@ -163,7 +172,7 @@ func (widestThatFits) Layout(objects []fyne.CanvasObject, size fyne.Size) {
 // portChoices lets the pane show another port, or another view of one that is in sight already.
 func (p *pane) portChoices() (items []*fyne.MenuItem) {
 	for _, other := range p.w.ports {
-		item := fyne.NewMenuItem(other.Title(), func() { p.w.panes.choose(p, other, p.freeView(other)) })
+		item := fyne.NewMenuItem(fullTitle(other), func() { p.w.panes.choose(p, other, p.freeView(other)) })
 		item.Checked = other == p.port
 		items = append(items, item)
 	}
@@ -190,42 +199,13 @@ func (p *pane) menuItems() []*fyne.MenuItem {
 	return items
 }
 
-func (p *pane) welcome() fyne.CanvasObject {
-	centred := func(text string, bold bool) *widget.Label {
-		return widget.NewLabelWithStyle(text, fyne.TextAlignCenter, fyne.TextStyle{Bold: bold})
-	}
-	demoButton := func(label, name string) *kit.Button {
-		return kit.NewButton(label, theme.MediaPlayIcon(), p.act(func() {
-			p.w.open(name, uart.Settings{}, p.w.message.report)
-		}))
-	}
-	open := kit.NewButton(kit.Tr("Open a port…"), theme.ContentAddIcon(), p.act(p.w.showOpenDialog))
-	open.Importance = widget.HighImportance
-	listed := kit.MenuButton(kit.Tr("Show a listed port"), p.portChoices)
-	closePane := kit.NewButton(kit.Tr("Close this pane"), nil, func() { p.w.panes.close(p) })
-	p.scope.Mirror(func() {
-		kit.SetVisible(listed, len(p.w.ports) > 0)
-		kit.SetVisible(closePane, len(p.w.panes.all()) > 1)
-	})
-	return container.NewCenter(container.NewVBox(
-		centred(kit.Tr("No port is shown here"), true),
-		container.NewCenter(container.NewHBox(open, listed)),
-		centred(kit.Tr("No hardware at hand? Try a simulated device."), false),
-		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo console"), demo.ConsolePort),
-			demoButton(kit.Tr("Demo PLC"), demo.PLCPort))),
-		container.NewCenter(container.NewHBox(demoButton(kit.Tr("Demo Modbus bus"), demo.BusPort),
-			demoButton(kit.Tr("Demo sensor"), demo.SensorPort))),
-		container.NewCenter(closePane),
-	))
-}
-
 // lineText is the settings or, for a connection that has none, its kind.
 func lineText(p *kit.Listed, line uart.Settings) string {
 	text := line.String()
-	if kind := p.Target().Limits().DataOnly; kind != "" {
-		text = kit.Term(kind)
+	if !p.HasLine() {
+		text = p.Kind()
 	}
-	if p.Status().Settings.ListenOnly {
+	if p.Status().Settings.ListenOnly && !p.IsFile() {
 		return kit.Tr("%s, listening only", text)
 	}
 	return text

@@ -135,6 +135,14 @@ func shortTitle(p *kit.Listed, most int) string {
 	return "…" + string(title[len(title)-most+1:])
 }
 
+// fullTitle adds the whole name where the title may have left some of it out.
+func fullTitle(p *kit.Listed) string {
+	if strings.TrimPrefix(p.Name(), "/dev/") == p.Title() {
+		return p.Title()
+	}
+	return p.Title() + " (" + p.Name() + ")"
+}
+
 func (w *Window) showPortRow(row *listRow, p *kit.Listed) {
 	if icon := stateIcons[p.Status().State]; row.icon.Resource != icon {
 		row.icon.SetResource(icon)
@@ -187,8 +195,9 @@ func (w *Window) jobRow(job *access.Job) fyne.CanvasObject {
 	details := kit.Clipped(w.whereAndWhose(job))
 	details.SizeName, details.Importance = theme.SizeNameCaptionText, widget.LowImportance
 	stop := kit.QuietButton(kit.Tr("Stop"), nil, func() { w.stopJob(job) })
-	return kit.Stretch(nil, container.New(layout.NewCustomPaddedVBoxLayout(-10), kit.Clipped(jobTitle(job)), details),
-		container.NewCenter(stop))
+	whole := kit.QuietButton("", nil, func() { w.message.inform(w.describeJob(job)) })
+	words := container.New(layout.NewCustomPaddedVBoxLayout(-10), kit.Clipped(jobTitle(job)), details)
+	return kit.Stretch(nil, container.NewStack(whole, words), container.NewCenter(stop))
 }
 
 func (w *Window) stopJob(job *access.Job) {

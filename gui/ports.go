@@ -40,6 +40,8 @@ type listing struct {
 	// crashes and notices count those that the user has been told of.
 	crashes, notices int
 	notifiedAt       time.Time
+	// These are the texts that the user has last dismissed from the message line.
+	dismissedAdvice, dismissedRemark string
 }
 
 func listingOf(p *kit.Listed) *listing { return kit.State[listing](p) }

@@ -33,8 +33,10 @@ const (
 
 // sample holds what no event announces, and so is looked at twice a second.
 type sample struct {
-	listed   []port.Info
-	readings map[*session.Port]readings
+	// hasListed is false until the ports have been looked for.
+	hasListed bool
+	listed    []port.Info
+	readings  map[*session.Port]readings
 }
 
 func (s sample) of(p *session.Port) readings { return s.readings[p] }
@@ -72,7 +74,7 @@ func (w *Window) takeSamples(ctx context.Context) {
 	var last sample
 	lastTime := time.Now().Add(-sampleTime)
 	for round := 0; ctx.Err() == nil; round++ {
-		next := sample{last.listed, map[*session.Port]readings{}}
+		next := sample{true, last.listed, map[*session.Port]readings{}}
 		if round%2 == 0 {
 			next.listed, _ = w.Hub.Driver.List() // A path can also be typed.
 		}
@@ -80,7 +82,7 @@ func (w *Window) takeSamples(ctx context.Context) {
 			next.readings[p] = w.read(ctx, p, last.of(p), time.Since(lastTime))
 		}
 		lastTime = time.Now()
-		if !slices.Equal(next.listed, last.listed) || !maps.Equal(next.readings, last.readings) {
+		if round == 0 || !slices.Equal(next.listed, last.listed) || !maps.Equal(next.readings, last.readings) {
 			w.newSample.Store(&next)
 			w.frameWanted.Raise()
 		}
@@ -101,6 +103,9 @@ func (w *Window) portSummary(p *kit.Listed) string {
 		return ""
 	}
 	s, r := p.Status(), w.sample.of(p.Port)
+	if p.IsFile() {
+		return s.Reach.File
+	}
 	parts := []string{stateName(s.State)}
 	if s.State.Live() {
 		parts[0] += " " + lineText(p, s.Applied)
@@ -195,7 +200,7 @@ func (w *Window) controlLine(label, key string, level func(uart.Lines) bool) fyn
 	w.scope.Mirror(func() {
 		focused := w.panes.focused.scope
 		check.SetChecked(level(focused.Values().Lines))
-		kit.SetVisible(check, focused.Port != nil)
+		kit.SetVisible(check, focused.Port != nil && focused.Port.HasLine())
 	})
 	return check
 }

@@ -20,13 +20,11 @@ import (
 	"serialdeck/gui/termview"
 	"sync/atomic"
 
-	_ "serialdeck/gui/locale"
+	_ "serialdeck/gui/locale" // It must be initialised before Fyne.
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
 )
-
-// Must be initialised before Fyne.
 
 // Server is an MCP listener as the window sees it.
 type Server = kit.Server
@@ -63,7 +61,7 @@ type Window struct {
 	ports   []*kit.Listed
 	panes   paneGrid
 	side    sidePanel
-	message messageBox
+	message messageLine
 	desk    deskKeeper
 	sample  sample
 	menu    menuState
@@ -137,7 +135,7 @@ func (w *Window) build(layout config.Layout) {
 	w.scope = w.host.NewScope(nil)
 	assistant.FollowQuestions(w.scope)
 	w.panes.rebuild()
-	work := container.NewStack(w.side.around(w.panes.box, layout), w.message.build())
+	work := container.NewBorder(nil, kit.Measured(w.message.build()), nil, nil, w.side.around(w.panes.box, layout))
 	w.frame.SetContent(container.NewBorder(nil, kit.Measured(w.statusBar()), kit.Measured(w.portList()), nil,
 		kit.Measured(work)))
 	w.menu = menuState{}

@@ -115,7 +115,7 @@ func TestTheInputLine(t *testing.T) {
 	h.bench.Set("keep_input", "true")
 	h.ports[0].Stored.SendHex = true
 	enter(in, "0G")
-	require.Contains(t, h.message.notice.text.Text, `"0G"`)
+	require.Contains(t, h.message.latest.text, `"0G"`)
 	enter(in, "00 FF")
 	device.Expect("\x00\xFF")
 	require.Equal(t, "00 FF", in.Text)
@@ -123,7 +123,7 @@ func TestTheInputLine(t *testing.T) {
 	h.bench.Set("keep_input", "false")
 	require.NoError(t, h.bench.Engineer.Close(t.Context(), h.ports[0].Port))
 	enter(in, "01")
-	require.Contains(t, h.message.notice.text.Text, "Not connected")
+	require.Contains(t, h.message.latest.text, "Not connected")
 	require.Equal(t, "01", in.Text)
 }
 
@@ -148,7 +148,7 @@ func TestAFieldCountsAtTheNextActionAndABadOneBlocksIt(t *testing.T) {
 	require.Equal(t, "96", speed.Text)
 	speed.SetText("soon")
 	enter(in, "AT")
-	require.Contains(t, h.message.notice.text.Text, "Speed: the value must be a whole number")
+	require.Contains(t, h.message.latest.text, "Speed: the value must be a whole number")
 	require.Equal(t, "AT", in.Text)
 
 	speed.SetText("9600")

@@ -82,7 +82,7 @@ func attempts(local string) map[string][]attempt {
 		"serial_wait": {
 			{reads, `{"timeout_ms":1}`},
 			{changes, `{"send":"x"}`},
-			{changes, `{"send":"x","background":true}`},
+			{changes, `{"send":"x","patterns":["y"],"background":true}`},
 			{changes, `{"reset":"esp32"}`},
 			{changes, `{"replies":[{"on":"^","send":"x"}]}`},
 		},

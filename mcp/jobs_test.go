@@ -157,7 +157,7 @@ func TestJobsAreBoundedAndEndAtStopAndPause(t *testing.T) {
 	device.Say("b\n")
 	require.NoError(t, f.SetAccess(t.Context(), access.ReadOnly, false))
 	require.Contains(t, string(collect(ai, script, 1).Result), "paused")
-	require.Contains(t, ai.Refused("serial_wait", `{"send":"x","background":true}`), "read-only")
+	require.Contains(t, ai.Refused("serial_wait", `{"send":"x","patterns":["y"],"background":true}`), "read-only")
 	require.Empty(t, device.Drain())
 
 	for range 100 {
@@ -179,4 +179,15 @@ func TestAPasswordThatAJobSendsStaysOutOfTheLog(t *testing.T) {
 	device.Say("\r\n# ")
 	require.Equal(t, "done", collect(ai, job, 60000).State)
 	require.NotContains(t, ai.Call("get_access_log", `{}`), "hunter")
+}
+
+func TestARequestBehindABackgroundScanIsToldOfIt(t *testing.T) {
+	t.Parallel()
+	f := start(t)
+	f.OpenPty()
+	f.Set("modbus_timeout_ms", "10000")
+	ai := f.client()
+	startJob(ai, "modbus_scan", `{"background":true}`)
+	rig.Eventually(t, "it has the port", func() bool { return len(f.Roster().Active.Queue()) > 0 })
+	ai.Fails("modbus_write", `{"address":1,"value":2}`, -1, "job 1 (a Modbus scan)")
 }

@@ -17,7 +17,8 @@ build() { # OUTPUT EXTRA-LDFLAGS [FLAGS...]
 # manual copies the docs, and the licences of all code that is linked for the GOOS in effect.
 manual() {
 	mkdir -p "$1"
-	cp -r README*.md CONTRIBUTING.md docs "$1"
+	cp -r README*.md CHANGELOG.md CONTRIBUTING.md docs "$1"
+	rm "$1/docs/docs.go"
 	{
 		echo "Go $(go env GOROOT)"
 		go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/serialdeck | sort -u

@@ -166,3 +166,16 @@ func (g *Gate) Find(id int) (known Result, done <-chan struct{}, err error) {
 	}
 	return known, nil, fmt.Errorf("there has been no job %d since SerialDeck started", id)
 }
+
+// ErrandOn returns a call that goes on in the background at a place, or nil. It is nil under the context of such a call.
+func (g *Gate) ErrandOn(ctx context.Context, place Place) *Job {
+	if e := errandOf(ctx); e != nil && e.IsOneJob {
+		return nil
+	}
+	for _, job := range g.Jobs() {
+		if job.isErrand && job.Place == place {
+			return job
+		}
+	}
+	return nil
+}

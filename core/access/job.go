@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
@@ -11,7 +10,7 @@ import (
 )
 
 // ErrStopped is what a job's context ends with when somebody stops it.
-var ErrStopped = errors.New("it was stopped")
+var ErrStopped = coded.Errorf("access_stopped", "it was stopped")
 
 // Place is where a job runs: a port, whose name may change when it is plugged in again.
 type Place interface{ Name() string }

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"serialdeck/core/base/coded"
 	"slices"
 	"time"
 )
@@ -25,8 +26,8 @@ const (
 
 // Refusals that come of asking.
 var (
-	ErrDenied      = errors.New("the engineer denied this")
-	ErrUnanswered  = errors.New("the engineer did not answer in time, so this was denied")
+	ErrDenied      = coded.Errorf("engineer_denied", "the engineer denied this")
+	ErrUnanswered  = coded.Errorf("engineer_did_not", "the engineer did not answer in time, so this was denied")
 	ErrNobodyToAsk = errors.New("there is no window in which to ask the engineer")
 )
 

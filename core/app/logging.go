@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"serialdeck/core/access"
 	"serialdeck/core/analyse/formats"
@@ -56,12 +55,12 @@ func (a *App) StartLog(
 		Keep:     cmp.Or(max(l.Keep, 0), DefaultLogKeep),
 	}
 	if stat, err := os.Stat(file.Path); err == nil && !stat.Mode().IsRegular() {
-		return nil, fmt.Errorf("cannot log to %s: it is not a regular file", file.Path)
+		return nil, coded.Errorf("cannot_log_not", "cannot log to %s: it is not a regular file", file.Path)
 	}
 	name, follow, err := a.logWork(l, p, from, file)
 	err = errors.Join(err, file.Open())
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot log: %w", err), file.Close())
+		return nil, errors.Join(coded.Errorf("cannot_log", "cannot log: %w", err), file.Close())
 	}
 	job, err := c.StartJob(ctx, p, name, func(ctx context.Context, job *session.Client) error {
 		err := errors.Join(follow(ctx), file.Close())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"serialdeck/core/app/workspace"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
 	"serialdeck/core/port/demo"
@@ -45,7 +46,7 @@ func (a *App) Prepare(ctx context.Context, setup workspace.Setup, profile string
 	a.offerDemoFor(setup.Device.Name)
 	name := a.presentName(setup.Device)
 	if strings.TrimSpace(name) == "" {
-		return nil, errors.New("it names no device")
+		return nil, coded.Errorf("names_no_device", "it names no device")
 	}
 	p, err := a.Engineer.Track(ctx, name)
 	if err != nil {

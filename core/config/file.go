@@ -54,7 +54,7 @@ func (f File[T]) Load() (T, error) {
 	var head envelope[json.RawMessage]
 	err = json.Unmarshal(raw, &head)
 	if err == nil && head.Version > f.Version {
-		return zero, fmt.Errorf("%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
+		return zero, coded.Errorf("format_newer_serialdeck", "%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
 	}
 	if err == nil && head.Version < 1 {
 		err = errors.New(`it has no "version"`)
@@ -97,7 +97,7 @@ func (f File[T]) Repair(ctx context.Context, cause error, data T) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%w, and cannot be repaired: %w", cause, err)
+		return coded.Errorf("cannot_repaired", "%w, and cannot be repaired: %w", cause, err)
 	}
 	return coded.Errorf("kept_aside", "%w; it is kept as %s", cause, filepath.Base(aside))
 }
@@ -115,7 +115,7 @@ func (f File[T]) locked(ctx context.Context, work func() error) error {
 	defer cancel()
 	lock := flock.New(filepath.Join(dir, ".lock"))
 	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return fmt.Errorf("cannot lock %s: %w", dir, err)
+		return coded.Errorf("cannot_lock", "cannot lock %s: %w", dir, err)
 	}
 	defer func() { _ = lock.Close() }()
 	return work()
@@ -131,7 +131,7 @@ func (f File[T]) Encode(data T) ([]byte, error) {
 		return nil, err
 	}
 	if text.Len() > maxFileBytes {
-		return nil, fmt.Errorf("%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
+		return nil, coded.Errorf("would_larger_than", "%s would be larger than %d MiB", f.Path, maxFileBytes>>20)
 	}
 	return text.Bytes(), nil
 }
@@ -153,7 +153,7 @@ func (f File[T]) write(data T) error {
 func (f File[T]) SetAside(cause error) error {
 	aside := f.asideName()
 	if err := os.Rename(f.Path, aside); err != nil {
-		return fmt.Errorf("%w, and cannot be moved aside: %w", cause, err)
+		return coded.Errorf("cannot_moved_aside", "%w, and cannot be moved aside: %w", cause, err)
 	}
 	return coded.Errorf("kept_aside", "%w; it is kept as %s", cause, filepath.Base(aside))
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func (m Members) read() (doc document, faults []error) {
 			err = json.Unmarshal(alone, &doc) // This keeps what is good of a member.
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("part of %s cannot be read: %w", name, err))
+			faults = append(faults, coded.Errorf("part_cannot_read", "part of %s cannot be read: %w", name, err))
 		}
 	}
 	return doc, faults

@@ -2,8 +2,8 @@ package config
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
 )
@@ -60,7 +60,7 @@ type Parameter struct {
 // Bytes returns the data, its checksum, and for plain text the line ending.
 func (q QuickCommand) Bytes(p PortSettings) ([]byte, error) {
 	if q.Script {
-		return nil, errors.New("it runs a script, and has no bytes of its own")
+		return nil, coded.Errorf("runs_script_no", "it runs a script, and has no bytes of its own")
 	}
 	data, err := codec.Message(q.Data, q.Hex, p.Encoding, "None")
 	if q.Escapes && !q.Hex {

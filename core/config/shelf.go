@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"slices"
 	"strings"
 	"sync"
@@ -95,9 +96,9 @@ func (s *Shelf[T]) Get(name string) (item T, err error) {
 	}
 	names := s.Names()
 	if names == nil {
-		return item, fmt.Errorf("there is no %s %.40q; none has been saved", s.Kind, name)
+		return item, coded.Errorf("none_saved", "there is no %s %.40q; none has been saved", s.Kind, name)
 	}
-	return item, fmt.Errorf("there is no %s %.40q; saved are %s", s.Kind, name, strings.Join(names, ", "))
+	return item, coded.Errorf("not_among_saved", "there is no %s %.40q; saved are %s", s.Kind, name, strings.Join(names, ", "))
 }
 
 // FreeName returns wanted, with a number if that name is taken.
@@ -129,7 +130,7 @@ func (s *Shelf[T]) Change(ctx context.Context, name string, change func(stored *
 		return changed, err
 	})
 	if err != nil {
-		return fmt.Errorf("the %s was not saved: %w", s.Kind, err)
+		return coded.Errorf("config_not_saved", "the %s was not saved: %w", s.Kind, err)
 	}
 	s.keep(withItem(slices.Clone(*s.saved.Load()), indexOfName(*s.saved.Load(), s.NameOf, name), changed))
 	return nil

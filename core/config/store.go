@@ -3,16 +3,16 @@ package config
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"sync"
 	"sync/atomic"
 )
 
 // ErrNotSaved marks a change that is in effect but did not reach the disk.
-var ErrNotSaved = errors.New("the change is in effect but was not saved")
+var ErrNotSaved = coded.Errorf("change_effect_but", "the change is in effect but was not saved")
 
 // Store holds the shared settings and the profile that a newly opened port
 // starts from. Reading never waits for the disk.

@@ -2,10 +2,10 @@ package port
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/netip"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"strconv"
 	"strings"
 )
@@ -44,10 +44,10 @@ func ParseAddress(name string) (a Address, err error) {
 	_, rest, _ := strings.Cut(name, "://")
 	a.Scheme = schemeOf(name)
 	if a.Scheme == "" {
-		return a, fmt.Errorf("%.200q does not begin with tcp://, rfc2217:// or modbus://", name)
+		return a, coded.Errorf("does_not_begin", "%.200q does not begin with tcp://, rfc2217:// or modbus://", name)
 	}
 	if _, options, found := strings.Cut(rest, "?"); found {
-		return a, fmt.Errorf("leave out ?%.40s: an address takes no options", options)
+		return a, coded.Errorf("leave_out_address", "leave out ?%.40s: an address takes no options", options)
 	}
 	rest = strings.TrimSuffix(rest, "/")
 	if hasNoPort := !strings.Contains(rest, ":") || strings.HasSuffix(rest, "]"); a.Scheme == Modbus && hasNoPort {
@@ -63,7 +63,7 @@ func ParseHostPort(text string) (string, error) {
 	number, numberErr := strconv.ParseUint(service, 10, 16)
 	ip, ipErr := netip.ParseAddr(host)
 	if err != nil || numberErr != nil || ipErr != nil && !hostName.MatchString(host) {
-		return "", fmt.Errorf("%.200q is not HOST:PORT, such as lab.example:4001 or [::1]:4001", text)
+		return "", coded.Errorf("not_host_port", "%.200q is not HOST:PORT, such as lab.example:4001 or [::1]:4001", text)
 	}
 	host = strings.ToLower(host)
 	if ipErr == nil {

@@ -3,8 +3,8 @@ package port
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"slices"
 	"strings"
@@ -25,6 +25,8 @@ type Reach struct {
 	Host string
 	// File is the path of a recording that is read. The name ends in it.
 	File string
+	// DataOnly is that of its Limits, where the name alone tells.
+	DataOnly string
 	// IsDemo marks a device that the app only simulates.
 	IsDemo bool
 	// DefaultKey, if set, is a setting that such a port starts with, at DefaultValue.
@@ -91,7 +93,7 @@ func (r Router) driverFor(name string) (Driver, error) {
 	}
 	if strings.HasPrefix(rest, "//") {
 		known := strings.Join(slices.Sorted(maps.Keys(r.Schemes)), ", ")
-		return nil, fmt.Errorf("cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound,
+		return nil, coded.Errorf("cannot_open_not", "cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound,
 			scheme, known)
 	}
 	return r.System, nil
@@ -114,7 +116,7 @@ func (r Router) Open(ctx context.Context, name string, s uart.Settings, l uart.L
 	}
 	device, err := driver.Open(ctx, name, s, l)
 	if _, notAddress := ParseHostPort(name); errors.Is(err, ErrNotFound) && notAddress == nil {
-		err = fmt.Errorf("cannot open %s: %w; for a network port write tcp://%[1]s or rfc2217://%[1]s", name, ErrNotFound)
+		err = coded.Errorf("cannot_open_network", "cannot open %s: %w; for a network port write tcp://%[1]s or rfc2217://%[1]s", name, ErrNotFound)
 	}
 	return device, err
 }

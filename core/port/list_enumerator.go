@@ -4,7 +4,7 @@ package port
 
 import (
 	"cmp"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"strings"
 
 	"go.bug.st/serial/enumerator"
@@ -14,7 +14,7 @@ import (
 func (System) List() ([]Info, error) {
 	details, err := enumerator.GetDetailedPortsList()
 	if err != nil {
-		return nil, fmt.Errorf("cannot list serial ports: %w", err)
+		return nil, coded.Errorf("cannot_list_serial", "cannot list serial ports: %w", err)
 	}
 	ports := []Info{}
 	for _, d := range details {

@@ -3,10 +3,10 @@ package port
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"strings"
 )
 
@@ -17,7 +17,7 @@ func (System) List() ([]Info, error) { return listSysfs("/sys/class/tty") }
 func listSysfs(class string) ([]Info, error) {
 	entries, err := os.ReadDir(class)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot list serial ports: %w", err)
+		return nil, coded.Errorf("cannot_list_serial", "cannot list serial ports: %w", err)
 	}
 	ports := []Info{}
 	for _, entry := range entries {

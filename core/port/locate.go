@@ -2,7 +2,6 @@ package port
 
 import (
 	"errors"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"slices"
 )
@@ -30,7 +29,7 @@ func Relocate(was Info, hasTwin bool, listed []Info, force bool) (Info, error) {
 	case here.Identity() == "" && len(alike) == 0:
 		return here, coded.Errorf("not_back", "%s has not come back: %w", was.Name, ErrNotFound)
 	case here.Identity() == "":
-		return here, fmt.Errorf("%s has not come back; %s looks alike, but has no serial number of its own to prove it; "+
+		return here, coded.Errorf("not_come_back", "%s has not come back; %s looks alike, but has no serial number of its own to prove it; "+
 			"open it by name",
 			was.Name, alike[0].Name)
 	case here.Identity() != was.Identity():

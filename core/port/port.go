@@ -68,9 +68,9 @@ var (
 	ErrForbidden  = coded.Errorf("port_forbidden", "permission denied")
 	ErrNotSerial  = coded.Errorf("not_serial", "not a serial port")
 	ErrGone       = coded.Errorf("device_gone", "the device is gone")
-	ErrNoSettings = errors.New("carries no line settings")
-	ErrNoBreak    = errors.New("carries no break")
-	ErrNoRS485    = errors.New("this port's driver has no RS-485 direction control; leave rs485 off, " +
+	ErrNoSettings = coded.Errorf("carries_no_line", "carries no line settings")
+	ErrNoBreak    = coded.Errorf("carries_no_break", "carries no break")
+	ErrNoRS485    = coded.Errorf("port_driver_no", "this port's driver has no RS-485 direction control; leave rs485 off, "+
 		"since most USB adapters switch by themselves")
 	ErrNoModemLines = coded.Errorf("no_modem_lines", "this port has no DTR or RTS line")
 )
@@ -78,8 +78,11 @@ var (
 // TakenError says that another program has opened the port too, and takes its bytes.
 type TakenError struct{ name, holders string }
 
-func (e TakenError) Error() string {
-	return "another program has opened it, and takes its bytes; close " + e.holders
+func (e TakenError) Error() string { return e.Message().Error() }
+
+// Message implements coded.Worded.
+func (e TakenError) Message() *coded.Message {
+	return coded.New("taken", "another program has opened it, and takes its bytes; close %s", e.holders)
 }
 
 // Lasts reports whether those programs still have the port, as far as the system tells.

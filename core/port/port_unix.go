@@ -5,9 +5,9 @@ package port
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"sync"
 
@@ -101,7 +101,7 @@ func (p *unixPort) Configure(s uart.Settings) error {
 		err = p.control(func(fd int) error { return verify(fd, s) })
 	}
 	if err != nil {
-		return fmt.Errorf("the driver refuses %s: %w", s, err)
+		return coded.Errorf("driver_refuses", "the driver refuses %s: %w", s, err)
 	}
 	p.handshaking = s.FlowControl == uart.Hardware
 	if p.handshaking {
@@ -134,17 +134,17 @@ func verify(fd int, s uart.Settings) error {
 		return err
 	}
 	if s.FlowControl == uart.Hardware && t.Cflag&unix.CRTSCTS == 0 {
-		return errors.New("it has no RTS/CTS flow control")
+		return coded.Errorf("no_rts_cts", "it has no RTS/CTS flow control")
 	}
 	if _, err := modemBits(fd); errors.Is(err, ErrNoModemLines) {
 		return nil // A pty has no wire, so the character format means nothing.
 	}
 	size := map[int]uint64{5: unix.CS5, 6: unix.CS6, 7: unix.CS7, 8: unix.CS8}[s.DataBits]
 	if (t.Cflag&stickParity != 0) != (s.Parity == uart.Mark || s.Parity == uart.Space) {
-		return errors.New("it has no mark or space parity")
+		return coded.Errorf("no_mark_space", "it has no mark or space parity")
 	}
 	if uint64(t.Cflag&unix.CSIZE) != size || (t.Cflag&unix.PARENB != 0) != (s.Parity != uart.None) {
-		return errors.New("it does not support this character format")
+		return coded.Errorf("does_not_support", "it does not support this character format")
 	}
 	return nil
 }

@@ -65,7 +65,7 @@ func explainOpen(err error) error {
 		case serial.PortBusy:
 			return coded.Errorf("close_any_holder", "%w; close the terminal, IDE or flasher that has it open", ErrBusy)
 		case serial.InvalidSerialPort:
-			return fmt.Errorf("%w, or its driver refuses these settings", ErrNotSerial)
+			return coded.Errorf("driver_refuses_these", "%w, or its driver refuses these settings", ErrNotSerial)
 		}
 	}
 	return err
@@ -186,7 +186,7 @@ func (p *windowsPort) Configure(s uart.Settings) error {
 		}
 	})
 	if err != nil {
-		return fmt.Errorf("the driver refuses %s: %w", s, err)
+		return coded.Errorf("driver_refuses", "the driver refuses %s: %w", s, err)
 	}
 	return nil
 }

@@ -155,7 +155,7 @@ func describeWrite(w tally.Write, sources []poll.Source) write {
 			values = append(values, source.Name+" = "+source.Show(source.WordsIn(&request)))
 		}
 	}
-	raw := fmt.Sprintf("%s %d = %v", request.Function.Table(), request.Address, request.Values)
+	raw := fmt.Sprintf("%s %d = %s", request.Function.Table(), request.Address, codec.List(request.Values))
 	if request.Values == nil || request.Mask != nil {
 		raw, values = fmt.Sprintf("function %d, %s", w.Function, codec.Hex(w.Data)), nil
 	}

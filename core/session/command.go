@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/echo"
@@ -86,14 +87,14 @@ func (c *Client) Converse(ctx context.Context, t Target, intent access.Intent, t
 	return t.withLastWords(err, conversation.start)
 }
 
-var errNoTurn = errors.New("nothing was sent")
+var errNoTurn = coded.Errorf("nothing_sent", "nothing was sent")
 
 func (t Target) takeTurnBy(ctx context.Context, deadline time.Time) (release func(), err error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, deadline, errNoTurn)
 	defer cancel()
 	release, err = t.opening.arbiter.TakeTurn(ctx)
 	if queue := t.Queue(); errors.Is(err, errNoTurn) && len(queue) > 0 {
-		err = fmt.Errorf("%w: %s held the port until the time-out", err, queue[0])
+		err = coded.Errorf("held_port_until", "%w: %s held the port until the time-out", err, queue[0])
 	}
 	return release, err
 }
@@ -110,7 +111,7 @@ func (v *Conversation) Say(ctx context.Context, data []byte) error {
 }
 
 func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (int, error) {
-	ctx, cancel := context.WithDeadlineCause(ctx, v.Deadline, errors.New("the time-out passed while sending"))
+	ctx, cancel := context.WithDeadlineCause(ctx, v.Deadline, coded.Errorf("time_out_passed", "the time-out passed while sending"))
 	defer cancel()
 	m := message{kind: journal.Sent, data: data}
 	if v.start < 0 {

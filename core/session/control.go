@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"time"
@@ -97,7 +98,7 @@ func (c *Client) sendBreak(ctx context.Context, t Target, length time.Duration) 
 	}
 	defer release()
 	if err := t.report(t.opening.device.SetBreak(true)); err != nil {
-		return fmt.Errorf("cannot send a break: %w", err)
+		return coded.Errorf("cannot_send_break", "cannot send a break: %w", err)
 	}
 	t.noteLimits()
 	t.NoteCoded("break_sent", "Break for %d ms (%s)", length.Milliseconds(), c.Title())

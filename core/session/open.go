@@ -3,8 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 	"slices"
@@ -128,7 +128,7 @@ func (h *Hub) claim(ctx context.Context, name string, preferred *Port) (*Port, e
 				return nil
 			}
 			if len(r.Ports) >= MaxPorts {
-				return fmt.Errorf("%d ports are tracked already; close one first", MaxPorts)
+				return coded.Errorf("ports_tracked_already", "%d ports are tracked already; close one first", MaxPorts)
 			}
 			p, isNew = h.newPort(name), true
 			p.update(func(s *Status) { s.canonical = canonical })

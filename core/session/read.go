@@ -3,7 +3,7 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/text/match/expect"
 	"serialdeck/core/text/vt"
@@ -230,7 +230,7 @@ func (t Target) withLastWords(err error, from journal.Position) error {
 	if text == "" {
 		return err
 	}
-	return fmt.Errorf("%w; the device's last output was %q", err, text)
+	return coded.Errorf("device_last_output", "%w; the device's last output was %q", err, text)
 }
 
 // MarkRead moves the read position forward to a position.

@@ -2,8 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
@@ -20,9 +18,9 @@ type Recording interface {
 }
 
 // ErrCannotTransmit is what everything that would transmit gets on a port that only listens, or shows a file.
-var ErrCannotTransmit = errors.New("nothing was sent")
+var ErrCannotTransmit = coded.Errorf("nothing_sent", "nothing was sent")
 
-var errListenWithFlowControl = errors.New("flow control sends XON or raises RTS by itself, " +
+var errListenWithFlowControl = coded.Errorf("flow_control_sends", "flow control sends XON or raises RTS by itself, "+
 	"so such a port cannot listen only; turn one off")
 
 // IsRecording reports whether the port shows a file.
@@ -32,7 +30,7 @@ func (s Status) IsRecording() bool { return s.Reach.File != "" }
 func (s Status) CheckCanTransmit() error {
 	switch {
 	case s.IsRecording():
-		return fmt.Errorf("%w: this port shows a file, and is read-only", ErrCannotTransmit)
+		return coded.Errorf("port_shows_file", "%w: this port shows a file, and is read-only", ErrCannotTransmit)
 	case s.Settings.ListenOnly:
 		return coded.Errorf("listens_only", "%w: the engineer has set %s to listen only", ErrCannotTransmit, s.Name)
 	}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session/arbiter"
@@ -73,7 +75,7 @@ func (c *Client) Transact(
 		return err
 	}
 	defer done()
-	releaseTurn, err := t.opening.arbiter.TakeTurn(ctx)
+	releaseTurn, err := c.takeTurnUnlessHeld(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -88,6 +90,18 @@ func (c *Client) Transact(
 	restore := t.opening.arbiter.Divert(c.principal, purpose, &w.inbox)
 	defer restore(func() { t.secrets.Receive(w.inbox.Take()) })
 	return errors.Join(use(ctx, w), w.settle(ctx))
+}
+
+// takeTurnUnlessHeld does not let a client's call, which has no time-out here, wait for hours behind a background job.
+func (c *Client) takeTurnUnlessHeld(ctx context.Context, t Target) (release func(), err error) {
+	const patience = 5 * time.Second
+	if job := c.hub.Gate.ErrandOn(ctx, t.Port); job != nil && c.Transport != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf(
+			"nothing was sent: the port is busy, and job %d (%s) is running on it; wait for that, or stop it", job.ID, job.Name))
+		defer cancel()
+	}
+	return t.opening.arbiter.TakeTurn(ctx)
 }
 
 // settle leaves nothing in the driver to go out after the result, and puts the port's own settings back.
@@ -207,7 +221,7 @@ func (w *Wire) RecordReceived(frame []byte, meaning string) {
 func (w *Wire) Type(ctx context.Context, text []byte, meaning string) error {
 	if w.target.AsksForSecret() {
 		traceOf(ctx).noteSecret()
-		return errors.New("nothing was sent: the device is asking for a password")
+		return coded.Errorf("nothing_sent_device", "nothing was sent: the device is asking for a password")
 	}
 	w.RecordSent(text, meaning)
 	return w.SendPaced(ctx, text)

@@ -31,6 +31,9 @@ type Marks struct {
 	// Both are in order.
 	Remarks []crash.Remark
 	Alarms  []int64
+
+	// caretAtReveal tells whether there has been a click since Current was set.
+	caretAtReveal point
 }
 
 // SpanAt returns the index of the first span that ends after offset.
@@ -149,6 +152,7 @@ const matchColor = ^vt.Color(0)
 // Reveal steps to a found line and puts it in the middle of the view.
 func (l *Log) Reveal(offset int64) {
 	l.Current, l.top, l.detached = offset, point{line: offset}, true
+	l.caretAtReveal = l.caret
 	l.scroll(-l.rows / 2)
 }
 
@@ -158,14 +162,17 @@ func (l *Log) PointAt(offset int64) {
 	l.pointedAt, l.isPointing = offset, true
 }
 
-// ToggleBookmark marks the line that was clicked last if that is in view, and otherwise the last line in view.
+// ToggleBookmark marks the line that was last found or clicked if that is in view, and otherwise the last line in view.
 func (l *Log) ToggleBookmark() {
 	if len(l.visible) == 0 {
 		return
 	}
 	chosen := l.visible[len(l.visible)-1]
-	if i := slices.IndexFunc(l.visible, func(r row) bool { return r.line == l.caret.line }); i >= 0 &&
-		l.caret != (point{}) {
+	wanted := l.caret.line
+	if l.caret == l.caretAtReveal {
+		wanted = l.Current
+	}
+	if i := slices.IndexFunc(l.visible, func(r row) bool { return r.line == wanted }); i >= 0 {
 		chosen = l.visible[i]
 	}
 	if !l.Journal.Unmark(chosen.line, chosen.next) {

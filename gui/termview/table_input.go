@@ -32,6 +32,21 @@ func (t *Table) placeAt(x, y int) (place, bool) {
 	return place{row, -1}, row < t.Rows
 }
 
+// textAt also reports whether the cell has too little room.
+func (t *Table) textAt(p place) (text string, isClipped bool) {
+	if p.row < 0 || p.row >= t.Rows || p.column < 0 || p.column >= len(t.Columns) {
+		return "", false
+	}
+	left := 0
+	for _, width := range t.widths[:p.column] {
+		if width > 0 {
+			left += width + columnGap
+		}
+	}
+	text = t.Cell(p.row, p.column).Text
+	return text, len(vt.AppendText(nil, text, vt.Style{})) > min(t.widths[p.column], t.width-left)
+}
+
 // pressTable chooses rows at once. What else a click does waits for its release.
 func (v *View) pressTable(e *desktop.MouseEvent, at image.Point) {
 	t := v.table
@@ -50,6 +65,9 @@ func (v *View) pressTable(e *desktop.MouseEvent, at image.Point) {
 	}
 	clicks := v.clicks.add(at)
 	v.released = func() {
+		if whole, isClipped := t.textAt(pressed); isClipped && v.OnClipped != nil {
+			v.OnClipped(whole)
+		}
 		switch {
 		case pressed.row >= 0 && clicks == 2 && t.OnOpen != nil:
 			t.OnOpen(pressed.row)

@@ -39,6 +39,8 @@ type View struct {
 	widget.BaseWidget
 	// OnCopy is called when the user asks for the selection.
 	OnCopy func()
+	// OnClipped is given the whole text of a table's cell that is cut short, at a click on that.
+	OnClipped func(whole string)
 	// OnMenu is called for a right click, with its place in the window.
 	OnMenu func(at fyne.Position)
 	// OnMoved is called when the user has scrolled.

@@ -3,9 +3,9 @@ package formats
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/protocol/frame"
 	"slices"
@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNoFormat is returned for a port that has none chosen.
-var ErrNoFormat = errors.New("no frame format is chosen for this port; choose one in the Frames view")
+var ErrNoFormat = coded.Errorf("no_frame_format", "no frame format is chosen for this port; choose one in the Frames view")
 
 type document struct {
 	Formats []frame.Format `json:"formats"`
@@ -75,7 +75,7 @@ func (l *Library) CodecFor(p config.PortSettings) (*frame.Codec, error) {
 	f.Encoding = p.Encoding
 	c, err := f.Compile()
 	if err != nil {
-		return nil, fmt.Errorf("the frame format %q: %w", f.Name, err)
+		return nil, coded.Errorf("frame_format", "the frame format %q: %w", f.Name, err)
 	}
 	return c, nil
 }
@@ -108,7 +108,7 @@ func check(f frame.Format) error {
 	const longestName = 60
 	if config.FoldName(f.Name) == "" || len([]rune(f.Name)) > longestName ||
 		slices.Contains(frame.Presets(), config.FoldName(f.Name)) {
-		return fmt.Errorf("a format needs a name of up to %d characters that is not a preset's", longestName)
+		return coded.Errorf("format_needs_name", "a format needs a name of up to %d characters that is not a preset's", longestName)
 	}
 	_, err := f.Compile()
 	return err

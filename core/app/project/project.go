@@ -6,8 +6,6 @@
 package project
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"serialdeck/core/analyse/formats"
 	"serialdeck/core/app/workspace"
@@ -105,10 +103,10 @@ func (p Project) check() (err error) {
 	blame := func(what, name string, fault error) {
 		key := [2]string{what, config.FoldName(name)}
 		if key[1] == "" || names[key] {
-			fault = errors.New("it needs a name of its own")
+			fault = coded.Errorf("needs_name_own", "it needs a name of its own")
 		}
 		if fault != nil && err == nil {
-			err = fmt.Errorf("the project's %s %.60q: %w", what, name, fault)
+			err = coded.Errorf("project_part", "the project's %s %.60q: %w", what, name, fault)
 		}
 		names[key] = true
 	}

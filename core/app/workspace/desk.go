@@ -25,6 +25,8 @@ type ListedPort struct {
 	Profile string `json:"profile,omitempty"`
 	// History holds what was sent from the input line, oldest first. Private text is never in it.
 	History []string `json:"history,omitempty"`
+	// Values holds what was chosen for the parameters of quick commands.
+	Values map[string]map[string]string `json:"parameter_values,omitempty"`
 	// Copies has the choices of the second, third and fourth pane that shows the same view.
 	Copies [3]Choices `json:"copies,omitzero"`
 }

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/poll"
@@ -104,7 +103,7 @@ func (p *Profiles) leaveOut(path string, cause error) error {
 // Save stores a profile, in place of any with its name.
 func (p *Profiles) Save(ctx context.Context, profile Profile) error {
 	if config.FoldName(profile.Name) == "" || len([]rune(profile.Name)) > longestName {
-		return fmt.Errorf("a profile needs a name of up to %d characters", longestName)
+		return coded.Errorf("profile_needs_name", "a profile needs a name of up to %d characters", longestName)
 	}
 	return p.Shelf.Save(ctx, profile)
 }

@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"encoding/json"
 	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
@@ -85,16 +86,43 @@ type Choices struct {
 	Plot Plot `json:"plot,omitzero"`
 }
 
-// Find is the find bar.
+// Find is the find bar and the filter bar.
 type Find struct {
 	Open  bool   `json:"open,omitempty"`
 	Query string `json:"query,omitempty"`
-	// Kind is a lines.SearchKind, and Least a lines.Level.
-	Kind    int    `json:"kind,omitempty"`
-	Only    bool   `json:"only,omitempty"`
-	Context int    `json:"context,omitempty"`
-	Exclude string `json:"exclude,omitempty"`
-	Least   int    `json:"least_level,omitempty"`
+	// Kind and FilterKind are each a lines.SearchKind.
+	Kind int `json:"kind,omitempty"`
+
+	// Filtering says that the filter bar is open. The fields below count only then.
+	Filtering  bool   `json:"filtering"`
+	Filter     string `json:"filter,omitempty"`
+	FilterKind int    `json:"filter_kind,omitempty"`
+	Context    int    `json:"context,omitempty"`
+	Exclude    string `json:"exclude,omitempty"`
+	// Least is a lines.Level. Tags has one on each line.
+	Least int    `json:"least_level,omitempty"`
+	Tags  string `json:"tags,omitempty"`
+}
+
+// UnmarshalJSON also reads what release 0.2.0 stored, where one bar did both, and "only" made its query the filter.
+func (f *Find) UnmarshalJSON(data []byte) error {
+	type fields Find
+	var stored struct {
+		fields
+		Filtering *bool `json:"filtering"`
+		Only      bool  `json:"only"`
+	}
+	err := json.Unmarshal(data, &stored)
+	*f = Find(stored.fields)
+	if stored.Filtering != nil {
+		f.Filtering = *stored.Filtering
+		return err
+	}
+	f.Filtering, f.FilterKind = f.Open && (stored.Only || f.Exclude != "" || f.Least != 0), f.Kind
+	if stored.Only {
+		f.Filter = f.Query
+	}
+	return err
 }
 
 // Plot is what was chosen in the plot.

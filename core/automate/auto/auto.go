@@ -11,6 +11,7 @@ import (
 	"errors"
 	"serialdeck/core/access"
 	"serialdeck/core/automate/trigger"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
@@ -19,7 +20,7 @@ import (
 	"time"
 )
 
-var errSwitchedOff = errors.New("it was switched off")
+var errSwitchedOff = coded.Errorf("switched_off", "it was switched off")
 
 // Feature implements session.Feature and session.Automation.
 type Feature struct {

@@ -3,13 +3,14 @@ package auto
 import (
 	"context"
 	"errors"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"serialdeck/core/text/codec"
 	"time"
 )
 
-var errNoPayload = errors.New("there is nothing to send; set auto_send_payload")
+var errNoPayload = coded.Errorf("nothing_send_set", "there is nothing to send; set auto_send_payload")
 
 // repeat sends the payload at each beat. Missed beats are dropped, never caught up.
 func repeat(ctx context.Context, t session.Target) {

@@ -2,12 +2,12 @@ package script
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"strings"
 	"unicode/utf8"
@@ -39,7 +39,7 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
 func (f Folder) Path(name string) (string, error) {
 	name = strings.TrimSuffix(strings.TrimSpace(name), Extension)
 	if utf8.RuneCountInString(name) > 60 || !validName.MatchString(name) || !filepath.IsLocal(name+Extension) {
-		return "", fmt.Errorf("a script's name is up to 60 letters, digits, blanks and _ . -, not %.70q", name)
+		return "", coded.Errorf("script_name_up", "a script's name is up to 60 letters, digits, blanks and _ . -, not %.70q", name)
 	}
 	return filepath.Join(string(f), name+Extension), nil
 }
@@ -52,7 +52,7 @@ func (f Folder) Load(name string) (Script, error) {
 	}
 	source, err := ReadSource(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("there is no script %q; save one in the Scripts panel", name)
+		err = coded.Errorf("no_script_save", "there is no script %q; save one in the Scripts panel", name)
 	}
 	return Script{Name: name, Source: source, Timeout: DefaultTimeout}, err
 }

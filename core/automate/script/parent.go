@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"serialdeck/core/base/coded"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -61,15 +62,15 @@ func Run(ctx context.Context, s Script, tools Tools) (Result, error) {
 	defer running.Add(-1)
 	switch {
 	case running.Add(1) > MaxRunning:
-		return Result{}, fmt.Errorf("%d scripts are running already", MaxRunning)
+		return Result{}, coded.Errorf("scripts_running_already", "%d scripts are running already", MaxRunning)
 	case len(s.Source) > MaxSource:
-		return Result{}, fmt.Errorf("the script is longer than %d KiB", MaxSource>>10)
+		return Result{}, coded.Errorf("script_longer_than", "the script is longer than %d KiB", MaxSource>>10)
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return Result{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, fmt.Errorf("its time limit of %v passed", s.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, coded.Errorf("time_limit_passed", "its time limit of %v passed", s.Timeout))
 	defer cancel()
 	child := exec.CommandContext(ctx, self)
 	child.Env = append(os.Environ(), childVariable+"=1")
@@ -79,7 +80,7 @@ func Run(ctx context.Context, s Script, tools Tools) (Result, error) {
 		return Result{}, err
 	}
 	if err := child.Start(); err != nil {
-		return Result{}, fmt.Errorf("the script's process did not start: %w", err)
+		return Result{}, coded.Errorf("script_process_did", "the script's process did not start: %w", err)
 	}
 	p := &parent{Script: s, tools: tools, began: time.Now(), result: Result{Tests: []Test{}}}
 	end := p.serve(ctx, json.NewEncoder(toChild), json.NewDecoder(fromChild))

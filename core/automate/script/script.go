@@ -112,7 +112,7 @@ func ReadSource(path string) (string, error) {
 	defer func() { _ = file.Close() }()
 	source, err := io.ReadAll(io.LimitReader(disk.TextReader(file), MaxSource+1))
 	if err == nil && len(source) > MaxSource {
-		err = fmt.Errorf("%s is longer than %d KiB", path, MaxSource>>10)
+		err = coded.Errorf("longer_than_kib", "%s is longer than %d KiB", path, MaxSource>>10)
 	}
 	return string(source), err
 }

@@ -3,9 +3,9 @@ package trigger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/automate/script"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
@@ -34,7 +34,7 @@ func (Feature) Save(p *session.Port) any { return saved{Of(p)} }
 func (Feature) Restore(p *session.Port, members config.Members) error {
 	var own saved
 	if err := members.Decode(&own); err != nil {
-		return fmt.Errorf("the triggers cannot be read: %w", err)
+		return coded.Errorf("triggers_cannot_read", "the triggers cannot be read: %w", err)
 	}
 	return Set(p, own.Triggers)
 }

@@ -10,8 +10,8 @@ package trigger
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
@@ -57,15 +57,15 @@ func (t Trigger) Check(settings config.PortSettings) error {
 	case err != nil:
 		return err
 	case compiled.MatchString(""):
-		return fmt.Errorf("the pattern %q matches even where there is no text", t.Pattern)
+		return coded.Errorf("pattern_matches_even", "the pattern %q matches even where there is no text", t.Pattern)
 	case pattern.NeedsLineEnding(compiled):
-		return fmt.Errorf("the pattern %q needs a line ending, but sees one line at a time; use ^ and $", t.Pattern)
+		return coded.Errorf("pattern_needs_line", "the pattern %q needs a line ending, but sees one line at a time; use ^ and $", t.Pattern)
 	case !slices.Contains(Actions, t.Action):
-		return fmt.Errorf("%q is not an action", t.Action)
+		return coded.Errorf("not_action", "%q is not an action", t.Action)
 	case t.Text == "" && (t.Action == SendExactly || t.Action == RunScript):
-		return fmt.Errorf("the trigger on %q needs its text or script", t.Pattern)
+		return coded.Errorf("trigger_needs_text", "the trigger on %q needs its text or script", t.Pattern)
 	case t.Text != "" && t.Action == Bookmark:
-		return fmt.Errorf("a bookmark has no text, so leave out %q", t.Text)
+		return coded.Errorf("bookmark_no_text", "a bookmark has no text, so leave out %q", t.Text)
 	}
 	_, err = t.reply(settings)
 	return err
@@ -112,10 +112,10 @@ func Set(p *session.Port, triggers []Trigger) (err error) {
 	for i, trigger := range triggers {
 		fault := trigger.Check(p.Status().Settings)
 		if i >= MaxTriggers {
-			fault = fmt.Errorf("a port may have %d triggers", MaxTriggers)
+			fault = coded.Errorf("port_triggers", "a port may have %d triggers", MaxTriggers)
 		}
 		if fault != nil {
-			triggers[i].Off, err = true, cmp.Or(err, fmt.Errorf("trigger %d is off: %w", i+1, fault))
+			triggers[i].Off, err = true, cmp.Or(err, coded.Errorf("trigger_off", "trigger %d is off: %w", i+1, fault))
 		}
 	}
 	change(p, func(t *table) { t.triggers, t.setAt = triggers, p.Journal.Position() })

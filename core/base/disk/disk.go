@@ -5,11 +5,11 @@ package disk
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -27,7 +27,7 @@ type Draft struct{ file *os.File }
 func NewDraft(dir string) (*Draft, error) {
 	file, err := os.CreateTemp(dir, draftPattern)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err)) // The draft's name would only confuse.
+		return nil, coded.Errorf("cannot_write", "cannot write in %s: %w", dir, errors.Unwrap(err)) // The draft's name would only confuse.
 	}
 	return &Draft{file}, nil
 }
@@ -94,7 +94,7 @@ func OpenRegular(path string) (*os.File, error) {
 		return nil, err
 	}
 	if !stat.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
+		return nil, coded.Errorf("not_regular_file", "%s is not a regular file", path)
 	}
 	return os.Open(path)
 }

@@ -164,8 +164,8 @@ func (e *Evidence) ofNoAnswer(slave int) []Finding {
 	}
 	return []Finding{{
 		Silent, coded.New("seen_nothing", "No reply came at %v", e.Line),
-		coded.New("try_everything", "A slave ignores a wrong id, speed or parity, so scan for it; "+
-			"then check its power, and swap A and B"),
+		coded.New("try_everything", "A slave ignores a wrong id, speed or parity, so scan for others; "+
+			"a very slow one needs a longer time-out. Then check its power, and swap A and B"),
 	}}
 }
 

@@ -52,7 +52,7 @@ func (s *Service) unknownLimits(cause error) error {
 		cause = fault
 	}
 	return regmap.Refuse(modbus.IllegalAddress,
-		"this device's limits cannot be read, so only the engineer can write (%v)", cause)
+		fmt.Errorf("this device's limits cannot be read, so only the engineer can write (%w)", cause))
 }
 
 type ownRequestKey struct{}

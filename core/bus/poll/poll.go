@@ -94,7 +94,7 @@ func (s *Service) PollFor(
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if rate, isPolled := t.othersPolling[use]; isPolled {
-		return nil, fmt.Errorf("%q is polled every %v already; stop that job first", m.Name, rate)
+		return nil, coded.Errorf("polled_every_already", "%q is polled every %v already; stop that job first", m.Name, rate)
 	}
 	work := func(ctx context.Context, client *session.Client) error {
 		t.newPoller(client, interval, &use).run(ctx)

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/diagnose"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
+	"serialdeck/core/text/codec"
 	"time"
 )
 
@@ -31,7 +33,7 @@ type ScanRequest struct {
 func (r ScanRequest) settings(own uart.Settings) (all []uart.Settings, err error) {
 	const most = 48
 	if r.From < 0 || r.To > modbus.LastAnySlave || r.From > r.To {
-		return nil, fmt.Errorf("from and to must be slave ids, in that order, not %d and %d", r.From, r.To)
+		return nil, coded.Errorf("slave_ids_order", "from and to must be slave ids, in that order, not %d and %d", r.From, r.To)
 	}
 	if len(r.BaudRates) == 0 {
 		r.BaudRates = []int{own.BaudRate}
@@ -40,7 +42,7 @@ func (r ScanRequest) settings(own uart.Settings) (all []uart.Settings, err error
 		r.Parities = []string{own.Parity}
 	}
 	if len(r.BaudRates)*len(r.Parities) > most {
-		return nil, fmt.Errorf("baud_rates and parities may make %d combinations at most", most)
+		return nil, coded.Errorf("baud_rates_parities", "baud_rates and parities may make %d combinations at most", most)
 	}
 	for _, own.BaudRate = range r.BaudRates {
 		for _, own.Parity = range r.Parities {
@@ -53,10 +55,10 @@ func (r ScanRequest) settings(own uart.Settings) (all []uart.Settings, err error
 func (r ScanRequest) describe() string {
 	text := fmt.Sprintf("Slaves %d to %d", r.From, r.To)
 	if len(r.BaudRates) > 0 {
-		text += fmt.Sprintf(", baud rates %v", r.BaudRates)
+		text += "; speeds " + codec.List(r.BaudRates)
 	}
 	if len(r.Parities) > 0 {
-		text += fmt.Sprintf(", parities %v", r.Parities)
+		text += "; parities " + codec.List(r.Parities)
 	}
 	return text
 }

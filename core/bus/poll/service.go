@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
@@ -66,7 +67,7 @@ func usesIn(setups ...config.Members) (uses []regmap.Use, err error) {
 	for _, members := range setups {
 		var own Saved
 		if fault := members.Decode(&own); fault != nil {
-			err = fmt.Errorf("a profile's list of maps cannot be read: %w", fault)
+			err = coded.Errorf("profile_list_maps", "a profile's list of maps cannot be read: %w", fault)
 		}
 		uses = append(uses, own.Maps...)
 	}

@@ -2,8 +2,8 @@ package poll
 
 import (
 	"cmp"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/session"
@@ -112,7 +112,7 @@ func (t *Table) edit(change func(shown []regmap.Map) []regmap.Map) error {
 		maps = []regmap.Map{regmap.NewMap()}
 	}
 	if len(maps) > MaxShown {
-		return fmt.Errorf("a port can show %d maps at most", MaxShown)
+		return coded.Errorf("port_show_maps", "a port can show %d maps at most", MaxShown)
 	}
 	rows, err := rowsOf(maps)
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 // errHeld skips a poll while a client has paused background work.
-var errHeld = errors.New("polling is held")
+var errHeld = coded.Errorf("polling_held", "polling is held")
 
 // BusOptions returns a port's Modbus settings.
 func BusOptions(p *session.Port) modbus.Options {
@@ -60,7 +60,7 @@ func (s *Service) DoWith(
 	reply, err := x.run(ctx)
 	if refusal, _ := errors.AsType[modbus.Exception](err); refusal.Code == modbus.IllegalFunction &&
 		r.Function != r.Function.Multiple() {
-		err = fmt.Errorf("%w; it may take only function %[2]d: set the map to always write with function 15 or 16, "+
+		err = coded.Errorf("take_only_function", "%w; it may take only function %[2]d: set the map to always write with function 15 or 16, "+
 			"or give modbus_write function %[2]d",
 			err, r.Function.Multiple())
 	}
@@ -100,7 +100,7 @@ func (x transaction) run(ctx context.Context) (reply modbus.Reply, err error) {
 		if r.Mask != nil {
 			held, err := x.exchange(ctx, wire, x.readBack())
 			if err != nil {
-				return fmt.Errorf("nothing was written, since the other bits could not be read: %w", err)
+				return coded.Errorf("nothing_written_since", "nothing was written, since the other bits could not be read: %w", err)
 			}
 			r, err = x.merge(held.Values)
 			if err != nil {
@@ -122,7 +122,7 @@ func (x transaction) checkPremise(ctx context.Context, wire *session.Wire) error
 	held, err := x.exchange(ctx, wire, modbus.Read(x.request.Slave, premise.Table, premise.Address, 1))
 	switch {
 	case err != nil:
-		return fmt.Errorf("nothing was written, since the scale could not be read: %w", err)
+		return coded.Errorf("nothing_written_since_scale", "nothing was written, since the scale could not be read: %w", err)
 	case held.Values[0] != premise.Value:
 		return coded.Errorf("scale_moved", "nothing was written, since the device has just changed the value's scale")
 	}

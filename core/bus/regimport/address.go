@@ -2,8 +2,6 @@ package regimport
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"regexp"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
@@ -296,7 +294,7 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 	case isModicon && (numbering == regmap.Modicon || numbering == ""):
 		return n.digits, n.bit, nil
 	case numbering == regmap.Modicon && (table == "" || n.digits == "" || n.value >= 10_000):
-		return "", "", fmt.Errorf("%q is not a number such as 40001", line.Cell(c.index))
+		return "", "", coded.Errorf("not_number", "%q is not a number such as 40001", line.Cell(c.index))
 	case numbering == "" && table == "" && n.digits != "":
 		return n.digits, n.bit, nil
 	case numbering == "" && n.value > 9999 && regmap.ModiconPattern.MatchString(n.digits):
@@ -304,7 +302,7 @@ func (im *importer) locate(line sheet.Line, table modbus.Table) (address, bit st
 	case numbering == regmap.OneBased || numbering == regmap.Modicon: // A spreadsheet drops the zeros of the coil 00001.
 		n.value--
 		if n.value < 0 {
-			return "", "", errors.New("there is no address 0 when counting from 1")
+			return "", "", coded.Errorf("no_address_when", "there is no address 0 when counting from 1")
 		}
 	}
 	return regmap.Place{Table: cmp.Or(table, modbus.Holding), Address: n.value}.String(), n.bit, nil

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/sheet"
@@ -99,12 +100,12 @@ func (im Import) Err() error {
 	case im.Map.Rows != nil:
 		return nil
 	case faulty >= 0:
-		return fmt.Errorf("no row could be read; %w", im.Skipped[faulty].err())
+		return coded.Errorf("no_row_could", "no row could be read; %w", im.Skipped[faulty].err())
 	}
-	return errors.New("there are no rows under the header")
+	return coded.Errorf("no_rows_under", "there are no rows under the header")
 }
 
-func (s Skipped) err() error { return fmt.Errorf("row %d, %s", s.Row, s.Reason) }
+func (s Skipped) err() error { return coded.Errorf("regimport_row", "row %d, %s", s.Row, s.Reason) }
 
 // importer is one reading of a file.
 type importer struct {
@@ -197,9 +198,9 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 	im.Sheet = im.sheet.Name
 	switch {
 	case best == 0 && im.Options.Sheet != "":
-		return fmt.Errorf("there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)
+		return coded.Errorf("no_worksheet_table", "there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)
 	case best == 0:
-		return errors.New("no header row was found; it needs a column named address, and may have name, type, scale, " +
+		return coded.Errorf("no_header_row", "no header row was found; it needs a column named address, and may have name, type, scale, "+
 			"unit and others")
 	case len(im.Sheets) > 1 && im.Options.Sheet == "":
 		im.note("Only the worksheet %q was read. Those with a table are %q.", im.sheet.Name, im.Sheets)

@@ -144,7 +144,7 @@ func (im *importer) settleAnswers(sheets []sheet.Sheet) error {
 		for word, answer := range words {
 			answer = strings.TrimSpace(answer)
 			if err := CheckAnswer(topic, answer); err != nil {
-				return fmt.Errorf("the %s %.40q: %w", topic, word, err)
+				return coded.Errorf("about_word", "the %s %.40q: %w", topic, word, err)
 			}
 			im.SetWord(topic, strings.ToLower(strings.TrimSpace(word)), answer)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
@@ -25,7 +26,7 @@ type rowReader struct {
 
 func (r *rowReader) fail(meaning string, err error) {
 	if r.fault == nil && err != nil {
-		r.fault = fmt.Errorf("column %s: %w", cmp.Or(r.column(meaning).Heading, meaning), err)
+		r.fault = coded.Errorf("regimport_column", "column %s: %w", cmp.Or(r.column(meaning).Heading, meaning), err)
 	}
 }
 
@@ -37,7 +38,7 @@ func (r *rowReader) text(meaning string) string {
 	return codec.Uncell(cell)
 }
 
-var errSkipped = errors.New("left out, as was asked")
+var errSkipped = coded.Errorf("left_out_asked", "left out, as was asked")
 
 // word returns a cell of a topic, or what the user has said that it stands for.
 func (r *rowReader) word(topic, meaning string) (text string, isAnswer bool) {
@@ -130,7 +131,7 @@ func (r *rowReader) numeral(meaning, text string) string {
 	pointIsDecimal := r.sheet.Separator == ',' || r.sheet.Name != ""
 	if grouped.MatchString(text) && (!pointIsDecimal || strings.Contains(text, ",")) {
 		r.fail(meaning,
-			fmt.Errorf("%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
+			coded.Errorf("could_fraction_thousands", "%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
 	}
 	return strings.Replace(text, ",", ".", 1)
 }
@@ -143,11 +144,11 @@ func (r *rowReader) set(name, text string) {
 func (r *rowReader) read() regmap.Point {
 	headings := len(r.header.Cells)
 	if r.sheet.Separator == ' ' && len(r.line.Cells) < headings {
-		r.fail(strconv.Itoa(headings), errors.New("a cell is missing, and spaces do not show which; write - in its place"))
+		r.fail(strconv.Itoa(headings), coded.Errorf("cell_missing_spaces", "a cell is missing, and spaces do not show which; write - in its place"))
 	}
 	if extra := r.line.Cells[min(headings, len(r.line.Cells)):]; strings.Join(extra, "") != "" {
 		r.fail(strconv.Itoa(headings+1),
-			errors.New("there are more cells than headings; put quotes around a value with the separator in it"))
+			coded.Errorf("more_cells_than", "there are more cells than headings; put quotes around a value with the separator in it"))
 	}
 	if r.fault != nil { // Its cells are not under their headings.
 		return regmap.Point{}
@@ -169,7 +170,7 @@ func (r *rowReader) read() regmap.Point {
 	if blamed, ok := errors.AsType[regmap.FieldError](err); ok {
 		r.fail(blamed.Field, err)
 	} else if table != "" && table != point.Place.Table {
-		r.fail("table", fmt.Errorf("%s is in the %s table, not %s", r.row.Address, point.Place.Table, table))
+		r.fail("table", coded.Errorf("table_not", "%s is in the %s table, not %s", r.row.Address, point.Place.Table, table))
 	}
 	if r.fault == nil {
 		r.scaleStates(&point)
@@ -196,7 +197,7 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	for _, meaning := range []string{"table", "function"} {
 		table := r.tableIn(meaning)
 		if table != "" && named != "" && table != named {
-			r.fail(meaning, fmt.Errorf("%.40q is not a function of this row's table", r.text(meaning)))
+			r.fail(meaning, coded.Errorf("not_function_row", "%.40q is not a function of this row's table", r.text(meaning)))
 		}
 		named = cmp.Or(table, named)
 	}
@@ -223,7 +224,7 @@ func (r *rowReader) readPlace() (named modbus.Table) {
 	}
 	if table == "" && (r.has("table") || r.has("function")) && isNumber && !regmap.ModiconPattern.MatchString(address) &&
 		!r.isOurs {
-		r.fail("table", errors.New("it names no table, though other rows do; choose one for such rows"))
+		r.fail("table", coded.Errorf("names_no_table", "it names no table, though other rows do; choose one for such rows"))
 	}
 	return named
 }

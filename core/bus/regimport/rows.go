@@ -64,7 +64,7 @@ func (im *importer) readRows() error {
 	}
 	read = im.nameApart(im.joinHalves(read))
 	if len(read) > regmap.MaxRows {
-		return fmt.Errorf("a map may have %d rows at most", regmap.MaxRows)
+		return coded.Errorf("map_rows_most", "a map may have %d rows at most", regmap.MaxRows)
 	}
 	im.keep(read)
 	slices.SortStableFunc(im.Skipped, func(a, b Skipped) int { return a.Row - b.Row })

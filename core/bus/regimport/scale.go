@@ -2,8 +2,6 @@ package regimport
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"regexp"
 	"serialdeck/core/base/coded"
@@ -23,7 +21,7 @@ func (r *rowReader) factorOf(meaning, text string) float64 {
 	x, err := regmap.ParseNumber(cmp.Or(r.numeral(meaning, digits), "1"))
 	switch {
 	case (err != nil || x == 0) && (r.isOurs || strings.HasPrefix(text, "=")):
-		r.fail(meaning, cmp.Or(err, errors.New("a scale of 0 would hide the value")))
+		r.fail(meaning, cmp.Or(err, coded.Errorf("scale_would_hide", "a scale of 0 would hide the value")))
 	case err != nil || x == 0:
 		r.askMeaning(ScaleWords, text)
 	case dividing.MatchString(text):
@@ -95,7 +93,7 @@ func (r *rowReader) readScale(ofWords float64) {
 	case inUnit != nil:
 		fromUnit := r.factorOf("unit", inUnit[1])
 		if scale != 1 && modbus.Rounded(scale) != modbus.Rounded(fromUnit) {
-			r.fail("unit", fmt.Errorf("%q and the scale %s disagree", r.row.Unit, modbus.Rounded(scale)))
+			r.fail("unit", coded.Errorf("scale_disagree", "%q and the scale %s disagree", r.row.Unit, modbus.Rounded(scale)))
 		}
 		scale, r.row.Unit = fromUnit, inUnit[2]
 	case scale == 1 && isDoubtfulUnit(r.row.Unit):

@@ -69,14 +69,14 @@ func (r *rowReader) readLength() int {
 	isBytes := strings.HasPrefix(counted, "byte")
 	isRegisters := strings.HasPrefix(counted, "word") || strings.HasPrefix(counted, "reg")
 	if err != nil || length < 0 || counted != "" && !isBytes && !isRegisters {
-		r.fail("length", fmt.Errorf("%.40q is no number of registers", r.text("length")))
+		r.fail("length", coded.Errorf("no_number_registers", "%.40q is no number of registers", r.text("length")))
 	}
 	if isBytes || r.lengthsInBytes && !isRegisters {
 		length = (length + 1) / 2
 	}
 	n, isNumber := r.addressColumn().numberIn(r.line)
 	if isNumber && n.span > 0 && length > 0 && length != n.span {
-		r.fail("length", fmt.Errorf("it is %d registers, but the address covers %d", length, n.span))
+		r.fail("length", coded.Errorf("registers_but_address", "it is %d registers, but the address covers %d", length, n.span))
 	}
 	if isNumber && n.span > 0 {
 		return n.span
@@ -176,6 +176,6 @@ func (r *rowReader) fitLength(cell string, kind modbus.Type, ownSize string, len
 	case isVague && (length == 2 || length == 4):
 		r.row.Type = modbus.Type(fmt.Sprint(kind[:1], 16*length))
 	default:
-		r.fail("length", fmt.Errorf("the row takes %d registers, which does not fit the type %q", length, cell))
+		r.fail("length", coded.Errorf("row_takes_registers", "the row takes %d registers, which does not fit the type %q", length, cell))
 	}
 }

@@ -7,10 +7,10 @@ package regmap
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"serialdeck/assets"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -64,7 +64,7 @@ func BrandNames() (names []string) {
 func BrandOf(name string) (Brand, error) {
 	i := slices.IndexFunc(presets.Brands, func(b Brand) bool { return strings.EqualFold(b.Name, name) })
 	if i < 0 {
-		return Brand{}, fmt.Errorf("the brand must be one of %s, not %.40q", strings.Join(BrandNames(), ", "), name)
+		return Brand{}, coded.Errorf("brand_not", "the brand must be one of %s, not %.40q", strings.Join(BrandNames(), ", "), name)
 	}
 	return presets.Brands[i], nil
 }
@@ -93,7 +93,7 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 		n, _ := strconv.Atoi(m[2])
 		if n < 1 || n > 1<<16 {
 			return Place{}, "",
-				fmt.Errorf("%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1],
+				coded.Errorf("out_range_numbers", "%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1],
 					name)
 		}
 		return Place{ModiconTables[m[1]], n - 1}, "", nil
@@ -101,15 +101,15 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 	if m := wirePattern.FindStringSubmatch(name); m != nil {
 		n, _ := codec.Number(m[2])
 		if n > 0xFFFF {
-			return Place{}, "", fmt.Errorf("%q is beyond the last wire address, 65535", text)
+			return Place{}, "", coded.Errorf("beyond_last_wire", "%q is beyond the last wire address, 65535", text)
 		}
 		if m[1] == "" && len(m[2]) > 1 && m[2][0] == '0' && m[2][1] != 'X' {
 			return Place{}, "",
-				fmt.Errorf("%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
+				coded.Errorf("could_coil_register", "%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
 		}
 		return Place{modbus.Table(strings.ToLower(cmp.Or(m[1], "holding"))), int(n)}, "", nil
 	}
-	err := fmt.Errorf("%.40q is not a %s address; examples are %s", text, b.Name, b.Example)
+	err := coded.Errorf("not_address_examples", "%.40q is not a %s address; examples are %s", text, b.Name, b.Example)
 	if m := devicePattern.FindStringSubmatch(name); m != nil {
 		for _, a := range b.Areas {
 			if a.Prefix != m[1] {
@@ -130,28 +130,28 @@ func (a area) locate(digits, bitDigits string, wantBit bool, holdStart int) (Pla
 	if a.Octal {
 		octal, err := strconv.ParseInt(digits, 8, 32)
 		if err != nil {
-			return Place{}, fmt.Errorf("%s numbers are octal, with no digit 8 or 9", a.Prefix)
+			return Place{}, coded.Errorf("numbers_octal_no", "%s numbers are octal, with no digit 8 or 9", a.Prefix)
 		}
 		n = int(octal)
 	}
 	bit, _ := strconv.Atoi(bitDigits)
 	switch {
 	case a.Bits == 0 && bitDigits != "":
-		return Place{}, fmt.Errorf("%s has no bit number", a.Prefix)
+		return Place{}, coded.Errorf("no_bit_number", "%s has no bit number", a.Prefix)
 	case a.Bits > 0 && (bitDigits == "" || bit >= a.Bits):
-		return Place{}, fmt.Errorf("it needs a bit number from 0 to %d, as in %s0.1", a.Bits-1, a.Prefix)
+		return Place{}, coded.Errorf("needs_bit_number", "it needs a bit number from 0 to %d, as in %s0.1", a.Bits-1, a.Prefix)
 	case a.Bits > 0:
 		n = n*a.Bits + bit
 	}
 	if n < a.First || n > a.Last {
-		return Place{}, fmt.Errorf("that is outside the %s devices that Modbus can reach", a.Prefix)
+		return Place{}, coded.Errorf("outside_devices_modbus", "that is outside the %s devices that Modbus can reach", a.Prefix)
 	}
 	if a.Bytes {
 		if a.Table == modbus.Holding {
 			n -= holdStart
 		}
 		if n < 0 || n%2 != 0 {
-			return Place{}, errors.New("a register starts an even number of bytes after HoldStart")
+			return Place{}, coded.Errorf("register_starts_even", "a register starts an even number of bytes after HoldStart")
 		}
 		n /= 2
 	}

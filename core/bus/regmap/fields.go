@@ -2,9 +2,9 @@ package regmap
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -37,7 +37,7 @@ var RowFields = []Field[Row]{
 	{"scale", func(r Row) string { return NumberText(cmp.Or(r.Scale, 1)) }, func(r *Row, text string) (err error) {
 		r.Scale, err = ParseNumber(cmp.Or(text, "1"))
 		if err == nil && r.Scale == 0 {
-			return errors.New("a scale of 0 would hide the value")
+			return coded.Errorf("scale_would_hide", "a scale of 0 would hide the value")
 		}
 		return err
 	}},
@@ -105,7 +105,7 @@ func NumberText(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 func ParseNumber(text string) (float64, error) {
 	x, ok := codec.Number(text)
 	if !ok {
-		return 0, fmt.Errorf("%.40q is not a number such as 0.1", text)
+		return 0, coded.Errorf("regmap_not_number", "%.40q is not a number such as 0.1", text)
 	}
 	return x, nil
 }
@@ -154,7 +154,7 @@ func flagField[T any](name string, at func(*T) *bool) Field[T] {
 		if flag, known := YesOrNo[strings.ToLower(text)]; known {
 			return flag, nil
 		}
-		return false, fmt.Errorf("%.40q is neither true nor false", text)
+		return false, coded.Errorf("neither_true_nor", "%.40q is neither true nor false", text)
 	})
 }
 
@@ -201,7 +201,7 @@ func setBits(r *Row, text string) error {
 	}
 	ends := bitRange.FindStringSubmatch(text)
 	if ends == nil {
-		return fmt.Errorf("write one bit as 3 and a field as 4-7, not %.40q", text)
+		return coded.Errorf("write_bit_field", "write one bit as 3 and a field as 4-7, not %.40q", text)
 	}
 	first, _ := strconv.Atoi(ends[1])
 	last, _ := strconv.Atoi(cmp.Or(ends[2], ends[1]))

@@ -2,9 +2,9 @@ package regmap
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"reflect"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/config"
 )
 
@@ -51,7 +51,7 @@ func (l *Library) Fault() error { return l.fault }
 func (l *Library) Replace(ctx context.Context, old, m Map) error {
 	return l.Change(ctx, m.Name, func(stored *Map) (*Map, error) {
 		if stored != nil && !reflect.DeepEqual(*stored, old) {
-			return nil, errors.New("it was changed meanwhile")
+			return nil, coded.Errorf("changed_meanwhile", "it was changed meanwhile")
 		}
 		return &m, nil
 	})

@@ -1,8 +1,8 @@
 package regmap
 
 import (
-	"fmt"
 	"math"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"slices"
 	"strconv"
@@ -33,18 +33,22 @@ func (r Row) Range() string {
 // LimitError refuses a write. Code is the exception that a gateway's client gets for it.
 type LimitError struct {
 	Code   byte
-	reason string
+	reason error
 }
 
-func (e LimitError) Error() string { return "nothing was written: " + e.reason }
+func (e LimitError) Error() string { return e.Message().Error() }
+
+// Message implements coded.Worded.
+func (e LimitError) Message() *coded.Message {
+	return coded.New("nothing_written", "nothing was written: %w", e.reason)
+}
 
 // Refuse returns a LimitError, with the exception that a gateway answers.
-func Refuse(code byte, format string, args ...any) error {
-	return LimitError{code, fmt.Sprintf(format, args...)}
-}
+func Refuse(code byte, reason error) error { return LimitError{code, reason} }
 
 func (p *Point) refuseAsReadOnly() error {
-	return Refuse(modbus.IllegalAddress, "%q (%s) is read-only in its map", p.Name, p.Where())
+	return Refuse(modbus.IllegalAddress,
+		coded.Errorf("row_read_only", "%q (%s) is read-only in its map", p.Name, p.Where()))
 }
 
 // permit says why the point's limits forbid a write to its slave, if they do.
@@ -61,22 +65,26 @@ func (p *Point) permit(r *modbus.Request) error {
 	case p.ReadOnly:
 		return p.refuseAsReadOnly()
 	case !whole:
-		return Refuse(modbus.IllegalValue, "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range())
+		return Refuse(modbus.IllegalValue,
+			coded.Errorf("part_of_row", "that is only part of %q (%s), which must be %s", p.Name, p.Where(), p.Range()))
 	case r.Values == nil:
-		return Refuse(modbus.IllegalValue, "a masked write cannot be checked against the limits of %q", p.Name)
+		return Refuse(modbus.IllegalValue,
+			coded.Errorf("masked_write", "a masked write cannot be checked against the limits of %q", p.Name))
 	case !all:
 		return nil
 	}
 	words := p.WordsIn(r)
 	if _, isScaled := p.Scaled(words); !isScaled {
-		return Refuse(modbus.IllegalValue, "the limits of %q depend on its scale, so it must be written by its name", p.Name)
+		return Refuse(modbus.IllegalValue,
+			coded.Errorf("limits_need_scale", "the limits of %q depend on its scale, so it must be written by its name", p.Name))
 	}
 	text, value := p.Decode(words)
 	if exact, err := strconv.ParseFloat(text, 64); err == nil { // The text is free of the noise that scaling leaves.
 		value = exact
 	}
 	if math.IsNaN(value) || value < p.Min.Or(math.Inf(-1)) || value > p.Max.Or(math.Inf(1)) {
-		return Refuse(modbus.IllegalValue, "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text)
+		return Refuse(modbus.IllegalValue,
+			coded.Errorf("outside_limits", "%q (%s) must be %s, not %s", p.Name, p.Where(), p.Range(), text))
 	}
 	return nil
 }
@@ -117,7 +125,7 @@ func (m Map) Guards() (guards []Guard, err error) {
 		}
 		point, fault := r.resolve(row)
 		if fault != nil {
-			err = fmt.Errorf("the row %q of the map %q is wrong: %w", row.Name, m.Name, fault)
+			err = coded.Errorf("row_map_wrong", "the row %q of the map %q is wrong: %w", row.Name, m.Name, fault)
 			continue
 		}
 		if point.Place.Table.Writable() {

@@ -2,8 +2,8 @@ package regmap
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"slices"
@@ -119,21 +119,21 @@ func (m Map) ResolveAlone(r Row) (Point, error) {
 	switch {
 	case !slices.Contains(modbus.Types, string(r.Type)):
 		err = FieldError{
-			"type", fmt.Errorf("the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type),
+			"type", coded.Errorf("type_not", "the type must be one of %s, not %.40q", strings.Join(modbus.Types, ", "), r.Type),
 		}
 	case !slices.Contains(modbus.Orders, string(r.Order)):
 		err = FieldError{
 			"order",
-			fmt.Errorf("the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order),
+			coded.Errorf("order_named_letters", "the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order),
 		}
 	case place.Table.HoldsBits() != (r.Type == modbus.Bit):
 		err = FieldError{
-			"type", fmt.Errorf("%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type),
+			"type", coded.Errorf("table_cannot_hold", "%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type),
 		}
 	case r.Check() != nil:
 		err = FieldError{"type", r.Check()}
 	case place.Address+r.Size() > 1<<16 || place.Address < 0:
-		err = FieldError{"address", fmt.Errorf("%s as %s runs past wire address 65535", r.Address, r.Type)}
+		err = FieldError{"address", coded.Errorf("runs_past_wire", "%s as %s runs past wire address 65535", r.Address, r.Type)}
 	default:
 		err = r.checkUse()
 	}
@@ -153,11 +153,11 @@ func (r Row) checkUse() error {
 	case badNames != nil:
 		return badNames
 	case crossed(r.Min, r.Max):
-		return FieldError{"min", errors.New("the minimum is above the maximum")}
+		return FieldError{"min", coded.Errorf("minimum_above_maximum", "the minimum is above the maximum")}
 	case crossed(r.AlarmLow, r.AlarmHigh):
-		return FieldError{"alarm_low", errors.New("the low alarm is above the high one")}
+		return FieldError{"alarm_low", coded.Errorf("low_alarm_above", "the low alarm is above the high one")}
 	case r.Type == modbus.String && (r.Min.Given || r.Max.Given):
-		return FieldError{"min", errors.New("a string has no minimum or maximum")}
+		return FieldError{"min", coded.Errorf("string_no_minimum", "a string has no minimum or maximum")}
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func (r Row) checkUse() error {
 // Points resolves every row, or says which one is wrong.
 func (m Map) Points() ([]Point, error) {
 	if len(m.Rows) > MaxRows {
-		return nil, fmt.Errorf("a map may have %d rows at most", MaxRows)
+		return nil, coded.Errorf("map_rows_most", "a map may have %d rows at most", MaxRows)
 	}
 	if err := modbus.Read(m.Slave, modbus.Holding, 0, 1).CheckForm(); err != nil {
 		return nil, err
@@ -176,11 +176,11 @@ func (m Map) Points() ([]Point, error) {
 		var err error
 		points[i], err = r.resolve(row)
 		if err != nil {
-			return nil, fmt.Errorf("row %q: %w", cmp.Or(row.Name, row.Address), err)
+			return nil, coded.Errorf("regmap_row", "row %q: %w", cmp.Or(row.Name, row.Address), err)
 		}
 		name := strings.ToLower(points[i].Name)
 		if names[name] {
-			return nil, fmt.Errorf("two rows are named %q", points[i].Name)
+			return nil, coded.Errorf("two_rows_named", "two rows are named %q", points[i].Name)
 		}
 		names[name] = true
 	}

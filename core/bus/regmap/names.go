@@ -2,8 +2,7 @@ package regmap
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/states"
 	"strconv"
@@ -75,11 +74,11 @@ func (r Row) checkNames() error {
 	case badFlags != nil:
 		return FieldError{"flags", badFlags}
 	case flags != nil && (!isBits || r.States != ""):
-		return FieldError{"flags", errors.New("flags need an integer with no scale and no states")}
+		return FieldError{"flags", coded.Errorf("flags_need_integer", "flags need an integer with no scale and no states")}
 	case r.Radix != "" && r.Radix != Hex && r.Radix != Binary:
-		return FieldError{"show", fmt.Errorf("a value can be shown as hex or binary, not %.40q", r.Radix)}
+		return FieldError{"show", coded.Errorf("value_shown_hex", "a value can be shown as hex or binary, not %.40q", r.Radix)}
 	case r.Radix != "" && !isBits:
-		return FieldError{"show", fmt.Errorf("only an integer with no scale can be shown as %s", r.Radix)}
+		return FieldError{"show", coded.Errorf("only_integer_no", "only an integer with no scale can be shown as %s", r.Radix)}
 	}
 	return nil
 }

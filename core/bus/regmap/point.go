@@ -2,6 +2,7 @@ package regmap
 
 import (
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"strconv"
 	"strings"
@@ -61,7 +62,7 @@ func (p Point) Summary() string {
 func (p Point) Encode(value string, held []uint16) ([]uint16, error) {
 	f, isScaled := p.Scaled(held)
 	if !isScaled {
-		return nil, fmt.Errorf("the scale of %q is not available in %q", p.Name, p.ScaleFrom)
+		return nil, coded.Errorf("scale_not_available", "the scale of %q is not available in %q", p.Name, p.ScaleFrom)
 	}
 	if digits, isBinary := strings.CutPrefix(strings.TrimSpace(value), "0b"); isBinary && p.Radix == Binary {
 		if raw, err := strconv.ParseUint(digits, 2, 64); err == nil {

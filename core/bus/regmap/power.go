@@ -2,9 +2,8 @@ package regmap
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"slices"
 	"strings"
@@ -101,16 +100,16 @@ func (r *resolver) powerOf(p *Point) (Power, error) {
 	isPlain := cmp.Or(holder.Scale, 1) == 1 && holder.Offset == 0 && holder.ScaleFrom == ""
 	switch {
 	case !isKnown:
-		return Power{}, fmt.Errorf("its scale is to come from %.40q, and no row has that name", p.ScaleFrom)
+		return Power{}, coded.Errorf("scale_come_no", "its scale is to come from %.40q, and no row has that name", p.ScaleFrom)
 	case err != nil:
 		return Power{}, err
 	case p.Type == modbus.Bit || p.Type == modbus.String || p.Type == modbus.Time:
-		return Power{}, fmt.Errorf("a %s has no scale", p.Type)
+		return Power{}, coded.Errorf("no_scale", "a %s has no scale", p.Type)
 	case !isPlain || holder.Size() > 1 || !holder.Type.IsInteger() && holder.Type != modbus.SM16:
-		return Power{}, fmt.Errorf("%q cannot hold a power of ten: that takes one register with no scale of its own",
+		return Power{}, coded.Errorf("cannot_hold_power", "%q cannot hold a power of ten: that takes one register with no scale of its own",
 			holder.Name)
 	case holder.Slave != p.Slave:
-		return Power{}, errors.New("its scale must come from a row of the same slave")
+		return Power{}, coded.Errorf("scale_come_row", "its scale must come from a row of the same slave")
 	}
 	power := Power{Place: holder.Place, Format: holder.Format}
 	first, last := min(p.Place.Address, holder.Place.Address), max(p.Place.Address, holder.Place.Address)

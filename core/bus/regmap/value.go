@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"serialdeck/core/protocol/modbus"
+	"serialdeck/core/text/codec"
 	"serialdeck/core/text/states"
 	"strconv"
 	"strings"
@@ -67,6 +68,23 @@ func (p Point) Value(words []uint16) string {
 		return strconv.FormatFloat(number, 'f', p.Decimals.Value, 64)
 	}
 	return p.Digits(words)
+}
+
+// Steady is Value with as many decimals as the scale and offset can give, so that 62.0 follows 62.6.
+func (p Point) Steady(words []uint16) string {
+	const mostDecimals = 6
+	text := p.Value(words)
+	decimalsOf := func(number string) int {
+		_, fraction, _ := strings.Cut(number, ".")
+		return len(fraction)
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	wanted := max(decimalsOf(codec.Digits(p.Scale)), decimalsOf(codec.Digits(p.Offset)))
+	isPlain := err == nil && p.Radix == "" && !p.Decimals.Given && math.Abs(number) < 1e9 && !strings.Contains(text, "e")
+	if !isPlain || wanted > mostDecimals || wanted <= decimalsOf(text) {
+		return text
+	}
+	return strconv.FormatFloat(number, 'f', wanted, 64)
 }
 
 // Show is Value with the unit.

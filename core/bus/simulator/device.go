@@ -1,7 +1,7 @@
 package simulator
 
 import (
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/modbus/slave"
@@ -102,7 +102,7 @@ func (d *device) words(p regmap.Point) []uint16 {
 func (d *device) find(name string) (regmap.Point, error) {
 	point, err := d.names.Device(name)
 	if err == nil && (d.cells(point) == nil || point.Slave.Or(d.id) != d.id) {
-		err = fmt.Errorf("the simulated slave %d does not have %.40q", d.id, name)
+		err = coded.Errorf("simulated_slave_does", "the simulated slave %d does not have %.40q", d.id, name)
 	}
 	return point, err
 }

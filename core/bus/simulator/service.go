@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
 	"serialdeck/core/bus/regmap"
@@ -173,7 +174,7 @@ func (s *Simulator) listen(ctx context.Context, c *session.Client, at Place) err
 	}
 	socket, err := share.Listen(ctx, share.Options{Address: wanted, Public: at.Public})
 	if err != nil {
-		return fmt.Errorf("cannot listen at %s: %w", wanted.HostPort, err)
+		return coded.Errorf("simulator_cannot_listen", "cannot listen at %s: %w", wanted.HostPort, err)
 	}
 	wanted.HostPort = socket.Addr().String()
 	s.Job, err = c.StartJob(ctx, address(wanted.String()), "Modbus simulator",

@@ -6,14 +6,15 @@ package simulator
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/protocol/modbus/slave"
 	"serialdeck/core/session"
+	"serialdeck/core/text/codec"
 	"slices"
 	"sync"
 	"time"
@@ -75,7 +76,8 @@ func (s *Simulator) device(id int) (*device, error) {
 	if d := s.devices[id]; d != nil {
 		return d, nil
 	}
-	return nil, fmt.Errorf("slave %d is not simulated there; those that are: %v", id, slices.Sorted(maps.Keys(s.devices)))
+	return nil, fmt.Errorf("slave %d is not simulated there; those that are: %s", id,
+		codec.List(slices.Sorted(maps.Keys(s.devices))))
 }
 
 // locate finds a row's name or an address in a slave. A row that names its own slave is found there.
@@ -123,6 +125,14 @@ type Change struct {
 	Behave func(*Behaviour)
 }
 
+func (c Change) describe() string {
+	text := fmt.Sprint("Slave ", c.Slave)
+	for _, name := range slices.Sorted(maps.Keys(c.Values)) {
+		text += "\n" + name + " = " + c.Values[name]
+	}
+	return text
+}
+
 // mayChange keeps an assistant from leaving its work in a job that Pause does not stop.
 func (s *Simulator) mayChange(ctx context.Context, c *session.Client, detail string) error {
 	if c.Role() != access.Engineer && c.Role() != s.Job.Owner.Role() {
@@ -133,7 +143,7 @@ func (s *Simulator) mayChange(ctx context.Context, c *session.Client, detail str
 
 // Set makes the whole change, or none of it.
 func (s *Simulator) Set(ctx context.Context, c *session.Client, change Change) error {
-	if err := s.mayChange(ctx, c, fmt.Sprintf("Slave %d: %v", change.Slave, change.Values)); err != nil {
+	if err := s.mayChange(ctx, c, change.describe()); err != nil {
 		return err
 	}
 	return s.apply(change)
@@ -175,7 +185,7 @@ func (s *Simulator) adopt(other *Simulator) error {
 	defer s.mu.Unlock()
 	for id := range other.devices {
 		if s.devices[id] != nil {
-			return fmt.Errorf("slave %d is simulated there already; set its values, or stop the simulator first", id)
+			return coded.Errorf("slave_simulated_already", "slave %d is simulated there already; set its values, or stop the simulator first", id)
 		}
 	}
 	maps.Copy(s.devices, other.devices)
@@ -223,4 +233,4 @@ func (s *Simulator) answer(asked modbus.Message) (response slave.Response, delay
 	return response, delay
 }
 
-var errNoSimulator = errors.New("no simulator is running there; start one first")
+var errNoSimulator = coded.Errorf("no_simulator_running", "no simulator is running there; start one first")

@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/session"
+	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
 	"time"
@@ -48,7 +49,7 @@ func (o Order) check() error {
 	}
 	for _, name := range o.Rows {
 		if _, isKnown := o.Snapshot.Map.Named(name); !isKnown {
-			return fmt.Errorf("the snapshot %q has no row %.60q; nothing was written", o.Snapshot.Name, name)
+			return coded.Errorf("snapshot_no_row", "the snapshot %q has no row %.60q; nothing was written", o.Snapshot.Name, name)
 		}
 	}
 	return nil
@@ -86,8 +87,8 @@ func (s *Service) describe(ctx context.Context, c *session.Client, t session.Tar
 		lines = append(lines, line)
 	}
 	if err != nil || preview.Failed != nil {
-		lines = append(lines, fmt.Sprintf("Not all could be read or checked. The rows are %s, on the slaves %v.",
-			strings.Join(o.Rows, ", "), o.Slaves))
+		lines = append(lines, fmt.Sprintf("Not all could be read or checked. The rows are %s, on the slaves %s.",
+			strings.Join(o.Rows, ", "), codec.List(o.Slaves)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -246,7 +247,7 @@ func (r *restorer) write(ctx context.Context, step *Step) error {
 	return coded.Errorf("not_read_back", "the write was acknowledged, but could not be read back: %w", err)
 }
 
-var errNotHeld = errors.New("the device holds another value")
+var errNotHeld = coded.Errorf("device_holds_another", "the device holds another value")
 
 func (r *restorer) readBack(ctx context.Context, step *Step) error {
 	words, err := r.master.ReadOne(ctx, r.client, r.target, step.Slave, step.Point)

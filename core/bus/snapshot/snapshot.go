@@ -8,7 +8,6 @@ package snapshot
 import (
 	"context"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -57,7 +56,7 @@ func (s Snapshot) Points() ([]regmap.Point, error) {
 	case strings.TrimSpace(s.Name) == "" || len([]rune(s.Name)) > longestName:
 		return nil, coded.Errorf("snapshot_name", "a snapshot needs a name of up to %d characters", longestName)
 	case len(points) != len(s.Values):
-		return nil, fmt.Errorf("it has %d rows and %d values", len(points), len(s.Values))
+		return nil, coded.Errorf("rows_values", "it has %d rows and %d values", len(points), len(s.Values))
 	}
 	for i := range points {
 		size := points[i].Size()
@@ -65,7 +64,7 @@ func (s Snapshot) Points() ([]regmap.Point, error) {
 			size++
 		}
 		if words := s.Values[i].Words; words != nil && len(words) != size {
-			return nil, fmt.Errorf("the row %q takes %d registers, and has %d", points[i].Name, size, len(words))
+			return nil, coded.Errorf("snapshot_row_takes_registers", "the row %q takes %d registers, and has %d", points[i].Name, size, len(words))
 		}
 	}
 	return points, nil
@@ -212,7 +211,7 @@ func (s *Service) Backup(
 	}
 	return taken, s.Change(ctx, taken.Name, func(stored *Snapshot) (*Snapshot, error) {
 		if stored != nil && !stored.Time.Equal(old.Time) {
-			return nil, errors.New("it was changed meanwhile")
+			return nil, coded.Errorf("changed_meanwhile", "it was changed meanwhile")
 		}
 		return &taken, nil
 	})

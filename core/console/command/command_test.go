@@ -28,6 +28,7 @@ func TestParametersAreCheckedAndFilledIn(t *testing.T) {
 		name, value, want, fault string
 	}{
 		{text, "g", "2.5", `{"gain":2.5,"keep":{other}}` + "\r\n", ""},
+		{text, "g", "0x2", `{"gain":2,"keep":{other}}` + "\r\n", ""},
 		{text, "g", "5.5", "", "takes 0 … 5"},
 		{text, "g", "2; reboot", "", "takes 0 … 5"},
 		{hex, "g", "2.5", "\x10\x00\x05\xFF", ""},

@@ -144,5 +144,11 @@ func spell(q config.QuickCommand, p config.Parameter, typed string) (string, err
 	if q.Hex {
 		return " " + codec.Hex(data) + " ", err
 	}
-	return strings.TrimSpace(typed), err
+	typed = strings.TrimSpace(typed)
+	if number, isNumber := codec.Number(typed); isNumber && !plainNumber.MatchString(typed) {
+		typed = codec.Digits(number) // A device might read 0x5 as 0.
+	}
+	return typed, err
 }
+
+var plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)

@@ -11,6 +11,7 @@ import (
 	"hash/adler32"
 	"io"
 	"path"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/console/python"
 	"slices"
 	"strconv"
@@ -61,7 +62,7 @@ func openPython(ctx context.Context, repl *python.REPL) (*pythonBoard, error) {
 		return nil, err
 	}
 	if len(answers) == 0 {
-		return nil, errors.New("the board did not say how much memory it has")
+		return nil, coded.Errorf("board_did_not", "the board did not say how much memory it has")
 	}
 	free, _ := strconv.Atoi(answers[0]) // If it is unknown, the smallest block is taken.
 	b.abilities, b.block = answers[1:], min(max(free/shareOfMemory, smallestBlock), largestBlock)
@@ -80,7 +81,7 @@ func (b *pythonBoard) ask(ctx context.Context, code string) (answers []string, e
 		return nil, context.Cause(ctx)
 	}
 	if !b.repl.IsIdle() {
-		return nil, errors.New("the board is still busy")
+		return nil, coded.Errorf("board_still_busy", "the board is still busy")
 	}
 	printed, err := b.repl.Do(context.WithoutCancel(ctx), code)
 	for line := range strings.Lines(printed) {
@@ -138,7 +139,7 @@ func (b *pythonBoard) look(ctx context.Context, name string) (*Entry, error) {
 
 func (b *pythonBoard) makeFolder(ctx context.Context, name string) error {
 	if !b.can("stat") {
-		return fmt.Errorf("nothing was sent: this board has no folders such as %s; send loose files, to its /", name)
+		return coded.Errorf("nothing_sent_board", "nothing was sent: this board has no folders such as %s; send loose files, to its /", name)
 	}
 	return b.do(ctx, "_sdo.mkdir(%s)", b.literal(name))
 }
@@ -167,7 +168,7 @@ func (b *pythonBoard) replace(ctx context.Context, temporary, name string) error
 	staged, err := b.look(ctx, temporary)
 	old, lookErr := b.look(ctx, name)
 	if err != nil || lookErr != nil || staged == nil {
-		return errors.Join(err, lookErr, errors.New("the new file cannot be found on the board"))
+		return errors.Join(err, lookErr, coded.Errorf("new_file_cannot", "the new file cannot be found on the board"))
 	}
 	ctx = context.WithoutCancel(ctx)
 	if old != nil && old.Size < staged.Size+slack {
@@ -230,7 +231,7 @@ func (b *pythonBoard) read(ctx context.Context, name string, to io.Writer) error
 		}
 		data, err := decode(answers[0])
 		if err != nil {
-			return errors.New("the board keeps printing other text among the file's; stop what prints it")
+			return coded.Errorf("board_keeps_printing", "the board keeps printing other text among the file's; stop what prints it")
 		}
 		if _, err := to.Write(data); err != nil {
 			return err

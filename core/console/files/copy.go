@@ -3,8 +3,6 @@ package files
 import (
 	"context"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"io"
 	"path"
 	"serialdeck/core/base/coded"
@@ -109,9 +107,9 @@ func (c copier) put(ctx context.Context, file xyzmodem.File, result *Result, onl
 	}
 	switch {
 	case old != nil && old.IsFolder:
-		return errors.New("the board has a folder of that name")
+		return coded.Errorf("board_folder_name", "the board has a folder of that name")
 	case old != nil && c.request.KeepRemote:
-		return errors.New("the board has it already, and overwrite is false")
+		return coded.Errorf("board_already_overwrite", "the board has it already, and overwrite is false")
 	}
 	temporary := path.Join(path.Dir(result.Remote), "sd-"+shell.Nonce()+".part")
 	err = c.stage(ctx, temporary, io.TeeReader(io.NewSectionReader(file.Data, 0, file.Size),
@@ -156,7 +154,7 @@ func (c copier) get(ctx context.Context, out *sink) error {
 	case entry == nil:
 		return coded.Errorf("not_on_board", "the board has no file %s", name)
 	case entry.IsFolder:
-		return fmt.Errorf("%s is a folder on the board; fetch its files one by one", name)
+		return coded.Errorf("folder_board_fetch", "%s is a folder on the board; fetch its files one by one", name)
 	}
 	file, err := out.Begin(name)
 	if err != nil {

@@ -6,12 +6,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/xyzmodem"
 	"serialdeck/core/session"
@@ -57,7 +57,7 @@ func (o *outgoing) gather(ctx context.Context, c *session.Client, t session.Targ
 		}
 	}
 	if len(o.files) == 0 {
-		return errors.New("there is no file to send; hidden ones are left out")
+		return coded.Errorf("no_file_send", "there is no file to send; hidden ones are left out")
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func (o *outgoing) addFolder(folder, name string, permit func(string) (string, e
 
 func (o *outgoing) add(local, name string) error {
 	if len(o.files) == mostFiles {
-		return fmt.Errorf("nothing was sent: %d files at most go at once", mostFiles)
+		return coded.Errorf("nothing_sent_files", "nothing was sent: %d files at most go at once", mostFiles)
 	}
 	handle, file, err := openToSend(local)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/protocol/xyzmodem"
 	"slices"
@@ -66,7 +67,7 @@ func (r *remote) stage(
 		case err != nil:
 			return "", "", err
 		case exists && request.KeepRemote:
-			return "", "", fmt.Errorf("nothing was sent: the board has %s already, and overwrite is false", results[i].Remote)
+			return "", "", coded.Errorf("nothing_sent_board_already", "nothing was sent: the board has %s already, and overwrite is false", results[i].Remote)
 		}
 		results[i].Replaced = &exists
 		if !exists || mustBeWrittenTo {
@@ -105,7 +106,7 @@ func (r *remote) prepareToSend(ctx context.Context, request Request) error {
 	}
 	command, isFolder, err := r.survey(ctx, senders[r.protocol], request.Remote)
 	if isFolder {
-		return fmt.Errorf("%s is a folder on the board; pack it with tar first", request.Remote)
+		return coded.Errorf("folder_board_pack", "%s is a folder on the board; pack it with tar first", request.Remote)
 	}
 	if err != nil {
 		return err

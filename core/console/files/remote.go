@@ -206,9 +206,9 @@ func (r *remote) finish(ctx context.Context, err error) error {
 		at := end.FindSubmatchIndex(r.tail)
 		switch {
 		case at == nil && err == nil:
-			err = errors.New("the board's program did not report that it had finished")
+			err = coded.Errorf("board_program_did", "the board's program did not report that it had finished")
 		case at != nil && err == nil && string(r.tail[at[2]:at[3]]) != "0":
-			err = fmt.Errorf("the board's program ended with exit code %s", r.tail[at[2]:at[3]])
+			err = coded.Errorf("board_program_ended", "the board's program ended with exit code %s", r.tail[at[2]:at[3]])
 		}
 		if at != nil {
 			r.tail, prompt = r.tail[:at[0]], r.tail[at[1]:]

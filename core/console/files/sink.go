@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"hash"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"strings"
 	"unicode"
@@ -42,7 +42,7 @@ func (s *sink) Begin(name string) (io.Writer, error) {
 	if dir == "" {
 		dir = filepath.Dir(s.file)
 		if len(s.complete) > 0 {
-			return nil, errors.New("the board offers more than one file; receive them one at a time")
+			return nil, coded.Errorf("board_offers_more", "the board offers more than one file; receive them one at a time")
 		}
 	}
 	draft, err := disk.NewDraft(dir)
@@ -92,9 +92,9 @@ func (s *sink) checkTarget() error {
 	case err != nil:
 		return nil //nolint:nilerr // It is free, or creating it will say why not.
 	case !stat.Mode().IsRegular():
-		return fmt.Errorf("%s is not a regular file; give the name of the file to write", s.file)
+		return coded.Errorf("not_regular_file_give", "%s is not a regular file; give the name of the file to write", s.file)
 	case !s.overwrite:
-		return fmt.Errorf("%s exists already; set overwrite to replace it", s.file)
+		return coded.Errorf("exists_already_set", "%s exists already; set overwrite to replace it", s.file)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/console/shell"
 	"serialdeck/core/session"
@@ -92,7 +93,7 @@ func (r *REPL) store(ctx context.Context, name, code string) error {
 		return err
 	}
 	if !strings.HasSuffix(strings.TrimSpace(length), fmt.Sprint(len(code))) {
-		return errors.New("the code was not run: the board lost some of it on the way; set char_delay_ms")
+		return coded.Errorf("code_not_run", "the code was not run: the board lost some of it on the way; set char_delay_ms")
 	}
 	compile := "try:_sd=compile(globals().pop('_sd'),%s,'exec')\nexcept NameError:pass"
 	_, traceback, err := r.try(ctx, fmt.Sprintf(compile, Text(name, false)))
@@ -114,11 +115,11 @@ func hold(ctx context.Context, c *session.Client, t session.Target, code string,
 	code = Tidy(code)
 	switch {
 	case strings.TrimSpace(code) == "": // To the raw REPL, no code means a soft reset.
-		return session.BadArgument(errors.New("there is no code to run"))
+		return session.BadArgument(coded.Errorf("no_code_run", "there is no code to run"))
 	case len(code) > MaxCode:
-		return session.BadArgument(fmt.Errorf("code may have %d KiB at most; put it on the board as a file", MaxCode>>10))
+		return session.BadArgument(coded.Errorf("code_kib_most", "code may have %d KiB at most; put it on the board as a file", MaxCode>>10))
 	case !utf8.ValidString(code) || strings.ContainsAny(code, "\x00"+enterRaw+leaveRaw+interrupt+endOfText):
-		return session.BadArgument(errors.New("code must be UTF-8 text, with none of the characters 00 to 04"))
+		return session.BadArgument(coded.Errorf("code_utf_text", "code must be UTF-8 text, with none of the characters 00 to 04"))
 	}
 	intent := access.Intent{
 		Action: "run Python code", IsRaw: true, Detail: strings.ReplaceAll(vt.Plain(code), "␊", "\n"),

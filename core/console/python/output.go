@@ -3,8 +3,8 @@ package python
 import (
 	"bytes"
 	"context"
-	"errors"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"time"
 )
 
@@ -15,7 +15,7 @@ const (
 )
 
 var (
-	errRestarted = errors.New("the board has restarted")
+	errRestarted = coded.Errorf("board_restarted", "the board has restarted")
 	// freshStart is the normal prompt under its banner.
 	freshStart = regexp.MustCompile(`(?:for more information\.|CircuitPython \d[^\n]*)\r*\n>>> $`)
 )

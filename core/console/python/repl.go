@@ -106,7 +106,7 @@ func (r *REPL) leave(ctx context.Context) error {
 		_, _ = r.ask(ctx, stopKeys, endOfText+">", promptWait) // Whether it has stopped shows below.
 	}
 	if _, err := r.ask(ctx, leaveRaw, "\n"+prompt, promptWait); err != nil {
-		return fmt.Errorf("the board did not come back to its prompt: %w", err)
+		return coded.Errorf("board_did_not_come", "the board did not come back to its prompt: %w", err)
 	}
 	r.startLine()
 	r.wire.PassText([]byte(prompt))

@@ -2,8 +2,8 @@ package shell
 
 import (
 	"context"
-	"errors"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/console/terminal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/vt"
@@ -15,7 +15,7 @@ var (
 	// placing is a sequence that puts the cursor anywhere on the screen, as only full-screen programs often do.
 	placing    = regexp.MustCompile(`\x1b\[[\d;]*[Hf]`)
 	anyPrompt  = regexp.MustCompile(`[#$>%❯] ?$`)
-	errEditing = errors.New("nothing was sent: a full-screen program, such as vi, top or less, has the screen; " +
+	errEditing = coded.Errorf("nothing_sent_full", "nothing was sent: a full-screen program, such as vi, top or less, has the screen; "+
 		"use it or leave it with serial_screen")
 )
 

@@ -9,7 +9,6 @@ package shell
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"regexp"
 	"serialdeck/core/base/coded"
@@ -157,7 +156,7 @@ func (r *run) store(ctx context.Context, command []byte) (stored bool, err error
 			return false, err
 		}
 		if reported != strconv.Itoa(length) {
-			return false, errors.New("the command was not run: the board lost some of it on the way; set char_delay_ms")
+			return false, coded.Errorf("command_not_run", "the command was not run: the board lost some of it on the way; set char_delay_ms")
 		}
 	}
 	return true, nil

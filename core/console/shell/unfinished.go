@@ -3,9 +3,9 @@ package shell
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/session"
 	"serialdeck/core/text/vt"
@@ -49,14 +49,14 @@ var otherAnswer = regexp.MustCompile(`Unknown command '\w+' - try 'help'|SyntaxE
 // hushAnswer is what U-Boot says between the markers, if its shell is able to print those.
 const hushAnswer = "Unknown command 'command' - try 'help'"
 
-var errOtherAnswer = fmt.Errorf("the command was not run: the answer came from U-Boot or Python, %w", ErrNotPOSIX)
+var errOtherAnswer = coded.Errorf("command_not_run_answer", "the command was not run: the answer came from U-Boot or Python, %w", ErrNotPOSIX)
 
 // ErrNotPOSIX says that something other than a POSIX shell is listening.
-var ErrNotPOSIX = errors.New("which is no POSIX shell; use serial_run_command with until, " +
+var ErrNotPOSIX = coded.Errorf("no_posix_shell", "which is no POSIX shell; use serial_run_command with until, "+
 	"or at a Python prompt serial_exec with language python")
 
 // ErrUnfinished says that typing a command now would feed it to another program.
-var ErrUnfinished = errors.New("nothing was sent")
+var ErrUnfinished = coded.Errorf("nothing_sent", "nothing was sent")
 
 // lastOutput is the end of the text that has arrived since a position, less escape sequences and the kernel's messages.
 func lastOutput(t session.Target, since journal.Position) string {
@@ -92,7 +92,7 @@ func RefuseUnlessPython(t session.Target) error {
 		isOther = isOther || other.prompt.MatchString(row)
 	}
 	if isOther && !InPython(t) {
-		return fmt.Errorf("nothing was sent: the board shows %.80q, which is not Python's prompt", row)
+		return coded.Errorf("nothing_sent_board_shows", "nothing was sent: the board shows %.80q, which is not Python's prompt", row)
 	}
 	return nil
 }
@@ -116,15 +116,15 @@ func checkIdle(ctx context.Context, t session.Target) error {
 	row := promptRow(t)
 	for _, other := range otherPrompts {
 		if other.prompt.MatchString(row) {
-			return fmt.Errorf("nothing was sent: the board is at %s (%q), %w", other.place, row, ErrNotPOSIX)
+			return coded.Errorf("shell_nothing_sent_board", "nothing was sent: the board is at %s (%q), %w", other.place, row, ErrNotPOSIX)
 		}
 	}
 	if last := unfinishedOn(t); last != nil && stateOf(t, last) == running {
-		return fmt.Errorf("%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command,
+		return coded.Errorf("last_command_not", "%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command,
 			hintFor(t, last.typed), waysOn)
 	}
 	if question.MatchString(row) {
-		return fmt.Errorf("%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)
+		return coded.Errorf("board_asking_answer", "%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package shell
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/session"
 	"strings"
@@ -41,7 +40,7 @@ func Do(ctx context.Context, wire *session.Wire, command string, timeout time.Du
 	case result.ExitCode != 0:
 		return "", coded.Errorf("board_refused", "the board said: %s", strings.Join(strings.Fields(output), " "))
 	case result.Omitted > 0:
-		return "", fmt.Errorf("the board's answer is longer than %d KiB", 2*keep>>10)
+		return "", coded.Errorf("board_answer_longer", "the board's answer is longer than %d KiB", 2*keep>>10)
 	}
 	return output, nil
 }

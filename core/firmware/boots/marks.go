@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/history"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
@@ -49,7 +50,7 @@ func NewFinder(o lines.Options, own string) (f Finder, err error) {
 	}
 	f.Own, err = regexp.Compile(own)
 	if err == nil && f.Own.MatchString("") {
-		return Finder{Options: f.Options}, fmt.Errorf("%.60q would make every line a boot", own)
+		return Finder{Options: f.Options}, coded.Errorf("would_make_every", "%.60q would make every line a boot", own)
 	}
 	return f, err
 }

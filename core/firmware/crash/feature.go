@@ -2,7 +2,7 @@ package crash
 
 import (
 	"context"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/config"
 	"serialdeck/core/port"
@@ -29,7 +29,7 @@ func (Feature) Save(p *session.Port) any { return saved{ELF(p)} }
 func (Feature) Restore(p *session.Port, members config.Members) error {
 	var own saved
 	if err := members.Decode(&own); err != nil {
-		return fmt.Errorf("the ELF file's name cannot be read: %w", err)
+		return coded.Errorf("elf_file_name", "the ELF file's name cannot be read: %w", err)
 	}
 	SetELF(p, own.ELF)
 	return nil

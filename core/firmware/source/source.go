@@ -7,8 +7,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -93,7 +91,7 @@ func (p Place) Around(reach int) (lines []string, first int, err error) {
 		}
 	}
 	if first+len(lines) <= p.Line {
-		return nil, 0, cmp.Or(scanner.Err(), fmt.Errorf("%s has no line %d; it may have changed", p.File, p.Line))
+		return nil, 0, cmp.Or(scanner.Err(), coded.Errorf("no_line_changed", "%s has no line %d; it may have changed", p.File, p.Line))
 	}
 	return lines, first, nil
 }
@@ -102,7 +100,7 @@ func (p Place) Around(reach int) (lines []string, first int, err error) {
 func (p Place) Open(ctx context.Context, command string) error {
 	editor := task.Task{Command: strings.ReplaceAll(command, "{line}", strconv.Itoa(p.Line))}
 	if !editor.TakesFile() {
-		return errors.New("the editor's command needs {file}, as in: code -g {file}:{line}")
+		return coded.Errorf("editor_command_needs", "the editor's command needs {file}, as in: code -g {file}:{line}")
 	}
 	words, err := editor.Arguments("", p.File)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"serialdeck/core/base/coded"
 	"slices"
 	"sort"
 	"sync"
@@ -59,7 +60,7 @@ type function struct {
 func Open(path string) (*Table, error) {
 	t, err := open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", path, err)
+		return nil, coded.Errorf("cannot_use", "cannot use %s: %w", path, err)
 	}
 	return t, nil
 }
@@ -68,18 +69,18 @@ func open(path string) (*Table, error) {
 	stat, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("it does not exist")
+		return nil, coded.Errorf("does_not_exist", "it does not exist")
 	case err != nil:
 		return nil, err
 	case !stat.Mode().IsRegular() || stat.Size() > maxSize:
-		return nil, errors.New("it is not a regular file of up to 1 GiB")
+		return nil, coded.Errorf("not_regular_file_up", "it is not a regular file of up to 1 GiB")
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-		return nil, errors.New("it is not an ELF file; choose the .elf that the linker made, not the .bin or .hex")
+		return nil, coded.Errorf("not_elf_file", "it is not an ELF file; choose the .elf that the linker made, not the .bin or .hex")
 	}
 	t := &Table{Path: path, Modified: stat.ModTime(), size: stat.Size()}
 	t.SHA256 = sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(data)) })
@@ -89,21 +90,21 @@ func open(path string) (*Table, error) {
 func (t *Table) load(data []byte) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // debug/elf does not promise to survive a damaged file.
-			err = fmt.Errorf("it is damaged (%v)", fault)
+			err = coded.Errorf("symbols_damaged", "it is damaged (%v)", fault)
 		}
 	}()
 	file, err := elf.NewFile(bytes.NewReader(data))
 	if err != nil {
-		return fmt.Errorf("it is damaged, or still being written (%w)", err)
+		return coded.Errorf("damaged_still_being", "it is damaged, or still being written (%w)", err)
 	}
 	if file.Type == elf.ET_REL {
-		return errors.New("it is an object file; choose the linked program")
+		return coded.Errorf("object_file_choose", "it is an object file; choose the linked program")
 	}
 	t.Machine = file.Machine
 	t.frameRules = sync.OnceValue(func() frame.FrameDescriptionEntries { return frameRulesOf(file) })
 	t.functions = functionsOf(file)
 	if len(t.functions) == 0 {
-		return errors.New("it is stripped of its symbols; use the file from before strip")
+		return coded.Errorf("stripped_symbols_use", "it is stripped of its symbols; use the file from before strip")
 	}
 	if debug, err := file.DWARF(); err == nil { // Without it, functions are still named.
 		t.debug, t.units = debug, unitsOf(debug)

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
@@ -42,7 +43,7 @@ func (s *Service) Borrow(ctx context.Context, c *session.Client, b Borrowing) (*
 			}
 			run.outcome.ExitCode = code
 			if code != 0 {
-				return fmt.Errorf("exit status %d", code)
+				return coded.Errorf("exit_status", "exit status %d", code)
 			}
 			return nil
 		case <-ctx.Done():

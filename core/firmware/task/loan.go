@@ -3,8 +3,8 @@ package task
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
 	"serialdeck/core/session"
@@ -70,7 +70,7 @@ func (s *Service) takeBack(ctx context.Context, p *session.Port, t Task, succeed
 	}
 	if err := s.Hub.Delegate(t.Name).Reset(ctx, target, uart.Wirings[t.Reset]); err != nil {
 		p.Note("The board was not reset: %v", err)
-		return offset, fmt.Errorf("the port is back, but the board was not reset: %w", err)
+		return offset, coded.Errorf("port_back_but", "the port is back, but the board was not reset: %w", err)
 	}
 	return offset, nil
 }

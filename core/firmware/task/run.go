@@ -3,9 +3,9 @@ package task
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"time"
 )
@@ -79,7 +79,7 @@ func (r *Run) execute(ctx context.Context, words []string) error {
 		r.outcome.ExitCode = -1
 		return context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
-		return fmt.Errorf("the program %s was not found; install it, or give its whole path", words[0])
+		return coded.Errorf("program_not_found", "the program %s was not found; install it, or give its whole path", words[0])
 	}
 	return err
 }

@@ -80,7 +80,7 @@ func (s *Service) Find(p *session.Port, name string) (Task, error) {
 		return Task{},
 			coded.Errorf("no_tasks", "there are no tasks; the engineer adds them in the Firmware panel, or with --task")
 	}
-	return Task{}, fmt.Errorf("there is no task %.40q; there are %s", name, strings.Join(names, ", "))
+	return Task{}, coded.Errorf("no_task", "there is no task %.40q; there are %s", name, strings.Join(names, ", "))
 }
 
 // buildFiles are those that make, idf.py, PlatformIO and west run from the folder that they are started in.
@@ -126,7 +126,7 @@ func (s *Service) Start(ctx context.Context, c *session.Client, p *session.Port,
 		return nil, err
 	}
 	run := &Run{Task: t, output: output{port: p}}
-	err = s.lend(ctx, c, p, run, fmt.Sprintf("%q", words), func(ctx context.Context) error {
+	err = s.lend(ctx, c, p, run, strings.Trim(fmt.Sprintf("%q", words), "[]"), func(ctx context.Context) error {
 		return run.execute(ctx, words)
 	})
 	if err != nil {
@@ -145,13 +145,13 @@ func (s *Service) fileFor(
 ) (path string, err error) {
 	switch {
 	case !t.TakesFile() && given != "":
-		return "", fmt.Errorf("the task %s takes no file, since its command has no {file}; leave file out", t.Name)
+		return "", coded.Errorf("task_takes_no", "the task %s takes no file, since its command has no {file}; leave file out", t.Name)
 	case !t.TakesFile():
 		return "", nil
 	case given != "":
 		path, err = s.Hub.Roots.Permit(ctx, c, p.Name(), "flash", given)
 	case t.File == "":
-		return "", fmt.Errorf("the task %s needs a file", t.Name)
+		return "", coded.Errorf("task_needs_file", "the task %s needs a file", t.Name)
 	default:
 		path, err = t.ownFile()
 	}
@@ -176,7 +176,7 @@ func (*Service) Save(p *session.Port) any { return saved{OnPort(p)} }
 func (*Service) Restore(p *session.Port, members config.Members) error {
 	var own saved
 	if err := members.Decode(&own); err != nil {
-		return fmt.Errorf("the tasks cannot be read: %w", err)
+		return coded.Errorf("tasks_cannot_read", "the tasks cannot be read: %w", err)
 	}
 	SetOnPort(p, own.Tasks)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/uart"
 	"strings"
 
@@ -62,7 +63,7 @@ func Parse(text string) (Task, error) {
 // Check says what is wrong with a task.
 func (t Task) Check() error {
 	if t.Name == "" {
-		return errors.New("a task needs a name")
+		return coded.Errorf("task_needs_name", "a task needs a name")
 	}
 	if t.Reset != "" && uart.Wirings[t.Reset] == nil {
 		return fmt.Errorf("the reset %q is neither arduino nor esp32", t.Reset)
@@ -83,13 +84,13 @@ func (t Task) words() ([]string, error) {
 	words, err := parser.Parse(command)
 	switch {
 	case err != nil:
-		return nil, errors.New("the command has a quote that is not closed, or a bracket outside quotes")
+		return nil, coded.Errorf("command_quote_not", "the command has a quote that is not closed, or a bracket outside quotes")
 	case parser.Position >= 0:
-		return nil, errors.New("no shell runs the command, so it cannot use ; & | < or >; put those in a script")
+		return nil, coded.Errorf("no_shell_runs", "no shell runs the command, so it cannot use ; & | < or >; put those in a script")
 	case len(words) == 0:
-		return nil, errors.New("the command is empty")
+		return nil, coded.Errorf("command_empty", "the command is empty")
 	case hasMark(words[0]):
-		return nil, errors.New("the command must begin with a program, and not with {file} or {port}")
+		return nil, coded.Errorf("command_begin_program", "the command must begin with a program, and not with {file} or {port}")
 	}
 	return words, nil
 }
@@ -109,12 +110,12 @@ func (t Task) Arguments(port, file string) ([]string, error) {
 	}
 	port = portWord(words[0], port)
 	if strings.HasPrefix(port, "-") {
-		return nil, fmt.Errorf("the port's name %q would be read as an option", port)
+		return nil, coded.Errorf("port_name_would", "the port's name %q would be read as an option", port)
 	}
 	for _, word := range words {
 		for mark, value := range map[string]string{portMark: port, fileMark: file} {
 			if strings.Contains(word, mark) && t.isReadAgain(words[0], word) && !plainName.MatchString(value) {
-				return nil, fmt.Errorf("the program will split %q into words again, so %q may have only letters, "+
+				return nil, coded.Errorf("program_will_split", "the program will split %q into words again, so %q may have only letters, "+
 					"digits and _ . - +", word, value)
 			}
 		}

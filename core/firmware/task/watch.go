@@ -3,9 +3,9 @@ package task
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"time"
@@ -21,7 +21,7 @@ func WatchJob(t Task) string { return t.Name + " on change" }
 func (s *Service) Watch(ctx context.Context, c *session.Client, p *session.Port, t Task) (*access.Job, error) {
 	path, err := t.ownFile()
 	if err != nil || t.File == "" {
-		return nil, cmp.Or(err, fmt.Errorf("the task %s names no file to watch", t.Name))
+		return nil, cmp.Or(err, coded.Errorf("task_names_no", "the task %s names no file to watch", t.Name))
 	}
 	flashed := stampOf(path)
 	return c.StartJob(ctx, p, WatchJob(t), func(ctx context.Context, job *session.Client) error {

@@ -3,7 +3,6 @@ package update
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
@@ -86,7 +85,7 @@ func (l *link) order(ctx context.Context, command smp.Command, request smp.Reque
 	}
 	response, err := l.exchange(ctx, packet, l.timeout)
 	if errors.Is(err, errSilent) {
-		err = fmt.Errorf("%w; the request was sent once, and may have been carried out", err)
+		err = coded.Errorf("request_sent_once", "%w; the request was sent once, and may have been carried out", err)
 	}
 	return response, err
 }
@@ -118,7 +117,7 @@ func (l *link) exchange(ctx context.Context, request smp.Packet, wait time.Durat
 
 func decode(p smp.Packet) (response smp.Response, err error) {
 	if err := cbor.Unmarshal(p.Body, &response); err != nil {
-		return response, fmt.Errorf("the board's response cannot be read: %w", err)
+		return response, coded.Errorf("board_response_cannot", "the board's response cannot be read: %w", err)
 	}
 	return response, response.Err()
 }

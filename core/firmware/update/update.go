@@ -10,8 +10,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
-	"errors"
-	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/smp"
@@ -38,7 +36,7 @@ func (b Board) with(ctx context.Context, action, detail string, use func(context
 	intent := access.Intent{Action: action, IsRaw: true, Detail: detail}
 	return b.Client.Exclusive(ctx, b.Target, purpose, intent, func(ctx context.Context, wire *session.Wire) error {
 		if b.Target.AsksForSecret() {
-			return errors.New("nothing was sent: the device is asking for a password")
+			return coded.Errorf("nothing_sent_device", "nothing was sent: the device is asking for a password")
 		}
 		l := newLink(wire, b.Timeout)
 		defer l.close(ctx)
@@ -99,7 +97,7 @@ func (b Board) mark(ctx context.Context, action, hash string, confirm bool) (ima
 		if !slices.ContainsFunc(images, func(i smp.Image) bool {
 			return bytes.Equal(i.Hash, chosen.Hash) && (confirm && i.Confirmed || !confirm && i.Pending)
 		}) {
-			return errors.New("the board took the request, but its list of images does not show the change")
+			return coded.Errorf("board_took_request", "the board took the request, but its list of images does not show the change")
 		}
 		note := coded.New("smp_testing", "Image %s will start once, at the next reset (%s)", chosen.Version,
 			b.Client.Title())
@@ -126,7 +124,7 @@ func choose(images []smp.Image, hash string, running bool) (smp.Image, error) {
 	case len(fitting) == 1:
 		return fitting[0], nil
 	case len(fitting) > 1:
-		return smp.Image{}, fmt.Errorf("nothing was changed: %d images fit; give the hash of one", len(fitting))
+		return smp.Image{}, coded.Errorf("nothing_changed_images", "nothing was changed: %d images fit; give the hash of one", len(fitting))
 	case len(named) == 0:
 		return smp.Image{}, coded.Errorf("smp_no_image", "nothing was changed: the board lists no such image")
 	case running:

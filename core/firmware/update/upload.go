@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"errors"
-	"fmt"
 	"io"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/smp"
 	"slices"
@@ -47,7 +46,7 @@ func (b Board) Upload(ctx context.Context, given string, progress func(done, siz
 		return u, err
 	}
 	if u.Hash, err = smp.HashOf(file); err != nil {
-		return u, fmt.Errorf("%s was not sent: %w", given, err)
+		return u, coded.Errorf("update_not_sent", "%s was not sent: %w", given, err)
 	}
 	u.Bytes = len(file)
 	err = b.with(ctx, "upload an image", path, func(ctx context.Context, l *link) (err error) {
@@ -57,10 +56,10 @@ func (b Board) Upload(ctx context.Context, given string, progress func(done, siz
 			return err
 		}
 		if u.Images, err = l.images(ctx); err != nil {
-			return fmt.Errorf("the image was sent, but the board does not list its images: %w", err)
+			return coded.Errorf("image_sent_but", "the image was sent, but the board does not list its images: %w", err)
 		}
 		if !slices.ContainsFunc(u.Images, func(i smp.Image) bool { return bytes.Equal(i.Hash, u.Hash) }) {
-			return errors.New("the image was sent, but the board does not list it; it may be signed with another key")
+			return coded.Errorf("image_sent_but_board", "the image was sent, but the board does not list it; it may be signed with another key")
 		}
 		b.Target.NoteCoded("smp_uploaded", "Uploaded the image %s in %.1f s (%s)", path, time.Since(began).Seconds(),
 			b.Client.Title())
@@ -77,7 +76,7 @@ func readImage(path string) ([]byte, error) {
 	defer func() { _ = handle.Close() }()
 	file, err := io.ReadAll(io.LimitReader(handle, largestImage+1))
 	if len(file) > largestImage {
-		return nil, fmt.Errorf("an image may have %d MiB at most", largestImage>>20)
+		return nil, coded.Errorf("image_mib_most", "an image may have %d MiB at most", largestImage>>20)
 	}
 	return file, err
 }
@@ -113,18 +112,18 @@ func (l *link) upload(ctx context.Context, file []byte, progress func(done, size
 		response, err := l.ask(ctx, smp.Upload, request)
 		switch {
 		case err != nil:
-			return 0, fmt.Errorf("%w, after %d of %d bytes", err, offset, len(file))
+			return 0, coded.Errorf("after_bytes", "%w, after %d of %d bytes", err, offset, len(file))
 		case response.Offset == nil || *response.Offset < 0 || *response.Offset > len(file):
-			return 0, errors.New("the board does not say where the upload goes on")
+			return 0, coded.Errorf("board_does_not", "the board does not say where the upload goes on")
 		case response.Matches != nil && !*response.Matches:
-			return 0, errors.New("the board says that what it has received does not have the file's hash")
+			return 0, coded.Errorf("board_says_received", "the board says that what it has received does not have the file's hash")
 		case *response.Offset <= offset:
 			setbacks++
 		case offset == 0 && *response.Offset > len(request.Data):
 			resumedAt = *response.Offset
 		}
 		if setbacks > mostSetbacks {
-			return 0, fmt.Errorf("the board keeps going back to byte %d; it may be restarting", *response.Offset)
+			return 0, coded.Errorf("board_keeps_going", "the board keeps going back to byte %d; it may be restarting", *response.Offset)
 		}
 		offset = *response.Offset
 		progress(offset, len(file))
@@ -143,7 +142,7 @@ func partAt(file []byte, offset, packetSize int) (smp.Request, error) {
 	rest, err := cbor.Marshal(request)
 	room := (packetSize - smp.HeaderSize - len(rest) - dataOverhead) / alignment * alignment
 	if room < imageHeader {
-		return request, fmt.Errorf("the board takes packets of %d bytes, which is too few for an upload", packetSize)
+		return request, coded.Errorf("board_takes_packets", "the board takes packets of %d bytes, which is too few for an upload", packetSize)
 	}
 	request.Data = file[offset:min(offset+room, len(file))]
 	return request, err

@@ -8,6 +8,7 @@ package bridge
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/session"
 	"sync"
@@ -57,7 +58,7 @@ func (d *direction) start(ctx context.Context, c *session.Client, ended <-chan s
 		mark.Store(false)
 	}
 	d.from.NoteCoded("bridged", "Bridged to %s", d.to.Name())
-	_, err := c.StartJob(ctx, d.from, "bridge to "+d.to.Name(), func(ctx context.Context, _ *session.Client) error {
+	_, err := c.StartJob(ctx, d.from, "bridge to "+filepath.Base(d.to.Name()), func(ctx context.Context, _ *session.Client) error {
 		defer unmark()
 		ctx, stop := context.WithCancel(ctx)
 		var watching sync.WaitGroup

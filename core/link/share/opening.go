@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"slices"
 	"time"
 )
@@ -18,7 +19,7 @@ const (
 )
 
 var (
-	errHTTP = errors.New("it began as an HTTP request, so nothing was written")
+	errHTTP = coded.Errorf("began_http_request", "it began as an HTTP request, so nothing was written")
 
 	methods     = []string{"GET ", "POST ", "PUT ", "HEAD ", "OPTIONS ", "DELETE ", "PATCH ", "CONNECT ", "TRACE "}
 	requestLine = regexp.MustCompile(`^[A-Z]{3,12} \S+ HTTP/`)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/port/network"
@@ -25,7 +26,7 @@ const (
 	lastWords = 300 * time.Millisecond
 )
 
-var errTooSlow = errors.New("it was too slow to take the data")
+var errTooSlow = coded.Errorf("too_slow_take", "it was too slow to take the data")
 
 // peer is one connection.
 type peer struct {

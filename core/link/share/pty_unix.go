@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"serialdeck/core/base/coded"
+	"serialdeck/core/protocol/uart"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -92,25 +93,33 @@ func (t *terminal) discardUnread() {
 	}
 }
 
-// speed is 0 if it cannot be read.
-func (t *terminal) speed() (baud int) {
+// line has the speed and the stop bits, which is all that a pty keeps. It is zero if it cannot be read.
+func (t *terminal) line() (line uart.Settings) {
 	_ = t.control(func(fd int) error {
 		settings, err := unix.IoctlGetTermios(fd, getTermios)
-		if err == nil {
-			baud = int(settings.Ospeed)
+		if err != nil {
+			return err
 		}
-		return err
+		line = uart.Settings{BaudRate: int(settings.Ospeed), StopBits: 1}
+		if settings.Cflag&unix.CSTOPB != 0 {
+			line.StopBits = 2
+		}
+		return nil
 	})
-	return baud
+	return line
 }
 
-func (t *terminal) setSpeed(baud int) error {
+func (t *terminal) setLine(line uart.Settings) error {
 	return t.control(func(fd int) error {
 		settings, err := unix.IoctlGetTermios(fd, getTermios)
 		if err != nil {
 			return err
 		}
-		putSpeed(settings, baud)
+		putSpeed(settings, line.BaudRate)
+		settings.Cflag &^= unix.CSTOPB
+		if line.StopBits == 2 {
+			settings.Cflag |= unix.CSTOPB
+		}
 		return unix.IoctlSetTermios(fd, setTermios, settings)
 	})
 }

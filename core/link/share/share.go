@@ -6,9 +6,9 @@ package share
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/session"
@@ -20,7 +20,7 @@ import (
 const MaxPeers = 8
 
 // ErrPublic refuses an address that other machines could reach, unless Options.Public is set.
-var ErrPublic = errors.New("other machines could reach it, and it has no login or encryption")
+var ErrPublic = coded.Errorf("other_machines_could", "other machines could reach it, and it has no login or encryption")
 
 // Options say how a port is offered.
 type Options struct {
@@ -46,7 +46,7 @@ type share struct {
 func Start(ctx context.Context, c *session.Client, p *session.Port, o Options) (port.Address, error) {
 	socket, err := Listen(ctx, o)
 	if err != nil {
-		return port.Address{}, fmt.Errorf("cannot share %s at %s: %w", p.Name(), o.Address, err)
+		return port.Address{}, coded.Errorf("cannot_share", "cannot share %s at %s: %w", p.Name(), o.Address, err)
 	}
 	o.Address.HostPort = socket.Addr().String()
 	hub := c.Hub()

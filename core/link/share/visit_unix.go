@@ -6,9 +6,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
@@ -27,29 +27,29 @@ type ptyShare struct {
 	*terminal
 	client *session.Client
 	buffer []byte
-	// portSpeed is the port's own, as the pty was last given it.
-	portSpeed int
+	// portLine is the port's own, as the pty was last given it.
+	portLine uart.Settings
 }
 
 // StartPty offers a port as a pty with a link to it, as a job of the client's. The share outlasts an unplug.
 func StartPty(ctx context.Context, c *session.Client, p *session.Port, link string, readOnly bool) error {
 	t, err := openTerminal(link)
 	if err != nil {
-		return fmt.Errorf("cannot share %s at %s: %w", p.Name(), link, err)
+		return coded.Errorf("cannot_share", "cannot share %s at %s: %w", p.Name(), link, err)
 	}
 	hub := c.Hub()
 	s := &ptyShare{
 		share: &share{Options: Options{ReadOnly: readOnly}, hub: hub, port: p}, terminal: t,
 		client: hub.Peer("pty " + filepath.Base(link)), buffer: make([]byte, 32<<10),
 	}
-	s.followPortSpeed()
+	s.followPortLine()
 	unmarkPty, unmarkPort := hub.MarkOffered(t.device), p.MarkShared()
 	finish := func() {
 		t.close()
 		unmarkPty()
 		unmarkPort()
 	}
-	_, err = c.StartJob(ctx, p, "pty at "+link, func(ctx context.Context, _ *session.Client) error {
+	_, err = c.StartJob(ctx, p, "pty "+filepath.Base(link), func(ctx context.Context, _ *session.Client) error {
 		defer finish()
 		p.NoteCoded("shared", "Shared at %s", link)
 		s.serve(ctx)
@@ -62,11 +62,16 @@ func StartPty(ctx context.Context, c *session.Client, p *session.Port, link stri
 	return err
 }
 
-// followPortSpeed gives the pty the port's speed, so that a program that sets none changes nothing.
-func (s *ptyShare) followPortSpeed() {
-	if baud := s.port.Status().Applied.BaudRate; baud != s.portSpeed && s.port.Target().Leased() == "" &&
-		s.setSpeed(baud) == nil {
-		s.portSpeed = baud
+// carried is the part of a port's settings that a pty has too.
+func carried(line uart.Settings) uart.Settings {
+	return uart.Settings{BaudRate: line.BaudRate, StopBits: line.StopBits}
+}
+
+// followPortLine gives the pty the port's settings, so that a program that sets none changes nothing.
+func (s *ptyShare) followPortLine() {
+	line := carried(s.port.Status().Applied)
+	if line != s.portLine && s.port.Target().Leased() == "" && s.setLine(line) == nil {
+		s.portLine = line
 	}
 }
 
@@ -80,7 +85,7 @@ func (s *ptyShare) serve(ctx context.Context) {
 			s.discardUnread()
 			continue
 		}
-		s.followPortSpeed()
+		s.followPortLine()
 		select {
 		case <-uses:
 		case <-changed:
@@ -96,7 +101,7 @@ func (s *ptyShare) visit(ctx context.Context, data []byte, from journal.Position
 	var forwarding sync.WaitGroup
 	s.port.NoteCoded("peer_joined", "Joined: %s", s.client.Name())
 	forwarding.Go(func() { s.forward(ctx, s.port.Journal.TextFrom(from)) })
-	v := &visit{ptyShare: s, knownSpeed: s.portSpeed}
+	v := &visit{ptyShare: s, known: s.portLine}
 	for ctx.Err() == nil {
 		v.take(ctx, data)
 		_ = s.master.SetReadDeadline(time.Now().Add(speedEvery)) // The read meets the same fault.
@@ -151,8 +156,8 @@ type visit struct {
 	*ptyShare
 	// holder is for the port's present opening.
 	holder *guest
-	// knownSpeed is the pty's, as last seen. askedSpeed is the program's, or 0 if it has set none.
-	knownSpeed, askedSpeed int
+	// known is the pty's line, as last seen. asked is the program's, or zero if it has set none.
+	known, asked uart.Settings
 }
 
 // take applies the program's speed, and then writes its bytes.
@@ -162,13 +167,13 @@ func (v *visit) take(ctx context.Context, data []byte) {
 		v.holder = newGuest(v.share, v.client, target)
 		v.holder.ctx, v.holder.end = context.WithCancelCause(ctx)
 	}
-	if baud := v.speed(); baud != v.knownSpeed && baud > 0 {
-		v.knownSpeed, v.askedSpeed = baud, baud
+	if line := v.line(); line != v.known && line.BaudRate > 0 {
+		v.known, v.asked = line, line
 	}
 	g := v.holder
 	err := cmp.Or(g.target.Check(), context.Cause(g.ctx))
 	if err == nil {
-		err = v.applySpeed()
+		err = v.applyLine()
 	}
 	if err == nil && len(data) > 0 {
 		err = g.write(data)
@@ -183,17 +188,17 @@ func (v *visit) take(ctx context.Context, data []byte) {
 	}
 }
 
-func (v *visit) applySpeed() error {
+func (v *visit) applyLine() error {
 	g := v.holder
-	if v.askedSpeed == 0 || v.askedSpeed == g.target.Status().Applied.BaudRate || g.target.Limits().DataOnly != "" {
+	if v.asked.BaudRate == 0 || v.asked == carried(g.target.Status().Applied) || g.target.Limits().DataOnly != "" {
 		return nil
 	}
 	lease, err := g.takePort()
 	if lease == nil {
 		return err
 	}
-	if err := lease.Configure(uart.Settings{BaudRate: v.askedSpeed}); err != nil {
-		g.end(fmt.Errorf("the port cannot take its speed: %w", err)) // No byte may leave at another.
+	if err := lease.Configure(v.asked); err != nil {
+		g.end(coded.Errorf("port_cannot_take", "the port cannot take its speed: %w", err)) // No byte may leave at another.
 		return context.Cause(g.ctx)
 	}
 	return nil

@@ -2,8 +2,7 @@ package network
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/telnet"
 	"serialdeck/core/protocol/uart"
@@ -118,7 +117,7 @@ func (p *telnetPort) Configure(s uart.Settings) error {
 		applied.BaudRate = s.BaudRate
 	}
 	if err == nil && applied != s {
-		return fmt.Errorf("the server refuses %s, and keeps %s", s, applied)
+		return coded.Errorf("server_refuses_keeps", "the server refuses %s, and keeps %s", s, applied)
 	}
 	return err
 }
@@ -143,7 +142,7 @@ func (p *telnetPort) SetLines(l uart.Lines) error {
 	}
 	refused, err := p.askForLines(l)
 	if refused {
-		return errors.New("the server refuses to change DTR or RTS")
+		return coded.Errorf("server_refuses_change", "the server refuses to change DTR or RTS")
 	}
 	return err
 }
@@ -155,7 +154,7 @@ func (p *telnetPort) SetBreak(on bool) error {
 	wanted := telnet.Switch(telnet.AskBreak, on)
 	answers, err := p.ask(breakRequest, linesTime, wanted)
 	if len(answers) > 0 && answers[0] != wanted {
-		return errors.New("the server refuses it")
+		return coded.Errorf("server_refuses", "the server refuses it")
 	}
 	return err
 }

@@ -4,7 +4,6 @@ package network
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"serialdeck/core/base/coded"
@@ -44,6 +43,9 @@ type Driver struct {
 // List is empty: network ports cannot be discovered.
 func (Driver) List() ([]port.Info, error) { return nil, nil }
 
+// The kinds of connection that carry only data.
+const rawKind, modbusKind = "raw TCP", "Modbus TCP"
+
 // Reach implements port.Driver.
 func (Driver) Reach(name string) (port.Reach, error) {
 	address, err := port.ParseAddress(name)
@@ -51,8 +53,11 @@ func (Driver) Reach(name string) (port.Reach, error) {
 		return port.Reach{}, coded.Errorf("cannot_open", "cannot open %s: %w", name, err)
 	}
 	reach := port.Reach{Host: address.HostPort}
-	if address.Scheme == port.Modbus {
-		reach.DefaultKey, reach.DefaultValue = "modbus_framing", "TCP"
+	switch address.Scheme {
+	case port.Modbus:
+		reach.DataOnly, reach.DefaultKey, reach.DefaultValue = modbusKind, "modbus_framing", "TCP"
+	case port.RawTCP:
+		reach.DataOnly = rawKind
 	}
 	return reach, nil
 }
@@ -72,18 +77,18 @@ func (d Driver) open(ctx context.Context, name string, s uart.Settings, l uart.L
 		return nil, err
 	}
 	if strings.HasPrefix(address.HostPort, ":") {
-		return nil, errors.New("it names no host")
+		return nil, coded.Errorf("names_no_host", "it names no host")
 	}
 	conn, err := d.connect(ctx, address.HostPort)
 	if err != nil {
 		return nil, err
 	}
-	raw := rawPort{conn: conn, opened: s, kind: "raw TCP"}
+	raw := rawPort{conn: conn, opened: s, kind: rawKind}
 	switch address.Scheme {
 	case port.RFC2217:
 		return negotiate(ctx, raw, l)
 	case port.Modbus:
-		raw.kind = "Modbus TCP"
+		raw.kind = modbusKind
 		veto := func(address netip.AddrPort) error { return port.Vetoes(ctx, address) }
 		return newModbusPort(raw, func(ctx context.Context) (net.Conn, error) {
 			return d.connect(port.WithVeto(ctx, veto), address.HostPort)
@@ -158,13 +163,13 @@ func explain(err error) error {
 	case isLookUp && lookUp.IsNotFound:
 		return ErrUnknownHost
 	case isLookUp:
-		return fmt.Errorf("%w (the look-up failed: %s)", ErrUnknownHost, lookUp.Err)
+		return coded.Errorf("look_up_failed", "%w (the look-up failed: %s)", ErrUnknownHost, lookUp.Err)
 	case number == refusedErrno:
 		return ErrRefused
 	case slices.Contains(unreachableErrnos, number):
 		return ErrUnreachable
 	case errors.Is(err, context.DeadlineExceeded), isOperation && operation.Timeout():
-		return fmt.Errorf("%w (no answer in %v)", ErrUnreachable, DialTimeout)
+		return coded.Errorf("network_no_answer", "%w (no answer in %v)", ErrUnreachable, DialTimeout)
 	case isOperation:
 		return operation.Err
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/uart"
 )
@@ -40,7 +41,7 @@ func markGone(err error) error {
 	case errors.Is(err, net.ErrClosed):
 		return os.ErrClosed
 	case errors.Is(err, io.EOF):
-		return fmt.Errorf("%w: the server closed the connection", port.ErrGone)
+		return coded.Errorf("network_server_closed_connection", "%w: the server closed the connection", port.ErrGone)
 	case isOperation:
 		err = operation.Err
 	}
@@ -56,7 +57,7 @@ func (p *rawPort) Configure(s uart.Settings) error {
 	if s == p.opened {
 		return nil
 	}
-	return fmt.Errorf("nothing was changed: %s %w; set them on the server, or use RFC 2217", p.kind, port.ErrNoSettings)
+	return coded.Errorf("nothing_changed_set", "nothing was changed: %s %w; set them on the server, or use RFC 2217", p.kind, port.ErrNoSettings)
 }
 
 func (p *rawPort) SetLines(uart.Lines) error { return port.ErrNoModemLines }

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/port"
 	"serialdeck/core/protocol/telnet"
@@ -90,7 +90,7 @@ func (p *telnetPort) start(l uart.Lines) error {
 	return p.setUp(l)
 }
 
-var errNotBinary = errors.New("the server refuses binary data, as ESP-Link does, so bytes would be changed on " +
+var errNotBinary = coded.Errorf("server_refuses_binary", "the server refuses binary data, as ESP-Link does, so bytes would be changed on "+
 	"their way; open it with tcp:// in place of rfc2217://")
 
 func (p *telnetPort) read() {
@@ -224,7 +224,7 @@ func (p *telnetPort) send(message []byte) error {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(p.ctx, controlTimeout,
-		fmt.Errorf("the server took nothing for %v", controlTimeout))
+		coded.Errorf("server_took_nothing", "the server took nothing for %v", controlTimeout))
 	defer cancel()
 	return p.write(ctx, message, func(int) int { return len(message) })
 }

@@ -2,8 +2,8 @@
 package checksum
 
 import (
-	"fmt"
 	"hash/crc32"
+	"serialdeck/core/base/coded"
 	"slices"
 	"strings"
 	"sync"
@@ -117,7 +117,7 @@ func Find(name string) (Algorithm, error) {
 			return a, nil
 		}
 	}
-	return Algorithm{}, fmt.Errorf("checksum must be one of %s, not %.40q", strings.Join(Names(), ", "), name)
+	return Algorithm{}, coded.Errorf("checksum_not", "checksum must be one of %s, not %.40q", strings.Join(Names(), ", "), name)
 }
 
 // UsualName returns the name under which Checksums lists one, or nothing.

@@ -95,7 +95,7 @@ func (c *Codec) Build(message string, values map[string]string) ([]byte, error) 
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		s := findSlot(parameters, name)
 		if s == nil {
-			return nil, fmt.Errorf("%s has no parameter %.40q; it takes %s", l.Name, name,
+			return nil, coded.Errorf("no_parameter_takes", "%s has no parameter %.40q; it takes %s", l.Name, name,
 				cmp.Or(Describe(parameters), "none"))
 		}
 		data, err := s.Encode(values[name])
@@ -114,7 +114,7 @@ func (c *Codec) Build(message string, values map[string]string) ([]byte, error) 
 		return nil, coded.Errorf("needs_values", "%s needs a value for %s", l.Name, Describe(missing))
 	}
 	if other := layoutOf(c.content.layouts, d.body, cmp.Or(l.Direction, "tx")); other != l {
-		return nil, fmt.Errorf("with these values the frame would be the message %s, and not %s", other.Name, l.Name)
+		return nil, coded.Errorf("these_values_frame", "with these values the frame would be the message %s, and not %s", other.Name, l.Name)
 	}
 	return c.Wrap(d.payload())
 }

@@ -1,7 +1,7 @@
 package frame
 
 import (
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 )
 
@@ -23,7 +23,7 @@ func (c check) appendTo(data []byte) ([]byte, error) {
 		return data, nil
 	}
 	if len(data) <= c.from {
-		return nil, fmt.Errorf("the payload is too short: the checksum starts at byte %d", c.from)
+		return nil, coded.Errorf("payload_too_short", "the payload is too short: the checksum starts at byte %d", c.from)
 	}
 	return appendUnsigned(data, c.Sum(data[c.from:]), c.Size, c.bigEndian), nil
 }

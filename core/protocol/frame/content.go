@@ -1,8 +1,8 @@
 package frame
 
 import (
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
 	"slices"
@@ -22,9 +22,9 @@ type content struct {
 func (f Format) content() (c content, err error) {
 	switch {
 	case !slices.Contains([]string{"", "le", "be"}, f.ChecksumOrder):
-		return c, errors.New("checksum_order must be le or be")
+		return c, coded.Errorf("checksum_order_le", "checksum_order must be le or be")
 	case f.ChecksumFrom < 0:
-		return c, errors.New("checksum_from cannot be negative")
+		return c, coded.Errorf("checksum_cannot_negative", "checksum_from cannot be negative")
 	case f.Checksum != "":
 		c.check = check{from: f.ChecksumFrom, bigEndian: f.ChecksumOrder == "be"}
 		c.check.Algorithm, err = checksum.Find(f.Checksum)

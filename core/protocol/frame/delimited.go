@@ -3,7 +3,7 @@ package frame
 import (
 	"bytes"
 	"cmp"
-	"errors"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"serialdeck/core/text/numbers"
 	"slices"
@@ -29,7 +29,7 @@ func (t terminated) unpack(f *Frame) verdict {
 	return t.judge(f.Data)
 }
 
-var errEndsEarly = errors.New("the payload or its checksum holds the end marker, so the frame would end early")
+var errEndsEarly = coded.Errorf("payload_checksum_holds", "the payload or its checksum holds the end marker, so the frame would end early")
 
 func (t terminated) wrap(payload []byte) ([]byte, error) {
 	frame, err := t.check.appendTo(slices.Clone(payload))
@@ -212,5 +212,5 @@ func (*numberLines) values(f *Frame) []Value { return f.values }
 func (*numberLines) envelope(*Frame) []Value { return nil }
 
 func (*numberLines) wrap([]byte) ([]byte, error) {
-	return nil, errors.New("the preset numbers only reads; send a line as text")
+	return nil, coded.Errorf("preset_numbers_only", "the preset numbers only reads; send a line as text")
 }

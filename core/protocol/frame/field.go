@@ -2,10 +2,10 @@ package frame
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/states"
 	"slices"
 	"strconv"
@@ -86,7 +86,7 @@ func (f Field) checkIn(message string) (*Slot, error) {
 	s := &Slot{Field: f, size: 1}
 	s.names = sync.OnceValues(func() (own, series []string) { return s.itemNames(message) })
 	if !slices.Contains(FieldTypes, f.Type) {
-		return s, fmt.Errorf("type must be one of %s, not %.40q", strings.Join(FieldTypes, ", "), f.Type)
+		return s, coded.Errorf("frame_type_not", "type must be one of %s, not %.40q", strings.Join(FieldTypes, ", "), f.Type)
 	}
 	check := s.checkNumber
 	if f.Type == StringType || f.Type == BytesType {
@@ -96,7 +96,7 @@ func (f Field) checkIn(message string) (*Slot, error) {
 		return s, err
 	}
 	if f.At < 0 || f.At > MaxFrame || s.end() > MaxFrame {
-		return s, fmt.Errorf("at must be from 0 to %d", MaxFrame-s.length())
+		return s, coded.Errorf("frame_at_range", "at must be from 0 to %d", MaxFrame-s.length())
 	}
 	return s, nil
 }
@@ -108,9 +108,9 @@ func (s *Slot) checkText() error {
 	}
 	switch {
 	case s.Count < 0 || s.Count > MaxFrame:
-		return fmt.Errorf("count must be from 1 to %d", MaxFrame)
+		return coded.Errorf("frame_count", "count must be from 1 to %d", MaxFrame)
 	case s.isScaled() || s.Bits != "" || s.States != "" || s.Flags != "" || s.Min != nil || s.Max != nil:
-		return fmt.Errorf("the type %s takes no scale, offset, bits, states, flags, min or max", s.Type)
+		return coded.Errorf("type_takes_no", "the type %s takes no scale, offset, bits, states, flags, min or max", s.Type)
 	}
 	return nil
 }
@@ -124,13 +124,13 @@ func (s *Slot) checkNumber() (err error) {
 	}
 	switch {
 	case s.Count < 0 || s.Count > MaxCount:
-		return fmt.Errorf("an array has from 1 to %d items, not %d", MaxCount, s.Count)
+		return coded.Errorf("array_items_not", "an array has from 1 to %d items, not %d", MaxCount, s.Count)
 	case s.kind == float && s.Bits+s.States+s.Flags != "":
-		return errors.New("bits, states and flags need an integer type")
+		return coded.Errorf("bits_states_flags", "bits, states and flags need an integer type")
 	case s.Flags != "" && (s.isScaled() || s.States != ""):
-		return errors.New("flags need an integer with no scale and no states")
+		return coded.Errorf("flags_need_integer", "flags need an integer with no scale and no states")
 	case s.Min != nil && s.Max != nil && *s.Min > *s.Max:
-		return errors.New("min is above max")
+		return coded.Errorf("min_above_max", "min is above max")
 	}
 	if err := s.checkBits(); err != nil {
 		return err
@@ -142,7 +142,7 @@ func (s *Slot) checkNumber() (err error) {
 	s.states, err = states.Parse(s.States)
 	for _, state := range s.states {
 		if low, high := s.rawRange(); state.Value < low || state.Value > high || state.Value != math.Trunc(state.Value) {
-			return fmt.Errorf("the state %.40q must have a whole raw number from %.0f to %.0f", state.Name, low, high)
+			return coded.Errorf("state_whole_raw", "the state %.40q must have a whole raw number from %.0f to %.0f", state.Name, low, high)
 		}
 	}
 	return err
@@ -155,7 +155,7 @@ func (s *Slot) checkBits() error {
 	if text == "" {
 		return nil
 	}
-	fault := fmt.Errorf("bits must be such as 3 or 4-7, from 0 to %d, not %.40q", s.width-1, text)
+	fault := coded.Errorf("bits_not", "bits must be such as 3 or 4-7, from 0 to %d, not %.40q", s.width-1, text)
 	ends := bitRange.FindStringSubmatch(text)
 	if ends == nil {
 		return fault

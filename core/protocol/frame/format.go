@@ -9,8 +9,8 @@ package frame
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/text/codec"
@@ -126,16 +126,16 @@ func (f Format) checkPreset() error {
 	hasBounds := f.Start != "" || f.End != "" || f.Size != 0 || f.LengthType != ""
 	switch {
 	case !isKnown:
-		return fmt.Errorf("preset must be one of %s, not %.40q", strings.Join(Presets(), ", "), f.Preset)
+		return coded.Errorf("preset_not", "preset must be one of %s, not %.40q", strings.Join(Presets(), ", "), f.Preset)
 	case f.Preset != "" && hasBounds:
-		return fmt.Errorf("the preset %s says where frames begin and end; leave out start, end, size and the length",
+		return coded.Errorf("preset_says_where", "the preset %s says where frames begin and end; leave out start, end, size and the length",
 			f.Preset)
 	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields)+len(f.Messages) > 0):
-		return fmt.Errorf("the preset %s has its own checksum and fields; leave them out", f.Preset)
+		return coded.Errorf("preset_own_checksum", "the preset %s has its own checksum and fields; leave them out", f.Preset)
 	case f.GapMs < 0, f.GapMs != 0 && f.Preset != Gap:
-		return errors.New("gap_ms is a positive time for the preset gap")
+		return coded.Errorf("gap_ms_positive", "gap_ms is a positive time for the preset gap")
 	case f.LengthType == "" && (f.LengthAt != 0 || f.LengthAdd != 0):
-		return errors.New("length_at and length_add need length_type")
+		return coded.Errorf("length_length_add", "length_at and length_add need length_type")
 	}
 	return f.Numbers.Check()
 }
@@ -149,7 +149,7 @@ func marker(key, text string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
 	if len(data) > longestMarker {
-		return nil, fmt.Errorf("%s may have %d bytes at most", key, longestMarker)
+		return nil, coded.Errorf("bytes_most", "%s may have %d bytes at most", key, longestMarker)
 	}
 	return data, nil
 }
@@ -158,7 +158,7 @@ func marker(key, text string) ([]byte, error) {
 func (c *Codec) Wrap(payload []byte) ([]byte, error) {
 	frame, err := c.shared.wrap(payload)
 	if err == nil && len(frame) > MaxFrame {
-		return nil, fmt.Errorf("the frame would have %d bytes, and the limit is %d", len(frame), MaxFrame)
+		return nil, coded.Errorf("frame_would_bytes", "the frame would have %d bytes, and the limit is %d", len(frame), MaxFrame)
 	}
 	return frame, err
 }

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"math"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
 	"strings"
@@ -57,7 +57,7 @@ func (nmeaSentences) wrap(payload []byte) ([]byte, error) {
 	}
 	if len(body) == 0 ||
 		bytes.ContainsFunc(body, func(r rune) bool { return r < ' ' || r > '~' || r == '*' || r == '$' }) {
-		return nil, errors.New("an NMEA payload is the text between $ and *, as in PMTK220,1000")
+		return nil, coded.Errorf("nmea_payload_text", "an NMEA payload is the text between $ and *, as in PMTK220,1000")
 	}
 	return fmt.Appendf(nil, "%c%s*%02X\r\n", start, body, checksum.XOR(body)), nil
 }

@@ -3,8 +3,7 @@ package frame
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -44,16 +43,16 @@ type layout struct {
 // checkFields refuses a name that is among those taken.
 func checkFields(fields []Field, message string, taken []*Slot) (slots []*Slot, err error) {
 	if len(fields) > MaxFields {
-		return nil, fmt.Errorf("there are %d fields, and the limit is %d", len(fields), MaxFields)
+		return nil, coded.Errorf("fields_limit", "there are %d fields, and the limit is %d", len(fields), MaxFields)
 	}
 	for _, field := range fields {
 		slot, err := field.checkIn(message)
 		isNamesake := func(other *Slot) bool { return other.Name == field.Name }
 		if field.Name == "" || slices.ContainsFunc(slots, isNamesake) || slices.ContainsFunc(taken, isNamesake) {
-			err = errors.New("every field needs a name of its own")
+			err = coded.Errorf("every_field_needs", "every field needs a name of its own")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("field %.40q: %w", field.Name, err)
+			return nil, coded.Errorf("frame_field", "field %.40q: %w", field.Name, err)
 		}
 		slots = append(slots, slot)
 	}
@@ -63,16 +62,16 @@ func checkFields(fields []Field, message string, taken []*Slot) (slots []*Slot, 
 // checkMessages returns them in the order in which they are tried.
 func checkMessages(messages []Message, common []*Slot) (layouts []*layout, err error) {
 	if len(messages) > MaxMessages {
-		return nil, fmt.Errorf("there are %d messages, and the limit is %d", len(messages), MaxMessages)
+		return nil, coded.Errorf("messages_limit", "there are %d messages, and the limit is %d", len(messages), MaxMessages)
 	}
 	for _, m := range messages {
 		checked, err := m.check(common, layouts)
 		isReply := func(other Message) bool { return strings.EqualFold(other.Name, m.Reply) }
 		if err == nil && m.Reply != "" && !slices.ContainsFunc(messages, isReply) {
-			err = fmt.Errorf("its reply %.40q is no message of this format", m.Reply)
+			err = coded.Errorf("reply_no_message", "its reply %.40q is no message of this format", m.Reply)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("message %.40q: %w", m.Name, err)
+			return nil, coded.Errorf("frame_message", "message %.40q: %w", m.Name, err)
 		}
 		layouts = append(layouts, checked)
 	}
@@ -86,16 +85,16 @@ func (m Message) check(common []*Slot, earlier []*layout) (*layout, error) {
 	case err != nil:
 		return nil, err
 	case m.Name == "" || utf8.RuneCountInString(m.Name) > longestName || findLayout(earlier, m.Name) != nil:
-		return nil, fmt.Errorf("every message needs a name of its own, of up to %d characters", longestName)
+		return nil, coded.Errorf("every_message_needs", "every message needs a name of its own, of up to %d characters", longestName)
 	case m.WhenAt < 0 || m.WhenAt > MaxFrame-len(when):
-		return nil, fmt.Errorf("when_at must be from 0 to %d", MaxFrame-len(when))
+		return nil, coded.Errorf("when_at_range", "when_at must be from 0 to %d", MaxFrame-len(when))
 	case !slices.Contains(Directions, m.Direction):
-		return nil, errors.New("direction must be rx or tx")
+		return nil, coded.Errorf("direction_rx_tx", "direction must be rx or tx")
 	}
 	for _, other := range earlier {
 		areOpposite := m.Direction != "" && other.Direction != "" && m.Direction != other.Direction
 		if bytes.Equal(other.when, when) && (other.WhenAt == m.WhenAt || when == nil) && !areOpposite {
-			return nil, fmt.Errorf("it cannot be told from %.40q; give it other type bytes, or each a direction", other.Name)
+			return nil, coded.Errorf("cannot_told_give", "it cannot be told from %.40q; give it other type bytes, or each a direction", other.Name)
 		}
 	}
 	slots, err := checkFields(m.Fields, m.Name, common)
@@ -150,7 +149,7 @@ func (c *Codec) layoutNamed(name string) (*layout, error) {
 	for _, m := range c.Format.Messages {
 		names = append(names, m.Name)
 	}
-	return nil, fmt.Errorf("the format has no message %.40q; it has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, coded.Errorf("format_no_message", "the format has no message %.40q; it has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // Seen is a type of frame in some traffic.

@@ -2,7 +2,6 @@ package frame
 
 import (
 	"encoding/json"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"strings"
 )
@@ -24,7 +23,7 @@ func (f Format) Text() string {
 // ParseFormat reads and checks a format. A misspelt key is refused, since its value would be missed in silence.
 func ParseFormat(text string) (f Format, err error) {
 	if len(text) > MaxText {
-		return f, fmt.Errorf("a format may have %d kB of text at most", MaxText>>10)
+		return f, coded.Errorf("format_kb_text", "a format may have %d kB of text at most", MaxText>>10)
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -32,6 +31,11 @@ func ParseFormat(text string) (f Format, err error) {
 		return f, coded.Errorf("not_a_format", "this text is not a frame format (%w)", err)
 	}
 	f.ByAssistant = false
+	for i := range f.Messages {
+		m := &f.Messages[i]
+		m.Name, m.Reply = strings.TrimSpace(m.Name), strings.TrimSpace(m.Reply)
+		m.Direction = strings.ToLower(strings.TrimSpace(m.Direction))
+	}
 	_, err = f.Compile()
 	return f, err
 }

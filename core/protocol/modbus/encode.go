@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"strconv"
 	"strings"
@@ -24,7 +25,7 @@ func (f Format) Encode(text string) ([]uint16, error) {
 	bit, isBit := map[string]uint16{"0": 0, "off": 0, "false": 0, "1": 1, "on": 1, "true": 1}[text]
 	switch {
 	case f.Type == Bit && !isBit:
-		return nil, fmt.Errorf("a coil's value must be 0 or 1, not %.40q", text)
+		return nil, coded.Errorf("coil_value_not", "a coil's value must be 0 or 1, not %.40q", text)
 	case f.Type == Bit:
 		return []uint16{bit}, nil
 	case f.BitCount == 1 && isBit:
@@ -33,9 +34,9 @@ func (f Format) Encode(text string) ([]uint16, error) {
 	number, ok := codec.Number(text)
 	switch {
 	case !ok && f.Type == Time:
-		return nil, fmt.Errorf("%.40q is not a time such as 2026-03-01T02:00:00Z", text)
+		return nil, coded.Errorf("not_rfc3339", "%.40q is not a time such as 2026-03-01T02:00:00Z", text)
 	case !ok:
-		return nil, fmt.Errorf("%.40q is not a number; write a fraction as 1.5", text)
+		return nil, coded.Errorf("not_number_write", "%.40q is not a number; write a fraction as 1.5", text)
 	}
 	raw, err := f.bitsOf(text, (number-f.Offset)/f.factor())
 	if f.Type == I8 { // The sign fills the high byte, for a device that reads all of the register.
@@ -48,7 +49,7 @@ func (f Format) Encode(text string) ([]uint16, error) {
 func (f Format) encodeText(text string) ([]uint16, error) {
 	data := make([]byte, 2*f.Size())
 	if copy(data, text) < len(text) {
-		return nil, fmt.Errorf("%.40q has %d bytes, and there is room for %d", text, len(text), len(data))
+		return nil, coded.Errorf("bytes_room", "%.40q has %d bytes, and there is room for %d", text, len(text), len(data))
 	}
 	return f.Order.ofText().arrange(Unpack(Holding, data, f.Size())), nil
 }
@@ -64,7 +65,7 @@ func (f Format) holder() string {
 func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	switch {
 	case math.IsInf(raw, 0) || f.Type == "f32" && math.IsInf(float64(float32(raw)), 0):
-		return 0, fmt.Errorf("%.40s is too large for %s", text, f.Type)
+		return 0, coded.Errorf("too_large", "%.40s is too large for %s", text, f.Type)
 	case f.Type == "f32":
 		return uint64(math.Float32bits(float32(raw))), nil
 	case f.Type == "f64":
@@ -73,7 +74,7 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	whole, exact := new(big.Int).SetString(text, 10) // A float64 would lose the low digits of a 64-bit value.
 	if !exact || f.scaled() {
 		if math.Abs(raw-math.Round(raw)) > 1e-6 || !f.scaled() && raw != math.Round(raw) || math.Abs(raw) >= 1<<53 {
-			return 0, fmt.Errorf("%.40s cannot be stored exactly: %s holds whole steps of %s", text, f.Type, Rounded(f.factor()))
+			return 0, coded.Errorf("cannot_stored_exactly", "%.40s cannot be stored exactly: %s holds whole steps of %s", text, f.Type, Rounded(f.factor()))
 		}
 		whole = big.NewInt(int64(math.Round(raw)))
 	}
@@ -88,7 +89,7 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	}
 	high.Sub(high, big.NewInt(1))
 	if whole.Cmp(low) < 0 || whole.Cmp(high) > 0 {
-		return 0, fmt.Errorf("%.40s is out of range: %s holds %s to %s", text, f.holder(), f.limit(low), f.limit(high))
+		return 0, coded.Errorf("out_range_holds", "%.40s is out of range: %s holds %s to %s", text, f.holder(), f.limit(low), f.limit(high))
 	}
 	if f.Type == BCD {
 		return strconv.ParseUint(whole.String(), 16, 64)

@@ -1,8 +1,8 @@
 package modbus
 
 import (
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"strings"
 )
 
@@ -45,7 +45,7 @@ func (r Request) identifies() bool {
 	return r.Function == Encapsulated && len(r.Data) == 3 && r.Data[0] == identification
 }
 
-var errBadIdentity = errors.New("the identification is malformed")
+var errBadIdentity = coded.Errorf("identification_malformed", "the identification is malformed")
 
 // ParseIdentity reads a reply's data. If more is set, the next request starts at the object next.
 func ParseIdentity(data []byte) (objects []Object, more bool, next byte, err error) {

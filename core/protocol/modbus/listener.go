@@ -3,8 +3,6 @@ package modbus
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"math/bits"
 	"serialdeck/core/base/coded"
 	"slices"
@@ -12,10 +10,10 @@ import (
 )
 
 // ErrNoResponse is silence. Its words are the ones that scripts look for.
-var ErrNoResponse = errors.New("No response") //nolint:staticcheck // See above.
+var ErrNoResponse = coded.Errorf("modbus_no_response", "No response") //nolint:staticcheck // See above.
 
 // ErrBadResponse marks bytes that did not answer the request.
-var ErrBadResponse = errors.New("no valid response")
+var ErrBadResponse = coded.Errorf("no_valid_response", "no valid response")
 
 // burstGap is longer than the pauses that a USB adapter leaves within a frame.
 const burstGap = 50 * time.Millisecond
@@ -202,23 +200,23 @@ func (l *listener) misfit(m Message) error {
 	case m.Transaction == ours && l.asked.Judge(m) != nil:
 		return l.asked.Judge(m)
 	case m.Transaction == ours:
-		return errors.New("the reply came out of order")
+		return coded.Errorf("reply_came_out", "the reply came out of order")
 	case m.Transaction == bits.ReverseBytes16(ours):
-		return fmt.Errorf("the reply has the transaction id %04X, not %04X: the server swaps its bytes", m.Transaction, ours)
+		return coded.Errorf("reply_transaction_id", "the reply has the transaction id %04X, not %04X: the server swaps its bytes", m.Transaction, ours)
 	}
-	return fmt.Errorf("the reply has the transaction id %04X, not %04X", m.Transaction, ours)
+	return coded.Errorf("reply_transaction_id_not", "the reply has the transaction id %04X, not %04X", m.Transaction, ours)
 }
 
-var errRival = errors.New("a reply came, but it may answer an earlier request that timed out; the slave may be slow")
+var errRival = coded.Errorf("reply_came_but", "a reply came, but it may answer an earlier request that timed out; the slave may be slow")
 
-var errCopy = errors.New("the reply may only repeat an earlier one; the slave may answer twice")
+var errCopy = coded.Errorf("reply_only_repeat", "the reply may only repeat an earlier one; the slave may answer twice")
 
 // failure explains a wait that ended with no reply.
 func (l *listener) failure(waited time.Duration) error {
 	n, want := len(l.unread), l.Framing.frameLength(l.asked.replyData())
 	switch {
 	case l.LocalEcho && l.needsEcho && !l.echoed:
-		l.problem = errors.New("the adapter did not echo the request; check modbus_local_echo")
+		l.problem = coded.Errorf("adapter_did_not", "the adapter did not echo the request; check modbus_local_echo")
 	case l.rival != nil:
 		l.problem = errRival
 	case l.problem != nil:
@@ -226,18 +224,18 @@ func (l *listener) failure(waited time.Duration) error {
 		return coded.Errorf("no_response", "%w from slave %d within %d ms", ErrNoResponse, l.asked.Slave,
 			waited.Milliseconds())
 	case l.needsEcho && !l.echoed:
-		l.problem = errors.New("the adapter's echo of the request is damaged or missing")
+		l.problem = coded.Errorf("adapter_echo_request", "the adapter's echo of the request is damaged or missing")
 	case l.Framing == TCP:
-		l.problem = errors.New("the reply is not a whole Modbus TCP frame; for RTU over TCP set modbus_framing to RTU")
+		l.problem = coded.Errorf("reply_not_whole", "the reply is not a whole Modbus TCP frame; for RTU over TCP set modbus_framing to RTU")
 	case n < want && l.asked.Function.Table() != "":
-		l.problem = fmt.Errorf("the reply is short or damaged: %d of %d bytes", n, want)
+		l.problem = coded.Errorf("reply_short_damaged", "the reply is short or damaged: %d of %d bytes", n, want)
 	default:
-		l.problem = errors.New("the reply's checksum is wrong; check the baud rate, parity and wiring")
+		l.problem = coded.Errorf("reply_checksum_wrong", "the reply's checksum is wrong; check the baud rate, parity and wiring")
 	}
 	l.dropNoise(n, "not a valid frame")
 	return badResponse(l.asked.Slave, l.problem)
 }
 
 func badResponse(slave int, problem error) error {
-	return fmt.Errorf("%w from slave %d: %w", ErrBadResponse, slave, problem)
+	return coded.Errorf("modbus_slave", "%w from slave %d: %w", ErrBadResponse, slave, problem)
 }

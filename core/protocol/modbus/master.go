@@ -3,7 +3,6 @@ package modbus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/uart"
@@ -82,7 +81,7 @@ type transaction struct {
 // With an Exception, the reply is the one that carried it.
 func (b *Bus) Do(ctx context.Context, line Line, o Options, r Request) (reply Reply, err error) {
 	if s := line.Settings(); o.Framing == RTU && (s.DataBits != 8 || s.FlowControl == uart.Software) {
-		return Reply{}, fmt.Errorf("RTU frames need 8 data bits and no XON/XOFF, and the port has %s; "+
+		return Reply{}, coded.Errorf("rtu_frames_need", "RTU frames need 8 data bits and no XON/XOFF, and the port has %s; "+
 			"change that, or set modbus_framing to ASCII", s)
 	}
 	if err := r.CheckFor(o); err != nil {
@@ -155,7 +154,7 @@ func (t *transaction) readAfterCopies(ctx context.Context, r Request) (*listener
 func (t *transaction) write(ctx context.Context, r Request) (Reply, error) {
 	if slave := &t.bus.slaves[r.Slave]; slave.pace > t.Timeout || slave.owed.has(r) {
 		if err := t.clearDoubt(ctx, r, 0); err != nil {
-			return Reply{}, fmt.Errorf("nothing was written: %w", err)
+			return Reply{}, coded.Errorf("nothing_written", "nothing was written: %w", err)
 		}
 	}
 	l, err := t.exchange(ctx, r, 0)

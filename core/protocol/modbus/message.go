@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 )
 
@@ -115,22 +116,22 @@ func (r Request) replyData() int {
 func (r Request) Judge(m Message) error {
 	switch want := r.replyData() - 1; {
 	case m.Slave != r.Slave:
-		return fmt.Errorf("a reply came from slave %d", m.Slave)
+		return coded.Errorf("reply_came_slave", "a reply came from slave %d", m.Slave)
 	case m.Function == r.Function|exceptionFlag && len(m.Data) == 1:
 		return nil
 	case m.Function != r.Function:
-		return fmt.Errorf("the reply has function %02X, not %02X", byte(m.Function), byte(r.Function))
+		return coded.Errorf("reply_function_not", "the reply has function %02X, not %02X", byte(m.Function), byte(r.Function))
 	case r.Function.Table() == "":
 		return nil
 	case r.Function.Writes() && !bytes.Equal(m.Data, r.Answer(nil).Data):
-		return errors.New("the acknowledgement is for another address or value")
+		return coded.Errorf("acknowledgement_another", "the acknowledgement is for another address or value")
 	case r.Function.Writes():
 		return nil
 	case len(m.Data) > 0 && int(m.Data[0]) != len(m.Data)-1:
-		return fmt.Errorf("the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0],
+		return coded.Errorf("reply_byte_count", "the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0],
 			len(m.Data)-1, want)
 	case len(m.Data)-1 != want:
-		return fmt.Errorf("the reply has %d data bytes, not %d", max(len(m.Data)-1, 0), want)
+		return coded.Errorf("reply_data_bytes", "the reply has %d data bytes, not %d", max(len(m.Data)-1, 0), want)
 	}
 	return nil
 }
@@ -177,8 +178,11 @@ type Exception struct {
 	Code  byte
 }
 
-func (e Exception) Error() string {
-	name, known := map[byte]string{
+func (e Exception) Error() string { return e.Message().Error() }
+
+// Message implements coded.Worded.
+func (e Exception) Message() *coded.Message {
+	name, known := map[byte]coded.Term{
 		1: "illegal function", 2: "illegal data address", 3: "illegal data value", 4: "slave device failure",
 		5: "acknowledge: accepted, but not finished", 6: "slave device busy", 7: "negative acknowledge",
 		8:  "memory parity error",
@@ -187,7 +191,7 @@ func (e Exception) Error() string {
 	if !known {
 		name = "not a standard code"
 	}
-	return fmt.Sprintf("Modbus exception %02X (%s) from slave %d", e.Code, name, e.Slave)
+	return coded.New("exception", "Modbus exception %02X (%s) from slave %d", e.Code, name, e.Slave)
 }
 
 // Answered reports whether a transaction's outcome shows that the slave is there.

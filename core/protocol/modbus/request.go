@@ -9,8 +9,8 @@ package modbus
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"slices"
 )
@@ -166,7 +166,7 @@ func Read(slave int, table Table, address, count int) Request {
 // Write returns the request that writes values, with the single-item function if there is one value.
 func Write(slave int, table Table, address int, values []uint16) (Request, error) {
 	if !table.Writable() {
-		return Request{}, fmt.Errorf("%s are read-only", table.Noun(2))
+		return Request{}, coded.Errorf("modbus_read_only", "%s are read-only", table.Noun(2))
 	}
 	function := map[Table]Function{Coil: WriteCoils, Holding: WriteRegisters}[table]
 	if len(values) == 1 {
@@ -185,11 +185,11 @@ func (r Request) CheckFor(o Options) error {
 	case r.Broadcast, o.Framing == TCP, r.Slave > 0 && r.Slave <= LastSlave, r.Slave > 0 && o.AnySlave:
 		return r.CheckForm()
 	case r.Slave > LastSlave && r.Slave <= LastAnySlave:
-		return fmt.Errorf("the slave id must be 1 to 247, not %d; the port key modbus_any_slave_id allows up to 255", r.Slave)
+		return coded.Errorf("slave_id_not", "the slave id must be 1 to 247, not %d; the port key modbus_any_slave_id allows up to 255", r.Slave)
 	case r.Slave == 0:
-		return errors.New("the slave id must be 1 to 247, not 0; on a serial bus 0 is the broadcast, which must be asked for")
+		return coded.Errorf("slave_id_not_serial", "the slave id must be 1 to 247, not 0; on a serial bus 0 is the broadcast, which must be asked for")
 	}
-	return fmt.Errorf("the slave id must be 1 to 247, not %d", r.Slave)
+	return coded.Errorf("modbus_slave_id_not", "the slave id must be 1 to 247, not %d", r.Slave)
 }
 
 // CheckForm refuses what no bus can carry.
@@ -197,23 +197,23 @@ func (r Request) CheckForm() error {
 	table := r.Function.Table()
 	switch {
 	case r.Slave < 0 || r.Slave > LastAnySlave:
-		return fmt.Errorf("the slave id must be 0 to 255, not %d", r.Slave)
+		return coded.Errorf("slave_id_0_255", "the slave id must be 0 to 255, not %d", r.Slave)
 	case r.Broadcast && (r.Slave != 0 || !r.Writes() || r.Mask != nil):
-		return errors.New("a broadcast goes to slave 0, and can only write whole values")
+		return coded.Errorf("broadcast_goes_slave", "a broadcast goes to slave 0, and can only write whole values")
 	case r.Function == 0 || r.Function.Refused():
-		return fmt.Errorf("the function must be 1 to 127, not %d", r.Function)
+		return coded.Errorf("function_not", "the function must be 1 to 127, not %d", r.Function)
 	case table == "" && len(r.Data) > MaxData:
-		return fmt.Errorf("a request may have %d bytes of data at most, not %d", MaxData, len(r.Data))
+		return coded.Errorf("request_bytes_data", "a request may have %d bytes of data at most, not %d", MaxData, len(r.Data))
 	case table == "":
 		return nil
 	case r.Count < 1 || r.Count > r.Function.Limit():
-		return fmt.Errorf("the quantity must be 1 to %d %s, not %d", r.Function.Limit(), table.Noun(2), r.Count)
+		return coded.Errorf("quantity_not", "the quantity must be 1 to %d %s, not %d", r.Function.Limit(), table.Noun(2), r.Count)
 	case r.Address < 0 || r.Address+r.Count > 1<<16:
-		return fmt.Errorf("address %d with quantity %d is outside 0 to 65535", r.Address, r.Count)
+		return coded.Errorf("address_quantity_outside", "address %d with quantity %d is outside 0 to 65535", r.Address, r.Count)
 	case r.Function.Writes() && len(r.Values) != r.Count, r.Mask != nil && len(r.Mask) != r.Count:
-		return fmt.Errorf("there are %d values for %d %s", len(r.Values), r.Count, table.Noun(r.Count))
+		return coded.Errorf("modbus_values", "there are %d values for %d %s", len(r.Values), r.Count, table.Noun(r.Count))
 	case r.Function.Writes() && table == Coil && slices.Max(r.Values) > 1:
-		return errors.New("a coil's value must be 0 or 1")
+		return coded.Errorf("coil_value", "a coil's value must be 0 or 1")
 	}
 	return nil
 }
@@ -237,9 +237,9 @@ func (r Request) String() string {
 func brief(values []uint16) string {
 	const most = 8
 	if len(values) > most {
-		return fmt.Sprintf("%v and %d more", values[:most], len(values)-most)
+		return fmt.Sprintf("%s and %d more", codec.List(values[:most]), len(values)-most)
 	}
-	return fmt.Sprint(values)
+	return codec.List(values)
 }
 
 // Pack gives values the form that they have in a frame.

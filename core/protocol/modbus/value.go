@@ -2,9 +2,8 @@ package modbus
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math/bits"
+	"serialdeck/core/base/coded"
 	"slices"
 )
 
@@ -93,21 +92,21 @@ func (f Format) Check() error {
 	const longestBCD = 4
 	switch {
 	case (f.Type == Bit || f.Type == String) && f.scaled():
-		return fmt.Errorf("a %s has no scale or offset", f.Type)
+		return coded.Errorf("no_scale_offset", "a %s has no scale or offset", f.Type)
 	case f.Type == Time && f.factor() != 1:
-		return errors.New("a time has no scale; an offset in seconds moves its start from 1970")
+		return coded.Errorf("time_no_scale", "a time has no scale; an offset in seconds moves its start from 1970")
 	case f.Length != 0 && f.Type != String && f.Type != BCD:
-		return fmt.Errorf("only a string or a BCD number has a length, and this is %s", f.Type)
+		return coded.Errorf("only_string_bcd", "only a string or a BCD number has a length, and this is %s", f.Type)
 	case f.Length < 0 || f.Length > WriteRegisters.Limit() || f.Type == BCD && f.Length > longestBCD:
-		return fmt.Errorf("a string takes 1 to %d registers, and a BCD number 1 to %d", WriteRegisters.Limit(), longestBCD)
+		return coded.Errorf("string_takes_registers", "a string takes 1 to %d registers, and a BCD number 1 to %d", WriteRegisters.Limit(), longestBCD)
 	case f.BitCount == 0 && f.FirstBit == 0:
 		return nil
 	case f.Type == I8:
-		return errors.New("i8 is the low byte; for other bits of a register, use i16")
+		return coded.Errorf("i8_low_byte", "i8 is the low byte; for other bits of a register, use i16")
 	case !f.Type.IsInteger():
-		return fmt.Errorf("bits can be taken only from an integer, and this is %s", f.Type)
+		return coded.Errorf("bits_taken_only", "bits can be taken only from an integer, and this is %s", f.Type)
 	case f.FirstBit < 0 || f.BitCount < 1 || f.FirstBit+f.BitCount > 16*f.Size():
-		return fmt.Errorf("%s has the bits 0 to %d", f.Type, 16*f.Size()-1)
+		return coded.Errorf("modbus_bits", "%s has the bits 0 to %d", f.Type, 16*f.Size()-1)
 	}
 	return nil
 }

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
+	"serialdeck/core/base/coded"
 )
 
 // imageHeader is the start of an MCUboot image.
@@ -28,9 +28,9 @@ func HashOf(file []byte) ([]byte, error) {
 	little := binary.LittleEndian
 	var header imageHeader
 	if _, err := binary.Decode(file, little, &header); err != nil || header.Magic != imageMagic {
-		return nil, errors.New("it is no MCUboot image; choose the signed .bin, such as zephyr.signed.bin")
+		return nil, coded.Errorf("no_mcuboot_image", "it is no MCUboot image; choose the signed .bin, such as zephyr.signed.bin")
 	}
-	errDamaged := errors.New("the image is cut short or damaged")
+	errDamaged := coded.Errorf("image_cut_short", "the image is cut short or damaged")
 	hashed := int64(header.Size) + int64(header.BodySize) + int64(header.ProtectedSize)
 	if hashed+4 > int64(len(file)) || little.Uint16(file[hashed:]) != trailerMagic {
 		return nil, errDamaged

@@ -2,7 +2,7 @@ package smp
 
 import (
 	"cmp"
-	"fmt"
+	"serialdeck/core/base/coded"
 )
 
 const imageGroup = 1
@@ -88,5 +88,5 @@ func (r Response) Err() error {
 	if code == 0 {
 		return nil
 	}
-	return fmt.Errorf("the board refused: %.200s (code %d)", cmp.Or(r.Reason, words, "it gives no known reason"), code)
+	return coded.Errorf("board_refused_code", "the board refused: %.200s (code %d)", cmp.Or(r.Reason, words, "it gives no known reason"), code)
 }

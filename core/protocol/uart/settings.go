@@ -4,6 +4,7 @@ package uart
 import (
 	"cmp"
 	"fmt"
+	"serialdeck/core/base/coded"
 	"slices"
 	"time"
 )
@@ -38,7 +39,7 @@ var Default = Settings{BaudRate: 115200, DataBits: 8, StopBits: 1, Parity: None,
 func (s Settings) Check() error {
 	switch {
 	case s.BaudRate < 1 || s.BaudRate > MaxBaud:
-		return fmt.Errorf("baud rate %d is not between 1 and %d", s.BaudRate, MaxBaud)
+		return coded.Errorf("baud_rate_not", "baud rate %d is not between 1 and %d", s.BaudRate, MaxBaud)
 	case s.DataBits < 5 || s.DataBits > 8:
 		return fmt.Errorf("data bits must be 5 to 8, not %d", s.DataBits)
 	case s.StopBits != 1 && s.StopBits != 2:

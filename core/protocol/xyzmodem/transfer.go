@@ -4,7 +4,6 @@ package xyzmodem
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -35,13 +34,13 @@ const maxTries = 16
 // Ways in which a transfer ends early.
 var (
 	ErrCancelled = coded.Errorf("cancelled_there", "the other side cancelled the transfer")
-	ErrSkipped   = errors.New("the other side refused the file; it may exist already, or its folder may not be writable")
-	ErrNoFile    = errors.New("the other side sent no file")
+	ErrSkipped   = coded.Errorf("other_side_refused", "the other side refused the file; it may exist already, or its folder may not be writable")
+	ErrNoFile    = coded.Errorf("other_side_sent", "the other side sent no file")
 	// ErrPeerGone is what a Stream returns when it knows that the other program has ended.
-	ErrPeerGone = errors.New("the program on the other side has ended")
+	ErrPeerGone = coded.Errorf("program_other_side", "the program on the other side has ended")
 
 	errTimeout = coded.Errorf("no_answer", "no answer")
-	errDamaged = errors.New("damaged data")
+	errDamaged = coded.Errorf("damaged_data", "damaged data")
 )
 
 // Stream is a two-way line.
@@ -80,11 +79,11 @@ type Sink interface {
 // Send sends files. XMODEM takes exactly one.
 func Send(ctx context.Context, stream Stream, o Options, files []File) error {
 	if len(files) == 0 || len(files) > 1 && !o.Protocol.CarriesNames() {
-		return fmt.Errorf("%s cannot send %d files at once", o.Protocol, len(files))
+		return coded.Errorf("cannot_send_files", "%s cannot send %d files at once", o.Protocol, len(files))
 	}
 	for _, f := range files {
 		if f.Size > math.MaxUint32 || len(f.Name) > 255 {
-			return fmt.Errorf("%.40s: files up to 4 GiB, with names up to 255 bytes, can be sent", f.Name)
+			return coded.Errorf("files_up_gib", "%.40s: files up to 4 GiB, with names up to 255 bytes, can be sent", f.Name)
 		}
 	}
 	l := &line{ctx: ctx, stream: stream, Options: o}
@@ -122,7 +121,7 @@ func parseInfo(info []byte) (name string, size int64) {
 // readAt fills buffer, since a file that has shrunk must not be padded.
 func (f File) readAt(buffer []byte, offset int64) error {
 	if n, err := f.Data.ReadAt(buffer, offset); n < len(buffer) {
-		return fmt.Errorf("cannot read %s: %w", f.Name, err)
+		return coded.Errorf("cannot_read", "cannot read %s: %w", f.Name, err)
 	}
 	return nil
 }

@@ -3,8 +3,8 @@ package xyzmodem
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
+	"serialdeck/core/base/coded"
 	"time"
 )
 
@@ -102,7 +102,7 @@ func (r *xReceiver) receiveData(name string, size int64) error {
 				reply, err = wantCRC, errors.Join(err, r.send(ack))
 			}
 		default:
-			return fmt.Errorf("block %d arrived where %d was due", packet.number, expected)
+			return coded.Errorf("block_arrived_where", "block %d arrived where %d was due", packet.number, expected)
 		}
 		if err := r.retry(err); err != nil {
 			return err
@@ -129,7 +129,7 @@ func store(out io.Writer, data []byte, done, size int64) (int64, error) {
 
 func (r *xReceiver) finish(done, size int64) error {
 	if r.lostBlock || done < size {
-		return fmt.Errorf("the file ended early, after %d bytes", done)
+		return coded.Errorf("file_ended_early", "the file ended early, after %d bytes", done)
 	}
 	if err := r.sink.Finish(); err != nil {
 		return err

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
+	"serialdeck/core/base/coded"
 	"slices"
 	"time"
 )
@@ -162,7 +162,7 @@ func (z *zLine) readHeaderBody(form byte) (zHeader, error) {
 	}
 	header := zHeader{raw[0], binary.LittleEndian.Uint32(raw[1:])}
 	if header.kind == zAbort || header.kind == zFErr {
-		return header, errors.New("the other side could not read or write the file")
+		return header, coded.Errorf("other_side_could", "the other side could not read or write the file")
 	}
 	return header, nil
 }

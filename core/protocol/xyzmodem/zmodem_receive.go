@@ -2,9 +2,9 @@ package xyzmodem
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
+	"serialdeck/core/base/coded"
 )
 
 type zReceiver struct {
@@ -51,7 +51,7 @@ func (r *zReceiver) handle(h zHeader) error {
 	here := r.out != nil && int64(h.value) == r.position
 	switch {
 	case h.kind == zCommand:
-		return errors.New("the sender asked to run a command here, which is never done")
+		return coded.Errorf("sender_asked_run", "the sender asked to run a command here, which is never done")
 	case h.kind == zSInit:
 		if _, _, err := r.readSubpacket(); err != nil {
 			return err
@@ -78,7 +78,7 @@ func (r *zReceiver) begin() error {
 	}
 	name, size := parseInfo(info)
 	if r.out != nil && name != r.name {
-		return fmt.Errorf("the sender gave up on %.60q", r.name)
+		return coded.Errorf("sender_gave_up", "the sender gave up on %.60q", r.name)
 	} else if r.out != nil {
 		return errDamaged // It did not hear our answer.
 	}
@@ -102,7 +102,7 @@ func (r *zReceiver) receiveFrame() error {
 		}
 		r.position += int64(len(data))
 		if r.position > math.MaxUint32 {
-			return errors.New("the file is larger than ZMODEM's 4 GiB")
+			return coded.Errorf("file_larger_than", "the file is larger than ZMODEM's 4 GiB")
 		}
 		if len(data) > 0 {
 			r.tries = 0
@@ -128,7 +128,7 @@ func (r *zReceiver) farewell() error {
 	}
 	switch {
 	case r.out != nil:
-		return fmt.Errorf("the sender ended after %d bytes of %.60q", r.position, r.name)
+		return coded.Errorf("sender_ended_after", "the sender ended after %d bytes of %.60q", r.position, r.name)
 	case r.files == 0:
 		return errors.Join(ErrNoFile, err)
 	}

@@ -3,6 +3,7 @@ package xyzmodem
 import (
 	"bytes"
 	"errors"
+	"serialdeck/core/base/coded"
 	"time"
 )
 
@@ -105,7 +106,7 @@ func (s *zSender) sendFile(f File, position int64) error {
 	s.tries = 0
 	for furthest, careful, ended := position, false, false; ; {
 		if position > f.Size {
-			return errors.New("the receiver asked for data beyond the end of the file")
+			return coded.Errorf("receiver_asked_data", "the receiver asked for data beyond the end of the file")
 		}
 		next, err := s.sendFrame(f, position, careful)
 		if err == nil && next == f.Size {
@@ -215,7 +216,7 @@ func ignoring(err error) error {
 	return err
 }
 
-var errWantsNext = errors.New("the receiver gave up on the file")
+var errWantsNext = coded.Errorf("receiver_gave_up", "the receiver gave up on the file")
 
 func objection(h zHeader) error {
 	switch h.kind {
@@ -226,7 +227,7 @@ func objection(h zHeader) error {
 	case zRInit:
 		return errWantsNext
 	case zFin:
-		return errors.New("the receiver ended the session before the file was complete")
+		return coded.Errorf("receiver_ended_session", "the receiver ended the session before the file was complete")
 	}
 	return nil
 }

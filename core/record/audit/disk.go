@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/record/lines"
 	"serialdeck/core/record/logfile"
 	"serialdeck/core/text/codec"
@@ -74,7 +75,7 @@ func (l *Log) store(e Entry) {
 	}
 	err := l.saveAll()
 	if err != nil {
-		err = fmt.Errorf("the audit log is not being saved: %w", err)
+		err = coded.Errorf("audit_log_not", "the audit log is not being saved: %w", err)
 	}
 	l.mu.Lock()
 	news := l.fault == nil && err != nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/core/record/journal"
@@ -46,7 +47,7 @@ func readPackets(file *io.SectionReader) (packets, layers.LinkType, error) {
 	if head, _ := in.Peek(4); isPcap(head) { // The reader reports any error.
 		classic, err := pcapgo.NewReader(in)
 		if err != nil {
-			return nil, 0, fmt.Errorf("its pcap header is damaged or cut short: %w", err)
+			return nil, 0, coded.Errorf("pcap_header_damaged", "its pcap header is damaged or cut short: %w", err)
 		}
 		classic.SetSnaplen(largestPacket)
 		return func() (packet, error) {
@@ -60,11 +61,11 @@ func readPackets(file *io.SectionReader) (packets, layers.LinkType, error) {
 		all, err = pcapgo.NewNgReader(in, pcapgo.NgReaderOptions{WantMixedLinkType: true})
 	}
 	if err != nil {
-		return nil, 0, fmt.Errorf("its pcapng header is damaged or cut short: %w", err)
+		return nil, 0, coded.Errorf("pcapng_header_damaged", "its pcapng header is damaged or cut short: %w", err)
 	}
 	written := 0
 	if _, err := fmt.Sscanf(all.SectionInfo().Application, application+" %d", &written); err == nil && written > version {
-		return nil, 0, fmt.Errorf("it has format %d, from a newer SerialDeck", written)
+		return nil, 0, coded.Errorf("capture_format_newer_serialdeck", "it has format %d, from a newer SerialDeck", written)
 	}
 	return func() (packet, error) {
 		data, info, options, err := all.ZeroCopyReadPacketDataWithOptions()

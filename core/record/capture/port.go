@@ -37,7 +37,7 @@ const (
 func (Driver) Reach(name string) (port.Reach, error) {
 	_, path, _ := strings.Cut(name, ":")
 	if path == "" {
-		return port.Reach{}, fmt.Errorf("cannot open %s: it names no file", name)
+		return port.Reach{}, coded.Errorf("cannot_open_names", "cannot open %s: it names no file", name)
 	}
 	return port.Reach{File: path}, nil
 }

@@ -4,13 +4,12 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"serialdeck/core/access"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/disk"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/uart"
@@ -55,14 +54,14 @@ func newReader(ctx context.Context, file *os.File, line uart.Settings) (contents
 	head, _ := in.Peek(64) // The first read reports any error.
 	for magic, kind := range otherKinds {
 		if bytes.HasPrefix(head, []byte(magic)) {
-			return contents{}, fmt.Errorf("it is %s, and not a capture or a log", kind)
+			return contents{}, coded.Errorf("not_capture_log", "it is %s, and not a capture or a log", kind)
 		}
 	}
 	switch {
 	case isPcapng(head) || isPcap(head):
 		return openPackets(ctx, io.NewSectionReader(file, 0, stat.Size()))
 	case strings.HasPrefix(extension, ".pcap"):
-		return contents{}, errors.New("it does not begin as a pcap or pcapng capture does")
+		return contents{}, coded.Errorf("does_not_begin_pcap", "it does not begin as a pcap or pcapng capture does")
 	case extension == ".txt" || extension == ".log":
 		in = bufio.NewReaderSize(disk.TextReader(in), readBuffer)
 		head, _ = in.Peek(64)

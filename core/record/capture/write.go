@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/frame"
 	"serialdeck/core/protocol/modbus"
@@ -163,7 +164,7 @@ func (w *Writer) encodeTo(to int64) error {
 		}
 	}
 	if oldest, _ := w.source.Journal.Bounds(); w.next < min(to, oldest) && !w.passesGaps {
-		return fmt.Errorf("the disk is too slow: what came after offset %d left the scrollback before it was written", w.next)
+		return coded.Errorf("disk_too_slow", "the disk is too slow: what came after offset %d left the scrollback before it was written", w.next)
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ var pragmas = []string{
 }
 
 // errNoDatabase says that nothing has been written for a device yet.
-var errNoDatabase = errors.New("there is no history")
+var errNoDatabase = coded.Errorf("no_history", "there is no history")
 
 // database is an open file.
 type database struct {

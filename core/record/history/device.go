@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -170,7 +169,7 @@ func (d *Device) claim(claimant any) error {
 	}
 	d.unlock()
 	if err := os.MkdirAll(d.store.dir, disk.PrivateFolder); err != nil {
-		return fmt.Errorf("cannot make the folder for history: %w", err)
+		return coded.Errorf("cannot_make_folder", "cannot make the folder for history: %w", err)
 	}
 	lock := flock.New(d.lockPath(), flock.SetPermissions(disk.Private))
 	if isLocked, err := lock.TryLock(); err != nil {

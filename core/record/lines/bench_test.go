@@ -26,6 +26,9 @@ func millionLines(b *testing.B, linesPerRead int) (*journal.Journal, string) {
 		if i%80 == 0 {
 			read = fmt.Appendf(read, "[%8d] error %d: the bus timed out\r\n", i, i%7)
 		}
+		if i == 999_000 {
+			read = append(read, "code ABCD7 was raised\r\n"...)
+		}
 		if (i+1)%linesPerRead == 0 {
 			j.AppendAt(at.Add(time.Duration(i)*time.Millisecond), journal.Received, journal.Source{}, read)
 			read = read[:0]
@@ -41,6 +44,7 @@ func millionLines(b *testing.B, linesPerRead int) (*journal.Journal, string) {
 // besideGrep times a search that returns its count, and grep with the same count.
 func besideGrep(b *testing.B, search func() int, grepArgs ...string) {
 	b.Helper()
+	b.Setenv("LC_ALL", "C")
 	var ours, grep time.Duration
 	for b.Loop() {
 		began := time.Now()
@@ -69,7 +73,7 @@ func BenchmarkFind(b *testing.B) {
 func BenchmarkHistory(b *testing.B) {
 	for _, linesPerRead := range []int{1, 50} {
 		j, path := millionLines(b, linesPerRead)
-		for _, pattern := range []string{`error [0-9]+: .*timed out`, `765432\] (sensor|motor)`} {
+		for _, pattern := range []string{`error [0-9]+: .*timed out`, `765432\] (sensor|motor)`, `[A-Z]{4}[0-9]`} {
 			b.Run(fmt.Sprint(linesPerRead, "/", pattern), func(b *testing.B) {
 				besideGrep(b, func() int {
 					page, err := History(b.Context(), j, Options{}, Query{

@@ -7,60 +7,19 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"serialdeck/core/record/journal"
 	"slices"
-	"strings"
 )
-
-// Level is how serious a log line says that it is.
-type Level int
-
-// The levels. A line that names none has NoLevel.
-const (
-	NoLevel Level = iota
-	Debug
-	Info
-	Warning
-	Error
-)
-
-var levelMark = regexp.MustCompile(`^(?:` +
-	`([EWIDV]) \([\d:.]+\) ` + // ESP-IDF
-	`|\[[ \d]+\]\[([EWIDV])\]` + // Arduino on an ESP32
-	`|(?:\[[ \d:.,-]+\] )?<(err|wrn|inf|dbg)> ` + // Zephyr
-	`|<([0-7])>` + // The kernel's raw form
-	`|\w+ *:(emerg|alert|crit|err|warn|notice|info|debug) *: ` + // dmesg -x
-	`)`)
-
-var levelNames = map[Level][]string{
-	Error:   {"E", "err", "0", "1", "2", "3", "emerg", "alert", "crit"},
-	Warning: {"W", "wrn", "4", "warn"},
-	Info:    {"I", "inf", "5", "6", "notice", "info"},
-}
-
-// LevelOf reads the level of a line of ESP-IDF, Zephyr or the Linux kernel.
-func LevelOf(text string) Level {
-	const longestMark = 48
-	match := levelMark.FindStringSubmatch(text[:min(len(text), longestMark)])
-	if match == nil {
-		return NoLevel
-	}
-	name := strings.Join(match[1:], "")
-	for level, names := range levelNames {
-		if slices.Contains(names, name) {
-			return level
-		}
-	}
-	return Debug
-}
 
 // Filter chooses lines. The zero value keeps them all.
 type Filter struct {
-	// Search finds the hits. With Only, no other lines are kept but Context on each side of one.
-	Search  *Search
-	Only    bool
+	// Search finds the hits, among the lines that are kept.
+	Search *Search
+	// Only, if set, keeps no other lines but its own, and Context on each side of one.
+	Only    *Search
 	Context int
+	// Tags, if there are any, hide the received lines that have none of them.
+	Tags []string
 	// Exclude hides lines, and so does a level below Least. A line with no level is not hidden for that.
 	Exclude *Search
 	Least   Level
@@ -69,31 +28,35 @@ type Filter struct {
 }
 
 // Narrows reports whether any line can be left out.
-func (f Filter) Narrows() bool { return f.Only && f.Search != nil || f.hides() }
+func (f Filter) Narrows() bool { return f.Only != nil || f.hides() }
 
-func (f Filter) hides() bool { return f.Exclude != nil || f.Least > NoLevel || f.Hide != nil }
+func (f Filter) hides() bool {
+	return f.Exclude != nil || f.Least > NoLevel || f.Tags != nil || f.Hide != nil
+}
 
 // Run returns the hits among the lines that overlap from..to and, if the filter narrows, the lines to show.
 func (f Filter) Run(ctx context.Context, j *journal.Journal, o Options, from, to int64) (hits, shown []Span) {
-	only := f.Only && f.Search != nil
 	earlier := from
-	if only {
-		earlier = Before(j, o, from, f.Context) // A hit there may give context here.
+	var matches []Span
+	if f.Only != nil {
+		earlier = Before(j, o, from, f.Context) // A match there may give context here.
+		matches = slices.Collect(f.Only.Find(ctx, j, o, earlier, to))
 	}
-	if f.Search != nil {
+	hits, shown = slices.Clone(matches), matches
+	if f.Search != nil && f.Search != f.Only {
 		hits = slices.Collect(f.Search.Find(ctx, j, o, earlier, to))
 	}
-	switch {
-	case f.hides() || only && f.Context > 0:
-		hits, shown = f.scan(ctx, j, o, Span{earlier, to}, hits)
-	case only:
-		shown = slices.Clone(hits)
+	if f.hides() || f.Only != nil && f.Context > 0 {
+		shown = f.scan(ctx, j, o, Span{earlier, to}, matches)
+	}
+	if kept := shown; f.Narrows() {
+		hits = slices.DeleteFunc(hits, func(hit Span) bool { return !takeSpan(&kept, hit) })
 	}
 	tooEarly := func(s Span) bool { return s.Next <= from }
 	return slices.DeleteFunc(hits, tooEarly), slices.DeleteFunc(shown, tooEarly)
 }
 
-func (f Filter) scan(ctx context.Context, j *journal.Journal, o Options, part Span, found []Span) (hits, shown []Span) {
+func (f Filter) scan(ctx context.Context, j *journal.Journal, o Options, part Span, matches []Span) (shown []Span) {
 	var excluded, before []Span
 	if f.Exclude != nil {
 		excluded = slices.Collect(f.Exclude.Find(ctx, j, o, part.Offset, part.Next))
@@ -104,31 +67,35 @@ func (f Filter) scan(ctx context.Context, j *journal.Journal, o Options, part Sp
 			break
 		}
 		span := Span{line.Offset, line.Next}
-		isHit := takeSpan(&found, span)
-		if takeSpan(&excluded, span) || f.tooLow(line) ||
-			f.Hide != nil && line.Kind == journal.Received && f.Hide(line.Text()) {
+		isMatch := takeSpan(&matches, span)
+		if takeSpan(&excluded, span) || f.rejects(line) {
 			continue
 		}
-		if isHit {
-			hits = append(hits, span)
+		if isMatch {
 			shown, before = append(shown, before...), before[:0]
 			after = f.Context + 1
 		}
-		if after > 0 || !f.Only || f.Search == nil {
+		if after > 0 || f.Only == nil {
 			shown, after = append(shown, span), after-1
 		} else if f.Context > 0 {
 			before = append(before[max(len(before)-f.Context+1, 0):], span)
 		}
 	}
-	return hits, shown
+	return shown
 }
 
-func (f Filter) tooLow(line Line) bool {
-	if f.Least == NoLevel || line.Kind != journal.Received {
+// rejects judges a received line by its level, its tag and Hide.
+func (f Filter) rejects(line Line) bool {
+	if line.Kind != journal.Received || f.Least == NoLevel && f.Tags == nil && f.Hide == nil {
 		return false
 	}
-	level := LevelOf(line.Text())
-	return level != NoLevel && level < f.Least
+	text := line.Text()
+	if f.Least != NoLevel {
+		if level := LevelOf(text); level != NoLevel && level < f.Least {
+			return true
+		}
+	}
+	return f.Tags != nil && !slices.Contains(f.Tags, TagOf(text)) || f.Hide != nil && f.Hide(text)
 }
 
 // takeSpan drops spans up to this one from a sorted list, and reports whether it was among them.

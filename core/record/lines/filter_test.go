@@ -29,8 +29,8 @@ func TestAFilterKeepsHitsTheirContextAndLinesWithNoLevel(t *testing.T) {
 		return s
 	}
 	for want, filter := range map[string]Filter{
-		"E (2) hit|noise hit|hit|":               {Search: search("hit"), Only: true},
-		"D (1) b|E (2) hit|c|e|hit|":             {Search: search("hit"), Only: true, Context: 1, Exclude: search("NOISE")},
+		"E (2) hit|noise hit|hit|":               {Only: search("hit")},
+		"D (1) b|E (2) hit|c|e|hit|":             {Only: search("hit"), Context: 1, Exclude: search("NOISE")},
 		"a|E (2) hit|c|d|e|hit|":                 {Exclude: search("noise"), Least: Warning},
 		"a|noise|E (2) hit|noise hit|c|d|e|hit|": {Search: search("hit"), Least: Info},
 	} {
@@ -38,4 +38,21 @@ func TestAFilterKeepsHitsTheirContextAndLinesWithNoLevel(t *testing.T) {
 		require.NoError(t, filter.Export(t.Context(), &saved, j, Options{}, journal.Everywhere))
 		require.Equal(t, want, regexp.MustCompile(`.*← (.*)\n`).ReplaceAllString(saved.String(), "$1|"))
 	}
+}
+
+func TestTagsAreReadAndFindWorksAmongWhatIsKept(t *testing.T) {
+	text := "I (5) wifi: up\nI (6) app: wifi is up\n[00:00:01.000,000] <inf> wifi: down\n" +
+		"[  12][E][WiFi.cpp:9] x(): up\nup\n"
+	var tags []string
+	for line := range strings.Lines(text) {
+		tags = append(tags, TagOf(line))
+	}
+	require.Equal(t, []string{"wifi", "app", "wifi", "WiFi.cpp", ""}, tags)
+	j := journal.New(1 << 20)
+	j.Append(journal.Received, journal.Source{}, []byte(text))
+	up, err := NewSearch(Text, "up", "")
+	require.NoError(t, err)
+	hits, shown := Filter{Search: up, Tags: []string{"wifi"}}.Run(t.Context(), j, Options{}, 0, j.End())
+	require.Len(t, shown, 2)
+	require.Equal(t, shown[:1], hits)
 }

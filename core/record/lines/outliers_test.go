@@ -52,7 +52,7 @@ func TestGoingBackInStepsFindsWhatOneRunDoes(t *testing.T) {
 	j := journalOf(strings.Repeat(filler+filler+filler+filler+"hit\n"+filler+filler, 400))
 	search, err := NewSearch(Text, "hit", "")
 	require.NoError(t, err)
-	filter := Filter{Search: search, Only: true}
+	filter := Filter{Search: search, Only: search}
 	wantHits, wantShown := filter.Run(t.Context(), j, Options{}, 0, j.End())
 	backward := filter.Backward(j, Options{}, j.End())
 	hits, shown := backward.RunFor(t.Context(), time.Hour)

@@ -2,8 +2,8 @@ package logfile
 
 import (
 	"context"
-	"fmt"
 	"io"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/record/journal"
 	"serialdeck/core/record/lines"
@@ -39,7 +39,7 @@ func Follow(ctx context.Context, j *journal.Journal, from int64, out io.Writer, 
 		last = ctx.Err() != nil
 		oldest, end := j.Bounds()
 		if lost := j.Lost(f.next, oldest); lost > 0 {
-			f.err = fmt.Errorf("the disk is too slow: %d bytes left the scrollback before they were written", lost)
+			f.err = coded.Errorf("disk_too_slow_bytes", "the disk is too slow: %d bytes left the scrollback before they were written", lost)
 		} else if options == nil {
 			f.copyBytes(end)
 		} else {

@@ -10,7 +10,6 @@ package arbiter
 
 import (
 	"context"
-	"fmt"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
@@ -162,7 +161,7 @@ func (a *Arbiter) join(q *queue, mine *ticket) error {
 		}
 	}
 	if len(*q) > MaxWaiting {
-		return fmt.Errorf("%d requests are already waiting for this port", MaxWaiting)
+		return coded.Errorf("requests_already_waiting", "%d requests are already waiting for this port", MaxWaiting)
 	}
 	*q = append(*q, mine)
 	if len(*q) == 1 {

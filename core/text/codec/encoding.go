@@ -3,7 +3,6 @@ package codec
 
 import (
 	"cmp"
-	"fmt"
 	"serialdeck/core/base/coded"
 	"strings"
 	"unicode/utf8"
@@ -119,7 +118,7 @@ func (d *Decoder) Feed(chunk []byte, emit func(r rune, size int)) {
 func (e Encoding) DecodeFile(raw []byte) ([]byte, error) {
 	set, err := htmlindex.Get(cmp.Or(string(e), "UTF-8"))
 	if err != nil {
-		return nil, fmt.Errorf("the encoding must be one of %s", strings.Join(FileEncodings, ", "))
+		return nil, coded.Errorf("codec_encoding", "the encoding must be one of %s", strings.Join(FileEncodings, ", "))
 	}
 	if set == unicode.UTF8 {
 		set = encoding.Nop

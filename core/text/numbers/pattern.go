@@ -2,7 +2,6 @@ package numbers
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"regexp"
 	"serialdeck/core/base/coded"
@@ -55,7 +54,7 @@ func compile(text string) (*linePattern, error) {
 		return nil, nil
 	}
 	if len(text) > longest {
-		return nil, fmt.Errorf("a pattern may have %d characters at most", longest)
+		return nil, coded.Errorf("pattern_characters_most", "a pattern may have %d characters at most", longest)
 	}
 	p := &linePattern{}
 	if placeholder.MatchString(text) && !strings.Contains(text, `\p{`) {

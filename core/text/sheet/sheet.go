@@ -5,9 +5,9 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"slices"
 	"strings"
@@ -61,7 +61,7 @@ type Sheet struct {
 
 func (s *Sheet) add(number int, cells []string) {
 	if len(cells) > maxColumns && strings.TrimSpace(strings.Join(cells[maxColumns:], "")) != "" {
-		s.Err = fmt.Errorf("row %d has more than %d columns", number, maxColumns)
+		s.Err = coded.Errorf("row_more_than", "row %d has more than %d columns", number, maxColumns)
 	}
 	cells = slices.Clone(cells[:min(len(cells), maxColumns)]) // One stray cell can make a row 16,384 wide.
 	for i, cell := range cells {
@@ -71,7 +71,7 @@ func (s *Sheet) add(number int, cells []string) {
 		s.Lines = append(s.Lines, Line{number, cells})
 	}
 	if len(s.Lines) > maxLines {
-		s.Err = fmt.Errorf("there are more than %d rows", maxLines)
+		s.Err = coded.Errorf("more_than_rows", "there are more than %d rows", maxLines)
 	}
 }
 
@@ -79,7 +79,7 @@ func (s *Sheet) add(number int, cells []string) {
 func Load(r io.Reader) ([]byte, error) {
 	raw, err := io.ReadAll(io.LimitReader(r, MaxWorkbookBytes+1))
 	if len(raw) > MaxWorkbookBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB", MaxWorkbookBytes>>20)
+		return nil, coded.Errorf("file_larger_than_mib", "the file is larger than %d MiB", MaxWorkbookBytes>>20)
 	}
 	return raw, err
 }
@@ -90,11 +90,11 @@ func Read(raw []byte, encoding string) ([]Sheet, error) {
 	case bytes.HasPrefix(raw, []byte("PK\x03\x04")):
 		return readWorkbook(raw)
 	case bytes.HasPrefix(raw, []byte("\xD0\xCF\x11\xE0")):
-		return nil, errors.New("this is an old or encrypted workbook; save it as xlsx or CSV")
+		return nil, coded.Errorf("old_encrypted_workbook", "this is an old or encrypted workbook; save it as xlsx or CSV")
 	case bytes.HasPrefix(raw, []byte("%PDF")):
-		return nil, errors.New("this is a PDF; copy its table into a spreadsheet, or paste the cells")
+		return nil, coded.Errorf("pdf_copy_table", "this is a PDF; copy its table into a spreadsheet, or paste the cells")
 	case len(raw) > MaxBytes:
-		return nil, fmt.Errorf("the file is larger than %d MiB", MaxBytes>>20)
+		return nil, coded.Errorf("file_larger_than_mib", "the file is larger than %d MiB", MaxBytes>>20)
 	}
 	text, err := decode(raw, encoding)
 	if err != nil {
@@ -137,7 +137,7 @@ func decode(raw []byte, encoding string) ([]byte, error) {
 	text, err := codec.Encoding(encoding).DecodeFile(raw)
 	for number, line := range bytes.Split(text, []byte("\n")) {
 		if !utf8.Valid(line) || bytes.Contains(line, []byte{0}) {
-			return nil, fmt.Errorf("row %d: the text is not UTF-8; choose its encoding (%s)", number+1,
+			return nil, coded.Errorf("row_text_not", "row %d: the text is not UTF-8; choose its encoding (%s)", number+1,
 				strings.Join(codec.FileEncodings[1:], ", "))
 		}
 	}
@@ -154,7 +154,7 @@ func readText(text []byte, separator rune, lazyQuotes bool) Sheet {
 		case errors.Is(err, io.EOF):
 			return s
 		case err != nil:
-			s.Err = fmt.Errorf("the file is not valid CSV: %w", err)
+			s.Err = coded.Errorf("file_not_valid", "the file is not valid CSV: %w", err)
 		default:
 			number, _ := r.FieldPos(0)
 			s.add(number, cells)

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"path"
+	"serialdeck/core/base/coded"
 	"slices"
 	"strings"
 
@@ -17,7 +17,7 @@ func readWorkbook(raw []byte) (sheets []Sheet, err error) {
 	book, err := excelize.OpenReader(bytes.NewReader(raw),
 		excelize.Options{UnzipSizeLimit: maxUnzipped, UnzipXMLSizeLimit: maxUnzipped})
 	if err != nil {
-		return nil, fmt.Errorf("this is not an xlsx workbook that can be read: %w", err)
+		return nil, coded.Errorf("not_xlsx_workbook", "this is not an xlsx workbook that can be read: %w", err)
 	}
 	defer func() { _ = book.Close() }() // Nothing was written.
 	for _, name := range book.GetSheetList() {
@@ -75,7 +75,7 @@ func (s *Sheet) fillGaps(book *excelize.File) error {
 	for _, merged := range found.Merged {
 		room -= s.repeatDown(merged.Area)
 		if room < 0 {
-			return errors.New("its merged cells overlap")
+			return coded.Errorf("merged_cells_overlap", "its merged cells overlap")
 		}
 	}
 	return nil
@@ -132,7 +132,7 @@ func readPart(book *excelize.File, name string, into any) error {
 	stored, _ := book.Pkg.Load(name)
 	content, _ := stored.([]byte)
 	if err := xml.Unmarshal(content, into); err != nil {
-		return fmt.Errorf("the workbook's part %q cannot be read; save it as CSV: %w", name, err)
+		return coded.Errorf("workbook_part_cannot", "the workbook's part %q cannot be read; save it as CSV: %w", name, err)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ package when
 import (
 	"fmt"
 	"regexp"
+	"serialdeck/core/base/coded"
 	"strconv"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func parse(text string, now time.Time) (m moment, err error) {
 		m, isRead = parseDated(plain, now)
 	}
 	if !isRead || m.Year() < firstYear || m.Year() > lastYear {
-		return m, fmt.Errorf("%.40q is not a time such as %s", text, Examples)
+		return m, coded.Errorf("not_time", "%.40q is not a time such as %s", text, Examples)
 	}
 	return m, nil
 }

@@ -55,7 +55,10 @@ func (w panel) serverControls(server kit.Server) fyne.CanvasObject {
 		typedWhileOff = ""
 		w.DoThen(server, func(ctx context.Context) error {
 			if err := server.Listen(ctx, where); err != nil {
-				return nil //nolint:nilerr // The server keeps the fault, and it is shown under the address.
+				if _, isOn, _ := server.State(); isOn {
+					return err
+				}
+				return nil // The server keeps the fault, and it is shown under the address.
 			}
 			return w.Hub.Config.Update(ctx, func(s *config.Saved) { s.Servers = config.With(s.Servers, server.Name(), where) })
 		}, func(err error) {

@@ -5,14 +5,9 @@ import (
 	"serialdeck/core/firmware/task"
 	"serialdeck/gui/internal/kit"
 	"strings"
-
-	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
-	"fyne.io/fyne/v2/layout"
-	"fyne.io/fyne/v2/theme"
 )
 
-// aside is what lies over the terminal's screen: a task's output or a crash, which the device has not printed.
+// aside is what is said beside the terminal's screen: a task's output or a crash, which the device has not printed.
 type aside struct {
 	// run and crashAt are the latest task and crash that have been met.
 	run     *task.Run
@@ -39,34 +34,23 @@ func (a *aside) follow(c *console) string {
 	case a.showsRun && !a.run.HasSucceeded():
 		lines := strings.Split(a.run.Output(), "\n")
 		title := kit.Tr("Task: %s", a.run.Task.Name)
-		if failure := a.run.Failure(); failure != nil {
-			title += " – " + kit.Sentence(failure)
+		if a.run.Failure() == nil {
+			return title + "\n" + lines[len(lines)-1]
 		}
+		title += " – " + kit.Sentence(a.run.Failure())
 		return title + "\n" + strings.Join(lines[max(len(lines)-mostLines+1, 0):], "\n")
 	}
 	return ""
 }
 
-// withAside puts the aside over the top of a terminal, whose size stays as it is.
-func (c *console) withAside(terminal fyne.CanvasObject) fyne.CanvasObject {
-	text := kit.Clipped("")
-	text.TextStyle.Monospace = true
-	dismiss := kit.QuietButton(kit.Tr("Close"), nil, func() {
-		c.aside.showsRun, c.aside.showsCrash = false, false
-		c.Refresh()
-		c.Run(kit.Focus)
-	})
-	card := container.NewStack(kit.NewSurface(theme.ColorNameOverlayBackground, theme.ColorNameInputBorder),
-		container.NewBorder(nil, nil, nil, container.NewVBox(dismiss), text))
-	over := container.NewVBox(card)
-	follow := func() {
-		if shown := c.aside.follow(c); shown != text.Text || card.Visible() != (shown != "") {
-			text.SetText(shown)
-			kit.SetVisible(card, shown != "")
-			over.Refresh()
+// remarkOnAside has the window's message line show the aside.
+func (c *console) remarkOnAside() {
+	shown := ""
+	c.Remark = func() string { return c.aside.follow(c) }
+	c.OnTraffic(func() {
+		if text := c.aside.follow(c); text != shown {
+			shown = text
+			c.Refresh()
 		}
-	}
-	c.Mirror(follow)
-	c.OnTraffic(follow)
-	return container.NewStack(terminal, container.New(layout.NewCustomPaddedLayout(4, 0, 4, 20), over))
+	})
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -20,12 +21,6 @@ import (
 
 // maxFound is how many lines a search or a filter keeps; older ones are left out.
 const maxFound = 2_000_000
-
-var (
-	contextSizes = []int{0, 1, 2, 5, 10}
-	// leastLevels lists the lowest level that each choice shows.
-	leastLevels = []lines.Level{lines.NoLevel, lines.Info, lines.Warning, lines.Error}
-)
 
 // logFind is the find bar of the Log and Hex views, with the filters.
 type logFind struct {
@@ -57,31 +52,21 @@ type searchKey struct {
 func newLogFind(c *console, log *termview.Log) *logFind {
 	f := &logFind{shown: log, stop: func() {}}
 	f.findRow = newFindRow(c, f.step, kit.Tr("Text"), kit.Tr("Regexp"), kit.Tr("Hex"))
-	only := kit.NewCheck(kit.Tr("Filter"), func(on bool) {
-		f.choices.Only = on
+	halt := kit.NewButton(kit.Tr("Stop"), nil, func() { f.halt.Store(true) })
+	filtering := kit.NewCheck(kit.Tr("Filter"), func(on bool) {
+		f.choices.Filtering = on
 		f.Refresh()
 	})
-	around := kit.NewSelect("±0", "±1", "±2", "±5", "±10")
-	around.OnChanged = func(string) {
-		f.choices.Context = contextSizes[around.SelectedIndex()]
-		f.Refresh()
-	}
-	level := kit.NewSelect(kit.Tr("All levels"), kit.Tr("Info and up"), kit.Tr("Warnings, errors"), kit.Tr("Errors"))
-	level.OnChanged = func(string) {
-		f.choices.Least = int(leastLevels[level.SelectedIndex()])
-		f.Refresh()
-	}
-	exclude := f.entry(&f.choices.Exclude, kit.Tr("Hide lines with"))
-	halt := kit.NewButton(kit.Tr("Stop"), nil, func() { f.halt.Store(true) })
-	f.bar = container.NewVBox(f.row,
-		kit.Stretch(container.NewHBox(only, around), kit.AtLeast(80, exclude), container.NewHBox(halt, level)))
+	f.row.Objects = slices.Insert(f.row.Objects, len(f.row.Objects)-1, []fyne.CanvasObject{halt, filtering}...)
+	filters, fault := f.filterBar()
+	f.bar = container.NewVBox(filters, f.row)
 	c.Mirror(func() {
-		kit.SetVisible(f.bar, f.choices.Open)
-		only.SetChecked(f.choices.Only)
-		kit.SetEnabled(around, f.choices.Only)
-		kit.SetSelected(around, max(slices.Index(contextSizes, f.choices.Context), 0))
-		kit.SetSelected(level, max(slices.Index(leastLevels, lines.Level(f.choices.Least)), 0))
+		kit.SetVisible(f.bar, f.choices.Open || f.choices.Filtering)
+		kit.SetVisible(f.row, f.choices.Open)
+		kit.SetVisible(filters, f.choices.Filtering)
+		filtering.SetChecked(f.choices.Filtering)
 		f.follow()
+		kit.SetVisible(fault, f.fault != nil && !f.choices.Open)
 		kit.SetVisible(halt, f.searched > 0 && f.searched < 1)
 	})
 	f.reset()
@@ -90,8 +75,12 @@ func newLogFind(c *console, log *termview.Log) *logFind {
 
 func (f *logFind) follow() {
 	key := searchKey{edition: f.shown.Journal.Edition()}
-	if f.choices.Open {
+	if f.choices.Filtering {
 		key.Find, key.options = *f.choices, f.shown.Options()
+	}
+	key.Open, key.Query, key.Kind = false, "", 0
+	if f.choices.Open {
+		key.Query, key.Kind, key.options = f.choices.Query, f.choices.Kind, f.shown.Options()
 	}
 	if plot := f.hidingPlot(); plot != nil && plot.Check() == nil && !f.shown.Options().Hex {
 		key.options, key.numbers = f.shown.Options(), plot.Choice
@@ -127,18 +116,19 @@ func (f *logFind) reset() {
 func (f *logFind) restart(key searchKey) {
 	f.reset()
 	f.running = key
-	compile := func(query string) *lines.Search {
+	compile := func(query string, kind int) *lines.Search {
 		if query == "" {
 			return nil
 		}
-		search, err := lines.NewSearch(lines.SearchKind(key.Kind), query, key.options.Encoding)
+		search, err := lines.NewSearch(lines.SearchKind(kind), query, key.options.Encoding)
 		f.fault = errors.Join(f.fault, err)
 		return search
 	}
 	filter := lines.Filter{
-		Search: compile(key.Query), Exclude: compile(key.Exclude), Only: key.Only,
-		Context: key.Context, Least: lines.Level(key.Least),
+		Only: compile(key.Filter, key.FilterKind), Exclude: compile(key.Exclude, key.FilterKind),
+		Context: key.Context, Least: lines.Level(key.Least), Tags: splitTags(key.Tags),
 	}
+	filter.Search = cmp.Or(compile(key.Query, key.Kind), filter.Only)
 	if key.plotted != "" {
 		names := strings.Split(key.plotted, "\n")
 		headings := strings.FieldsFunc(key.headings, func(r rune) bool { return r == '\n' })

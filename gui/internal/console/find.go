@@ -29,22 +29,26 @@ func newFindRow(c *console, step func(direction int), kinds ...string) *findRow 
 	f := &findRow{console: c, choices: &c.Choices().Find, count: widget.NewLabel("")}
 	f.query = f.entry(&f.choices.Query, kit.Tr("Find"))
 	f.query.OnSubmitted = func(string) { step(-1) }
-	f.row = kit.Stretch(nil, kit.AtLeast(80, f.query), container.NewHBox(f.count, f.selector(&f.choices.Kind, kinds...),
+	f.query.OnEscape = f.close
+	f.row = kit.Bar(kit.Wide(120, f.query), f.count, f.selector(&f.choices.Kind, kinds...), container.NewHBox(
 		kit.NewButton("", theme.MoveUpIcon(), func() { step(-1) }),
 		kit.NewButton("", theme.MoveDownIcon(), func() { step(1) }),
 		kit.NewButton("", theme.CancelIcon(), f.close)))
-	c.Offer(kit.Find, func() {
-		f.choices.Open = true
-		c.Refresh()
-		c.Window.Canvas().Focus(f.query)
-		f.query.TypedShortcut(&fyne.ShortcutSelectAll{})
-	})
+	c.Offer(kit.Find, func() { f.openAt(&f.choices.Open, f.query) })
+	c.Offer(kit.Filter, func() { c.Run(kit.Find) }) // Microsoft Pinyin takes the chord of Find.
 	return f
+}
+
+func (f *findRow) openAt(isOpen *bool, entry *kit.Entry) {
+	*isOpen = true
+	f.Refresh()
+	f.Window.Canvas().Focus(entry)
+	entry.TypedShortcut(&fyne.ShortcutSelectAll{})
 }
 
 func (f *findRow) entry(text *string, hint string) *kit.Entry {
 	entry := kit.NewEntry(*text, hint)
-	entry.OnEscape, entry.OnFocus = f.close, func() { f.OnFocus() }
+	entry.OnEscape, entry.OnFocus = func() { f.Run(kit.Focus) }, func() { f.OnFocus() }
 	entry.OnChanged = func(typed string) {
 		*text = typed
 		f.Refresh()

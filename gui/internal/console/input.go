@@ -152,8 +152,6 @@ func (c *console) encode(input string) ([]byte, error) {
 
 func (c *console) inputHint() string {
 	switch status, format := c.Status(), sendFormatOf(c.Port); {
-	case status.IsRecording():
-		return kit.Tr("A file is read-only")
 	case status.CheckCanTransmit() != nil:
 		return kit.Tr("Listening only")
 	case format == asFrame && status.Settings.FrameFormat == "":
@@ -163,7 +161,7 @@ func (c *console) inputHint() string {
 	case format == asHex:
 		return "01 03 00 0A"
 	case c.isLent && status.Settings.FrameFormat != "":
-		return kit.Tr("Sent as text; to wrap a payload, choose Frame →")
+		return kit.Tr("Sent as text, not wrapped")
 	case c.Port.Stored.View == (Hex{}).Name():
 		return kit.Tr("Sent as text; for bytes, choose Hex →")
 	}
@@ -186,6 +184,9 @@ func (c *console) newInput() *Input {
 	in.OnChanged = func(text string) {
 		// What was typed in private stays so, even if the prompt has scrolled away.
 		c.draft, c.draftPrivate = text, text != "" && (c.draftPrivate || c.Port.TypingIsPrivate())
+	}
+	if c.Port.IsFile() {
+		return in
 	}
 	c.view.Input = in
 	c.Offer(kit.Focus, func() { c.Window.Canvas().Focus(in) })
@@ -223,7 +224,9 @@ func (c *console) inputBar() fyne.CanvasObject {
 		kit.SetEnabled(ending, sendFormatOf(c.Port) == asText)
 		kit.SetEnabled(sendButton, c.Status().State.Live() && c.Status().CheckCanTransmit() == nil)
 	})
-	return kit.Stretch(nil, kit.AtLeast(80, in), container.NewHBox(format, ending, private, sendButton))
+	bar := kit.Bar(kit.Wide(140, in), format, ending, private, sendButton)
+	bar.Hidden = c.Port.IsFile()
+	return bar
 }
 
 // offerLines asks before sending pasted lines, each with the port's line ending.

@@ -73,7 +73,7 @@ func (e *listEditor[T]) show(s *kit.Scope, owner string) {
 	}
 	var blank T
 	last := e.add(blank)
-	scroll, save := container.NewVScroll(e.box), kit.MainButton(kit.Tr("Save"))
+	scroll, save := kit.FormScroll(e.box), kit.MainButton(kit.Tr("Save"))
 	scroll.SetMinSize(fyne.NewSize(0, 220))
 	title := kit.Tr("%s, for all ports without a profile", e.title)
 	if owner != "" {
@@ -86,6 +86,7 @@ func (e *listEditor[T]) show(s *kit.Scope, owner string) {
 	}))
 	box.Say(e.hint, nil)
 	box.Focus(last.first)
+	box.GuardEdits()
 	save.OnTapped = func() {
 		if items, err := e.read(); !box.Refuses(err) {
 			e.store(items)

@@ -112,7 +112,8 @@ func (c *console) offerLogCommands(log *termview.Log, find *logFind) {
 		items := []*fyne.MenuItem{
 			c.item(kit.Tr("Copy"), kit.Copy),
 			fyne.NewMenuItem(kit.Tr("Select all"), func() { c.view.TypedShortcut(&fyne.ShortcutSelectAll{}) }),
-			c.item(kit.Tr("Bookmark"), kit.Bookmark), c.item(kit.Tr("Clear"), kit.Clear), c.item(save, kit.Save),
+			c.item(kit.Tr("Filter"), kit.Filter), c.item(kit.Tr("Bookmark"), kit.Bookmark),
+			c.item(kit.Tr("Clear"), kit.Clear), c.item(save, kit.Save),
 		}
 		if c.Hub.HasAssistant() {
 			items = append(items, c.item(kit.Tr("Share with AI"), kit.ShareSelection))

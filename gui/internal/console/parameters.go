@@ -63,7 +63,7 @@ type parameterForm struct {
 
 func newParameterForm() (*parameterForm, fyne.CanvasObject) {
 	f := &parameterForm{box: kit.Form()}
-	scroll := container.NewVScroll(f.box)
+	scroll := kit.FormScroll(f.box)
 	scroll.SetMinSize(fyne.NewSize(680, 170))
 	return f, scroll
 }

@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"fmt"
+	"maps"
 	"serialdeck/core/config"
 	"serialdeck/core/console/command"
 	"serialdeck/core/console/shell"
@@ -42,23 +43,44 @@ func SendQuick(s *kit.Scope, q config.QuickCommand) {
 	}
 	m := memoryOf(s.Port)
 	prepared, err := prepare(s, q, m.valuesOf(q))
+	m.answer = answer{}
 	if s.Report(err); err == nil {
 		sendCommand(s, prepared, func(a answer) { m.answer = answer{q.Name + ": " + a.text, a.importance} })
 	}
+	s.Refresh()
 	s.Run(kit.Focus)
 }
 
 // valuesOf has only those of parameters that the command has now, and shows.
 func (m *memory) valuesOf(q config.QuickCommand) map[string]string {
-	key := fmt.Sprint(q.Name, q.Data, q.Message)
-	for _, p := range q.Parameters {
-		key += fmt.Sprint("\n", p.Name, p.Value, p.Show)
-	}
+	key := keyOf(q)
 	if m.values[key] == nil {
 		m.values = config.With(m.values, key, map[string]string{})
 	}
 	return m.values[key]
 }
+
+// keyOf changes when a command is edited, so that its first values count again.
+func keyOf(q config.QuickCommand) string {
+	key := fmt.Sprint(q.Name, q.Data, q.Message)
+	for _, p := range q.Parameters {
+		key += fmt.Sprint("\n", p.Name, p.Value, p.Show)
+	}
+	return key
+}
+
+// ChosenValues returns a copy of what the boxes and sliders of a port's quick commands show, for a restart.
+func ChosenValues(h *kit.Host, p *kit.Listed) (chosen map[string]map[string]string) {
+	for _, q := range h.ListsOf(p).Quick {
+		if values := memoryOf(p).values[keyOf(q)]; len(values) > 0 {
+			chosen = config.With(chosen, keyOf(q), maps.Clone(values))
+		}
+	}
+	return chosen
+}
+
+// RestoreValues takes what ChosenValues returned in an earlier run.
+func RestoreValues(p *kit.Listed, chosen map[string]map[string]string) { memoryOf(p).values = chosen }
 
 func prepare(s *kit.Scope, q config.QuickCommand, values map[string]string) (command.Command, error) {
 	settings := s.Values().PortSettings
@@ -99,6 +121,8 @@ func describeReply(c command.Command, expected string, reply command.Reply, err 
 		text = c.Codec.Summary(reply.Frame)
 	case reply.Line != nil:
 		text = reply.Line.Line
+	case reply.Bad > 0:
+		return answer{kit.Tr("No sound %s came, but %d damaged frames did.", expected, reply.Bad), widget.DangerImportance}
 	default:
 		return answer{kit.Tr("No %s came within %d s.", expected, replyTime/time.Second), widget.DangerImportance}
 	}
@@ -106,5 +130,5 @@ func describeReply(c command.Command, expected string, reply command.Reply, err 
 	if reply.MayBeLate {
 		return answer{kit.Tr("Perhaps the late reply to the command before: %s", text), widget.WarningImportance}
 	}
-	return answer{text, widget.SuccessImportance}
+	return answer{text: text} // It may be a refusal, so it is not green.
 }

@@ -43,7 +43,9 @@ func (c *console) quickBar() fyne.CanvasObject {
 		}))
 		c.answer.showIn(reply)
 	})
-	return container.NewVBox(bar, reply)
+	box := container.NewVBox(bar, reply)
+	box.Hidden = c.Port.IsFile()
+	return box
 }
 
 func (c *console) quickButtons(commands []config.QuickCommand) (buttons []fyne.CanvasObject, mirrors []func()) {

@@ -36,15 +36,20 @@ func (Terminal) Build(s *kit.Scope) fyne.CanvasObject {
 		c.view.Display(nil, c.terminal, s.Palette(), float32(values.FontSize))
 	})
 	c.offerTerminalCommands()
+	c.remarkOnAside()
 
 	tell := s.Button(kit.Tr("Tell the shell this size"), nil, c.tellSize)
 	s.Mirror(func() { kit.SetEnabled(tell, s.Status().State.Live()) })
-	checks := container.NewHBox(s.KeyCheck("show_timestamp", kit.Tr("Times")), c.privateCheck(func(bool) {}))
-	tools := kit.Stretch(checks, c.quickBar(), tell)
+	private := c.privateCheck(func(bool) {})
+	if s.Port.IsFile() {
+		tell.Hide()
+		private.Hide()
+	}
+	tools := kit.Bar(s.KeyCheck("show_timestamp", kit.Tr("Times")), private, kit.Wide(0, c.quickBar()), tell)
 	find := newTerminalFind(c)
 	s.Mirror(func() { kit.SetVisible(tools, !find.bar.Visible()) })
 	// The find bar takes the place of the tools, so that opening it does not resize the screen.
-	return container.NewBorder(nil, kit.OneRow(tools, find.bar), nil, nil, c.withAside(c.withJumpButton(c.terminal)))
+	return container.NewBorder(nil, kit.OneRow(tools, find.bar), nil, nil, c.withJumpButton(c.terminal))
 }
 
 func (c *console) offerTerminalCommands() {

@@ -15,12 +15,11 @@ import (
 // segment is some of a frame's bytes, with a name above them and a value below.
 type segment [3]string
 
-var segmentStyles = [3]vt.Style{termview.Link, {}, termview.Good}
-
 // detail shows one frame's fields over its bytes.
 type detail struct {
 	termview.Table
 	segments []segment
+	isBad    bool
 	// lines has three for each row of segments.
 	lines []string
 }
@@ -29,9 +28,17 @@ func newDetail() *detail {
 	d := &detail{}
 	d.Table = termview.Table{
 		Columns: []termview.Column{{Width: 1, Grow: 1}}, NoSelection: true, OnLayout: d.wrap,
-		Cell: func(row, _ int) termview.Cell { return termview.Cell{Text: d.lines[row], Style: segmentStyles[row%3]} },
+		Cell: d.cell,
 	}
 	return d
+}
+
+func (d *detail) cell(row, _ int) termview.Cell {
+	styles := [3]vt.Style{termview.Link, {}, termview.Good}
+	if d.isBad {
+		styles[2] = termview.Bad
+	}
+	return termview.Cell{Text: d.lines[row], Style: styles[row%3]}
 }
 
 func (d *detail) show(c *frame.Codec, f *frame.Frame) {
@@ -43,7 +50,10 @@ func (d *detail) show(c *frame.Codec, f *frame.Frame) {
 	if f.Origin != "" {
 		d.Columns[0].Title += " · " + kit.Term(f.Origin)
 	}
-	d.segments = segmentsOf(c, f)
+	if !f.OK {
+		d.Columns[0].Title += " · " + kit.Tr("BAD") + " · " + c.Summary(f)
+	}
+	d.segments, d.isBad = segmentsOf(c, f), !f.OK
 }
 
 func segmentsOf(c *frame.Codec, f *frame.Frame) (segments []segment) {

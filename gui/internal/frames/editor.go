@@ -72,6 +72,7 @@ func edit(s *kit.Scope, f frame.Format, original string) {
 		kit.NewButton(kit.Tr("Suggest length and checksum"), nil, e.suggest),
 		kit.NewButton(kit.Tr("Add field"), nil, e.addField),
 		kit.NewButton(kit.Tr("Add message"), nil, e.addMessage))
+	defer e.box.GuardEdits()
 	e.box.Focus(e.name)
 	e.changed()
 	save.OnTapped = func() {

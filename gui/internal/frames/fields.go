@@ -36,7 +36,7 @@ type fieldRow struct {
 
 func newFieldRows(dialogs *kit.Dialogs, changed func()) *fieldRows {
 	r := &fieldRows{dialogs: dialogs, list: container.NewVBox(), changed: changed}
-	r.scroll = container.NewVScroll(r.list)
+	r.scroll = kit.FormScroll(r.list)
 	r.scroll.SetMinSize(fyne.NewSize(0, 120))
 	return r
 }

@@ -121,11 +121,12 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		v.list.ScrollToEnd()
 		v.repaint()
 	})
-	top := kit.Stretch(v.formatMenu(), kit.AtLeast(70, search),
-		container.NewHBox(badOnly, s.KeyCheck("listen_only", kit.Tr("Listen only"))))
+	listen := s.KeyCheck("listen_only", kit.Tr("Listen only"))
+	listen.Hidden = s.Port.IsFile()
+	top := kit.Bar(v.formatMenu(), kit.Wide(70, search), badOnly, listen)
 	tables := container.NewVSplit(listView, detailView)
 	tables.Offset = 0.72
-	status := kit.Stretch(nil, totals, container.NewHBox(earlier, latest, s.Button(kit.Tr("Export CSV…"), nil, v.export)))
+	status := kit.Bar(kit.Wide(60, totals), earlier, latest, s.Button(kit.Tr("Export CSV…"), nil, v.export))
 	return container.NewBorder(top, container.NewVBox(status, console.Sender(s)), nil, nil, tables)
 }
 

@@ -73,7 +73,6 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		}
 	})
 	s.Offer(kit.Save, func() { AskExport(s) })
-	top := kit.Stretch(part, state,
-		container.NewHBox(keep, s.Button(kit.Tr("Export…"), nil, func() { AskExport(s) }), forget))
+	top := kit.Bar(part, kit.Wide(120, state), keep, s.Button(kit.Tr("Export…"), nil, func() { AskExport(s) }), forget)
 	return container.NewBorder(top, nil, nil, nil, container.NewStack(bootList.box, timeline.box))
 }

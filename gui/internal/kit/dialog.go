@@ -34,6 +34,9 @@ type Dialog struct {
 	// warnedAbout is the subject of the last Warning, which was first given at warnedAt.
 	warnedAbout string
 	warnedAt    time.Time
+	// content is looked at by GuardEdits, and unedited is what it held then.
+	content  fyne.CanvasObject
+	unedited []string
 }
 
 // MainButton returns the button for what a dialog is for.
@@ -48,7 +51,7 @@ func (d *Dialogs) ShowDialog(
 	title string, content fyne.CanvasObject, main *Button, others ...fyne.CanvasObject,
 ) *Dialog {
 	const width, messageHeight = 500, 62
-	s := &Dialog{Main: main, message: Paragraph(""), canvas: d.Window.Canvas()}
+	s := &Dialog{Main: main, message: Paragraph(""), canvas: d.Window.Canvas(), content: content}
 	s.Dismiss = NewButton(Tr("Close"), nil, s.Hide)
 	buttons := append([]fyne.CanvasObject{s.Dismiss}, others...)
 	body := container.NewVBox(AtLeast(width, content))
@@ -128,6 +131,7 @@ func DialogKey(e *fyne.KeyEvent) bool {
 	switch s := openDialog; {
 	case s == nil:
 		return false
+	case e.Name == fyne.KeyEscape && s.warnsOfEdits():
 	case e.Name == fyne.KeyEscape:
 		s.Dismiss.Tapped(nil)
 	case isEnter(e) && s.Main != nil:

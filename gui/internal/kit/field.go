@@ -18,6 +18,8 @@ type Entry struct {
 	widget.Entry
 	// OnEscape and OnFocus may be nil.
 	OnEscape, OnFocus func()
+	// OnArrow, if set, gets Up and Down.
+	OnArrow func(*fyne.KeyEvent)
 }
 
 // NewEntry returns an entry with a text, and a hint for when it is empty.
@@ -40,6 +42,8 @@ func (e *Entry) TypedKey(event *fyne.KeyEvent) {
 	case DialogKey(event):
 	case event.Name == fyne.KeyEscape && e.OnEscape != nil:
 		e.OnEscape()
+	case (event.Name == fyne.KeyUp || event.Name == fyne.KeyDown) && e.OnArrow != nil:
+		e.OnArrow(event)
 	default:
 		e.Entry.TypedKey(event)
 	}

@@ -193,3 +193,23 @@ func SetSelected(s *Select, index int) {
 		s.SetSelectedIndex(index)
 	}
 }
+
+// FormScroll scrolls fields. The wheel moves it over a field too, where Fyne would give the wheel to that.
+func FormScroll(content fyne.CanvasObject) *container.Scroll {
+	catcher := &wheelCatcher{}
+	catcher.ExtendBaseWidget(catcher)
+	catcher.scroll = container.NewVScroll(container.NewStack(content, catcher))
+	return catcher.scroll
+}
+
+// wheelCatcher takes the wheel, and lets all else through.
+type wheelCatcher struct {
+	widget.BaseWidget
+	scroll *container.Scroll
+}
+
+func (*wheelCatcher) CreateRenderer() fyne.WidgetRenderer {
+	return widget.NewSimpleRenderer(&fyne.Container{})
+}
+
+func (c *wheelCatcher) Scrolled(e *fyne.ScrollEvent) { c.scroll.Scrolled(e) }

@@ -1,6 +1,7 @@
 package kit
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"reflect"
@@ -83,6 +84,20 @@ func (p *Listed) Title() string {
 	}
 	return name
 }
+
+// IsFile reports whether the port only shows or replays a file.
+func (p *Listed) IsFile() bool { return p.Status().IsRecording() }
+
+// Kind names a port that has no speed, format or control lines, such as "raw TCP". It is empty for a serial line.
+func (p *Listed) Kind() string {
+	if p.IsFile() {
+		return Tr("a file")
+	}
+	return Term(cmp.Or(p.Target().Limits().DataOnly, p.Status().Reach.DataOnly))
+}
+
+// HasLine reports whether line settings, DTR and RTS apply. They do to nil, which stands for new ports.
+func (p *Listed) HasLine() bool { return p == nil || p.Kind() == "" }
 
 // Remember adds a sent line to the history.
 func (p *Listed) Remember(text string) {

@@ -82,6 +82,7 @@ const (
 	Copy
 	Paste
 	Find
+	Filter
 	Clear
 	Save
 	ShareSelection
@@ -124,6 +125,10 @@ type Scope struct {
 	fields   []*Field
 	commands map[Command]func()
 	menu     func() []*fyne.MenuItem
+	// menus holds those of the view's menu buttons.
+	menus []func() *fyne.Menu
+	// Remark, if set, returns what the view has to say in the window's message line.
+	Remark func() string
 	// Travel is set by a view that can show any part of the port's history.
 	Travel *Travel
 	// unsettled counts, for each key with a widget, the changes still on their way to the hub.

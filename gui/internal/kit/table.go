@@ -12,6 +12,11 @@ func (h *Host) DialogTable(table *termview.Table, size fyne.Size) *termview.View
 	view := termview.New()
 	view.SetMinSize(size)
 	table.OnKey = DialogKey
+	view.OnClipped = func(whole string) {
+		if openDialog != nil {
+			openDialog.Say(whole, nil)
+		}
+	}
 	view.OnCopy = func() { h.CopyFrom(view) }
 	view.DisplayTable(table, h.Palette(), float32(h.Hub.Config.Values().FontSize))
 	return view
@@ -23,6 +28,7 @@ func (s *Scope) Table(table *termview.Table, menu func() []*fyne.MenuItem) *term
 	view := termview.New()
 	view.OnFocus = func() { s.OnFocus() }
 	view.OnCopy = func() { s.CopyFrom(view) }
+	view.OnClipped = func(whole string) { s.Inform(whole) }
 	if menu != nil {
 		view.OnMenu = func(at fyne.Position) {
 			s.Action(func() {
@@ -59,5 +65,14 @@ func Submenu(label string, items []*fyne.MenuItem) *fyne.MenuItem {
 func (s *Scope) Menu(label string, items func() []*fyne.MenuItem) *Button {
 	button := MenuButton(label, items)
 	button.OnTapped = s.Action(button.OnTapped)
+	s.menus = append(s.menus, func() *fyne.Menu { return fyne.NewMenu(button.Text, items()...) })
 	return button
+}
+
+// Menus returns what the view's menu buttons offer now.
+func (s *Scope) Menus() (menus []*fyne.Menu) {
+	for _, menu := range s.menus {
+		menus = append(menus, menu())
+	}
+	return menus
 }

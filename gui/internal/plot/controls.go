@@ -16,7 +16,6 @@ import (
 	"strings"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/container"
 	"fyne.io/fyne/v2/theme"
 )
 
@@ -54,10 +53,9 @@ func (v *view) toolbar() fyne.CanvasObject {
 		following.SetChecked(!v.held)
 		kit.SetVisible(clearCursors, v.cursors != nil)
 	})
-	left := container.NewHBox(source, following, kit.QuietButton("", theme.ZoomInIcon(), zoom(0.5)),
-		kit.QuietButton("", theme.ZoomOutIcon(), zoom(2)),
-		all, clearCursors)
-	return kit.Stretch(left, help, v.Menu(kit.Tr("Options"), v.options))
+	return kit.Bar(source, following, kit.QuietButton("", theme.ZoomInIcon(), zoom(0.5)),
+		kit.QuietButton("", theme.ZoomOutIcon(), zoom(2)), all, clearCursors, kit.Wide(0, help),
+		v.Menu(kit.Tr("Options"), v.options))
 }
 
 func (v *view) options() []*fyne.MenuItem {

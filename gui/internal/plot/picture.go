@@ -173,11 +173,11 @@ func (d *drawing) lane(box image.Rectangle, name string, first, end int) {
 		return float64(box.Max.Y-1) - (value/2-low/2)/(high/2-low/2)*float64(box.Dy()-1)
 	}
 	d.valueAxis(box, low, high, y)
-	for i := first; i < end; i++ {
-		label = d.Text(label, d.series[i].Name+"  ", styleOf(i))
-	}
 	for i, outline := range outlines {
 		stroke{d.image, box, d.palette.ANSI[inks[(first+i)%len(inks)]], max(cell.Y/16, 1)}.polyline(outline, d.x, y)
+	}
+	for i := first; i < end; i++ {
+		label = d.Text(label, d.series[i].Name+" ", styleOf(i))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/poll"
+	"serialdeck/core/config"
 	"serialdeck/core/protocol/modbus"
 	"serialdeck/gui/internal/history"
 	"serialdeck/gui/internal/kit"
@@ -31,8 +32,24 @@ func (v *view) busMenu() []*fyne.MenuItem {
 		fyne.NewMenuItem(kit.Tr("Why no answer?"), v.showFindings),
 		kit.MenuItem(kit.Tr("Identify slave %d", v.slaveInView()), live, v.identify),
 		kit.MenuItem(kit.Tr("Raw request…"), live, v.rawRequest),
+		fyne.NewMenuItem(kit.Tr("Time-out: %s ms…", timeoutKey.Text(v.Values())), v.askTimeout),
 		fyne.NewMenuItem(kit.Tr("Counters…"), v.showCounters), log,
 		fyne.NewMenuItem(kit.Tr("Write a report…"), func() { history.AskReport(v.Scope) }),
+	}
+}
+
+var timeoutKey = config.Must("modbus_timeout_ms")
+
+func (v *view) askTimeout() {
+	entry, apply := kit.NewEntry(timeoutKey.Text(v.Values()), ""), kit.MainButton(kit.Tr("Apply"))
+	box := v.ShowDialog(kit.Tr("How long a slave may take"), kit.Form(kit.Labelled(kit.Tr("Time-out (ms)"), entry)), apply)
+	box.Focus(entry)
+	entry.TypedShortcut(&fyne.ShortcutSelectAll{})
+	apply.OnTapped = func() {
+		if ms, err := kit.WholeNumber(entry.Text, timeoutKey.Min, timeoutKey.Max); !box.Refuses(err) {
+			v.SetKey(timeoutKey.Name, strconv.Itoa(ms))
+			box.Hide()
+		}
 	}
 }
 

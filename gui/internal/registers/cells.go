@@ -89,7 +89,7 @@ func (t *rowTable) deviceState(slave int) termview.Cell {
 
 // valueText writes a value for people: a bit with no named states is on or off.
 func valueText(p regmap.Point, words []uint16) string {
-	text := p.Value(words)
+	text := p.Steady(words)
 	switch {
 	case !p.IsAvailable(words):
 		return kit.Tr("not available")
@@ -114,6 +114,10 @@ func valueCell(live *poll.Live) termview.Cell {
 		return termview.Cell{Text: valueText(live.Point, live.Words), Style: termview.Faint}
 	case live.Current:
 		cell.Text = valueText(live.Point, live.Words)
+		if alarm := live.Alarm(live.Words); alarm != "" { // The State column may be out of sight.
+			cell.Text = map[string]string{regmap.Low: "▼ ", regmap.High: "▲ "}[alarm] + cell.Text
+			cell.Style = termview.Alert
+		}
 	case live.Words != nil:
 		return termview.Cell{Text: "(" + valueText(live.Point, live.Words) + ")", Style: termview.Faint}
 	}

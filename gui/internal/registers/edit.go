@@ -57,6 +57,7 @@ func (t *rowTable) showEditor(title string, edited []poll.Live) {
 	kit.SetEnabled(try, t.Status().State.Live() && len(edited) < 2)
 	e.dialog = t.ShowDialog(title,
 		kit.AtLeast(700, container.NewGridWithColumns(2, kit.Form(left...), kit.Form(right...))), save, try)
+	e.dialog.GuardEdits()
 	save.OnTapped = e.save
 	e.onChanged = func() { e.dialog.Say(e.describe()) }
 	e.onChanged()

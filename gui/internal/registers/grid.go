@@ -59,13 +59,22 @@ type grid struct {
 	values []poll.Live
 	// shown is the notation that the values are in.
 	shown notation
+	// chosen is the place of the value that was clicked, or nil.
+	chosen *regmap.Place
 }
 
 func newGrid(v *view) *grid {
 	g := &grid{view: v}
 	g.Table = termview.Table{Cell: g.cell, NoSelection: true}
 	g.OnCell = func(row, column int) {
+		g.chosen = nil
 		if value := g.valueAt(row, column); value != nil {
+			g.chosen = new(value.Place)
+		}
+		v.Refresh()
+	}
+	g.OnOpen = func(int) {
+		if value := g.valueAt(g.Pointed()); value != nil {
 			clicked := *value // It is the one that the user saw.
 			v.Action(func() { g.makeRow(clicked) })()
 		}
@@ -81,8 +90,10 @@ func (g *grid) hint() string {
 	if i := slices.IndexFunc(g.values, func(value poll.Live) bool { return value.Err != nil }); i >= 0 {
 		return fmt.Sprintf("× %s: %s", g.values[i].Place, kit.Words(g.values[i].Err))
 	}
-	return kit.Tr("Addresses are as on the wire, from 0. Click a value to make it a row of the table; " +
-		"right-click to write it.")
+	if g.chosen != nil {
+		return kit.Tr("%s: double-click to make it a row of the table; right-click to write it.", g.chosen)
+	}
+	return kit.Tr("Addresses are as on the wire, from 0. Double-click a value to make it a row; right-click to write it.")
 }
 
 // apply gives the port's grid the range, and reads it.
@@ -134,12 +145,12 @@ func (g *grid) bar() fyne.CanvasObject {
 	at := &g.explored
 	as := choice(labels, func() int { return at.notation }, func(i int) { at.notation = i })
 	g.Mirror(func() { kit.SetEnabled(as, !at.Table.HoldsBits()) })
-	return container.NewHScroll(container.NewHBox(number(kit.Tr("Slave"), &at.Slave, g.slaveID),
+	return kit.Bar(number(kit.Tr("Slave"), &at.Slave, g.slaveID),
 		choice(tableLabels(), func() int {
 			return max(slices.Index(tables, at.Table), 0)
 		}, func(i int) { at.Table = tables[i] }),
 		number(kit.Tr("From"), &at.Address, within(0, 0xFFFF)), number(kit.Tr("Count"), &at.Count, within(1, regmap.MaxRows)),
-		as, g.Button(kit.Tr("Find ranges…"), nil, g.findRanges)))
+		as, g.Button(kit.Tr("Find ranges…"), nil, g.findRanges))
 }
 
 func tableLabels() []string {
@@ -193,6 +204,9 @@ func (g *grid) cell(row, column int) termview.Cell {
 		cell.Style = termview.Faint
 	} else if time.Since(value.ChangedAt) < flashTime {
 		cell.Style = vt.Style{BG: g.Palette().Match, Attr: vt.Bold}
+	}
+	if g.chosen != nil && *g.chosen == value.Place {
+		cell.BG = g.Palette().Selection
 	}
 	return cell
 }

@@ -1,6 +1,7 @@
 package registers
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"serialdeck/core/bus/regimport"
@@ -63,7 +64,7 @@ func (im *importer) choiceCell(row, column int) termview.Cell {
 	case c.answer == "":
 		return termview.Cell{Text: kit.Tr("choose…"), Style: termview.Alert}
 	default:
-		return termview.Cell{Text: c.answer + " ▾", Style: termview.Link}
+		return termview.Cell{Text: answerLabel(c.answer) + " ▾", Style: termview.Link}
 	}
 }
 
@@ -91,7 +92,7 @@ func (im *importer) choose(c choice) {
 	}
 	buttons := container.NewGridWithColumns(5)
 	for _, text := range answers {
-		button := kit.NewButton(text, nil, func() { answer(text) })
+		button := kit.NewButton(answerLabel(text), nil, func() { answer(text) })
 		if text == c.answer {
 			button.Importance = widget.HighImportance
 		}
@@ -105,4 +106,27 @@ func (im *importer) choose(c choice) {
 	use.OnTapped = func() { answer(strings.TrimSpace(typed.Text)) }
 	box = im.ShowDialog(kit.Tr("Read %.50s as", c.title()), container.NewVBox(about, buttons, typed), use)
 	box.Focus(typed)
+}
+
+// answerLabel words a column's meaning, or an answer about a word. A type or a number stays as it is.
+func answerLabel(answer string) string {
+	return cmp.Or(map[string]string{
+		"ignore": kit.Tr("ignore"), "name": kit.Tr("name"), "address": kit.Tr("address"),
+		"address_hex": kit.Tr("address in hex"), "table": kit.Tr("table"), "function": kit.Tr("function"),
+		"type": kit.Tr("type"), "order": kit.Tr("order"), "length": kit.Tr("length"),
+		"bits": kit.Tr("bits"), "scale": kit.Tr("scale"), "divisor": kit.Tr("divisor"),
+		"exponent": kit.Tr("exponent"), "offset": kit.Tr("offset"), "unit": kit.Tr("unit"),
+		"decimals": kit.Tr("decimals"), "states": kit.Tr("states"), "writable": kit.Tr("writable"),
+		"read_only": kit.Tr("read-only"), "min": kit.Tr("min"), "max": kit.Tr("max"),
+		"raw_min": kit.Tr("raw min"), "raw_max": kit.Tr("raw max"), "alarm_low": kit.Tr("low alarm"),
+		"alarm_high": kit.Tr("high alarm"), "poll_ms": kit.Tr("poll interval"), "slave": kit.Tr("slave"),
+		"own_slave": kit.Tr("row's own slave"), "description": kit.Tr("description"), "scale_from": kit.Tr("scale from"),
+		"not_available": kit.Tr("not available"), "flags": kit.Tr("flags"), "show": kit.Tr("show as"),
+		"vendor_address": kit.Tr("vendor's address"), "brand": kit.Tr("brand"), "hold_start": kit.Tr("HoldStart"),
+		"write_multiple": kit.Tr("write with 15 or 16"), "gap_ms": kit.Tr("pause"), "max_read": kit.Tr("most in a read"),
+		"retries": kit.Tr("retries"), "skip": kit.Tr("skip"), "holding": kit.Tr("holding"),
+		"input": kit.Tr("input"), "coil": kit.Tr("coil"), "discrete": kit.Tr("discrete"),
+		"none": kit.Tr("none"), "join": kit.Tr("join"), "apart": kit.Tr("apart"),
+		"keep": kit.Tr("keep"), "r": kit.Tr("read-only"), "rw": kit.Tr("writable"),
+	}[answer], answer)
 }

@@ -147,5 +147,5 @@ func describeReply(request modbus.Request, reply modbus.Reply, framing modbus.Fr
 	case request.Function.Table() == "":
 		return kit.Tr("Reply: %s", framing.Show(reply.Frame))
 	}
-	return kit.Tr("Reply: %s\nValues: %v", framing.Show(reply.Frame), reply.Values)
+	return kit.Tr("Reply: %s\nValues: %v", framing.Show(reply.Frame), codec.List(reply.Values))
 }

@@ -24,7 +24,7 @@ type checkRow struct {
 }
 
 func newCheckRow(choices []kit.Choice, ticked string) checkRow {
-	r := checkRow{container.NewHBox(), choices}
+	r := checkRow{container.NewGridWithColumns(4), choices}
 	for _, choice := range choices {
 		check := kit.NewCheck(choice.Label, nil)
 		check.Checked = choice.Value == ticked
@@ -55,7 +55,7 @@ type scanForm struct {
 
 func (v *view) scan() {
 	line := v.Values().Line
-	speeds := []string{"4800", "9600", "19200", "38400", "115200"}
+	speeds := []string{"1200", "2400", "4800", "9600", "19200", "38400", "57600", "115200"}
 	own := strconv.Itoa(line.BaudRate)
 	if !slices.Contains(speeds, own) {
 		speeds = append(speeds, own)
@@ -70,7 +70,7 @@ func (v *view) scan() {
 	}
 	f.surface = v.DialogTable(&f.results, fyne.NewSize(480, 140))
 	rows := []kit.Row{kit.Labelled(kit.Tr("Slaves from, to"), container.NewGridWithColumns(2, f.from, f.to))}
-	if v.Target().Limits().DataOnly == "" {
+	if v.Port.HasLine() {
 		rows = append(rows, kit.Labelled(kit.Tr("Baud rates"), f.bauds.box), kit.Labelled(kit.Tr("Parity"), f.parities.box))
 	}
 	f.show(kit.Tr("Scan for Modbus slaves"), f.surface, rows...)

@@ -117,9 +117,8 @@ func (t *rowTable) bar() fyne.CanvasObject {
 		slave.ShowValue(strconv.Itoa(t.currentMap().Slave))
 	})
 	add := t.Button(kit.Tr("Add row"), theme.ContentAddIcon(), t.addRow)
-	left := container.NewHBox(maps, widget.NewLabel(kit.Tr("Slave")), kit.AtLeast(52, slave), add,
-		t.Menu(kit.Tr("Rows"), t.rowMenu), t.Menu(kit.Tr("Backup"), t.backupMenu))
-	return kit.Stretch(left, t.searchEntry, nil)
+	return kit.Bar(maps, container.NewHBox(widget.NewLabel(kit.Tr("Slave")), kit.AtLeast(52, slave)), add,
+		t.Menu(kit.Tr("Rows"), t.rowMenu), t.Menu(kit.Tr("Backup"), t.backupMenu), kit.Wide(80, t.searchEntry))
 }
 
 // slaveID reads an id that the port's bus can carry.
@@ -144,8 +143,8 @@ func (t *rowTable) columns() []termview.Column {
 	}
 	columns := []termview.Column{
 		{Title: kit.Tr("Name"), Width: 14, Grow: 2, Widest: min(widestName, 36)},
-		{Title: kit.Tr("Slave"), Width: 7, Right: true},
-		{Title: kit.Tr("Address"), Width: addressWidth},
+		{Title: kit.Tr("Slave"), Width: 7, Right: true, Optional: true},
+		{Title: kit.Tr("Address"), Width: addressWidth, Optional: true},
 		{Title: kit.Tr("Value"), Width: 13, Grow: 1, Widest: widestValue, Right: true},
 		{Title: kit.Tr("Unit"), Width: 6},
 		{Title: kit.Tr("Trend"), Width: trendWidth, Optional: true},

@@ -81,14 +81,14 @@ func (View) Build(s *kit.Scope) fyne.CanvasObject {
 		v.explore(false)
 		v.Window.Canvas().Focus(v.rows.searchEntry)
 	})
-	s.Offer(kit.Save, v.exportMap)
+	s.Offer(kit.Save, v.saveValues)
 	why := kit.QuietButton(kit.Tr("Why no answer?"), nil, v.showFindings)
 	s.Mirror(func() {
 		isSilent := func(row poll.Live) bool { return modbus.Unanswered(row.Err) }
 		kit.SetVisible(why, slices.ContainsFunc(v.rows.all, isSilent) && !v.exploring)
 	})
-	top := kit.Stretch(container.NewHBox(v.modeBar(), v.pollBar()), note,
-		container.NewHBox(why, s.Menu(kit.Tr("Bus"), v.busMenu)))
+	read, polling := v.pollControls()
+	top := kit.Bar(v.modeBar(), read, polling, kit.Wide(0, note), why, s.Menu(kit.Tr("Bus"), v.busMenu))
 	return container.NewBorder(top, nil, nil, nil, container.NewStack(v.rows.box, v.grid.box))
 }
 
@@ -153,7 +153,7 @@ func (v *view) readOnce() {
 	v.UsePort(table, func(ctx context.Context) error { return table.Refresh(ctx, v.Engineer, target) }, v.Report)
 }
 
-func (v *view) pollBar() fyne.CanvasObject {
+func (v *view) pollControls() (once, polling fyne.CanvasObject) {
 	read := v.Button(kit.Tr("Read"), theme.ViewRefreshIcon(), v.readOnce)
 	labels := []string{kit.Tr("non-stop")}
 	for _, interval := range pollIntervals[1:] {
@@ -181,5 +181,5 @@ func (v *view) pollBar() fyne.CanvasObject {
 		kit.SetEnabled(read, canAsk)
 		kit.SetEnabled(poll, canAsk || poll.Checked)
 	})
-	return container.NewHBox(read, poll, every)
+	return read, container.NewHBox(poll, every)
 }

@@ -27,8 +27,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 		portTitle = kit.Tr("This port")
 	}
 	tabs := container.NewAppTabs(
-		container.NewTabItem(portTitle, container.NewVScroll(container.NewPadded(portSettings(s)))),
-		container.NewTabItem(kit.Tr("App"), container.NewVScroll(container.NewPadded(appSettings(s)))),
+		container.NewTabItem(portTitle, kit.FormScroll(container.NewPadded(portSettings(s)))),
+		container.NewTabItem(kit.Tr("App"), kit.FormScroll(container.NewPadded(appSettings(s)))),
 	)
 	tabs.SelectIndex(s.SettingsTab)
 	tabs.OnSelected = func(*container.TabItem) { s.SettingsTab = tabs.SelectedIndex() }
@@ -40,26 +40,38 @@ func group(title string, controls ...fyne.CanvasObject) fyne.CanvasObject {
 		widget.NewSeparator())...)
 }
 
+// portSettings shows only what applies to the port.
 func portSettings(s *kit.Scope) fyne.CanvasObject {
-	return container.NewVBox(
-		group(kit.Tr("Line"), kit.Form(s.LineRows()...),
-			container.NewHBox(s.KeyCheck("dtr", "DTR"), s.KeyCheck("rts", "RTS")),
-			s.KeyCheck("rs485", kit.Tr("RS-485 direction by RTS")),
-			s.KeyCheck("auto_reconnect", kit.Tr("Reconnect when the device returns"))),
-		group(kit.Tr("Sending"), kit.Form(
-			kit.Labelled(kit.Tr("Line ending"), s.LineEndingSelect()), s.KeyRow(kit.Tr("Encoding"), "encoding"),
-			s.KeyRow(kit.Tr("Pause per byte (ms)"), "char_delay_ms"), s.KeyRow(kit.Tr("Pause per line (ms)"), "line_delay_ms"))),
-		group(kit.Tr("Log"),
+	line := group(kit.Tr("Line"), kit.Form(s.LineRows()...),
+		container.NewHBox(s.KeyCheck("dtr", "DTR"), s.KeyCheck("rts", "RTS")),
+		s.KeyCheck("rs485", kit.Tr("RS-485 direction by RTS")))
+	sending := group(kit.Tr("Sending"), kit.Form(kit.Labelled(kit.Tr("Line ending"), s.LineEndingSelect()),
+		s.KeyRow(kit.Tr("Pause per byte (ms)"), "char_delay_ms"), s.KeyRow(kit.Tr("Pause per line (ms)"), "line_delay_ms")),
+		s.KeyCheck("auto_reconnect", kit.Tr("Reconnect when the device returns")))
+	keep, automation := s.KeyCheck(config.HistoryKey, kit.Tr("Keep the traffic on disk")), automationSettings(s)
+	s.Mirror(func() {
+		kit.SetVisible(line, s.Port.HasLine())
+		for _, ofDevices := range []fyne.CanvasObject{sending, keep, automation} {
+			kit.SetVisible(ofDevices, !s.Status().IsRecording())
+		}
+	})
+	return container.NewVBox(line, sending,
+		group(kit.Tr("Log"), kit.Form(s.KeyRow(kit.Tr("Encoding"), "encoding")),
 			container.NewHBox(s.KeyCheck("show_timestamp", kit.Tr("Times")), s.KeyCheck("auto_scroll", kit.Tr("Auto-scroll"))),
 			s.KeyCheck("delta_time", kit.Tr("Times count from the line before")),
 			s.KeyCheck("cr_breaks_line", kit.Tr("A lone CR starts a new line")),
 			s.KeyCheck("rx_auto_aggregate", kit.Tr("Start a new row after a pause")),
 			kit.Form(s.KeyRow(kit.Tr("Pause (ms)"), "rx_aggregate_ms"))),
-		group(kit.Tr("History"), s.KeyCheck(config.HistoryKey, kit.Tr("Keep the traffic on disk")),
+		group(kit.Tr("History"), keep,
 			kit.Form(s.KeyRow(kit.Tr("A boot's first line"), "boot_pattern"))),
 		group(kit.Tr("Terminal"),
 			kit.Form(s.KeyRow(kit.Tr("Enter sends"), "enter_sends"), s.KeyRow(kit.Tr("Backspace sends"), "backspace_sends")),
 			s.KeyCheck("lf_returns", kit.Tr("A lone LF also returns")), s.KeyCheck("local_echo", kit.Tr("Show what I type"))),
+		automation)
+}
+
+func automationSettings(s *kit.Scope) fyne.CanvasObject {
+	return container.NewVBox(
 		group(kit.Tr("Auto-send"),
 			kit.Form(
 				kit.Labelled(kit.Tr("Message"), kit.Stretch(nil, s.KeyField(kit.Tr("Message"), "auto_send_payload"),

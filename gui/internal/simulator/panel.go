@@ -7,6 +7,7 @@ import (
 	"serialdeck/core/access"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/bus/simulator"
+	"serialdeck/core/text/codec"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
 	"slices"
@@ -52,7 +53,8 @@ func (Panel) Build(s *kit.Scope) fyne.CanvasObject {
 		Cell: func(row, _ int) termview.Cell {
 			w := p.writes[row]
 			return termview.Cell{
-				Text: fmt.Sprintf("%d %s:%d=%v %s", w.Slave, w.Function.Table(), w.Address, w.Values, w.At.Format(time.TimeOnly)),
+				Text: fmt.Sprintf("%d %s:%d=%s %s", w.Slave, w.Function.Table(), w.Address, codec.List(w.Values),
+					w.At.Format(time.TimeOnly)),
 			}
 		},
 	}

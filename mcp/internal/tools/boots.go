@@ -15,7 +15,7 @@ import (
 
 const (
 	// bootsBudget keeps a result under 4 kB, unless the caller has given a count.
-	bootsBudget = 3400
+	bootsBudget, compactBootsBudget = 3400, 1500
 	// mostDiffering bounds each list of a comparison, and mostOddLines each of an odd boot.
 	mostDiffering, mostOddLines = 10, 3
 )
@@ -23,7 +23,7 @@ const (
 type bootsArgs struct {
 	Pattern string `arg:"pattern" range:"0,4096" help:"RE2 for the first line of a boot, if yours is not recognised."`
 	Compare []int  `arg:"compare" most:"2" limit:"1,1e9" help:"Two boots' numbers, with the same since."`
-	Count   int    `arg:"count" limit:"1,1000"`
+	Count   int    `arg:"count" limit:"1,1000" help:"1 gives the odd one."`
 	timeArgs
 	portArg
 }
@@ -88,6 +88,7 @@ type bootList struct {
 	finder boots.Finder
 	all    []boots.Boot
 	report bootsReport
+	budget int
 }
 
 func serialBoots(ctx context.Context, c *call, a bootsArgs) (*result, error) {
@@ -95,7 +96,10 @@ func serialBoots(ctx context.Context, c *call, a bootsArgs) (*result, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &bootList{reading: r}
+	l := &bootList{reading: r, budget: bootsBudget}
+	if c.Compact {
+		l.budget = compactBootsBudget
+	}
 	l.finder, err = boots.NewFinder(r.Lines(), a.Pattern)
 	if a.Pattern == "" {
 		l.finder, _ = boots.NewFinder(r.Lines(), r.Values.BootPattern) // A bad one is left out.
@@ -158,7 +162,7 @@ func (l *bootList) list(ctx context.Context, count int) (note string, err error)
 		}
 		l.report.Boots = append(l.report.Boots, l.describe(ctx, odd.Index))
 	}
-	room := bootsBudget - len(jsontext.Compact(l.report))
+	room := l.budget - len(jsontext.Compact(l.report))
 	for index := len(l.all) - 1; index >= 0 && (count == 0 || len(l.report.Boots) < count); index-- {
 		if odd != nil && index == odd.Index {
 			continue

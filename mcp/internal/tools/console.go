@@ -146,7 +146,7 @@ func (r *readReport) sayOnce() {
 
 // pointToHistory says where a cut result can be read whole.
 func (c *call) pointToHistory(offset int64) {
-	c.forRest = fmt.Sprintf("serial_history has all, with from_offset %d.", offset)
+	c.forRest = fmt.Sprintf("serial_history has all: give from_offset %d, compact and a large max_bytes.", offset)
 }
 
 func serialRead(ctx context.Context, c *call, t session.Target, a serialReadArgs) (*result, error) {

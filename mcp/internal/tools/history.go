@@ -16,7 +16,7 @@ import (
 const (
 	historyBytes = 16384
 	// On the compact endpoint a page leaves room for its other fields. One that comes with a digest is shorter still.
-	compactPageBytes, digestPageBytes = 10_000, 1500
+	compactPageBytes, digestPageBytes = 10_000, 800
 	longestExample                    = 120
 )
 
@@ -163,6 +163,9 @@ func serialHistory(ctx context.Context, c *call, a historyArgs) (*result, error)
 		return nil, err
 	}
 	c.lookedTo(r, report.NextOffset)
+	if c.Compact && report.Groups != nil { // The digest has told all, and must not tell it again.
+		c.lookedTo(r, r.span.To)
+	}
 	answer := fields(report)
 	if a.Summary || a.Stats || a.Compact && report.Groups == nil && report.Events == nil {
 		answer = structured(report, cmp.Or(text, valueOr(report.Text, "")))

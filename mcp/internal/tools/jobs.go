@@ -64,5 +64,8 @@ func serialStop(ctx context.Context, c *call, a stopArgs) (*result, error) {
 		return nil, err
 	}
 	report := reportJob(job)
-	return structured(report, fmt.Sprintf("Stopped job %d: %s on %s", report.ID, report.Name, report.Port)), nil
+	return structured(struct {
+		jobReport
+		State jobState `json:"state"`
+	}{report, stopped}, fmt.Sprintf("Stopped job %d: %s on %s", report.ID, report.Name, report.Port)), nil
 }

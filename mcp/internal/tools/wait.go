@@ -68,6 +68,8 @@ func (a waitArgs) check() error {
 		return errors.New("give send or reset, not both; replies can type after a reset")
 	case a.Job != 0 && (watches || a.Background):
 		return errors.New("job goes with timeout_ms alone")
+	case a.Background && a.Patterns == nil && a.Replies == nil && a.TimeoutMs == nil:
+		return errors.New("a wait in the background needs patterns, or else timeout_ms")
 	case a.timeout() > longestWait && !a.Background:
 		return fmt.Errorf("timeout_ms must be a whole number from 1 to %d, or more with background",
 			longestWait.Milliseconds())

@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"net"
 	"serialdeck/core/access/caller"
 	"serialdeck/core/base/coded"
 	"strings"
 	"sync"
+	"syscall"
 )
 
 // Off is the address of a listener that is not listening.
@@ -42,6 +44,7 @@ func (l *Listener) State() (address string, on bool, fault error) {
 }
 
 // Listen moves the listener to address, or turns it off. Its clients are disconnected.
+// If it is on, and the new address cannot be used, it stays where it is.
 func (l *Listener) Listen(ctx context.Context, address string) error {
 	l.switching.Lock()
 	defer l.switching.Unlock()
@@ -50,20 +53,48 @@ func (l *Listener) Listen(ctx context.Context, address string) error {
 	if on && address == previous {
 		return nil
 	}
-	if l.stop != nil {
-		l.stop()
-		l.stop = nil
-	}
 	if strings.EqualFold(address, Off) {
+		l.stopServing()
 		l.setState(previous, false, nil)
 		return nil
 	}
 	socket, err := l.bind(ctx, address)
+	if errors.Is(err, syscall.EADDRINUSE) && on && portOf(address) == portOf(previous) {
+		l.stopServing() // It may be in its own way.
+		if socket, err = l.bind(ctx, address); err != nil {
+			on = l.rebind(ctx, previous)
+		}
+	}
 	if err != nil {
 		err = coded.Errorf("cannot_listen", "the %s server cannot listen on %s: %w", l.name, address, err)
-		l.setState(address, false, err)
+		if !on {
+			l.setState(address, false, err)
+		}
 		return err
 	}
+	l.stopServing()
+	l.startServing(socket)
+	return nil
+}
+
+func portOf(address string) string { return address[strings.LastIndex(address, ":")+1:] }
+
+func (l *Listener) rebind(ctx context.Context, address string) (isOn bool) {
+	socket, err := l.bind(ctx, address)
+	if err == nil {
+		l.startServing(socket)
+	}
+	return err == nil
+}
+
+func (l *Listener) stopServing() {
+	if l.stop != nil {
+		l.stop()
+		l.stop = nil
+	}
+}
+
+func (l *Listener) startServing(socket net.Listener) {
 	serving, cancel := context.WithCancel(l.server.Hub.Context())
 	var done sync.WaitGroup
 	forget := l.server.Hub.Hosts.NoteListener(socket.Addr())
@@ -76,7 +107,6 @@ func (l *Listener) Listen(ctx context.Context, address string) error {
 		done.Wait()
 	}
 	l.setState(socket.Addr().String(), true, nil)
-	return nil
 }
 
 func (l *Listener) bind(ctx context.Context, address string) (net.Listener, error) {

@@ -3,9 +3,9 @@ package slave
 import (
 	"bufio"
 	"context"
-	"errors"
 	"io"
 	"net"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/modbus"
 	"time"
 )
@@ -14,7 +14,7 @@ import (
 const stalledFor = 10 * time.Second
 
 // ErrNotModbus ends a connection that speaks something else, such as a browser's.
-var ErrNotModbus = errors.New("it does not speak Modbus TCP")
+var ErrNotModbus = coded.Errorf("does_not_speak", "it does not speak Modbus TCP")
 
 // ServeTCP answers one client's requests in order, until it leaves or ctx ends. It closes the connection.
 func ServeTCP(ctx context.Context, conn net.Conn, handle Handler) error {

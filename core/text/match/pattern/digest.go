@@ -48,7 +48,7 @@ func (d *Digest) Add(raw []byte) {
 
 // RulesOut reports whether no line of a digest's text can match.
 func (s *Sieve) RulesOut(d Digest) bool {
-	return s != nil && len(d.Bits) == 1<<digestOrder/8 && !slices.ContainsFunc(s.needles, d.mayHold)
+	return s != nil && s.shapes == nil && len(d.Bits) == 1<<digestOrder/8 && !slices.ContainsFunc(s.needles, d.mayHold)
 }
 
 // mayHold judges only ASCII, which is the same in every encoding.

@@ -15,25 +15,25 @@ const escape = 0x1B
 // A nil Sieve lets every line through. A Sieve serves one goroutine.
 type Sieve struct {
 	needles [][]byte
+	// shapes is set for the patterns that have no word worth looking for.
+	shapes  *shapeFinder
 	anyCase bool
 	buffer  []byte
 	hits    []int
 }
 
-// NewSieve returns a sieve for lines that match any of the patterns. It is nil if one of them has no literal part.
+// NewSieve returns a sieve for lines that match any of the patterns. It is nil if one of them can match anywhere.
 func NewSieve(e codec.Encoding, patterns ...*regexp.Regexp) *Sieve {
+	const tellingWord = 3
 	s := &Sieve{}
+	var allShapes []shape
 	for _, p := range patterns {
-		words := requiredWords(treeOf(p))
-		if words == nil {
+		words, shapes := requiredWords(treeOf(p)), requiredShapes(treeOf(p))
+		isShorter := func(s shape) bool { return len(s) <= shortest(words) }
+		if shapes != nil && shortest(words) < tellingWord && !slices.ContainsFunc(shapes, isShorter) {
+			allShapes = append(allShapes, shapes...)
+		} else if !s.addWords(e, words) {
 			return nil
-		}
-		for _, w := range words {
-			needle, err := e.Encode(w.text)
-			if err != nil {
-				return nil
-			}
-			s.needles, s.anyCase = append(s.needles, needle), s.anyCase || w.anyCase
 		}
 	}
 	if s.anyCase {
@@ -41,7 +41,23 @@ func NewSieve(e codec.Encoding, patterns ...*regexp.Regexp) *Sieve {
 			fold(needle)
 		}
 	}
+	if allShapes != nil {
+		if s.shapes = newShapeFinder(allShapes, s.anyCase); s.shapes == nil {
+			return nil
+		}
+	}
 	return s
+}
+
+func (s *Sieve) addWords(e codec.Encoding, words []word) (areUsable bool) {
+	for _, w := range words {
+		needle, err := e.Encode(w.text)
+		if err != nil {
+			return false
+		}
+		s.needles, s.anyCase = append(s.needles, needle), s.anyCase || w.anyCase
+	}
+	return words != nil
 }
 
 // Clone returns the same sieve for another goroutine.
@@ -49,7 +65,7 @@ func (s *Sieve) Clone() *Sieve {
 	if s == nil {
 		return nil
 	}
-	return &Sieve{needles: s.needles, anyCase: s.anyCase}
+	return &Sieve{needles: s.needles, shapes: s.shapes, anyCase: s.anyCase}
 }
 
 // Passes reports whether a line may match.
@@ -58,7 +74,8 @@ func (s *Sieve) Passes(line []byte) bool {
 		return true
 	}
 	text, plain := s.prepare(line)
-	return !plain || slices.ContainsFunc(s.needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
+	return !plain || s.shapes != nil && s.shapes.index(text) >= 0 ||
+		slices.ContainsFunc(s.needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
 }
 
 // Lines yields the start and end of each line of block that may match. The block is whole lines.
@@ -88,26 +105,37 @@ func (s *Sieve) hitLines(block []byte) (numbers []int, known bool) {
 	if !plain {
 		return nil, false
 	}
-	lineFeed := []byte{'\n'}
 	s.hits = s.hits[:0]
 	for _, needle := range s.needles {
-		for rest, number := text, 0; ; number++ {
-			at := bytes.Index(rest, needle)
-			if at < 0 {
-				break
-			}
-			number += bytes.Count(rest[:at], lineFeed)
-			s.hits = append(s.hits, number)
-			_, rest, _ = bytes.Cut(rest[at:], lineFeed)
-		}
+		s.addHits(text, func(rest []byte) int { return bytes.Index(rest, needle) })
+	}
+	if s.shapes != nil {
+		s.addHits(text, s.shapes.index)
 	}
 	slices.Sort(s.hits)
 	return slices.Compact(s.hits), true
 }
 
+func (s *Sieve) addHits(text []byte, index func([]byte) int) {
+	lineFeed := []byte{'\n'}
+	for number := 0; ; number++ {
+		at := index(text)
+		if at < 0 {
+			return
+		}
+		number += bytes.Count(text[:at], lineFeed)
+		s.hits = append(s.hits, number)
+		_, text, _ = bytes.Cut(text[at:], lineFeed)
+	}
+}
+
 // prepare drops colours and folds the case. plain is false if something else could split a word or form one.
 func (s *Sieve) prepare(raw []byte) (text []byte, plain bool) {
 	if bytes.IndexByte(raw, '\b') >= 0 || bytes.IndexByte(raw, '\a') >= 0 {
+		return nil, false
+	}
+	const kelvin, longS = "\u212A", "\u017F" // In any letter case these are k and s.
+	if s.anyCase && (bytes.Contains(raw, []byte(kelvin)) || bytes.Contains(raw, []byte(longS))) {
 		return nil, false
 	}
 	if !s.anyCase && bytes.IndexByte(raw, escape) < 0 {

@@ -2,11 +2,15 @@ package watch
 
 import (
 	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"serialdeck/core/text/match/echo"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -103,6 +107,20 @@ func BenchmarkWatch(b *testing.B) {
 				}
 				require.Nil(b, w.Match)
 			}
+			if len(patterns) == 1 {
+				b.ReportMetric(grepRate(b, bytes.Repeat(block, rounds), "[A-Z]{4}[0-9]"), "grep-MB/s")
+			}
 		})
 	}
+}
+
+// grepRate is how fast grep goes through a file that has no match.
+func grepRate(b *testing.B, text []byte, pattern string) float64 {
+	path := filepath.Join(b.TempDir(), "lines")
+	require.NoError(b, os.WriteFile(path, text, 0o600))
+	b.Setenv("LC_ALL", "C")
+	began := time.Now()
+	count, _ := exec.CommandContext(b.Context(), "grep", "-cE", pattern, path).Output() // With no match it fails.
+	require.Equal(b, "0\n", string(count))
+	return float64(len(text)) / 1e6 / time.Since(began).Seconds()
 }
