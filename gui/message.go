@@ -5,6 +5,7 @@ import (
 	"serialdeck/core/base/notify"
 	"serialdeck/gui/internal/kit"
 	"strings"
+	"sync"
 	"time"
 
 	"fyne.io/fyne/v2"
@@ -16,7 +17,7 @@ import (
 // mostOffers is how many buttons a notice can have.
 const mostOffers = 2
 
-var faultIcon = theme.NewErrorThemedResource(theme.ErrorIcon())
+var faultIcon = sync.OnceValue(func() fyne.Resource { return theme.NewErrorThemedResource(theme.ErrorIcon()) })
 
 // notice is something for the user to know, and perhaps what they can do about it.
 type notice struct {
@@ -81,7 +82,7 @@ func (m *messageLine) build() fyne.CanvasObject {
 
 func (n notice) icon() fyne.Resource {
 	if n.isFault {
-		return faultIcon
+		return faultIcon()
 	}
 	return theme.InfoIcon()
 }

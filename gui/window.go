@@ -18,6 +18,7 @@ import (
 	"serialdeck/gui/internal/console"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/termview"
+	"sync"
 	"sync/atomic"
 
 	_ "serialdeck/gui/locale" // It must be initialised before Fyne.
@@ -103,6 +104,7 @@ func New(desktop fyne.App, window fyne.Window, o Options, dispatch func(func()))
 	window.Canvas().SetOnTypedRune(w.typedNowhere)
 	kit.AdoptLanguage(o.Hub.Config.Values().Language)
 	w.followTheme()
+	w.showEmpty(o.Hub.Config.Saved().Layout)
 	w.build(o.Hub.Config.Saved().Layout)
 	w.message.report(o.Faults)
 	w.desk.restore()
@@ -113,6 +115,23 @@ func New(desktop fyne.App, window fyne.Window, o Options, dispatch func(func()))
 	w.host.Go(w.desk.keepSaved)
 	w.startProbe()
 	return w
+}
+
+// showEmpty makes the window's OpenGL context while the fonts are read, since each takes a while.
+func (w *Window) showEmpty(layout config.Layout) {
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	w.frame.Resize(sizeIn(layout))
+	reading.Go(func() {
+		for _, style := range []fyne.TextStyle{{}, {Bold: true}} {
+			fyne.MeasureText("S", 1, style)
+		}
+	})
+	w.frame.Show()
+}
+
+func sizeIn(layout config.Layout) fyne.Size {
+	return fyne.NewSize(firstPositive(layout.Width, 1200), firstPositive(layout.Height, 800))
 }
 
 // Run shows the window and returns when it has closed.
@@ -139,7 +158,7 @@ func (w *Window) build(layout config.Layout) {
 	w.frame.SetContent(container.NewBorder(nil, kit.Measured(w.statusBar()), kit.Measured(w.portList()), nil,
 		kit.Measured(work)))
 	w.menu = menuState{}
-	w.frame.Resize(fyne.NewSize(firstPositive(layout.Width, 1200), firstPositive(layout.Height, 800)))
+	w.frame.Resize(sizeIn(layout))
 	w.refresh()
 }
 

@@ -71,9 +71,10 @@ func (h *Hub) watchAdapters() {
 		changed := h.Changed.Next()
 		if !slices.ContainsFunc(h.Roster().Ports, isAdapter) {
 			_ = notify.Wait(h.ctx, changed)
-			continue
 		}
-		_, _ = h.ListPorts(h.ctx) // A reconnect lists again, and keeps any error for the user.
-		_ = notify.Sleep(h.ctx, listInterval)
+		_ = notify.Sleep(h.ctx, listInterval) // Every turn on a port is a change, and must not wake this.
+		if slices.ContainsFunc(h.Roster().Ports, isAdapter) {
+			_, _ = h.ListPorts(h.ctx) // A reconnect lists again, and keeps any error for the user.
+		}
 	}
 }

@@ -42,8 +42,8 @@ func (BaseFeature) Close(context.Context) {}
 // Automation is a Feature whose jobs are switched by keys, as auto-send is. Where p is nil, the settings for
 // later ports are meant. m is the mandate of whoever makes a change.
 type Automation interface {
-	// ShowSwitches sets the keys that say whether its jobs are running.
-	ShowSwitches(p *Port, settings *config.PortSettings)
+	// Switches says whether its jobs are running.
+	Switches(p *Port) (autoSend, autoReply bool)
 	// Opened is told of a port that was closed before. isMain says that it is alone, or takes another's place.
 	Opened(ctx context.Context, p *Port, isMain bool)
 	// Stop ends its jobs on a port that closes, turns to listen only, or may be another device now.
@@ -83,7 +83,7 @@ func (h *Hub) Install(features ...Feature) {
 
 func (h *Hub) showSwitches(p *Port, settings *config.PortSettings) {
 	for _, automation := range h.automations {
-		automation.ShowSwitches(p, settings)
+		settings.AutoSend, settings.AutoReply = automation.Switches(p)
 	}
 }
 

@@ -95,7 +95,10 @@ func (c *Client) Transact(
 // takeTurnUnlessHeld does not let a client's call, which has no time-out here, wait for hours behind a background job.
 func (c *Client) takeTurnUnlessHeld(ctx context.Context, t Target) (release func(), err error) {
 	const patience = 5 * time.Second
-	if job := c.hub.Gate.ErrandOn(ctx, t.Port); job != nil && c.Transport != "" {
+	if c.Transport == "" {
+		return t.opening.arbiter.TakeTurn(ctx)
+	}
+	if job := c.hub.Gate.ErrandOn(ctx, t.Port); job != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, patience, fmt.Errorf(
 			"nothing was sent: the port is busy, and job %d (%s) is running on it; wait for that, or stop it", job.ID, job.Name))

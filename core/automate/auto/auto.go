@@ -62,14 +62,13 @@ func (j *portJobs) stop(k kind) {
 
 func replyFromNow(p *session.Port) { jobsOf(p).replyFrom.Store(int64(p.Journal.Position())) }
 
-// ShowSwitches implements session.Automation.
-func (f *Feature) ShowSwitches(p *session.Port, settings *config.PortSettings) {
+// Switches implements session.Automation.
+func (f *Feature) Switches(p *session.Port) (autoSend, autoReply bool) {
 	if p == nil {
-		settings.AutoSend, settings.AutoReply = f.defaults.isOn(send), f.defaults.isOn(reply)
-		return
+		return f.defaults.isOn(send), f.defaults.isOn(reply)
 	}
 	j := jobsOf(p)
-	settings.AutoSend, settings.AutoReply = j.owner(send) != nil, j.owner(reply) != nil
+	return j.owner(send) != nil, j.owner(reply) != nil
 }
 
 // BeforeChange implements session.Automation. An assistant that changes what a job sends becomes its owner.

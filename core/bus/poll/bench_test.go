@@ -39,7 +39,8 @@ func BenchmarkBarePolling(b *testing.B) {
 	require.NoError(b, slave.Engineer.Close(b.Context(), slave.target.Port))
 	line, err := serial.Open(name, &serial.Mode{})
 	require.NoError(b, err)
-	defer func() { require.NoError(b, line.Close()) }()
+	defer func() { _ = line.Close() }()
+	defer time.AfterFunc(rig.Patience, func() { _ = line.Close() }).Stop() // A lost reply fails the read.
 	request, reply := frame(1, modbus.ReadHolding, 0, 0, 0, 8), make([]byte, replySize)
 	slave.reportShareOfWire(b, func() {
 		_, err := line.Write(request)
@@ -97,7 +98,7 @@ func BenchmarkModbusTCP(b *testing.B) {
 		require.NoError(b, err)
 		return rate
 	}
-	bench := rig.NewBench(b)
+	bench := rig.NewBench(b, func(o *app.Options) { o.HistoryDir = b.TempDir() })
 	ours, err := new(simulator.Service).Start(b.Context(), bench.Engineer, simulator.Place{Listen: "127.0.0.1:0"},
 		regmap.NewMap(), simulator.Change{Slave: 1})
 	require.NoError(b, err)

@@ -13,6 +13,7 @@ import (
 	"serialdeck/core/base/coded"
 	"serialdeck/core/text/codec"
 	"slices"
+	"strconv"
 )
 
 // Table is one of a slave's four address spaces.
@@ -234,12 +235,20 @@ func (r Request) String() string {
 	return fmt.Sprintf("%s: read %s %d ×%d", who, table, r.Address, r.Count)
 }
 
+// brief is made for every reply, so it does without fmt.
 func brief(values []uint16) string {
 	const most = 8
-	if len(values) > most {
-		return fmt.Sprintf("%s and %d more", codec.List(values[:most]), len(values)-most)
+	text := make([]byte, 0, 80)
+	for i, value := range values[:min(len(values), most)] {
+		if i > 0 {
+			text = append(text, ", "...)
+		}
+		text = strconv.AppendUint(text, uint64(value), 10)
 	}
-	return codec.List(values)
+	if len(values) > most {
+		return string(text) + " and " + strconv.Itoa(len(values)-most) + " more"
+	}
+	return string(text)
 }
 
 // Pack gives values the form that they have in a frame.

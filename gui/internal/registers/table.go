@@ -142,10 +142,10 @@ func (t *rowTable) columns() []termview.Column {
 		}
 	}
 	columns := []termview.Column{
-		{Title: kit.Tr("Name"), Width: 14, Grow: 2, Widest: min(widestName, 36)},
+		{Title: kit.Tr("Name"), Width: 12, Grow: 2, Widest: min(widestName, 36)},
 		{Title: kit.Tr("Slave"), Width: 7, Right: true, Optional: true},
 		{Title: kit.Tr("Address"), Width: addressWidth, Optional: true},
-		{Title: kit.Tr("Value"), Width: 13, Grow: 1, Widest: widestValue, Right: true},
+		{Title: kit.Tr("Value"), Width: 11, Grow: 2, Widest: widestValue, Right: true},
 		{Title: kit.Tr("Unit"), Width: 6},
 		{Title: kit.Tr("Trend"), Width: trendWidth, Optional: true},
 		{Width: 4},
