@@ -288,3 +288,14 @@ func TestAWriteNeverGoesToABoardThatItWasNotMeantFor(t *testing.T) {
 	script.Fails("send", `{"data":"for the missing one"}`, -1, "Not connected")
 	require.Empty(t, first.Drain()+second.Drain())
 }
+
+func TestAListenerStaysWhereItIsIfTheNewAddressIsWrong(t *testing.T) {
+	f := start(t)
+	ai := f.client()
+	for _, wrong := range []string{"127.0.0.1;9527", f.http} {
+		require.Error(t, f.server.TCP.Listen(t.Context(), wrong))
+		address, isOn, fault := f.server.TCP.State()
+		require.True(t, address == f.tcp && isOn && fault == nil)
+		ai.Call("serial_status", `{}`)
+	}
+}

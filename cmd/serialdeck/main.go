@@ -14,7 +14,7 @@ import (
 
 const (
 	appID   = "io.serialdeck.app"
-	release = "0.2.0"
+	release = "0.3.0"
 )
 
 // usageError is a mistake on the command line.

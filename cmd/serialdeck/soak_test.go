@@ -33,17 +33,18 @@ import (
 var soakFor = flag.Duration("soak", 8*time.Second, "how long the window's soak test runs")
 
 // The callers that are not assistants.
-const peerCaller, gatewayCaller, scriptCaller = 10, 11, 12
+const peerCaller, gatewayCaller, scriptCaller, linkCaller, jobCaller = 10, 11, 12, 13, 14
 
-// lab is the window with a shared console, a PLC behind the gateway, and two consoles on the network.
+// lab is the window with a shared console, a PLC behind the gateway, two consoles on the network, a bridge and a pty.
 type lab struct {
 	*process
 	// boards is by port name.
 	boards                    map[string]*rig.Witness
 	console, plc, remote, raw string
-	share, gateway            string
-	restartSer2net            func()
-	dropRaw                   atomic.Pointer[net.Conn]
+	share, gateway, settings  string
+	links
+	restartSer2net func()
+	dropRaw        atomic.Pointer[net.Conn]
 
 	mu   sync.Mutex
 	done map[string]int
@@ -76,9 +77,10 @@ func startLab(t *testing.T) *lab {
 	l.raw = "tcp://" + rawAddress
 	l.boards = map[string]*rig.Witness{l.console: console, l.plc: plc, l.remote: remote, l.raw: raw}
 
-	settings := configWith(t, `"settings":{"scrollback_mb":1,"line_ending":"LF","modbus_timeout_ms":5000}`)
-	l.process = startWindow(t, "--config-dir", settings, l.console, "--share", l.console+"=tcp://"+l.share, "--share",
-		l.plc+"=modbus://"+l.gateway)
+	l.settings = configWith(t, `"settings":{"scrollback_mb":1,"line_ending":"LF","modbus_timeout_ms":5000}`)
+	l.links = newLinks(t)
+	l.process = startWindow(t, append(l.links.flags, "--config-dir", l.settings, l.console,
+		"--share", l.console+"=tcp://"+l.share, "--share", l.plc+"=modbus://"+l.gateway)...)
 	l.openPort(l.remote)
 	l.openPort(l.raw)
 	return l
@@ -158,6 +160,33 @@ func (l *lab) runScripts() func(serial int) {
 	}
 }
 
+// runJobs has one client start each job, and another collect it.
+func (l *lab) runJobs() func(serial int) {
+	starter, collector, board := l.client("starter"), l.client("collector"), l.boards[l.console]
+	return func(serial int) {
+		line := board.Line(jobCaller, serial)
+		var job struct {
+			Job    int
+			Result struct {
+				Matched bool
+				Error   string
+			}
+		}
+		m := starter.Try("serial_wait", fmt.Sprintf(`{"port":%q,"send":%q,"patterns":["^did %s\\n"],"background":true}`,
+			l.console, line, line[4:]))
+		if json.Unmarshal(m.Result.StructuredContent, &job) == nil && job.Job != 0 {
+			m = collector.Try("serial_wait", fmt.Sprintf(`{"job":%d,"timeout_ms":25000}`, job.Job))
+			assert.NoError(l.t, json.Unmarshal(m.Result.StructuredContent, &job))
+		}
+		if !job.Result.Matched {
+			assert.Regexp(l.t, excused, string(m.Result.StructuredContent))
+			return
+		}
+		assert.Equal(l.t, serial, board.Latest(jobCaller))
+		l.count("jobs")
+	}
+}
+
 // reopenCaptures also keeps a continuous capture running.
 func (l *lab) reopenCaptures() func(serial int) {
 	ai, path := l.client("recorder"), filepath.Join(l.t.TempDir(), "bus.pcapng")
@@ -222,6 +251,11 @@ func TestEverythingAtOnceInTheWindow(t *testing.T) {
 	repeat(500*time.Millisecond, l.visitShare)
 	repeat(40*time.Millisecond, l.useGateway())
 	repeat(time.Second, l.runScripts())
+	repeat(time.Second, l.runJobs())
+	repeat(100*time.Millisecond, func(serial int) {
+		l.links.use(t, serial)
+		l.count("uses of the bridge and the pty")
+	})
 	repeat(*soakFor/200+2*time.Second, l.reopenCaptures())
 
 	var halfway footprint
@@ -236,7 +270,9 @@ func TestEverythingAtOnceInTheWindow(t *testing.T) {
 	workers.Wait()
 	end := l.footprint()
 	t.Logf("%v: %v\nhalfway: %+v; at the end: %+v", *soakFor, l.done, halfway, end)
-	for _, what := range []string{"calls", "visits to the share", "gateway round trips", "scripts", "captures"} {
+	for _, what := range []string{
+		"calls", "visits to the share", "gateway round trips", "scripts", "captures", "jobs", "uses of the bridge and the pty",
+	} {
 		require.Positive(t, l.done[what], what)
 	}
 	require.Less(t, end.descriptors, halfway.descriptors+10)
@@ -244,4 +280,6 @@ func TestEverythingAtOnceInTheWindow(t *testing.T) {
 		require.Less(t, end.residentMB, halfway.residentMB+40)
 	}
 	require.True(t, l.stop(syscall.SIGTERM).Success(), l.stderr.String())
+	recorded, _, _ := runOnce(t, "history", "--config-dir", l.settings, l.links.bridgedName, "--grep", "^did ")
+	require.Equal(t, l.done["uses of the bridge and the pty"], strings.Count(recorded, "\n"), "history has every reply")
 }

@@ -44,8 +44,6 @@ func TestFindFilterQuickCommandsAndPlot(t *testing.T) {
 	device.Say("temp:20\r\nan Error here\r\ntemp:21.5\r\nlast error\r\n")
 	app.xdotool("key", "ctrl+shift+g", "sleep", "0.3")
 	app.typeLine("error")
-	app.find("text", `^(2 found|2 of 2)$`)
-	app.click("check", "Filter")
 	app.find("view", "^← an Error here\n← last error$")
 	app.click("button", "Plot")
 	app.find("cell", `^20.75$`) // The mean.

@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"serialdeck/core/rig"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,6 +30,7 @@ const pictureWidth, pictureHeight = 1200, 640
 var stages = map[string]func(*process){
 	"assistant-log.png": func(app *process) { app.find("view", `(?s)AT\+GMR.*AT\+CSQ.*sensor`) },
 	"assistant-paused.png": func(app *process) {
+		app.click("button", "MCP")
 		app.click("button", "Pause AI")
 		app.find("button", "Resume AI")
 	},
@@ -39,10 +41,20 @@ var stages = map[string]func(*process){
 	},
 	"bus-write.png": func(app *process) {
 		app.clickOn(app.await("the setpoint", func(w widget) bool {
-			return w.Kind == "cell" && w.Text == "65" && w.Value == "Setpoint"
+			return w.Kind == "cell" && w.Text == "65.0" && w.Value == "Setpoint"
 		}))
 		app.find("button", "^Write$")
 		app.xdotool("key", "ctrl+a", "type", "70")
+	},
+	"night-boots.png": func(app *process) {
+		app.click("button", "History")
+		app.fill(app.find("entry", "^Your own first line"), "demo board")
+		app.find("cell", "^HardFault")
+	},
+	"drive-compare.png": func(app *process) {
+		app.click("button", "Backup")
+		app.click("text", "Compare and restore…")
+		app.find("cell", `^42\.5`)
 	},
 	"crash-log.png": func(app *process) {
 		app.choose("Tools", "Firmware")
@@ -65,17 +77,21 @@ var stages = map[string]func(*process){
 var steps = regexp.MustCompile("(?m)^!\\[.*\\]\\((.*)\\)$|^\\$ (.*)\n((?:[^$`\n].*\n)*)")
 
 func TestWalkThrough(t *testing.T) {
-	for _, name := range []string{"assistant", "bus", "crash"} {
+	for _, name := range []string{"assistant", "bus", "crash", "night", "drive"} {
 		t.Run(name, func(t *testing.T) {
 			page, err := os.ReadFile("../../docs/walkthroughs/" + name + ".md")
 			require.NoError(t, err)
-			all := steps.FindAllStringSubmatch(string(page), -1)
-			app := startInExamples(t, strings.Fields(strings.TrimSuffix(all[0][2], "&"))[1:])
-			for _, step := range all[1:] {
-				if picture, command, printed := step[1], step[2], step[3]; picture != "" {
+			text := strings.ReplaceAll(string(page), "127.0.0.1:4001", rig.FreeAddress(t))
+			var app *process
+			for _, step := range steps.FindAllStringSubmatch(text, -1) {
+				picture, command, printed := step[1], step[2], step[3]
+				switch start, isStart := strings.CutSuffix(command, "&"); {
+				case isStart:
+					app = startInExamples(t, app, strings.Fields(start)[1:])
+				case picture != "":
 					stages[picture](app)
 					app.keepPicture("../../docs/walkthroughs/" + picture)
-				} else {
+				default:
 					app.requirePrints(command, printed)
 				}
 			}
@@ -83,20 +99,28 @@ func TestWalkThrough(t *testing.T) {
 	}
 }
 
-func startInExamples(t *testing.T, args []string) *process {
+// startInExamples first ends the earlier process, if there is one, and goes on with its settings.
+func startInExamples(t *testing.T, earlier *process, args []string) *process {
 	app := prepare(t, startDisplay(t), args...)
+	if earlier != nil {
+		require.True(t, earlier.stop(syscall.SIGTERM).Success())
+		app.configDir, app.cmd.Args = earlier.configDir, append(app.cmd.Args, "--config-dir", earlier.configDir)
+	}
 	require.NoError(t, os.CopyFS(app.home, os.DirFS("../../docs/examples")))
 	rig.Start(t, app.cmd)
 	app.focus()
 	app.xdotool("search", "--name", "^SerialDeck", "windowsize", fmt.Sprint(pictureWidth), fmt.Sprint(pictureHeight),
 		"sleep", "0.5")
-	app.find("button", "Disconnect")
+	if len(args) > 0 {
+		app.find("button", "Disconnect")
+	}
 	return app
 }
 
 // requirePrints runs a shell command, in which serialdeck call reaches this app and no other. … stands for any text.
 func (p *process) requirePrints(command, lines string) {
 	command = strings.Replace(command, "serialdeck call", "serialdeck call --bind "+p.address("HTTP"), 1)
+	command = strings.Replace(command, "serialdeck history", "serialdeck history --config-dir "+p.configDir, 1)
 	shell := exec.CommandContext(p.t.Context(), "sh", "-c", command)
 	shell.Dir, shell.Env = p.home, []string{"HOME=" + p.home, "PATH=" + filepath.Dir(binary)}
 	printed, _ := shell.CombinedOutput() // Some steps show a refusal.

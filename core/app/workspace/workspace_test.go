@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"serialdeck/core/app/workspace"
@@ -43,4 +44,15 @@ func TestATwinIsNeverGuessed(t *testing.T) {
 	name, err := device.Locate(twins[:1])
 	require.NoError(t, err)
 	require.Equal(t, "COM3", name)
+}
+
+func TestAStoredFindBarThatFilteredBecomesAFilter(t *testing.T) {
+	var find, again Find
+	require.NoError(t, json.Unmarshal([]byte(`{"open":true,"query":"e+","kind":1,"only":true,"least_level":3}`), &find))
+	require.Equal(t, Find{Open: true, Query: "e+", Kind: 1, Filtering: true, Filter: "e+", FilterKind: 1, Least: 3}, find)
+	find.Filtering = false
+	stored, err := json.Marshal(find)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(stored, &again))
+	require.Equal(t, find, again)
 }

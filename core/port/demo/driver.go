@@ -101,7 +101,7 @@ func (d *Driver) OfferDemo() {
 // Reach implements port.Driver. The demo sensor starts with its own frame format.
 func (*Driver) Reach(name string) (port.Reach, error) {
 	if name == SensorPort {
-		return port.Reach{DefaultKey: "frame_format", DefaultValue: frame.DemoSensor.Name}, nil
+		return port.Reach{IsDemo: true, DefaultKey: "frame_format", DefaultValue: frame.DemoSensor.Name}, nil
 	}
 	return port.Reach{IsDemo: true}, nil
 }

@@ -32,6 +32,7 @@ var colors = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameInputBorder:         {0x747B86, 0x7F8793},
 	theme.ColorNameSeparator:           {0xCDD1D8, 0x363C47},
 	theme.ColorNamePrimary:             {0x1259C3, 0x74B0FA},
+	theme.ColorNameHyperlink:           {0x1259C3, 0x74B0FA},
 	theme.ColorNameError:               {0xB3222A, 0xFF8A85},
 	theme.ColorNameWarning:             {0x7D5400, 0xF0C04E},
 	theme.ColorNameSuccess:             {0x166A2C, 0x6CCB7A},

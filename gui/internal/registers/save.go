@@ -27,7 +27,7 @@ func (v *view) saveValues() {
 		table = append(table, cellsOf(row))
 	}
 	name := "values-" + time.Now().Format("20060102-150405") + ".csv"
-	v.SaveFile(kit.Tr("Save the values"), name, func(_ context.Context, out io.Writer) error {
+	v.SaveFile(kit.Tr("Export CSV"), name, func(_ context.Context, out io.Writer) error {
 		return csv.NewWriter(out).WriteAll(table)
 	})
 }
