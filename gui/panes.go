@@ -153,7 +153,8 @@ func (g *paneGrid) columnOf(p *pane) int {
 	return slices.IndexFunc(g.columns, func(column []*pane) bool { return slices.Contains(column, p) })
 }
 
-// split adds a pane with the same view, beside or below the one in focus or, if there is no room there, wherever there is.
+// split adds a pane with the same view, beside or below the one in focus or, if there is no room there, wherever there
+// is.
 func (g *paneGrid) split(below bool) {
 	added, here := newPane(g.w), g.columnOf(g.focused)
 	roomBelow := len(g.columns[here]) < maxRows

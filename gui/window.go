@@ -258,7 +258,10 @@ func (s viewShell) ShowView(p *kit.Listed, name string) {
 }
 
 func (s viewShell) IsFirstOf(p *kit.Listed, view string, number int) bool {
-	return s.w.panes.find(func(other *pane) bool { return other.port == p && other.view == view && other.copy < number }) == nil
+	return s.w.panes.find(func(other *pane) bool {
+		return other.port == p && other.view == view &&
+			other.copy < number
+	}) == nil
 }
 
 func (s viewShell) ListedPorts() []*kit.Listed { return s.w.ports }

@@ -57,7 +57,8 @@ func TestInAskModeOneActAsksOnce(t *testing.T) {
 	task.SetOnPort(f.Open(demo.ConsolePort).Port, []task.Task{{Name: "flash", Command: "true {file}"}})
 	require.NoError(t, f.SetAccess(t.Context(), access.Ask, false))
 	ai := f.client()
-	fill := strings.NewReplacer("IN", inside, "OUT", outside, "SHELL", shell, "ZEPHYR", zephyr, "HOST", host.Addr().String())
+	fill := strings.NewReplacer("IN", inside, "OUT", outside, "SHELL", shell, "ZEPHYR", zephyr, "HOST",
+		host.Addr().String())
 	for _, act := range [][2]string{
 		{"serial_open", `{"port":"SHELL"}`},
 		{"serial_exec", `{"command":"echo ` + strings.Repeat("long ", 300) + `"}`},

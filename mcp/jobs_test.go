@@ -48,7 +48,8 @@ func listJobs(ai *mcptest.Client) (running, ended []listedJob) {
 }
 
 func awaitSoFar(t *testing.T, ai *mcptest.Client, job int, want string) {
-	rig.Eventually(t, "the job shows "+want, func() bool { return strings.Contains(string(collect(ai, job, 1).SoFar), want) })
+	rig.Eventually(t, "the job shows "+want,
+		func() bool { return strings.Contains(string(collect(ai, job, 1).SoFar), want) })
 }
 
 func TestAJobOutlivesItsClientAndAnyOtherCollectsIt(t *testing.T) {

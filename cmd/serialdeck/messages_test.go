@@ -166,7 +166,8 @@ func TestAModemDialogueIsWatchedThroughTheBridgeAndProgramsUseThePty(t *testing.
 	require.Regexp(t, `\[102\]:\s+102`,
 		app.tool("mbpoll", "-m", "rtu", "-b", "9600", "-P", "none", "-0", "-r", "102", "-o", "10", "-1", link))
 	require.Equal(t, "0103020000b844\n", app.tool("/usr/bin/python3", "-c", "import serial, sys; "+
-		"s = serial.Serial(sys.argv[1], 19200, timeout=10); s.write(bytes.fromhex('010300000001840A')); print(s.read(7).hex())",
+		"s = serial.Serial(sys.argv[1], 19200, timeout=10); "+
+		"s.write(bytes.fromhex('010300000001840A')); print(s.read(7).hex())",
 		link))
 	app.find("view", "(?s)9600 8N1.*19200 8N1")
 }

@@ -271,7 +271,8 @@ func TestEverythingAtOnceInTheWindow(t *testing.T) {
 	end := l.footprint()
 	t.Logf("%v: %v\nhalfway: %+v; at the end: %+v", *soakFor, l.done, halfway, end)
 	for _, what := range []string{
-		"calls", "visits to the share", "gateway round trips", "scripts", "captures", "jobs", "uses of the bridge and the pty",
+		"calls", "visits to the share", "gateway round trips", "scripts", "captures", "jobs",
+		"uses of the bridge and the pty",
 	} {
 		require.Positive(t, l.done[what], what)
 	}

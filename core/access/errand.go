@@ -14,7 +14,8 @@ const (
 	MaxErrands = 16
 )
 
-var errTooManyErrands = fmt.Errorf("%d calls are running in the background already; stop one or wait for it", MaxErrands)
+var errTooManyErrands = fmt.Errorf("%d calls are running in the background already; stop one or wait for it",
+	MaxErrands)
 
 // Errand is a call whose outcome can be collected later, under the id of the first job that it starts.
 type Errand struct {
@@ -167,7 +168,8 @@ func (g *Gate) Find(id int) (known Result, done <-chan struct{}, err error) {
 	return known, nil, fmt.Errorf("there has been no job %d since SerialDeck started", id)
 }
 
-// ErrandOn returns a call that goes on in the background at a place, or nil. It is nil under the context of such a call.
+// ErrandOn returns a call that goes on in the background at a place, or nil.
+// It is nil under the context of such a call.
 func (g *Gate) ErrandOn(ctx context.Context, place Place) *Job {
 	if e := errandOf(ctx); e != nil && e.IsOneJob {
 		return nil

@@ -54,7 +54,8 @@ func (f File[T]) Load() (T, error) {
 	var head envelope[json.RawMessage]
 	err = json.Unmarshal(raw, &head)
 	if err == nil && head.Version > f.Version {
-		return zero, coded.Errorf("format_newer_serialdeck", "%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
+		return zero, coded.Errorf("format_newer_serialdeck",
+			"%s has format %d, from a newer SerialDeck, and is left as it is", f.Path, head.Version)
 	}
 	if err == nil && head.Version < 1 {
 		err = errors.New(`it has no "version"`)

@@ -98,7 +98,8 @@ func (s *Shelf[T]) Get(name string) (item T, err error) {
 	if names == nil {
 		return item, coded.Errorf("none_saved", "there is no %s %.40q; none has been saved", s.Kind, name)
 	}
-	return item, coded.Errorf("not_among_saved", "there is no %s %.40q; saved are %s", s.Kind, name, strings.Join(names, ", "))
+	return item, coded.Errorf("not_among_saved",
+		"there is no %s %.40q; saved are %s", s.Kind, name, strings.Join(names, ", "))
 }
 
 // FreeName returns wanted, with a number if that name is taken.

@@ -93,7 +93,8 @@ func (r Router) driverFor(name string) (Driver, error) {
 	}
 	if strings.HasPrefix(rest, "//") {
 		known := strings.Join(slices.Sorted(maps.Keys(r.Schemes)), ", ")
-		return nil, coded.Errorf("cannot_open_not", "cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound,
+		return nil, coded.Errorf("cannot_open_not",
+			"cannot open %s: %w; %.20q is not a kind of port (the kinds are: %s)", name, ErrNotFound,
 			scheme, known)
 	}
 	return r.System, nil
@@ -116,7 +117,8 @@ func (r Router) Open(ctx context.Context, name string, s uart.Settings, l uart.L
 	}
 	device, err := driver.Open(ctx, name, s, l)
 	if _, notAddress := ParseHostPort(name); errors.Is(err, ErrNotFound) && notAddress == nil {
-		err = coded.Errorf("cannot_open_network", "cannot open %s: %w; for a network port write tcp://%[1]s or rfc2217://%[1]s", name, ErrNotFound)
+		err = coded.Errorf("cannot_open_network",
+			"cannot open %s: %w; for a network port write tcp://%[1]s or rfc2217://%[1]s", name, ErrNotFound)
 	}
 	return device, err
 }

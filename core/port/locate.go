@@ -29,8 +29,9 @@ func Relocate(was Info, hasTwin bool, listed []Info, force bool) (Info, error) {
 	case here.Identity() == "" && len(alike) == 0:
 		return here, coded.Errorf("not_back", "%s has not come back: %w", was.Name, ErrNotFound)
 	case here.Identity() == "":
-		return here, coded.Errorf("not_come_back", "%s has not come back; %s looks alike, but has no serial number of its own to prove it; "+
-			"open it by name",
+		return here, coded.Errorf("not_come_back",
+			"%s has not come back; %s looks alike, but has no serial number of its own to prove it; "+
+				"open it by name",
 			was.Name, alike[0].Name)
 	case here.Identity() != was.Identity():
 		return here, coded.Errorf("other_device", "%s is now a different device (%s:%s, serial number %q); %w",

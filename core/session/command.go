@@ -111,7 +111,8 @@ func (v *Conversation) Say(ctx context.Context, data []byte) error {
 }
 
 func (v *Conversation) say(ctx context.Context, data []byte, keepUnread bool) (int, error) {
-	ctx, cancel := context.WithDeadlineCause(ctx, v.Deadline, coded.Errorf("time_out_passed", "the time-out passed while sending"))
+	ctx, cancel := context.WithDeadlineCause(ctx, v.Deadline, coded.Errorf("time_out_passed",
+		"the time-out passed while sending"))
 	defer cancel()
 	m := message{kind: journal.Sent, data: data}
 	if v.start < 0 {

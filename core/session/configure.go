@@ -108,7 +108,8 @@ func (t Target) driveLines(lines uart.Lines) error {
 		return coded.Errorf("rts_driven_by_flow", "RTS is driven by RTS/CTS flow control; turn that off to set it by hand")
 	}
 	if s.Settings.RS485 && lines.RTS != s.Settings.Lines.RTS {
-		return coded.Errorf("rts_driven_by_rs485", "RTS is driven by RS-485 direction control; turn rs485 off to set it by hand")
+		return coded.Errorf("rts_driven_by_rs485",
+			"RTS is driven by RS-485 direction control; turn rs485 off to set it by hand")
 	}
 	defer t.noteLimits()
 	err := t.opening.device.SetLines(lines)
@@ -118,7 +119,8 @@ func (t Target) driveLines(lines uart.Lines) error {
 	return t.report(err)
 }
 
-var errRTSTwice = coded.Errorf("rts_needed_twice", "RS-485 direction control and RTS/CTS flow control both need RTS; turn one off")
+var errRTSTwice = coded.Errorf("rts_needed_twice",
+	"RS-485 direction control and RTS/CTS flow control both need RTS; turn one off")
 
 func (t Target) setRS485(on bool) error {
 	if on && t.Status().Applied.FlowControl == uart.Hardware {

@@ -13,7 +13,8 @@ import (
 )
 
 // ErrNoFormat is returned for a port that has none chosen.
-var ErrNoFormat = coded.Errorf("no_frame_format", "no frame format is chosen for this port; choose one in the Frames view")
+var ErrNoFormat = coded.Errorf("no_frame_format",
+	"no frame format is chosen for this port; choose one in the Frames view")
 
 type document struct {
 	Formats []frame.Format `json:"formats"`
@@ -108,7 +109,8 @@ func check(f frame.Format) error {
 	const longestName = 60
 	if config.FoldName(f.Name) == "" || len([]rune(f.Name)) > longestName ||
 		slices.Contains(frame.Presets(), config.FoldName(f.Name)) {
-		return coded.Errorf("format_needs_name", "a format needs a name of up to %d characters that is not a preset's", longestName)
+		return coded.Errorf("format_needs_name",
+			"a format needs a name of up to %d characters that is not a preset's", longestName)
 	}
 	_, err := f.Compile()
 	return err

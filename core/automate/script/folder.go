@@ -39,7 +39,8 @@ var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN _.-]*$`)
 func (f Folder) Path(name string) (string, error) {
 	name = strings.TrimSuffix(strings.TrimSpace(name), Extension)
 	if utf8.RuneCountInString(name) > 60 || !validName.MatchString(name) || !filepath.IsLocal(name+Extension) {
-		return "", coded.Errorf("script_name_up", "a script's name is up to 60 letters, digits, blanks and _ . -, not %.70q", name)
+		return "", coded.Errorf("script_name_up",
+			"a script's name is up to 60 letters, digits, blanks and _ . -, not %.70q", name)
 	}
 	return filepath.Join(string(f), name+Extension), nil
 }

@@ -70,7 +70,8 @@ func Run(ctx context.Context, s Script, tools Tools) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, coded.Errorf("time_limit_passed", "its time limit of %v passed", s.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout, coded.Errorf("time_limit_passed",
+		"its time limit of %v passed", s.Timeout))
 	defer cancel()
 	child := exec.CommandContext(ctx, self)
 	child.Env = append(os.Environ(), childVariable+"=1")

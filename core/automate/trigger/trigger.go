@@ -59,7 +59,8 @@ func (t Trigger) Check(settings config.PortSettings) error {
 	case compiled.MatchString(""):
 		return coded.Errorf("pattern_matches_even", "the pattern %q matches even where there is no text", t.Pattern)
 	case pattern.NeedsLineEnding(compiled):
-		return coded.Errorf("pattern_needs_line", "the pattern %q needs a line ending, but sees one line at a time; use ^ and $", t.Pattern)
+		return coded.Errorf("pattern_needs_line",
+			"the pattern %q needs a line ending, but sees one line at a time; use ^ and $", t.Pattern)
 	case !slices.Contains(Actions, t.Action):
 		return coded.Errorf("not_action", "%q is not an action", t.Action)
 	case t.Text == "" && (t.Action == SendExactly || t.Action == RunScript):

@@ -27,7 +27,8 @@ type Draft struct{ file *os.File }
 func NewDraft(dir string) (*Draft, error) {
 	file, err := os.CreateTemp(dir, draftPattern)
 	if err != nil {
-		return nil, coded.Errorf("cannot_write", "cannot write in %s: %w", dir, errors.Unwrap(err)) // The draft's name would only confuse.
+		return nil, coded.Errorf("cannot_write",
+			"cannot write in %s: %w", dir, errors.Unwrap(err)) // The draft's name would only confuse.
 	}
 	return &Draft{file}, nil
 }

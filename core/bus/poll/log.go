@@ -35,7 +35,8 @@ const (
 // LogTo logs the values until StopLog. It adds to what the file has, and makes it again if it is deleted.
 func (t *Table) LogTo(log ValueLog) error {
 	if log.EveryMs < ShortestLogMs || log.EveryMs > LongestLogMs {
-		return coded.Errorf("value_log_takes", "a value log takes a line every %d to %d ms, not %d", ShortestLogMs, LongestLogMs, log.EveryMs)
+		return coded.Errorf("value_log_takes",
+			"a value log takes a line every %d to %d ms, not %d", ShortestLogMs, LongestLogMs, log.EveryMs)
 	}
 	start := codec.BOM
 	if stat, err := os.Stat(log.Path); err == nil && !stat.Mode().IsRegular() {

@@ -33,7 +33,8 @@ type ScanRequest struct {
 func (r ScanRequest) settings(own uart.Settings) (all []uart.Settings, err error) {
 	const most = 48
 	if r.From < 0 || r.To > modbus.LastAnySlave || r.From > r.To {
-		return nil, coded.Errorf("slave_ids_order", "from and to must be slave ids, in that order, not %d and %d", r.From, r.To)
+		return nil, coded.Errorf("slave_ids_order",
+			"from and to must be slave ids, in that order, not %d and %d", r.From, r.To)
 	}
 	if len(r.BaudRates) == 0 {
 		r.BaudRates = []int{own.BaudRate}

@@ -60,8 +60,9 @@ func (s *Service) DoWith(
 	reply, err := x.run(ctx)
 	if refusal, _ := errors.AsType[modbus.Exception](err); refusal.Code == modbus.IllegalFunction &&
 		r.Function != r.Function.Multiple() {
-		err = coded.Errorf("take_only_function", "%w; it may take only function %[2]d: set the map to always write with function 15 or 16, "+
-			"or give modbus_write function %[2]d",
+		err = coded.Errorf("take_only_function",
+			"%w; it may take only function %[2]d: set the map to always write with function 15 or 16, "+
+				"or give modbus_write function %[2]d",
 			err, r.Function.Multiple())
 	}
 	return reply, s.Explain(t.Port, r.Slave, err)

@@ -228,10 +228,12 @@ func (im *importer) foldWidths() {
 func (im *importer) checkChoices(given map[string]string) error {
 	for heading, meaning := range given {
 		if meaningNamed(meaning) == "" {
-			return coded.Errorf("column_cannot", "the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
+			return coded.Errorf("column_cannot",
+				"the column %.40q cannot be %.40q; it can be %s", heading, meaning, strings.Join(Meanings, ", "))
 		}
 		if !slices.ContainsFunc(im.Columns, func(c Column) bool { return sameHeading(c.Heading, heading) }) {
-			return coded.Errorf("no_column_headings", "there is no column %.40q; the headings are %.400q", heading, im.header.Cells)
+			return coded.Errorf("no_column_headings",
+				"there is no column %.40q; the headings are %.400q", heading, im.header.Cells)
 		}
 	}
 	return nil

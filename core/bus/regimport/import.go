@@ -198,10 +198,12 @@ func (im *importer) findHeader(sheets []sheet.Sheet) error {
 	im.Sheet = im.sheet.Name
 	switch {
 	case best == 0 && im.Options.Sheet != "":
-		return coded.Errorf("no_worksheet_table", "there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)
+		return coded.Errorf("no_worksheet_table",
+			"there is no worksheet %.40q with a table; those with one are %q", im.Options.Sheet, im.Sheets)
 	case best == 0:
-		return coded.Errorf("no_header_row", "no header row was found; it needs a column named address, and may have name, type, scale, "+
-			"unit and others")
+		return coded.Errorf("no_header_row",
+			"no header row was found; it needs a column named address, and may have name, type, scale, "+
+				"unit and others")
 	case len(im.Sheets) > 1 && im.Options.Sheet == "":
 		im.note("Only the worksheet %q was read. Those with a table are %q.", im.sheet.Name, im.Sheets)
 	}

@@ -131,7 +131,8 @@ func (r *rowReader) numeral(meaning, text string) string {
 	pointIsDecimal := r.sheet.Separator == ',' || r.sheet.Name != ""
 	if grouped.MatchString(text) && (!pointIsDecimal || strings.Contains(text, ",")) {
 		r.fail(meaning,
-			coded.Errorf("could_fraction_thousands", "%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
+			coded.Errorf("could_fraction_thousands",
+				"%q could be a fraction or thousands; leave out the separator, or add a zero at the end", text))
 	}
 	return strings.Replace(text, ",", ".", 1)
 }
@@ -144,11 +145,13 @@ func (r *rowReader) set(name, text string) {
 func (r *rowReader) read() regmap.Point {
 	headings := len(r.header.Cells)
 	if r.sheet.Separator == ' ' && len(r.line.Cells) < headings {
-		r.fail(strconv.Itoa(headings), coded.Errorf("cell_missing_spaces", "a cell is missing, and spaces do not show which; write - in its place"))
+		r.fail(strconv.Itoa(headings), coded.Errorf("cell_missing_spaces",
+			"a cell is missing, and spaces do not show which; write - in its place"))
 	}
 	if extra := r.line.Cells[min(headings, len(r.line.Cells)):]; strings.Join(extra, "") != "" {
 		r.fail(strconv.Itoa(headings+1),
-			coded.Errorf("more_cells_than", "there are more cells than headings; put quotes around a value with the separator in it"))
+			coded.Errorf("more_cells_than",
+				"there are more cells than headings; put quotes around a value with the separator in it"))
 	}
 	if r.fault != nil { // Its cells are not under their headings.
 		return regmap.Point{}

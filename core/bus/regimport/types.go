@@ -76,7 +76,8 @@ func (r *rowReader) readLength() int {
 	}
 	n, isNumber := r.addressColumn().numberIn(r.line)
 	if isNumber && n.span > 0 && length > 0 && length != n.span {
-		r.fail("length", coded.Errorf("registers_but_address", "it is %d registers, but the address covers %d", length, n.span))
+		r.fail("length", coded.Errorf("registers_but_address",
+			"it is %d registers, but the address covers %d", length, n.span))
 	}
 	if isNumber && n.span > 0 {
 		return n.span
@@ -176,6 +177,7 @@ func (r *rowReader) fitLength(cell string, kind modbus.Type, ownSize string, len
 	case isVague && (length == 2 || length == 4):
 		r.row.Type = modbus.Type(fmt.Sprint(kind[:1], 16*length))
 	default:
-		r.fail("length", coded.Errorf("row_takes_registers", "the row takes %d registers, which does not fit the type %q", length, cell))
+		r.fail("length", coded.Errorf("row_takes_registers",
+			"the row takes %d registers, which does not fit the type %q", length, cell))
 	}
 }

@@ -64,7 +64,8 @@ func BrandNames() (names []string) {
 func BrandOf(name string) (Brand, error) {
 	i := slices.IndexFunc(presets.Brands, func(b Brand) bool { return strings.EqualFold(b.Name, name) })
 	if i < 0 {
-		return Brand{}, coded.Errorf("brand_not", "the brand must be one of %s, not %.40q", strings.Join(BrandNames(), ", "), name)
+		return Brand{}, coded.Errorf("brand_not",
+			"the brand must be one of %s, not %.40q", strings.Join(BrandNames(), ", "), name)
 	}
 	return presets.Brands[i], nil
 }
@@ -93,7 +94,8 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 		n, _ := strconv.Atoi(m[2])
 		if n < 1 || n > 1<<16 {
 			return Place{}, "",
-				coded.Errorf("out_range_numbers", "%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1],
+				coded.Errorf("out_range_numbers",
+					"%q is out of range: such numbers start at %s0001; for a wire address write holding:%s", text, m[1],
 					name)
 		}
 		return Place{ModiconTables[m[1]], n - 1}, "", nil
@@ -105,7 +107,8 @@ func (b Brand) locate(text string, wantBit bool, holdStart int) (Place, modbus.T
 		}
 		if m[1] == "" && len(m[2]) > 1 && m[2][0] == '0' && m[2][1] != 'X' {
 			return Place{}, "",
-				coded.Errorf("could_coil_register", "%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
+				coded.Errorf("could_coil_register",
+					"%q could be a coil or a register; write coil:N or holding:N with the wire address", text)
 		}
 		return Place{modbus.Table(strings.ToLower(cmp.Or(m[1], "holding"))), int(n)}, "", nil
 	}
@@ -139,12 +142,14 @@ func (a area) locate(digits, bitDigits string, wantBit bool, holdStart int) (Pla
 	case a.Bits == 0 && bitDigits != "":
 		return Place{}, coded.Errorf("no_bit_number", "%s has no bit number", a.Prefix)
 	case a.Bits > 0 && (bitDigits == "" || bit >= a.Bits):
-		return Place{}, coded.Errorf("needs_bit_number", "it needs a bit number from 0 to %d, as in %s0.1", a.Bits-1, a.Prefix)
+		return Place{}, coded.Errorf("needs_bit_number",
+			"it needs a bit number from 0 to %d, as in %s0.1", a.Bits-1, a.Prefix)
 	case a.Bits > 0:
 		n = n*a.Bits + bit
 	}
 	if n < a.First || n > a.Last {
-		return Place{}, coded.Errorf("outside_devices_modbus", "that is outside the %s devices that Modbus can reach", a.Prefix)
+		return Place{}, coded.Errorf("outside_devices_modbus",
+			"that is outside the %s devices that Modbus can reach", a.Prefix)
 	}
 	if a.Bytes {
 		if a.Table == modbus.Holding {

@@ -124,16 +124,19 @@ func (m Map) ResolveAlone(r Row) (Point, error) {
 	case !slices.Contains(modbus.Orders, string(r.Order)):
 		err = FieldError{
 			"order",
-			coded.Errorf("order_named_letters", "the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order),
+			coded.Errorf("order_named_letters",
+				"the order must be named by letters (%s), not %.40q", strings.Join(modbus.Orders, ", "), r.Order),
 		}
 	case place.Table.HoldsBits() != (r.Type == modbus.Bit):
 		err = FieldError{
-			"type", coded.Errorf("table_cannot_hold", "%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type),
+			"type", coded.Errorf("table_cannot_hold",
+				"%s is in the %s table, which cannot hold type %s", r.Address, place.Table, r.Type),
 		}
 	case r.Check() != nil:
 		err = FieldError{"type", r.Check()}
 	case place.Address+r.Size() > 1<<16 || place.Address < 0:
-		err = FieldError{"address", coded.Errorf("runs_past_wire", "%s as %s runs past wire address 65535", r.Address, r.Type)}
+		err = FieldError{"address", coded.Errorf("runs_past_wire",
+			"%s as %s runs past wire address 65535", r.Address, r.Type)}
 	default:
 		err = r.checkUse()
 	}

@@ -76,9 +76,11 @@ func (r Row) checkNames() error {
 	case flags != nil && (!isBits || r.States != ""):
 		return FieldError{"flags", coded.Errorf("flags_need_integer", "flags need an integer with no scale and no states")}
 	case r.Radix != "" && r.Radix != Hex && r.Radix != Binary:
-		return FieldError{"show", coded.Errorf("value_shown_hex", "a value can be shown as hex or binary, not %.40q", r.Radix)}
+		return FieldError{"show", coded.Errorf("value_shown_hex",
+			"a value can be shown as hex or binary, not %.40q", r.Radix)}
 	case r.Radix != "" && !isBits:
-		return FieldError{"show", coded.Errorf("only_integer_no", "only an integer with no scale can be shown as %s", r.Radix)}
+		return FieldError{"show", coded.Errorf("only_integer_no",
+			"only an integer with no scale can be shown as %s", r.Radix)}
 	}
 	return nil
 }

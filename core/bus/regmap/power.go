@@ -100,13 +100,15 @@ func (r *resolver) powerOf(p *Point) (Power, error) {
 	isPlain := cmp.Or(holder.Scale, 1) == 1 && holder.Offset == 0 && holder.ScaleFrom == ""
 	switch {
 	case !isKnown:
-		return Power{}, coded.Errorf("scale_come_no", "its scale is to come from %.40q, and no row has that name", p.ScaleFrom)
+		return Power{}, coded.Errorf("scale_come_no",
+			"its scale is to come from %.40q, and no row has that name", p.ScaleFrom)
 	case err != nil:
 		return Power{}, err
 	case p.Type == modbus.Bit || p.Type == modbus.String || p.Type == modbus.Time:
 		return Power{}, coded.Errorf("no_scale", "a %s has no scale", p.Type)
 	case !isPlain || holder.Size() > 1 || !holder.Type.IsInteger() && holder.Type != modbus.SM16:
-		return Power{}, coded.Errorf("cannot_hold_power", "%q cannot hold a power of ten: that takes one register with no scale of its own",
+		return Power{}, coded.Errorf("cannot_hold_power",
+			"%q cannot hold a power of ten: that takes one register with no scale of its own",
 			holder.Name)
 	case holder.Slave != p.Slave:
 		return Power{}, coded.Errorf("scale_come_row", "its scale must come from a row of the same slave")

@@ -31,9 +31,11 @@ func parseSentinels(r Row) (s sentinels, err error) {
 		raw, ok := rawOf(r.Format, word)
 		switch {
 		case !ok:
-			return s, FieldError{"not_available", coded.Errorf("no_raw_value", "%.40q is no raw value of %s, such as 0x8000", word, r.Type)}
+			return s, FieldError{"not_available", coded.Errorf("no_raw_value",
+				"%.40q is no raw value of %s, such as 0x8000", word, r.Type)}
 		case s.count == mostSentinels:
-			return s, FieldError{"not_available", coded.Errorf("row_values_most", "a row may have %d such values at most", mostSentinels)}
+			return s, FieldError{"not_available", coded.Errorf("row_values_most",
+				"a row may have %d such values at most", mostSentinels)}
 		}
 		s.raw[s.count] = raw
 		s.count++

@@ -44,7 +44,8 @@ func parseMotion(point regmap.Point, text string) (m motion, isMotion bool, err 
 		}
 	}
 	if len(words) != 4 || len(numbers) != 3 || numbers[2] <= 0 {
-		return m, true, coded.Errorf("write_motion_seconds", "write a motion as %s FROM TO SECONDS, such as %[1]s 0 100 10", words[0])
+		return m, true, coded.Errorf("write_motion_seconds",
+			"write a motion as %s FROM TO SECONDS, such as %[1]s 0 100 10", words[0])
 	}
 	m = motion{point, words[0], numbers[0], numbers[1], numbers[2], time.Now()}
 	for _, end := range numbers[:2] {

@@ -185,7 +185,8 @@ func (s *Simulator) adopt(other *Simulator) error {
 	defer s.mu.Unlock()
 	for id := range other.devices {
 		if s.devices[id] != nil {
-			return coded.Errorf("slave_simulated_already", "slave %d is simulated there already; set its values, or stop the simulator first", id)
+			return coded.Errorf("slave_simulated_already",
+				"slave %d is simulated there already; set its values, or stop the simulator first", id)
 		}
 	}
 	maps.Copy(s.devices, other.devices)

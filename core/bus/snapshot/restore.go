@@ -49,7 +49,8 @@ func (o Order) check() error {
 	}
 	for _, name := range o.Rows {
 		if _, isKnown := o.Snapshot.Map.Named(name); !isKnown {
-			return coded.Errorf("snapshot_no_row", "the snapshot %q has no row %.60q; nothing was written", o.Snapshot.Name, name)
+			return coded.Errorf("snapshot_no_row",
+				"the snapshot %q has no row %.60q; nothing was written", o.Snapshot.Name, name)
 		}
 	}
 	return nil

@@ -64,7 +64,8 @@ func (s Snapshot) Points() ([]regmap.Point, error) {
 			size++
 		}
 		if words := s.Values[i].Words; words != nil && len(words) != size {
-			return nil, coded.Errorf("snapshot_row_takes_registers", "the row %q takes %d registers, and has %d", points[i].Name, size, len(words))
+			return nil, coded.Errorf("snapshot_row_takes_registers",
+				"the row %q takes %d registers, and has %d", points[i].Name, size, len(words))
 		}
 	}
 	return points, nil

@@ -79,7 +79,9 @@ func TestATextCommandsEchoIsNotItsReplyAndAssistantsMissNothing(t *testing.T) {
 	device, target := b.OpenPty()
 	rig.Deliver(device, target, "gain 1\r\n")
 	request := command.Command{Data: []byte("gain 2\r\n"), Pattern: regexp.MustCompile(`gain`)}
-	await := rig.Async(func() (command.Reply, error) { return request.Send(t.Context(), b.Engineer, target, rig.Patience) })
+	await := rig.Async(func() (command.Reply, error) {
+		return request.Send(t.Context(), b.Engineer, target, rig.Patience)
+	})
 	device.Expect("gain 2\r\n")
 	device.Say("gain 2\r\ngain is now 2\r\n")
 	reply, err := await()

@@ -93,15 +93,16 @@ func Prepare(
 	return ForFrame(c, packet, q.Expect)
 }
 
-func preparePlain(q config.QuickCommand, values map[string]string, settings config.PortSettings) (c Command, err error) {
-	c.Data, err = fill(q, values, settings)
+func preparePlain(q config.QuickCommand, values map[string]string, s config.PortSettings) (c Command, err error) {
+	c.Data, err = fill(q, values, s)
 	if err == nil && q.Expect != "" {
 		c.Pattern, err = regexp.Compile(q.Expect)
 	}
 	return c, err
 }
 
-func buildFrame(c *frame.Codec, q config.QuickCommand, values map[string]string, s config.PortSettings) ([]byte, error) {
+func buildFrame(c *frame.Codec, q config.QuickCommand, values map[string]string,
+	s config.PortSettings) ([]byte, error) {
 	if q.Message != "" {
 		return c.Build(q.Message, values)
 	}

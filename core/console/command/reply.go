@@ -51,7 +51,8 @@ type unanswered struct {
 // Awaits reports whether the command says what its reply is.
 func (c Command) Awaits() bool { return c.Expect != "" || c.Pattern != nil }
 
-// Send writes the command in one turn with the wait for its reply. For a frame that expects none, that is the next frame.
+// Send writes the command in one turn with the wait for its reply.
+// For a frame that expects none, that is the next frame.
 // The engineer needs no turn, and leaves unread what assistants have not read.
 func (c Command) Send(ctx context.Context, client *session.Client, t session.Target, timeout time.Duration) (
 	reply Reply, err error,
@@ -98,7 +99,8 @@ func (c Command) isReply(f *frame.Frame) bool {
 	return !f.IsOwn && !f.IsSent && (c.Expect == "" || c.Codec.MessageOf(f) == c.Expect)
 }
 
-func (c Command) awaitFrame(ctx context.Context, t session.Target, written journal.Record, deadline time.Time) (r Reply) {
+func (c Command) awaitFrame(ctx context.Context, t session.Target, written journal.Record,
+	deadline time.Time) (r Reply) {
 	// A frame that was under way at the write must be known for one, and not taken for the answer.
 	decoder := frames.NewDecoder(c.Codec, t.Journal, written.Offset-frame.MaxFrame)
 	decoder.Read(min(written.Offset, frame.MaxFrame), func(*frame.Frame) {})

@@ -59,14 +59,16 @@ func (r *Request) settleProtocol() error {
 	case r.Protocol == Automatic:
 		r.Protocol = xyzmodem.ZModem
 	default:
-		return coded.Errorf("protocol_starts_board", "the protocol %s starts at the board's prompt, so it takes no command", r.Protocol)
+		return coded.Errorf("protocol_starts_board",
+			"the protocol %s starts at the board's prompt, so it takes no command", r.Protocol)
 	}
 	return nil
 }
 
 func checkLine(p xyzmodem.Protocol, line uart.Settings) error {
 	if needsProgram(p) && (line.DataBits != 8 || line.FlowControl == uart.Software && p != xyzmodem.ZModem) {
-		return coded.Errorf("cannot_work_needs", "%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", p, line)
+		return coded.Errorf("cannot_work_needs",
+			"%s cannot work at %s; it needs 8 data bits and, except for ZMODEM, no XON/XOFF", p, line)
 	}
 	return nil
 }

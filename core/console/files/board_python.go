@@ -139,7 +139,8 @@ func (b *pythonBoard) look(ctx context.Context, name string) (*Entry, error) {
 
 func (b *pythonBoard) makeFolder(ctx context.Context, name string) error {
 	if !b.can("stat") {
-		return coded.Errorf("nothing_sent_board", "nothing was sent: this board has no folders such as %s; send loose files, to its /", name)
+		return coded.Errorf("nothing_sent_board",
+			"nothing was sent: this board has no folders such as %s; send loose files, to its /", name)
 	}
 	return b.do(ctx, "_sdo.mkdir(%s)", b.literal(name))
 }
@@ -231,7 +232,8 @@ func (b *pythonBoard) read(ctx context.Context, name string, to io.Writer) error
 		}
 		data, err := decode(answers[0])
 		if err != nil {
-			return coded.Errorf("board_keeps_printing", "the board keeps printing other text among the file's; stop what prints it")
+			return coded.Errorf("board_keeps_printing",
+				"the board keeps printing other text among the file's; stop what prints it")
 		}
 		if _, err := to.Write(data); err != nil {
 			return err

@@ -158,7 +158,8 @@ func (b *shellBoard) read(ctx context.Context, path string, to io.Writer) error 
 		data, err := decode(strings.Join(strings.Fields(printed), ""))
 		switch {
 		case err != nil && try == tries:
-			return coded.Errorf("board_keeps_printing", "the board keeps printing other text among the file's; stop what prints it")
+			return coded.Errorf("board_keeps_printing",
+				"the board keeps printing other text among the file's; stop what prints it")
 		case err != nil:
 			try++
 			continue

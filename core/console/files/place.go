@@ -67,7 +67,8 @@ func (r *remote) stage(
 		case err != nil:
 			return "", "", err
 		case exists && request.KeepRemote:
-			return "", "", coded.Errorf("nothing_sent_board_already", "nothing was sent: the board has %s already, and overwrite is false", results[i].Remote)
+			return "", "", coded.Errorf("nothing_sent_board_already",
+				"nothing was sent: the board has %s already, and overwrite is false", results[i].Remote)
 		}
 		results[i].Replaced = &exists
 		if !exists || mustBeWrittenTo {

@@ -117,9 +117,11 @@ func hold(ctx context.Context, c *session.Client, t session.Target, code string,
 	case strings.TrimSpace(code) == "": // To the raw REPL, no code means a soft reset.
 		return session.BadArgument(coded.Errorf("no_code_run", "there is no code to run"))
 	case len(code) > MaxCode:
-		return session.BadArgument(coded.Errorf("code_kib_most", "code may have %d KiB at most; put it on the board as a file", MaxCode>>10))
+		return session.BadArgument(coded.Errorf("code_kib_most",
+			"code may have %d KiB at most; put it on the board as a file", MaxCode>>10))
 	case !utf8.ValidString(code) || strings.ContainsAny(code, "\x00"+enterRaw+leaveRaw+interrupt+endOfText):
-		return session.BadArgument(coded.Errorf("code_utf_text", "code must be UTF-8 text, with none of the characters 00 to 04"))
+		return session.BadArgument(coded.Errorf("code_utf_text",
+			"code must be UTF-8 text, with none of the characters 00 to 04"))
 	}
 	intent := access.Intent{
 		Action: "run Python code", IsRaw: true, Detail: strings.ReplaceAll(vt.Plain(code), "␊", "\n"),

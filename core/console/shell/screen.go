@@ -15,8 +15,9 @@ var (
 	// placing is a sequence that puts the cursor anywhere on the screen, as only full-screen programs often do.
 	placing    = regexp.MustCompile(`\x1b\[[\d;]*[Hf]`)
 	anyPrompt  = regexp.MustCompile(`[#$>%❯] ?$`)
-	errEditing = coded.Errorf("nothing_sent_full", "nothing was sent: a full-screen program, such as vi, top or less, has the screen; "+
-		"use it or leave it with serial_screen")
+	errEditing = coded.Errorf("nothing_sent_full",
+		"nothing was sent: a full-screen program, such as vi, top or less, has the screen; "+
+			"use it or leave it with serial_screen")
 )
 
 // checkScreen refuses a screen on which a command would be taken for keys. A shell inside tmux is no such screen.

@@ -156,7 +156,8 @@ func (r *run) store(ctx context.Context, command []byte) (stored bool, err error
 			return false, err
 		}
 		if reported != strconv.Itoa(length) {
-			return false, coded.Errorf("command_not_run", "the command was not run: the board lost some of it on the way; set char_delay_ms")
+			return false, coded.Errorf("command_not_run",
+				"the command was not run: the board lost some of it on the way; set char_delay_ms")
 		}
 	}
 	return true, nil

@@ -49,7 +49,8 @@ var otherAnswer = regexp.MustCompile(`Unknown command '\w+' - try 'help'|SyntaxE
 // hushAnswer is what U-Boot says between the markers, if its shell is able to print those.
 const hushAnswer = "Unknown command 'command' - try 'help'"
 
-var errOtherAnswer = coded.Errorf("command_not_run_answer", "the command was not run: the answer came from U-Boot or Python, %w", ErrNotPOSIX)
+var errOtherAnswer = coded.Errorf("command_not_run_answer",
+	"the command was not run: the answer came from U-Boot or Python, %w", ErrNotPOSIX)
 
 // ErrNotPOSIX says that something other than a POSIX shell is listening.
 var ErrNotPOSIX = coded.Errorf("no_posix_shell", "which is no POSIX shell; use serial_run_command with until, "+
@@ -92,7 +93,8 @@ func RefuseUnlessPython(t session.Target) error {
 		isOther = isOther || other.prompt.MatchString(row)
 	}
 	if isOther && !InPython(t) {
-		return coded.Errorf("nothing_sent_board_shows", "nothing was sent: the board shows %.80q, which is not Python's prompt", row)
+		return coded.Errorf("nothing_sent_board_shows",
+			"nothing was sent: the board shows %.80q, which is not Python's prompt", row)
 	}
 	return nil
 }
@@ -116,15 +118,18 @@ func checkIdle(ctx context.Context, t session.Target) error {
 	row := promptRow(t)
 	for _, other := range otherPrompts {
 		if other.prompt.MatchString(row) {
-			return coded.Errorf("shell_nothing_sent_board", "nothing was sent: the board is at %s (%q), %w", other.place, row, ErrNotPOSIX)
+			return coded.Errorf("shell_nothing_sent_board",
+				"nothing was sent: the board is at %s (%q), %w", other.place, row, ErrNotPOSIX)
 		}
 	}
 	if last := unfinishedOn(t); last != nil && stateOf(t, last) == running {
-		return coded.Errorf("last_command_not", "%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command,
+		return coded.Errorf("last_command_not",
+			"%w: the last command, %.80q, has not finished. %s%s", ErrUnfinished, last.command,
 			hintFor(t, last.typed), waysOn)
 	}
 	if question.MatchString(row) {
-		return coded.Errorf("board_asking_answer", "%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)
+		return coded.Errorf("board_asking_answer",
+			"%w: the board is asking %.120q. Answer with serial_run_command, or set force", ErrUnfinished, row)
 	}
 	return nil
 }

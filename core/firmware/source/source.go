@@ -91,7 +91,8 @@ func (p Place) Around(reach int) (lines []string, first int, err error) {
 		}
 	}
 	if first+len(lines) <= p.Line {
-		return nil, 0, cmp.Or(scanner.Err(), coded.Errorf("no_line_changed", "%s has no line %d; it may have changed", p.File, p.Line))
+		return nil, 0, cmp.Or(scanner.Err(), coded.Errorf("no_line_changed",
+			"%s has no line %d; it may have changed", p.File, p.Line))
 	}
 	return lines, first, nil
 }

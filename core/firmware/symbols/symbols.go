@@ -80,7 +80,8 @@ func open(path string) (*Table, error) {
 		return nil, err
 	}
 	if !bytes.HasPrefix(data, []byte(elf.ELFMAG)) {
-		return nil, coded.Errorf("not_elf_file", "it is not an ELF file; choose the .elf that the linker made, not the .bin or .hex")
+		return nil, coded.Errorf("not_elf_file",
+			"it is not an ELF file; choose the .elf that the linker made, not the .bin or .hex")
 	}
 	t := &Table{Path: path, Modified: stat.ModTime(), size: stat.Size()}
 	t.SHA256 = sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(data)) })

@@ -145,7 +145,8 @@ func (s *Service) fileFor(
 ) (path string, err error) {
 	switch {
 	case !t.TakesFile() && given != "":
-		return "", coded.Errorf("task_takes_no", "the task %s takes no file, since its command has no {file}; leave file out", t.Name)
+		return "", coded.Errorf("task_takes_no",
+			"the task %s takes no file, since its command has no {file}; leave file out", t.Name)
 	case !t.TakesFile():
 		return "", nil
 	case given != "":

@@ -84,13 +84,16 @@ func (t Task) words() ([]string, error) {
 	words, err := parser.Parse(command)
 	switch {
 	case err != nil:
-		return nil, coded.Errorf("command_quote_not", "the command has a quote that is not closed, or a bracket outside quotes")
+		return nil, coded.Errorf("command_quote_not",
+			"the command has a quote that is not closed, or a bracket outside quotes")
 	case parser.Position >= 0:
-		return nil, coded.Errorf("no_shell_runs", "no shell runs the command, so it cannot use ; & | < or >; put those in a script")
+		return nil, coded.Errorf("no_shell_runs",
+			"no shell runs the command, so it cannot use ; & | < or >; put those in a script")
 	case len(words) == 0:
 		return nil, coded.Errorf("command_empty", "the command is empty")
 	case hasMark(words[0]):
-		return nil, coded.Errorf("command_begin_program", "the command must begin with a program, and not with {file} or {port}")
+		return nil, coded.Errorf("command_begin_program",
+			"the command must begin with a program, and not with {file} or {port}")
 	}
 	return words, nil
 }
@@ -115,8 +118,9 @@ func (t Task) Arguments(port, file string) ([]string, error) {
 	for _, word := range words {
 		for mark, value := range map[string]string{portMark: port, fileMark: file} {
 			if strings.Contains(word, mark) && t.isReadAgain(words[0], word) && !plainName.MatchString(value) {
-				return nil, coded.Errorf("program_will_split", "the program will split %q into words again, so %q may have only letters, "+
-					"digits and _ . - +", word, value)
+				return nil, coded.Errorf("program_will_split",
+					"the program will split %q into words again, so %q may have only letters, "+
+						"digits and _ . - +", word, value)
 			}
 		}
 	}

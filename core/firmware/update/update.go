@@ -97,7 +97,8 @@ func (b Board) mark(ctx context.Context, action, hash string, confirm bool) (ima
 		if !slices.ContainsFunc(images, func(i smp.Image) bool {
 			return bytes.Equal(i.Hash, chosen.Hash) && (confirm && i.Confirmed || !confirm && i.Pending)
 		}) {
-			return coded.Errorf("board_took_request", "the board took the request, but its list of images does not show the change")
+			return coded.Errorf("board_took_request",
+				"the board took the request, but its list of images does not show the change")
 		}
 		note := coded.New("smp_testing", "Image %s will start once, at the next reset (%s)", chosen.Version,
 			b.Client.Title())
@@ -124,7 +125,8 @@ func choose(images []smp.Image, hash string, running bool) (smp.Image, error) {
 	case len(fitting) == 1:
 		return fitting[0], nil
 	case len(fitting) > 1:
-		return smp.Image{}, coded.Errorf("nothing_changed_images", "nothing was changed: %d images fit; give the hash of one", len(fitting))
+		return smp.Image{}, coded.Errorf("nothing_changed_images",
+			"nothing was changed: %d images fit; give the hash of one", len(fitting))
 	case len(named) == 0:
 		return smp.Image{}, coded.Errorf("smp_no_image", "nothing was changed: the board lists no such image")
 	case running:

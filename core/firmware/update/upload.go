@@ -59,7 +59,8 @@ func (b Board) Upload(ctx context.Context, given string, progress func(done, siz
 			return coded.Errorf("image_sent_but", "the image was sent, but the board does not list its images: %w", err)
 		}
 		if !slices.ContainsFunc(u.Images, func(i smp.Image) bool { return bytes.Equal(i.Hash, u.Hash) }) {
-			return coded.Errorf("image_sent_but_board", "the image was sent, but the board does not list it; it may be signed with another key")
+			return coded.Errorf("image_sent_but_board",
+				"the image was sent, but the board does not list it; it may be signed with another key")
 		}
 		b.Target.NoteCoded("smp_uploaded", "Uploaded the image %s in %.1f s (%s)", path, time.Since(began).Seconds(),
 			b.Client.Title())
@@ -116,14 +117,16 @@ func (l *link) upload(ctx context.Context, file []byte, progress func(done, size
 		case response.Offset == nil || *response.Offset < 0 || *response.Offset > len(file):
 			return 0, coded.Errorf("board_does_not", "the board does not say where the upload goes on")
 		case response.Matches != nil && !*response.Matches:
-			return 0, coded.Errorf("board_says_received", "the board says that what it has received does not have the file's hash")
+			return 0, coded.Errorf("board_says_received",
+				"the board says that what it has received does not have the file's hash")
 		case *response.Offset <= offset:
 			setbacks++
 		case offset == 0 && *response.Offset > len(request.Data):
 			resumedAt = *response.Offset
 		}
 		if setbacks > mostSetbacks {
-			return 0, coded.Errorf("board_keeps_going", "the board keeps going back to byte %d; it may be restarting", *response.Offset)
+			return 0, coded.Errorf("board_keeps_going",
+				"the board keeps going back to byte %d; it may be restarting", *response.Offset)
 		}
 		offset = *response.Offset
 		progress(offset, len(file))
@@ -142,7 +145,8 @@ func partAt(file []byte, offset, packetSize int) (smp.Request, error) {
 	rest, err := cbor.Marshal(request)
 	room := (packetSize - smp.HeaderSize - len(rest) - dataOverhead) / alignment * alignment
 	if room < imageHeader {
-		return request, coded.Errorf("board_takes_packets", "the board takes packets of %d bytes, which is too few for an upload", packetSize)
+		return request, coded.Errorf("board_takes_packets",
+			"the board takes packets of %d bytes, which is too few for an upload", packetSize)
 	}
 	request.Data = file[offset:min(offset+room, len(file))]
 	return request, err

@@ -58,7 +58,8 @@ func (d *direction) start(ctx context.Context, c *session.Client, ended <-chan s
 		mark.Store(false)
 	}
 	d.from.NoteCoded("bridged", "Bridged to %s", d.to.Name())
-	_, err := c.StartJob(ctx, d.from, "bridge to "+filepath.Base(d.to.Name()), func(ctx context.Context, _ *session.Client) error {
+	name := "bridge to " + filepath.Base(d.to.Name())
+	_, err := c.StartJob(ctx, d.from, name, func(ctx context.Context, _ *session.Client) error {
 		defer unmark()
 		ctx, stop := context.WithCancel(ctx)
 		var watching sync.WaitGroup

@@ -83,7 +83,8 @@ func (p *modbusPort) Write(ctx context.Context, b []byte) (int, error) {
 func (p *modbusPort) dialAgain() (net.Conn, error) {
 	conn, err := p.dial(p.lifetime)
 	if err != nil {
-		p.end(coded.Errorf("server_closed_connection", "%w: the server closed the connection, and then %w", port.ErrGone, err))
+		p.end(coded.Errorf("server_closed_connection",
+			"%w: the server closed the connection, and then %w", port.ErrGone, err))
 		return nil, context.Cause(p.lifetime)
 	}
 	defer p.dialled.Raise()

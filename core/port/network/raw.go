@@ -57,7 +57,8 @@ func (p *rawPort) Configure(s uart.Settings) error {
 	if s == p.opened {
 		return nil
 	}
-	return coded.Errorf("nothing_changed_set", "nothing was changed: %s %w; set them on the server, or use RFC 2217", p.kind, port.ErrNoSettings)
+	return coded.Errorf("nothing_changed_set",
+		"nothing was changed: %s %w; set them on the server, or use RFC 2217", p.kind, port.ErrNoSettings)
 }
 
 func (p *rawPort) SetLines(uart.Lines) error { return port.ErrNoModemLines }

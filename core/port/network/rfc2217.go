@@ -90,8 +90,9 @@ func (p *telnetPort) start(l uart.Lines) error {
 	return p.setUp(l)
 }
 
-var errNotBinary = coded.Errorf("server_refuses_binary", "the server refuses binary data, as ESP-Link does, so bytes would be changed on "+
-	"their way; open it with tcp:// in place of rfc2217://")
+var errNotBinary = coded.Errorf("server_refuses_binary",
+	"the server refuses binary data, as ESP-Link does, so bytes would be changed on "+
+		"their way; open it with tcp:// in place of rfc2217://")
 
 func (p *telnetPort) read() {
 	defer close(p.received)

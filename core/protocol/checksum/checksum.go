@@ -117,7 +117,8 @@ func Find(name string) (Algorithm, error) {
 			return a, nil
 		}
 	}
-	return Algorithm{}, coded.Errorf("checksum_not", "checksum must be one of %s, not %.40q", strings.Join(Names(), ", "), name)
+	return Algorithm{}, coded.Errorf("checksum_not",
+		"checksum must be one of %s, not %.40q", strings.Join(Names(), ", "), name)
 }
 
 // UsualName returns the name under which Checksums lists one, or nothing.

@@ -114,7 +114,8 @@ func (c *Codec) Build(message string, values map[string]string) ([]byte, error) 
 		return nil, coded.Errorf("needs_values", "%s needs a value for %s", l.Name, Describe(missing))
 	}
 	if other := layoutOf(c.content.layouts, d.body, cmp.Or(l.Direction, "tx")); other != l {
-		return nil, coded.Errorf("these_values_frame", "with these values the frame would be the message %s, and not %s", other.Name, l.Name)
+		return nil, coded.Errorf("these_values_frame",
+			"with these values the frame would be the message %s, and not %s", other.Name, l.Name)
 	}
 	return c.Wrap(d.payload())
 }

@@ -29,7 +29,8 @@ func (t terminated) unpack(f *Frame) verdict {
 	return t.judge(f.Data)
 }
 
-var errEndsEarly = coded.Errorf("payload_checksum_holds", "the payload or its checksum holds the end marker, so the frame would end early")
+var errEndsEarly = coded.Errorf("payload_checksum_holds",
+	"the payload or its checksum holds the end marker, so the frame would end early")
 
 func (t terminated) wrap(payload []byte) ([]byte, error) {
 	frame, err := t.check.appendTo(slices.Clone(payload))

@@ -142,7 +142,8 @@ func (s *Slot) checkNumber() (err error) {
 	s.states, err = states.Parse(s.States)
 	for _, state := range s.states {
 		if low, high := s.rawRange(); state.Value < low || state.Value > high || state.Value != math.Trunc(state.Value) {
-			return coded.Errorf("state_whole_raw", "the state %.40q must have a whole raw number from %.0f to %.0f", state.Name, low, high)
+			return coded.Errorf("state_whole_raw",
+				"the state %.40q must have a whole raw number from %.0f to %.0f", state.Name, low, high)
 		}
 	}
 	return err

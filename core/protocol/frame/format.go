@@ -128,7 +128,8 @@ func (f Format) checkPreset() error {
 	case !isKnown:
 		return coded.Errorf("preset_not", "preset must be one of %s, not %.40q", strings.Join(Presets(), ", "), f.Preset)
 	case f.Preset != "" && hasBounds:
-		return coded.Errorf("preset_says_where", "the preset %s says where frames begin and end; leave out start, end, size and the length",
+		return coded.Errorf("preset_says_where",
+			"the preset %s says where frames begin and end; leave out start, end, size and the length",
 			f.Preset)
 	case !f.TakesContent() && (f.Checksum != "" || len(f.Fields)+len(f.Messages) > 0):
 		return coded.Errorf("preset_own_checksum", "the preset %s has its own checksum and fields; leave them out", f.Preset)
@@ -158,7 +159,8 @@ func marker(key, text string) ([]byte, error) {
 func (c *Codec) Wrap(payload []byte) ([]byte, error) {
 	frame, err := c.shared.wrap(payload)
 	if err == nil && len(frame) > MaxFrame {
-		return nil, coded.Errorf("frame_would_bytes", "the frame would have %d bytes, and the limit is %d", len(frame), MaxFrame)
+		return nil, coded.Errorf("frame_would_bytes",
+			"the frame would have %d bytes, and the limit is %d", len(frame), MaxFrame)
 	}
 	return frame, err
 }

@@ -83,7 +83,8 @@ func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{"temp=20 rh=40"}, summaries(codecFor(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
 
 	own := Format{
-		Start: "7E", Size: 10, Fields: []Field{scaled("a", 1, "i16be", 0.1), scaled("b", 3, "f32le", 0), scaled("c", 7, "i24le", 0)},
+		Start: "7E", Size: 10, Fields: []Field{scaled("a", 1, "i16be", 0.1), scaled("b", 3, "f32le", 0),
+			scaled("c", 7, "i24le", 0)},
 	}.MustCompile()
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }

@@ -54,10 +54,12 @@ func (m *marked) validate() error {
 	case hasLength && !slices.Contains(LengthTypes, m.length.Type):
 		return coded.Errorf("length_type_u8", "length_type must be u8, u16le or u16be")
 	case hasLength && m.length.At < len(m.start):
-		return coded.Errorf("length_inside_start", "length_at is inside the start marker; it counts from the frame's first byte, "+
-			"so it is at least %d", len(m.start))
+		return coded.Errorf("length_inside_start",
+			"length_at is inside the start marker; it counts from the frame's first byte, "+
+				"so it is at least %d", len(m.start))
 	case m.size != 0 && (m.size < m.least || m.size > MaxFrame):
-		return coded.Errorf("size_since_counts", "size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1),
+		return coded.Errorf("size_since_counts",
+			"size must be from %d to %d, since it counts the markers and the checksum too", max(m.least, 1),
 			MaxFrame)
 	}
 	all := slices.Clone(m.slots)
@@ -66,7 +68,8 @@ func (m *marked) validate() error {
 	}
 	for _, field := range all {
 		if room := m.size - m.check.Size - len(m.end); m.size > 0 && field.end() > room {
-			return coded.Errorf("field_reaches_past", "field %.40q reaches past byte %d, where the payload ends", field.Name, room-1)
+			return coded.Errorf("field_reaches_past",
+				"field %.40q reaches past byte %d, where the payload ends", field.Name, room-1)
 		}
 	}
 	return nil
@@ -160,16 +163,19 @@ func (m *marked) wrap(payload []byte) ([]byte, error) {
 	frame := slices.Clone(m.start)
 	size := len(m.start) + m.length.size + len(payload) + m.check.Size + len(m.end)
 	if m.size > 0 && size != m.size {
-		return nil, coded.Errorf("payload_bytes_format", "the payload must have %d bytes for this format, not %d", len(payload)+m.size-size,
+		return nil, coded.Errorf("payload_bytes_format",
+			"the payload must have %d bytes for this format, not %d", len(payload)+m.size-size,
 			len(payload))
 	}
 	if m.length.size > 0 {
 		header, length := m.length.At-len(m.start), size-m.lengthAdd
 		if len(payload) < header {
-			return nil, coded.Errorf("payload_begin_bytes", "the payload must begin with the %d bytes that come before the length field", header)
+			return nil, coded.Errorf("payload_begin_bytes",
+				"the payload must begin with the %d bytes that come before the length field", header)
 		}
 		if length < 0 || length >= 1<<(8*m.length.size) {
-			return nil, coded.Errorf("payload_bytes_needs", "a payload of %d bytes needs a length of %d, which a %s cannot hold", len(payload), length,
+			return nil, coded.Errorf("payload_bytes_needs",
+				"a payload of %d bytes needs a length of %d, which a %s cannot hold", len(payload), length,
 				m.length.Type)
 		}
 		frame = appendUnsigned(append(frame, payload[:header]...), uint64(length), m.length.size, m.length.bigEndian)

@@ -85,7 +85,8 @@ func (m Message) check(common []*Slot, earlier []*layout) (*layout, error) {
 	case err != nil:
 		return nil, err
 	case m.Name == "" || utf8.RuneCountInString(m.Name) > longestName || findLayout(earlier, m.Name) != nil:
-		return nil, coded.Errorf("every_message_needs", "every message needs a name of its own, of up to %d characters", longestName)
+		return nil, coded.Errorf("every_message_needs",
+			"every message needs a name of its own, of up to %d characters", longestName)
 	case m.WhenAt < 0 || m.WhenAt > MaxFrame-len(when):
 		return nil, coded.Errorf("when_at_range", "when_at must be from 0 to %d", MaxFrame-len(when))
 	case !slices.Contains(Directions, m.Direction):
@@ -94,7 +95,8 @@ func (m Message) check(common []*Slot, earlier []*layout) (*layout, error) {
 	for _, other := range earlier {
 		areOpposite := m.Direction != "" && other.Direction != "" && m.Direction != other.Direction
 		if bytes.Equal(other.when, when) && (other.WhenAt == m.WhenAt || when == nil) && !areOpposite {
-			return nil, coded.Errorf("cannot_told_give", "it cannot be told from %.40q; give it other type bytes, or each a direction", other.Name)
+			return nil, coded.Errorf("cannot_told_give",
+				"it cannot be told from %.40q; give it other type bytes, or each a direction", other.Name)
 		}
 	}
 	slots, err := checkFields(m.Fields, m.Name, common)
@@ -149,7 +151,8 @@ func (c *Codec) layoutNamed(name string) (*layout, error) {
 	for _, m := range c.Format.Messages {
 		names = append(names, m.Name)
 	}
-	return nil, coded.Errorf("format_no_message", "the format has no message %.40q; it has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, coded.Errorf("format_no_message",
+		"the format has no message %.40q; it has %.1000s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // Seen is a type of frame in some traffic.

@@ -14,7 +14,8 @@ import (
 func TestEachMessageHasItsOwnFieldsInAnyFraming(t *testing.T) {
 	for _, preset := range []string{SLIP, COBS} {
 		c := Format{Preset: preset, Checksum: "sum8", Messages: []Message{
-			{Name: "air", When: "01", Fields: []Field{{Name: "temp", At: 1, Type: "u16le", Scale: 0.1, Offset: -40, Unit: "°C"}}},
+			{Name: "air", When: "01",
+				Fields: []Field{{Name: "temp", At: 1, Type: "u16le", Scale: 0.1, Offset: -40, Unit: "°C"}}},
 			{Name: "battery", When: "02", Fields: []Field{
 				{Name: "mode", At: 1, Type: "u8", Bits: "7:4", States: "0=Idle; 12=Run"},
 				{Name: "trim", At: 1, Type: "i8", Bits: "0-3"},

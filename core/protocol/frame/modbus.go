@@ -111,8 +111,9 @@ func (m *modbusBus) accept(f *Frame, skipped int) {
 // wrap takes the slave, the function and its data.
 func (m *modbusBus) wrap(payload []byte) ([]byte, error) {
 	if len(payload) < 2 || len(payload) > modbus.MaxData+2 {
-		return nil, coded.Errorf("modbus_payload_slave", "a Modbus payload is the slave, the function and up to 252 bytes of data, "+
-			"as in 01 03 00 00 00 02")
+		return nil, coded.Errorf("modbus_payload_slave",
+			"a Modbus payload is the slave, the function and up to 252 bytes of data, "+
+				"as in 01 03 00 00 00 02")
 	}
 	return m.splitter.Framing.Encode(modbus.Message{
 		Slave: int(payload[0]), Function: modbus.Function(payload[1]), Data: payload[2:],

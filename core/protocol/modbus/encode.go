@@ -74,7 +74,8 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	whole, exact := new(big.Int).SetString(text, 10) // A float64 would lose the low digits of a 64-bit value.
 	if !exact || f.scaled() {
 		if math.Abs(raw-math.Round(raw)) > 1e-6 || !f.scaled() && raw != math.Round(raw) || math.Abs(raw) >= 1<<53 {
-			return 0, coded.Errorf("cannot_stored_exactly", "%.40s cannot be stored exactly: %s holds whole steps of %s", text, f.Type, Rounded(f.factor()))
+			return 0, coded.Errorf("cannot_stored_exactly",
+				"%.40s cannot be stored exactly: %s holds whole steps of %s", text, f.Type, Rounded(f.factor()))
 		}
 		whole = big.NewInt(int64(math.Round(raw)))
 	}
@@ -89,7 +90,8 @@ func (f Format) bitsOf(text string, raw float64) (uint64, error) {
 	}
 	high.Sub(high, big.NewInt(1))
 	if whole.Cmp(low) < 0 || whole.Cmp(high) > 0 {
-		return 0, coded.Errorf("out_range_holds", "%.40s is out of range: %s holds %s to %s", text, f.holder(), f.limit(low), f.limit(high))
+		return 0, coded.Errorf("out_range_holds",
+			"%.40s is out of range: %s holds %s to %s", text, f.holder(), f.limit(low), f.limit(high))
 	}
 	if f.Type == BCD {
 		return strconv.ParseUint(whole.String(), 16, 64)

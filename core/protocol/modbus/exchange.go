@@ -116,7 +116,8 @@ func (t *transaction) awaitSecondReply(ctx context.Context, l *listener) error {
 		return err
 	}
 	if l.slave.disputed {
-		return badResponse(l.asked.Slave, coded.Errorf("two_different_replies", "two different replies came; two devices may have this id"))
+		return badResponse(l.asked.Slave, coded.Errorf("two_different_replies",
+			"two different replies came; two devices may have this id"))
 	}
 	return nil
 }
@@ -136,7 +137,8 @@ func (t *transaction) giveUp(ctx context.Context, l *listener, waited time.Durat
 		return failure // The next request meets the line's fault.
 	}
 	if l.isAnswered() {
-		return coded.Errorf("slow_answered_after", "%w: it is slow, and answered after %d ms; it gets %d ms from now on", failure,
+		return coded.Errorf("slow_answered_after",
+			"%w: it is slow, and answered after %d ms; it gets %d ms from now on", failure,
 			l.asked.answer.At.Sub(l.asked.sentAt).Milliseconds(), l.slave.patience(t.Timeout).Milliseconds())
 	}
 	return failure
@@ -162,7 +164,8 @@ func (f Framing) Silence(s uart.Settings) time.Duration {
 
 func (t *transaction) quiet() time.Duration { return max(t.Framing.Silence(t.line.Settings()), t.Gap) }
 
-var errBusy = coded.Errorf("nothing_sent_line", "nothing was sent: the line never falls quiet; is another master, or a console, on it?")
+var errBusy = coded.Errorf("nothing_sent_line",
+	"nothing was sent: the line never falls quiet; is another master, or a console, on it?")
 
 // awaitQuiet waits until nothing has arrived for gap, and accounts for what does arrive.
 func (t *transaction) awaitQuiet(ctx context.Context, gap time.Duration) error {

@@ -202,12 +202,14 @@ func (l *listener) misfit(m Message) error {
 	case m.Transaction == ours:
 		return coded.Errorf("reply_came_out", "the reply came out of order")
 	case m.Transaction == bits.ReverseBytes16(ours):
-		return coded.Errorf("reply_transaction_id", "the reply has the transaction id %04X, not %04X: the server swaps its bytes", m.Transaction, ours)
+		return coded.Errorf("reply_transaction_id",
+			"the reply has the transaction id %04X, not %04X: the server swaps its bytes", m.Transaction, ours)
 	}
 	return coded.Errorf("reply_transaction_id_not", "the reply has the transaction id %04X, not %04X", m.Transaction, ours)
 }
 
-var errRival = coded.Errorf("reply_came_but", "a reply came, but it may answer an earlier request that timed out; the slave may be slow")
+var errRival = coded.Errorf("reply_came_but",
+	"a reply came, but it may answer an earlier request that timed out; the slave may be slow")
 
 var errCopy = coded.Errorf("reply_only_repeat", "the reply may only repeat an earlier one; the slave may answer twice")
 
@@ -226,11 +228,13 @@ func (l *listener) failure(waited time.Duration) error {
 	case l.needsEcho && !l.echoed:
 		l.problem = coded.Errorf("adapter_echo_request", "the adapter's echo of the request is damaged or missing")
 	case l.Framing == TCP:
-		l.problem = coded.Errorf("reply_not_whole", "the reply is not a whole Modbus TCP frame; for RTU over TCP set modbus_framing to RTU")
+		l.problem = coded.Errorf("reply_not_whole",
+			"the reply is not a whole Modbus TCP frame; for RTU over TCP set modbus_framing to RTU")
 	case n < want && l.asked.Function.Table() != "":
 		l.problem = coded.Errorf("reply_short_damaged", "the reply is short or damaged: %d of %d bytes", n, want)
 	default:
-		l.problem = coded.Errorf("reply_checksum_wrong", "the reply's checksum is wrong; check the baud rate, parity and wiring")
+		l.problem = coded.Errorf("reply_checksum_wrong",
+			"the reply's checksum is wrong; check the baud rate, parity and wiring")
 	}
 	l.dropNoise(n, "not a valid frame")
 	return badResponse(l.asked.Slave, l.problem)

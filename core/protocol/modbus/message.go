@@ -128,7 +128,8 @@ func (r Request) Judge(m Message) error {
 	case r.Function.Writes():
 		return nil
 	case len(m.Data) > 0 && int(m.Data[0]) != len(m.Data)-1:
-		return coded.Errorf("reply_byte_count", "the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0],
+		return coded.Errorf("reply_byte_count",
+			"the reply's byte count is %d, but %d bytes follow it and %d were asked for", m.Data[0],
 			len(m.Data)-1, want)
 	case len(m.Data)-1 != want:
 		return coded.Errorf("reply_data_bytes", "the reply has %d data bytes, not %d", max(len(m.Data)-1, 0), want)

@@ -186,9 +186,11 @@ func (r Request) CheckFor(o Options) error {
 	case r.Broadcast, o.Framing == TCP, r.Slave > 0 && r.Slave <= LastSlave, r.Slave > 0 && o.AnySlave:
 		return r.CheckForm()
 	case r.Slave > LastSlave && r.Slave <= LastAnySlave:
-		return coded.Errorf("slave_id_not", "the slave id must be 1 to 247, not %d; the port key modbus_any_slave_id allows up to 255", r.Slave)
+		return coded.Errorf("slave_id_not",
+			"the slave id must be 1 to 247, not %d; the port key modbus_any_slave_id allows up to 255", r.Slave)
 	case r.Slave == 0:
-		return coded.Errorf("slave_id_not_serial", "the slave id must be 1 to 247, not 0; on a serial bus 0 is the broadcast, which must be asked for")
+		return coded.Errorf("slave_id_not_serial",
+			"the slave id must be 1 to 247, not 0; on a serial bus 0 is the broadcast, which must be asked for")
 	}
 	return coded.Errorf("modbus_slave_id_not", "the slave id must be 1 to 247, not %d", r.Slave)
 }
@@ -208,9 +210,11 @@ func (r Request) CheckForm() error {
 	case table == "":
 		return nil
 	case r.Count < 1 || r.Count > r.Function.Limit():
-		return coded.Errorf("quantity_not", "the quantity must be 1 to %d %s, not %d", r.Function.Limit(), table.Noun(2), r.Count)
+		return coded.Errorf("quantity_not",
+			"the quantity must be 1 to %d %s, not %d", r.Function.Limit(), table.Noun(2), r.Count)
 	case r.Address < 0 || r.Address+r.Count > 1<<16:
-		return coded.Errorf("address_quantity_outside", "address %d with quantity %d is outside 0 to 65535", r.Address, r.Count)
+		return coded.Errorf("address_quantity_outside",
+			"address %d with quantity %d is outside 0 to 65535", r.Address, r.Count)
 	case r.Function.Writes() && len(r.Values) != r.Count, r.Mask != nil && len(r.Mask) != r.Count:
 		return coded.Errorf("modbus_values", "there are %d values for %d %s", len(r.Values), r.Count, table.Noun(r.Count))
 	case r.Function.Writes() && table == Coil && slices.Max(r.Values) > 1:

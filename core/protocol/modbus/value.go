@@ -98,7 +98,8 @@ func (f Format) Check() error {
 	case f.Length != 0 && f.Type != String && f.Type != BCD:
 		return coded.Errorf("only_string_bcd", "only a string or a BCD number has a length, and this is %s", f.Type)
 	case f.Length < 0 || f.Length > WriteRegisters.Limit() || f.Type == BCD && f.Length > longestBCD:
-		return coded.Errorf("string_takes_registers", "a string takes 1 to %d registers, and a BCD number 1 to %d", WriteRegisters.Limit(), longestBCD)
+		return coded.Errorf("string_takes_registers",
+			"a string takes 1 to %d registers, and a BCD number 1 to %d", WriteRegisters.Limit(), longestBCD)
 	case f.BitCount == 0 && f.FirstBit == 0:
 		return nil
 	case f.Type == I8:

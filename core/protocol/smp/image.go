@@ -28,7 +28,8 @@ func HashOf(file []byte) ([]byte, error) {
 	little := binary.LittleEndian
 	var header imageHeader
 	if _, err := binary.Decode(file, little, &header); err != nil || header.Magic != imageMagic {
-		return nil, coded.Errorf("no_mcuboot_image", "it is no MCUboot image; choose the signed .bin, such as zephyr.signed.bin")
+		return nil, coded.Errorf("no_mcuboot_image",
+			"it is no MCUboot image; choose the signed .bin, such as zephyr.signed.bin")
 	}
 	errDamaged := coded.Errorf("image_cut_short", "the image is cut short or damaged")
 	hashed := int64(header.Size) + int64(header.BodySize) + int64(header.ProtectedSize)

@@ -88,5 +88,6 @@ func (r Response) Err() error {
 	if code == 0 {
 		return nil
 	}
-	return coded.Errorf("board_refused_code", "the board refused: %.200s (code %d)", cmp.Or(r.Reason, words, "it gives no known reason"), code)
+	return coded.Errorf("board_refused_code",
+		"the board refused: %.200s (code %d)", cmp.Or(r.Reason, words, "it gives no known reason"), code)
 }

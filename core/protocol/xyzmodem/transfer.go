@@ -34,8 +34,9 @@ const maxTries = 16
 // Ways in which a transfer ends early.
 var (
 	ErrCancelled = coded.Errorf("cancelled_there", "the other side cancelled the transfer")
-	ErrSkipped   = coded.Errorf("other_side_refused", "the other side refused the file; it may exist already, or its folder may not be writable")
-	ErrNoFile    = coded.Errorf("other_side_sent", "the other side sent no file")
+	ErrSkipped   = coded.Errorf("other_side_refused",
+		"the other side refused the file; it may exist already, or its folder may not be writable")
+	ErrNoFile = coded.Errorf("other_side_sent", "the other side sent no file")
 	// ErrPeerGone is what a Stream returns when it knows that the other program has ended.
 	ErrPeerGone = coded.Errorf("program_other_side", "the program on the other side has ended")
 

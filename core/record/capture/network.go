@@ -103,7 +103,8 @@ func openNetwork(ctx context.Context, ahead, all packets, link layers.LinkType) 
 	servers := serversIn(ctx, ahead)
 	if len(servers) == 0 {
 		return contents{}, cmp.Or(context.Cause(ctx),
-			coded.Errorf("capture_link_type", "it is a capture of link type %d (%s) with no Modbus TCP in it; Wireshark opens it", link, link))
+			coded.Errorf("capture_link_type",
+				"it is a capture of link type %d (%s) with no Modbus TCP in it; Wireshark opens it", link, link))
 	}
 	n := &network{server: servers[0], next: all}
 	n.assembler = reassembly.NewAssembler(reassembly.NewStreamPool(n))

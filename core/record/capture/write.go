@@ -77,7 +77,8 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	var err error
 	w.encoder, err = pcapgo.NewNgWriterInterface(&w.batch, link, pcapgo.NgWriterOptions{SectionInfo: section})
 	if err == nil && source.Format != nil {
-		info := gopacket.CaptureInfo{Timestamp: startTime(source.Journal, from), CaptureLength: len(plainTags), Length: len(plainTags)}
+		info := gopacket.CaptureInfo{Timestamp: startTime(source.Journal, from), CaptureLength: len(plainTags),
+			Length: len(plainTags)}
 		err = w.encoder.WritePacketWithOptions(info, plainTags, formatOptions(*source.Format))
 	}
 	if err == nil {
@@ -164,7 +165,8 @@ func (w *Writer) encodeTo(to int64) error {
 		}
 	}
 	if oldest, _ := w.source.Journal.Bounds(); w.next < min(to, oldest) && !w.passesGaps {
-		return coded.Errorf("disk_too_slow", "the disk is too slow: what came after offset %d left the scrollback before it was written", w.next)
+		return coded.Errorf("disk_too_slow",
+			"the disk is too slow: what came after offset %d left the scrollback before it was written", w.next)
 	}
 	return nil
 }

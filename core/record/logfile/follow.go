@@ -39,7 +39,8 @@ func Follow(ctx context.Context, j *journal.Journal, from int64, out io.Writer, 
 		last = ctx.Err() != nil
 		oldest, end := j.Bounds()
 		if lost := j.Lost(f.next, oldest); lost > 0 {
-			f.err = coded.Errorf("disk_too_slow_bytes", "the disk is too slow: %d bytes left the scrollback before they were written", lost)
+			f.err = coded.Errorf("disk_too_slow_bytes",
+				"the disk is too slow: %d bytes left the scrollback before they were written", lost)
 		} else if options == nil {
 			f.copyBytes(end)
 		} else {

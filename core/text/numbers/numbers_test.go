@@ -66,7 +66,8 @@ func TestEveryPlottersLinesGiveEverySeriesByItsFullName(t *testing.T) {
 		"$1.5 2.5 3;":                                 "#1=1.5; #2=2.5; #3=3",
 		"/*4,5,6*/":                                   "#1=4; #2=5; #3=6",
 		"Time;T (°C);rh\n02.01.2024 10:00:00;40,5;19": "T (°C)=40.5; rh=19",
-		"\uFEFFtime,Flow (slave 1) [l/min],\"a, b\"\n2026-01-02 03:04:05.000,1,2\n2026-01-02 03:04:06.000,,7": "Flow (slave 1) [l/min]=NaN; a, b=7",
+		"\uFEFFtime,Flow (slave 1) [l/min],\"a, b\"\n" +
+			"2026-01-02 03:04:05.000,1,2\n2026-01-02 03:04:06.000,,7": "Flow (slave 1) [l/min]=NaN; a, b=7",
 		"info: information": "",
 	} {
 		assert.Equal(t, want, lastOf(new(Parser), text), text)

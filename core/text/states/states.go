@@ -38,7 +38,8 @@ func Parse(text string) (states []State, err error) {
 		case !isNumber || state.Name == "":
 			return nil, coded.Errorf("write_states_stop", "write states as 0=Stop; 1=Run, not %.40q", part)
 		case nameIsNumber || repeats: // A write could then mean two things.
-			return nil, coded.Errorf("each_state_needs", "each state needs its own number, and its own name that is not a number; %.40q has not", part)
+			return nil, coded.Errorf("each_state_needs",
+				"each state needs its own number, and its own name that is not a number; %.40q has not", part)
 		}
 		states = append(states, state)
 	}
@@ -58,7 +59,8 @@ func ParseFlags(text string, width int) (Flags, error) {
 		return flag.Value < 0 || flag.Value >= float64(width) || flag.Value != math.Trunc(flag.Value)
 	}
 	if err != nil || slices.ContainsFunc(flags, isNoBit) {
-		return nil, coded.Errorf("write_flags_ground", "write flags as 0=Ground fault; 3=Too hot, each with its own name and a bit from 0 to %d",
+		return nil, coded.Errorf("write_flags_ground",
+			"write flags as 0=Ground fault; 3=Too hot, each with its own name and a bit from 0 to %d",
 			width-1)
 	}
 	return flags, nil

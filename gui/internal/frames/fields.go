@@ -54,7 +54,8 @@ func (r *fieldRows) add(field frame.Field) *fieldRow {
 	row := &fieldRow{
 		field: field, name: kit.NewEntry(field.Name, kit.Tr("Field name")), at: kit.NewEntry(strconv.Itoa(field.At), ""),
 		scale: kit.NumberEntry(field.Scale, "× 1"), unit: kit.NewEntry(field.Unit, kit.Tr("Unit")), value: kit.Clipped(""),
-		kind: kit.SelectAt(slices.Index(frame.FieldTypes, strings.ToLower(strings.TrimSpace(field.Type))), frame.FieldTypes...),
+		kind: kit.SelectAt(slices.Index(frame.FieldTypes, strings.ToLower(strings.TrimSpace(field.Type))),
+			frame.FieldTypes...),
 	}
 	onChange := func(string) { r.changed() }
 	for _, entry := range []*kit.Entry{row.name, row.at, row.scale, row.unit} {
@@ -114,7 +115,8 @@ func (r *fieldRows) showValues(values []frame.Value) {
 func (r *fieldRows) askMore(row *fieldRow) {
 	f, _ := row.read() // What is wrong has been shown.
 	count := kit.NewEntry(numberText(f.Count), kit.Tr("Items of an array, or the length of a string or of bytes"))
-	bits, offset := kit.NewEntry(f.Bits, kit.Tr("Such as 3 or 4-7")), kit.NumberEntry(f.Offset, kit.Tr("Added after the scale"))
+	bits, offset := kit.NewEntry(f.Bits, kit.Tr("Such as 3 or 4-7")), kit.NumberEntry(f.Offset,
+		kit.Tr("Added after the scale"))
 	states, flags := kit.NewEntry(f.States, "0=Idle; 1=Run"), kit.NewEntry(f.Flags, "0=Too hot; 3=Low battery")
 	low, high := kit.OptionalEntry(f.Min, kit.Tr("Min")), kit.OptionalEntry(f.Max, kit.Tr("Max"))
 	apply := kit.MainButton(kit.Tr("Apply"))
@@ -126,7 +128,8 @@ func (r *fieldRows) askMore(row *fieldRow) {
 	box.Focus(count)
 	apply.OnTapped = func() {
 		var faults [5]error
-		f.Bits, f.States, f.Flags = strings.TrimSpace(bits.Text), strings.TrimSpace(states.Text), strings.TrimSpace(flags.Text)
+		f.Bits, f.States, f.Flags = strings.TrimSpace(bits.Text), strings.TrimSpace(states.Text),
+			strings.TrimSpace(flags.Text)
 		f.Count, faults[0] = whole(kit.Tr("Count"), count)
 		f.Offset, faults[1] = kit.NumberOrZero(kit.Tr("Offset"), offset.Text)
 		f.Min, faults[2] = kit.OptionalNumber(kit.Tr("Min"), low.Text)

@@ -57,8 +57,10 @@ func newMessagePage(e *editor, f frame.Format) *messagePage {
 		}
 	}}
 	p.sample = newSampleBytes(p.mark)
-	p.tableView, p.sampleView = e.DialogTable(&p.table, fyne.NewSize(250, 0)), e.DialogTable(&p.sample.Table, fyne.NewSize(0, 58))
-	left := container.NewBorder(kit.Stretch(widget.NewLabel(kit.Tr("The type is at byte")), p.typeAt, nil), nil, nil, nil, p.tableView)
+	p.tableView, p.sampleView = e.DialogTable(&p.table, fyne.NewSize(250, 0)), e.DialogTable(&p.sample.Table,
+		fyne.NewSize(0, 58))
+	left := container.NewBorder(kit.Stretch(widget.NewLabel(kit.Tr("The type is at byte")), p.typeAt, nil), nil, nil, nil,
+		p.tableView)
 	about := kit.Clipped(kit.Tr("These fields are in every frame, whatever its type."))
 	top := container.NewVBox(kit.OneRow(p.head, about), p.sampleView)
 	p.box = kit.Stretch(left, container.NewBorder(top, nil, nil, nil, p.fields.scroll), nil)
@@ -96,7 +98,8 @@ func (p *messagePage) cell(row, column int) termview.Cell {
 	}
 }
 
-// typePlace is where the types that are not known yet are read: as typed, or else like the first message, or after the header.
+// typePlace is where the types that are not known yet are read: as typed, or else like the first message, or after the
+// header.
 func (p *messagePage) typePlace() (at, length int) {
 	framing, _ := p.editor.readFraming() // What is wrong has been shown.
 	at, length = framing.FirstPayloadByte(), 1
@@ -150,7 +153,8 @@ func (p *messagePage) currentRow() int {
 	if p.current != newMessage {
 		return p.current + 1
 	}
-	return slices.IndexFunc(p.types, func(s frame.Seen) bool { return s.Message == "" && s.When != "" && s.When == p.when.Text })
+	return slices.IndexFunc(p.types,
+		func(s frame.Seen) bool { return s.Message == "" && s.When != "" && s.When == p.when.Text })
 }
 
 func (p *messagePage) chooseRow(row int) {
@@ -194,7 +198,8 @@ func (p *messagePage) load(m frame.Message) {
 	for _, other := range p.all {
 		p.reply.Options = append(p.reply.Options, "→ "+other.Name)
 	}
-	p.reply.SetSelectedIndex(1 + slices.IndexFunc(p.all, func(other frame.Message) bool { return strings.EqualFold(other.Name, m.Reply) }))
+	p.reply.SetSelectedIndex(1 + slices.IndexFunc(p.all,
+		func(other frame.Message) bool { return strings.EqualFold(other.Name, m.Reply) }))
 	p.fields.load(m.Fields)
 	kit.SetVisible(p.head, p.current != everyFrame)
 	kit.SetVisible(p.about, p.current == everyFrame)
@@ -219,7 +224,8 @@ func (p *messagePage) collect() error {
 	if p.current < 0 {
 		return err
 	}
-	m := frame.Message{When: strings.TrimSpace(p.when.Text), Direction: frame.Directions[p.direction.SelectedIndex()], Fields: fields}
+	m := frame.Message{When: strings.TrimSpace(p.when.Text), Direction: frame.Directions[p.direction.SelectedIndex()],
+		Fields: fields}
 	m.Name = cmp.Or(strings.TrimSpace(p.name.Text), "type"+strings.ReplaceAll(m.When, " ", ""))
 	if chosen := p.reply.SelectedIndex(); chosen > 0 {
 		m.Reply = p.all[chosen-1].Name

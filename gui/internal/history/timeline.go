@@ -81,7 +81,8 @@ func newTimeline(s *kit.Scope, chosen *timelineChoices) *timeline {
 	pages := container.NewHBox(page(kit.Tr("Earlier"), func() { t.from, t.until = time.Time{}, t.lines[0].Time }),
 		page(kit.Tr("Later"), func() { t.goTo(t.lines[len(t.lines)-1].Time) }), latest)
 	hint := kit.Clipped(kit.Tr("File has \"Open a device's history\" for one that is not listed."))
-	t.box = container.NewBorder(nil, kit.Bar(s.Menu(kit.Tr("Ports"), t.portItems), kit.Wide(0, hint), pages), nil, nil, t.view)
+	t.box = container.NewBorder(nil, kit.Bar(s.Menu(kit.Tr("Ports"), t.portItems), kit.Wide(0, hint), pages), nil, nil,
+		t.view)
 	return t
 }
 

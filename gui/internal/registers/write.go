@@ -164,8 +164,8 @@ func writeOutcome(point regmap.Point, written, after []uint16, readErr error) (s
 	}
 	wanted, _ := point.Decode(written)
 	if held, _ := point.Decode(after); held != wanted {
-		return "", errors.New(kit.Tr("The write was acknowledged, but the device now holds %s. Its program may set this value.",
-			withUnit(point, after)))
+		return "", errors.New(kit.Tr(
+			"The write was acknowledged, but the device now holds %s. Its program may set this value.", withUnit(point, after)))
 	}
 	return kit.Tr("Written. Read back: %s", withUnit(point, after)), nil
 }

@@ -59,7 +59,8 @@ func stepsOf(tree *syntax.Regexp) (steps []class) {
 	case syntax.OpLiteral:
 		for _, r := range tree.Rune {
 			ranges := []rune{r, r}
-			for other := unicode.SimpleFold(r); other != r && tree.Flags&syntax.FoldCase != 0; other = unicode.SimpleFold(other) {
+			for other := unicode.SimpleFold(r); other != r &&
+				tree.Flags&syntax.FoldCase != 0; other = unicode.SimpleFold(other) {
 				ranges = append(ranges, other, other)
 			}
 			steps = append(steps, classOf(ranges...))
