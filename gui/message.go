@@ -10,6 +10,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 )
@@ -77,7 +78,8 @@ func (m *messageLine) build() fyne.CanvasObject {
 		kit.SetVisible(whole, shown.isFault || fyne.MeasureText(text.Text, theme.TextSize(), text.TextStyle).Width > room)
 	}
 	m.scope.Mirror(m.show)
-	return container.NewStack(background, kit.OneRow(row))
+	gap := theme.Padding() // It takes the gaps above and below, which leaves the log one more row.
+	return container.New(layout.NewCustomPaddedLayout(-gap, -gap, 0, 0), background, kit.OneRow(row))
 }
 
 func (n notice) icon() fyne.Resource {

@@ -22,6 +22,7 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/container"
+	"fyne.io/fyne/v2/layout"
 	"fyne.io/fyne/v2/widget"
 )
 
@@ -226,7 +227,7 @@ func (w *Window) statusBar() fyne.CanvasObject {
 	right := container.NewHBox(registers.AlarmButton(w.scope), w.begunLine(), assistant.Controls(w.scope, func() bool {
 		return w.side.shows(panel)
 	}), servers)
-	return container.NewVBox(widget.NewSeparator(),
+	return container.New(layout.NewCustomPaddedVBoxLayout(0), widget.NewSeparator(),
 		kit.OneRow(kit.Stretch(kit.Measured(lines), summary, kit.Measured(right)), hiddenRuler()))
 }
 

@@ -64,7 +64,7 @@ func TestOutsideMastersPassAgainstTheSimulatorAndTheGateway(t *testing.T) {
 		require.Regexp(t, `\[500\]:\s+11\n\[501\]:\s+22`, mbpoll(t, place, "-a 9 -r 500 -c 2"), place)
 	}
 	got := c.Call("modbus_serve", fmt.Sprintf(`{"action":"get","port":%q,"devices":["holding:501"]}`, itsEnd))
-	require.Regexp(t, `"holding:501":22.*write holding 500 = \[11 22\]`, got)
+	require.Regexp(t, `"holding:501":22.*write holding 500 = 11, 22`, got)
 
 	guarded := f.gateway(target, true)
 	require.Contains(t, mbpoll(t, guarded, "-a 9 -r 500", "1"), "Illegal function")

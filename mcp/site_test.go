@@ -257,7 +257,7 @@ func TestFaultsAreOnRecordAfterARestart(t *testing.T) {
 	require.NoError(t, err)
 	require.Regexp(t, `<td>2<td class="text">No answer <small>last heard`, string(page))
 	require.Contains(t, string(page), "&lt;script&gt;Heat&lt;/script&gt; too high: 95 °C")
-	require.Regexp(t, `tester<td>1<td class="text">Valve = 7 \(holding 1 = \[7\]\)<td[^>]*>acknowledged`, string(page))
+	require.Regexp(t, `tester<td>1<td class="text">Valve = 7 \(holding 1 = 7\)<td[^>]*>acknowledged`, string(page))
 	require.NotRegexp(t, `<script|<b>tank|https?:`, string(page))
 
 	p := f.Open(site.Port).Port
@@ -285,7 +285,7 @@ func TestAReportNeverTakesAnEchoForAnAcknowledgement(t *testing.T) {
 			require.Contains(t, f.client().Call("serial_report", fmt.Sprintf(`{"local_path":%q}`, path)), `"writes":1`)
 			page, err := os.ReadFile(path)
 			require.NoError(t, err)
-			require.Regexp(t, `holding 1 = \[7\]<td[^>]*>`+want, string(page))
+			require.Regexp(t, `holding 1 = 7<td[^>]*>`+want, string(page))
 		})
 	}
 }

@@ -69,6 +69,9 @@ func TestVersion1FilesOpenWholeAndSurviveASave(t *testing.T) {
 		if name == "formats.json" {
 			after = []byte(strings.Replace(string(after), `"version": 2`, `"version": 1`, 1))
 		}
+		// One bar did both; the filter has fields of its own now.
+		before = regexp.MustCompile(`"only": true`).ReplaceAll(before,
+			[]byte(`"filter": "温度", "filter_kind": 1, "filtering": true`))
 		require.JSONEq(t, string(before), string(after))
 	}
 

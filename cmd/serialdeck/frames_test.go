@@ -60,7 +60,7 @@ func TestAnotherMastersTrafficIsSniffedCapturedAndReopened(t *testing.T) {
 
 	app := startWindow(t, tap.Name)
 	app.find("button", "Disconnect")
-	app.choose("Port", "Listen only, on or off")
+	app.choose("Port", "Listen only")
 	app.find("button", "listening only")
 	ai := app.client("agent")
 	for tool, arguments := range map[string]string{

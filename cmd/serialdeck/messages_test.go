@@ -103,7 +103,7 @@ func TestThreeMessagesAreMarkedPlottedBesideTheLogAndTunedWithASlider(t *testing
 
 	app.find("slider", "")
 	app.xdotool("key", "ctrl+shift+r", "ctrl+shift+5")
-	app.find("cell", `battery.cells\[1\]`)
+	app.find("cell", `battery.cells\[0\]`)
 	slider := app.find("slider", "")
 	app.clickOn(widget{X: slider.X + slider.W - 6, Y: slider.Y, W: 2, H: slider.H})
 	device.Expect(summed("\x43\xFF"))

@@ -138,7 +138,7 @@ func TestTheWindowAsksAboutAHostEachTimeAndSharesAPort(t *testing.T) {
 	require.NoError(t, err)
 	device.Expect("hello\n")
 	app.find("view", `→ peer 127.0.0.1:\d+: hello`)
-	app.find("text", "has the port, at 115200")
+	app.find("text", `115200 8N1.*in use by peer`)
 }
 
 func TestThirtyTwoNetworkPortsWhileOneHostHangs(t *testing.T) {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -90,7 +91,7 @@ func TestATechnicianAndAnAIShareAnOutsideSlave(t *testing.T) {
 	app.cell("Level", "^777$")
 	app.cell("Level", `^\(777\)$`)
 	app.click("button", "Log")
-	app.find("view", `assistant: slave 1: write holding 3 = \[777\]  01 06`)
+	app.find("view", `assistant: slave 1: write holding 3 = 777  01 06`)
 	require.Contains(t, ai.Call("plc_read", `{"map":"Slave 1","devices":["pump"]}`), `"value": "1"`,
 		"the edited map was saved")
 }
@@ -106,7 +107,8 @@ func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
 	app.fill(app.shows("entry", "", "9999"), "110")
 	app.find("text", "Ranges found: 3")
 	app.clickOn(app.find("cell", "^holding 100 to 103"))
-	app.clickOn(app.find("cell", "^20557$"))
+	value := app.find("cell", "^20557$")
+	app.xdotool("mousemove", fmt.Sprint(value.X+value.W/2), fmt.Sprint(value.Y+value.H/2), "click", "--repeat", "2", "1")
 	app.find("text", "holding 100 is now a row of the map Slave 2")
 
 	app.click("button", "Table")
@@ -124,7 +126,7 @@ func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
 	app.confirmWrite("Run")
 	app.cell("State", "^Running$")
 	app.cell("Remote", "^on$")
-	app.clickOn(app.cell("Setpoint", "^65$"))
+	app.clickOn(app.cell("Setpoint", `^65\.0$`))
 	app.find("text", "^65 °C$")
 	app.xdotool("type", "121")
 	app.find("text", "must be 0 to 120 °C")
@@ -156,7 +158,7 @@ func TestTheOrdersArePreviewedAndARawRequestIsAnswered(t *testing.T) {
 	app.xdotool("key", "ctrl+a", "1")
 	app.find("text", "^01 03 00 01 00 01 D5 CA$")
 	app.click("button", "Send")
-	app.find("text", `Values: \[235\]`)
+	app.find("text", `Values: 235`)
 }
 
 func TestTheNextClickUsesTheSlaveThatTheFieldShows(t *testing.T) {

@@ -144,7 +144,7 @@ func TestAfterARestartAReportShowsWhenAFlakySlaveDroppedOut(t *testing.T) {
 	ai.Call("plc_map", `{"action":"import","name":"probe","csv":"name,address,scale,unit\nHeat,0,0.1,°C","show":true}`)
 	ai.Call("plc_map", `{"action":"get","name":"probe","slave_id":2,"show":true}`)
 	app.click("check", "Poll")
-	app.cell("Heat", "^19$")
+	app.cell("Heat", `^19\.0$`)
 	app.choose("File", "Save as a profile…")
 	app.shows("check", "Poll the registers at each connect, every 0.5 s", "true")
 	app.click("check", "Connect again at start (this resets some boards)")

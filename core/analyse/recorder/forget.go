@@ -25,7 +25,7 @@ func (s *Service) Forget(ctx context.Context, p *session.Port, span journal.Span
 	if span.From > oldest {
 		gap, position := journal.Span{From: span.From, To: min(span.To, end)}, past.PositionAt(span.From)
 		marker = cmp.Or(journal.Marker(gap, position, first, note),
-			journal.Marker(gap, position, first, coded.New("history_cut", "Removed")))
+			journal.Marker(gap, position, first, coded.New("history_removed", "Removed")))
 	}
 	if err := s.forgetOn(ctx, device, span, marker); err != nil {
 		return err

@@ -150,7 +150,7 @@ func (d *Difference) request(slave int, guards []regmap.Guard) (modbus.Request, 
 	words := d.savedWords
 	switch {
 	case !d.Writable():
-		return modbus.Request{}, coded.Errorf("row_read_only", "it is read-only")
+		return modbus.Request{}, coded.Errorf("is_read_only", "it is read-only")
 	case words == nil || !d.IsAvailable(words):
 		return modbus.Request{}, coded.Errorf("row_not_saved", "the snapshot has no value for it")
 	case d.nowWords == nil:

@@ -142,7 +142,14 @@ func (s *Service) Receive(
 
 // describeBoardSide is for the engineer, who is asked.
 func (r Request) describeBoardSide() string {
-	return fmt.Sprintf("On the board: %q\nCommand: %q", r.Remote, r.Command)
+	var lines []string
+	if r.Remote != "" {
+		lines = append(lines, fmt.Sprintf("On the board: %q", r.Remote))
+	}
+	if r.Command != "" {
+		lines = append(lines, fmt.Sprintf("Command: %q", r.Command))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // transfer is one direction, in both the ways that it can go.

@@ -81,7 +81,9 @@ func (f Finder) Derivation() history.Derivation[[]mark] {
 }
 
 // resumingNotes are the codes of the notes with which a record goes on.
-var resumingNotes = []string{"opened", "opened_at", "history_cut", "history_on", "history_gap", "history_forgotten"}
+var resumingNotes = []string{
+	"opened", "opened_at", "history_cut", "history_on", "history_gap", "history_forgotten", "history_removed",
+}
 
 func breaksIn(j *journal.Journal, window journal.Span) (breaks []mark) {
 	for r := range j.Runs(window.From, window.To) {

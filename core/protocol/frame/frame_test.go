@@ -70,7 +70,7 @@ func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 
 func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{
-		"slave 1: read holding 0 ×2", "slave 1: [6 5] from holding 0", "slave 1: write holding 1 = [3]", "slave 1: written",
+		"slave 1: read holding 0 ×2", "slave 1: 6, 5 from holding 0", "slave 1: write holding 1 = 3", "slave 1: written",
 		"slave 1: read holding 0 ×2", "bad checksum", "slave 1: read holding 0 ×2",
 		"Modbus exception 02 (illegal data address) from slave 1",
 	}, summaries(codecFor(ModbusRTU), unhex("010300000002C40B 01030400060005DA31 010600010003980B 010600010003980B"+

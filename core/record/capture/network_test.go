@@ -91,8 +91,8 @@ func TestModbusTCPIsReassembledAndEachReplyKeepsItsRequest(t *testing.T) {
 	for _, path := range []string{classic, modern} {
 		summaries, note := decoded(t, path)
 		require.Equal(t, []string{
-			"slave 1: read holding 10 ×1", "slave 1: [10] from holding 10",
-			"slave 1: read holding 20 ×1", "slave 1: [20] from holding 20",
+			"slave 1: read holding 10 ×1", "slave 1: 10 from holding 10",
+			"slave 1: read holding 20 ×1", "slave 1: 20 from holding 20",
 		}, summaries)
 		require.Contains(t, note, "(10.0.0.101:502)")
 	}
@@ -105,7 +105,7 @@ func TestAClassicCaptureOfRTUOpensAsModbus(t *testing.T) {
 		w.packet([]byte(header + request))
 		w.packet([]byte(header + reply))
 		summaries, _ := decoded(t, written(t, "a.cap", w.file.Bytes()))
-		require.Equal(t, []string{"slave 1: read holding 0 ×1", "slave 1: [7] from holding 0"}, summaries)
+		require.Equal(t, []string{"slave 1: read holding 0 ×1", "slave 1: 7 from holding 0"}, summaries)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -23,7 +24,7 @@ func TestEveryCodeHasItsWordingAndEveryWordingItsCode(t *testing.T) {
 	codedCall := regexp.MustCompile(`(?:coded\.New|coded\.Errorf|NoteCoded)\(\s*"(\w+)",\s*"((?:[^"\\]|\\.)*)"`)
 	verb, place := regexp.MustCompile(`%[^%]`), regexp.MustCompile(`\[(\d)\]`)
 	joint := regexp.MustCompile(`" ?\+\s+"`)
-	values := map[string]int{}
+	values, texts := map[string]int{}, map[string]string{}
 	err := filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") && entry.Name() != ".." {
 			return filepath.SkipDir
@@ -33,6 +34,10 @@ func TestEveryCodeHasItsWordingAndEveryWordingItsCode(t *testing.T) {
 		}
 		source, err := os.ReadFile(path)
 		for _, call := range codedCall.FindAllStringSubmatch(joint.ReplaceAllString(string(source), ""), -1) {
+			if earlier, isKnown := texts[call[1]]; isKnown {
+				assert.Equal(t, earlier, call[2], "two messages have the code %s", call[1])
+			}
+			texts[call[1]] = call[2]
 			values[call[1]] = len(verb.FindAllString(call[2], -1))
 		}
 		return err
