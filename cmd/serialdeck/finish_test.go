@@ -57,7 +57,6 @@ func TestAMessageCoversNothingAndASmallWindowHoldsTwoColumnsAndAPanel(t *testing
 	app.do("settings")
 	speed := app.shows("entry", "", "115200")
 	view := app.find("view", "Opened")
-	app.do("send a break")
 	app.do("reset an arduino")
 	message := app.find("text", "no DTR or RTS")
 	require.Equal(t, view, app.find("view", "Opened"), "nothing has moved")

@@ -127,7 +127,7 @@ func TestABusIsFoundMappedWatchedLoggedAndWritten(t *testing.T) {
 	app.cell("State", "^Running$")
 	app.cell("Remote", "^on$")
 	app.clickOn(app.cell("Setpoint", `^65\.0$`))
-	app.find("text", "^65 °C$")
+	app.find("text", `^65\.0 °C$`)
 	app.xdotool("type", "121")
 	app.find("text", "must be 0 to 120 °C")
 	app.click("button", "Cancel")

@@ -130,7 +130,8 @@ func addCrashes(boots []Boot, crashes []crash.Sighting) {
 		for next < len(crashes) && crashes[next].Offset < b.From {
 			next++
 		}
-		if next > 0 && b.Kind == "" {
+		lastBootCrashed := next > 0 && (i == 0 || crashes[next-1].Offset >= boots[i-1].From)
+		if lastBootCrashed && b.Kind == "" {
 			if before := crashes[next-1]; b.From-before.LastLine < nearBytes && b.Time.Sub(before.Time) < nearCrash {
 				b.Kind = cmp.Or(kindOf(before.Cause), Crashed)
 			}

@@ -70,6 +70,10 @@ func TestBootsAreRecognised(t *testing.T) {
 			text: "abort() was called at PC 0x400d1234 on core 0\n\nRebooting...\n" + esp32("SW_CPU_RESET"),
 			want: []string{"crash (SW_CPU_RESET) | " + pump},
 		},
+		"a crash explains only the next boot": {
+			text: "ready\nabort() was called at PC 0x400d1234 on core 0\n\nRebooting...\nready\nready\n", own: "^ready",
+			want: []string{" | ", "crash | ", " | "},
+		},
 		"ESP8266": {
 			text: " ets Jan  8 2013,rst cause:4, boot mode:(3,6)\n\nwdt reset\n ets Jan  8 2013,rst cause:2, boot mode:(3,6)\n",
 			want: []string{"watchdog (rst cause 4) | ", "rst cause 2 | "},
