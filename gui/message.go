@@ -38,6 +38,8 @@ type offer struct {
 type messageLine struct {
 	*Window
 	latest notice
+	// held is news that waits until a fault has been read.
+	held notice
 	// show is the widgets' mirror.
 	show func()
 }
@@ -121,7 +123,20 @@ func (m *messageLine) set(n notice) {
 	m.Hub.Changed.Raise() // The refresh that follows lays the line out.
 }
 
-func (m *messageLine) hide() { m.set(notice{}) }
+func (m *messageLine) hide() {
+	next := m.held
+	m.held = notice{}
+	m.set(next)
+}
+
+// announce shows news that nobody has asked for, but not in place of a fault.
+func (m *messageLine) announce(text string) {
+	if m.latest.isFault {
+		m.held = notice{text: text}
+		return
+	}
+	m.keep(text)
+}
 
 // report shows a fault until it is dismissed, or the next click.
 func (m *messageLine) report(err error) {

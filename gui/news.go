@@ -18,10 +18,10 @@ func (w *Window) followNews(p *kit.Listed) {
 	inLog := w.panes.showingAs(p, console.Log{}.Name()) != nil
 	total := len(list.Crashes) + list.Dropped
 	if total > l.crashes && !inLog && !w.side.shows(firmware.Panel{}.Name()) {
-		w.message.inform(kit.Tr("%s has crashed. The Firmware panel has the details.", p.Title()))
+		w.message.announce(kit.Tr("%s has crashed. The Firmware panel has the details.", p.Title()))
 	}
 	if notice.Number > l.notices {
-		w.message.keep(p.Title() + ": " + notice.Text)
+		w.message.announce(p.Title() + ": " + notice.Text)
 		w.notifyDesktop(l)
 	}
 	l.crashes, l.notices = total, notice.Number

@@ -48,7 +48,7 @@ func parseHistory(args []string) (h historyCommand, err error) {
 	h.port = strings.Join(rest, " ")
 	h.times, err = when.ParseRange(*since, *until, time.Now())
 	if err == nil && *grep != "" {
-		h.filter.Only, err = lines.NewSearch(lines.Regexp, *grep, "")
+		h.filter.Only, err = lines.NewSearch(lines.Regexp, *grep)
 	}
 	switch {
 	case err != nil:

@@ -153,8 +153,6 @@ func (g *Gate) decide(
 		return "allowed", nil
 	case mode != Ask && mode != Full:
 		return "refused: read-only", ErrReadOnly
-	case ctx.Value(consentKey{}) == m.grant && !intent.AlwaysAsk:
-		return "allowed", nil
 	case m.owner.trustedUnder.Load() == m.grant && !intent.AlwaysAsk:
 		return AllowClient, nil
 	}
@@ -177,13 +175,6 @@ func (g *Gate) decide(
 		m.owner.trustedUnder.Store(m.grant)
 	}
 	return decision, err
-}
-
-type consentKey struct{}
-
-// WithConsent takes a granted context, and returns one under which the steps of that operation ask nothing more.
-func WithConsent(granted context.Context) context.Context {
-	return context.WithValue(granted, consentKey{}, MandateOf(granted).grant)
 }
 
 type decisionKey struct{}

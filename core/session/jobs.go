@@ -123,7 +123,7 @@ func (c *Client) HoldResult(id int, name, portName string, report any) int {
 func (c *Client) Act(
 	ctx context.Context, t Target, name string, intent access.Intent, work func(context.Context) error,
 ) (err error) {
-	granted, done, err := c.begin(ctx, t, intent)
+	granted, done, err := c.begin(access.AsOneAct(ctx, ""), t, intent)
 	if err != nil {
 		return err
 	}
@@ -133,9 +133,6 @@ func (c *Client) Act(
 		return err
 	}
 	defer func() { finish(err) }()
-	if !intent.Observes {
-		ctx = access.WithConsent(ctx)
-	}
 	return work(ctx)
 }
 

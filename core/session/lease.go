@@ -19,6 +19,8 @@ type Lease struct {
 	ctx    context.Context
 	// ends undoes what taking the lease did.
 	ends []func()
+	// tail is the end of what the peer has written.
+	tail []byte
 
 	line                                  uart.Settings
 	lines                                 uart.Lines
@@ -62,11 +64,31 @@ func (l *Lease) Context() context.Context { return l.ctx }
 
 // Write sends the peer's bytes, once, and returns how many have left.
 func (l *Lease) Write(data []byte) (int, error) {
+	if err := l.judgeSeam(data); err != nil {
+		return 0, err
+	}
 	m := message{kind: journal.Sent, data: data}
 	if l.target.AsksForSecret() { // It may come a key at a time, and is noted once.
 		m.kind = journal.Keys
 	}
 	return l.client.write(l.ctx, l.target, m)
+}
+
+// judgeSeam refuses the piece that would complete a forbidden frame. A line hands over its bytes in pieces of any size.
+func (l *Lease) judgeSeam(data []byte) error {
+	const reach = 256
+	joined := append(l.tail, data[:min(len(data), reach)]...)
+	if len(l.tail) > 0 {
+		refusal := l.target.judge(l.ctx, l.client.Role(), joined).Refusal
+		if refusal != nil && l.target.judge(l.ctx, l.client.Role(), l.tail).Refusal == nil {
+			return refusal
+		}
+	}
+	if len(data) > reach {
+		joined = data
+	}
+	l.tail = append(l.tail[:0], joined[max(len(joined)-reach, 0):]...)
+	return nil
 }
 
 // Configure changes the line settings until End.

@@ -82,7 +82,7 @@ func TestHexKeepsBytesWholeAndMarksOnlyThoseFound(t *testing.T) {
 	log.SetFormat(Format{Options: lines.Options{Hex: true}, AutoScroll: true})
 	log.Journal.Append(journal.Received, journal.Source{}, []byte("abcdefghijkl"))
 	log.layout(50, 3)
-	search, err := lines.NewSearch(lines.HexBytes, "68 69", "")
+	search, err := lines.NewSearch(lines.HexBytes, "68 69")
 	require.NoError(t, err)
 	log.Search, log.Current = search, -1
 	log.Found, _ = lines.Filter{Search: search}.Run(t.Context(), log.Journal, log.Options(), 0, log.Journal.End())

@@ -47,9 +47,10 @@ func TestATwinIsNeverGuessed(t *testing.T) {
 }
 
 func TestAStoredFindBarThatFilteredBecomesAFilter(t *testing.T) {
-	var find, again Find
+	var find, again workspace.Find
 	require.NoError(t, json.Unmarshal([]byte(`{"open":true,"query":"e+","kind":1,"only":true,"least_level":3}`), &find))
-	require.Equal(t, Find{Open: true, Query: "e+", Kind: 1, Filtering: true, Filter: "e+", FilterKind: 1, Least: 3}, find)
+	want := workspace.Find{Open: true, Query: "e+", Kind: 1, Filtering: true, Filter: "e+", FilterKind: 1, Least: 3}
+	require.Equal(t, want, find)
 	find.Filtering = false
 	stored, err := json.Marshal(find)
 	require.NoError(t, err)

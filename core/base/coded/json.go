@@ -68,7 +68,7 @@ func (m *Message) MarshalJSON() ([]byte, error) {
 	return json.Marshal(s)
 }
 
-// UnmarshalJSON is the reverse of MarshalJSON.
+// UnmarshalJSON reads a stored message.
 func (m *Message) UnmarshalJSON(text []byte) error {
 	var s stored
 	if err := json.Unmarshal(text, &s); err != nil {

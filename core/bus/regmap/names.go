@@ -43,7 +43,7 @@ func (r Row) flagList() states.Flags {
 	return flags
 }
 
-// numberOfFlags is the reverse of FlagsIn, for names with commas between them. Other text stays as it is.
+// numberOfFlags gives the number for names of flags with commas between them. Other text stays as it is.
 func (r Row) numberOfFlags(text string) string {
 	if r.Flags == "" {
 		return text

@@ -70,8 +70,37 @@ func TestOnlyTheExpectedMessageIsTheReplyAndALateOneIsDoubted(t *testing.T) {
 	require.Equal(t, 2, reply.PassedOver)
 	require.False(t, reply.MayBeLate)
 
-	require.False(t, exchange(b.Engineer, 50*time.Millisecond, unsolicited).Came())
-	require.True(t, exchange(b.Engineer, rig.Patience, build("gain_set", gain)).MayBeLate)
+	require.False(t, exchange(b.AI, 200*time.Millisecond, unsolicited).Came())
+	for range 2 {
+		require.True(t, exchange(b.AI, rig.Patience, build("gain_set", gain)).MayBeLate, "it is one reply behind")
+	}
+	rig.Deliver(device, target, build("gain_set", gain))
+	require.False(t, exchange(b.AI, rig.Patience, build("gain_set", gain)).MayBeLate, "it has caught up")
+}
+
+func TestAFramesEchoIsNotItsReplyThoughTheyHaveOneType(t *testing.T) {
+	b := rig.NewBench(t)
+	device, target := b.OpenPty()
+	level := []frame.Field{{Name: "level", At: 1, Type: "u8"}}
+	c := frame.Format{Preset: frame.SLIP, Messages: []frame.Message{
+		{Name: "set", When: "01", Direction: "tx", Reply: "done", Fields: level},
+		{Name: "done", When: "01", Direction: "rx", Fields: level},
+	}}.MustCompile()
+	const set, done = "\xC0\x01\x09\xC0", "\xC0\x01\x05\xC0"
+	request, err := command.ForFrame(c, []byte(set), "")
+	require.NoError(t, err)
+	exchange := func(answer string, timeout time.Duration) command.Reply {
+		pending, err := request.Write(t.Context(), b.Engineer, target)
+		require.NoError(t, err)
+		rig.Deliver(device, target, answer)
+		reply, err := pending.Await(t.Context(), time.Now().Add(timeout))
+		require.NoError(t, err)
+		return reply
+	}
+	require.Equal(t, "done level=5", c.Summary(exchange(set+done, rig.Patience).Frame))
+	require.True(t, exchange(set, 200*time.Millisecond).MayBeEcho)
+	require.True(t, exchange(done, rig.Patience).Came())
+	require.False(t, exchange(set, rig.Patience).MayBeEcho, "the line is now known not to echo")
 }
 
 func TestATextCommandsEchoIsNotItsReplyAndAssistantsMissNothing(t *testing.T) {
@@ -79,12 +108,11 @@ func TestATextCommandsEchoIsNotItsReplyAndAssistantsMissNothing(t *testing.T) {
 	device, target := b.OpenPty()
 	rig.Deliver(device, target, "gain 1\r\n")
 	request := command.Command{Data: []byte("gain 2\r\n"), Pattern: regexp.MustCompile(`gain`)}
-	await := rig.Async(func() (command.Reply, error) {
-		return request.Send(t.Context(), b.Engineer, target, rig.Patience)
-	})
+	pending, err := request.Write(t.Context(), b.Engineer, target)
+	require.NoError(t, err)
 	device.Expect("gain 2\r\n")
 	device.Say("gain 2\r\ngain is now 2\r\n")
-	reply, err := await()
+	reply, err := pending.Await(t.Context(), time.Now().Add(rig.Patience))
 	require.NoError(t, err)
 	require.Equal(t, "gain is now 2", reply.Line.Line)
 	require.Zero(t, target.ReadPosition())

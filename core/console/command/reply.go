@@ -1,8 +1,8 @@
 package command
 
 import (
+	"bytes"
 	"context"
-	"fmt"
 	"math"
 	"regexp"
 	"serialdeck/core/access"
@@ -13,13 +13,8 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/core/text/match/echo"
 	"serialdeck/core/text/match/watch"
-	"slices"
-	"sync"
 	"time"
 )
-
-// lateFor is how long after its time-out a reply may still come.
-const lateFor = 10 * time.Second
 
 // Reply is what has answered a command.
 type Reply struct {
@@ -35,54 +30,73 @@ type Reply struct {
 	Next int64
 	// MayBeLate says that the command before this one was still owed the same reply.
 	MayBeLate bool
+	// MayBeEcho says that the frame equals the command, and that no other reply came in time.
+	MayBeEcho bool
 }
 
 // Came reports whether there was a reply.
 func (r Reply) Came() bool { return r.Frame != nil || r.Line != nil }
 
-// unanswered is a port's last command, if that has timed out.
-type unanswered struct {
-	mu      sync.Mutex
-	expects string
-	at      time.Time
-	offset  int64
-}
-
 // Awaits reports whether the command says what its reply is.
 func (c Command) Awaits() bool { return c.Expect != "" || c.Pattern != nil }
 
-// Send writes the command in one turn with the wait for its reply.
+// Pending is a command that has been written, and whose reply is still to be awaited.
+type Pending struct {
+	Command
+	target  session.Target
+	written journal.Record
+	habit   echo.Habit
+	// owed, if set, is an earlier command whose reply is the same, and had not come at the write.
+	owed *debt
+}
+
+// Send writes an assistant's command in one turn with the wait for its reply.
 // For a frame that expects none, that is the next frame.
-// The engineer needs no turn, and leaves unread what assistants have not read.
 func (c Command) Send(ctx context.Context, client *session.Client, t session.Target, timeout time.Duration) (
 	reply Reply, err error,
 ) {
-	exchange := func(ctx context.Context, deadline time.Time, say func() error) error {
-		before, habit, began := t.Journal.End(), t.EchoHabit(), time.Now()
-		if err := say(); err != nil {
-			return err
-		}
-		written := writeAfter(t.Journal, before, client.Name(), began)
-		if c.Codec != nil {
-			reply = c.awaitFrame(ctx, t, written, deadline)
-		} else {
-			reply = c.awaitLine(ctx, t, written, deadline, habit)
-		}
-		reply.MayBeLate = c.noteOutcome(t, written, reply)
-		return context.Cause(ctx)
-	}
-	if client.AtTheWindow() {
-		err = exchange(ctx, time.Now().Add(timeout), func() error {
-			_, err := client.Send(ctx, t, session.SendRequest{Data: c.Data})
-			return err
-		})
-		return reply, err
-	}
 	err = client.Converse(ctx, t, access.Sending(c.Data), timeout,
 		func(ctx context.Context, talk *session.Conversation) error {
-			return exchange(ctx, talk.Deadline, func() error { return talk.Say(ctx, c.Data) })
+			pending, err := c.begin(client, t, func() error { return talk.Say(ctx, c.Data) })
+			if err == nil {
+				reply, err = pending.Await(ctx, talk.Deadline)
+			}
+			return err
 		})
 	return reply, err
+}
+
+// Write is for the engineer, who needs no turn, and leaves unread what assistants have not read.
+func (c Command) Write(ctx context.Context, engineer *session.Client, t session.Target) (*Pending, error) {
+	return c.begin(engineer, t, func() error {
+		_, err := engineer.Send(ctx, t, session.SendRequest{Data: c.Data})
+		return err
+	})
+}
+
+func (c Command) begin(client *session.Client, t session.Target, say func() error) (*Pending, error) {
+	if err := t.Check(); err != nil {
+		return nil, err
+	}
+	before, habit, began := t.Journal.End(), t.EchoHabit(), time.Now()
+	if err := say(); err != nil {
+		return nil, err
+	}
+	p := &Pending{Command: c, target: t, written: writeAfter(t.Journal, before, client.Name(), began), habit: habit}
+	p.owed = ledgerOf(t).enter(p)
+	return p, nil
+}
+
+// Await waits for the reply.
+func (p *Pending) Await(ctx context.Context, deadline time.Time) (reply Reply, err error) {
+	if p.Codec != nil {
+		reply = p.awaitFrame(ctx, deadline)
+	} else {
+		reply = p.awaitLine(ctx, deadline)
+	}
+	reply.MayBeLate = reply.Came() && p.owed != nil
+	ledgerOf(p.target).settle(p, reply)
+	return reply, context.Cause(ctx)
 }
 
 // writeAfter finds a sender's first write after an offset. What arrived while it waited for the line is no reply.
@@ -99,63 +113,56 @@ func (c Command) isReply(f *frame.Frame) bool {
 	return !f.IsOwn && !f.IsSent && (c.Expect == "" || c.Codec.MessageOf(f) == c.Expect)
 }
 
-func (c Command) awaitFrame(ctx context.Context, t session.Target, written journal.Record,
-	deadline time.Time) (r Reply) {
+// isCopy compares with the command as it is decoded, which may lack a leading marker.
+func (c Command) isCopy(f *frame.Frame) bool {
+	sent := c.Codec.Sent(c.Data)
+	return sent != nil && bytes.Equal(f.Data, sent.Data)
+}
+
+// awaitFrame takes a copy of the command for its reply only if no other comes, or the line is known not to echo.
+func (p *Pending) awaitFrame(ctx context.Context, deadline time.Time) (r Reply) {
 	// A frame that was under way at the write must be known for one, and not taken for the answer.
-	decoder := frames.NewDecoder(c.Codec, t.Journal, written.Offset-frame.MaxFrame)
-	decoder.Read(min(written.Offset, frame.MaxFrame), func(*frame.Frame) {})
+	decoder := frames.NewDecoder(p.Codec, p.target.Journal, p.written.Offset-frame.MaxFrame)
+	decoder.Read(min(p.written.Offset, frame.MaxFrame), func(*frame.Frame) {})
 	decoder.Counts = frame.Counts{}
 	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
+	var echoed *frame.Frame
+	mayEcho := !ledgerOf(p.target).isEchoFree()
 	for isOver := false; r.Frame == nil && !isOver; {
 		isOver = decoder.Await(waiting) != nil
 		decoder.Read(math.MaxInt32, func(f *frame.Frame) {
 			switch {
-			case r.Frame != nil || f.IsSent || f.Offset < written.Offset:
-			case c.isReply(f):
-				r.Frame, r.Took = new(*f), f.Time.Sub(written.Time)
+			case r.Frame != nil || f.IsSent || f.Offset < p.written.Offset:
+			case mayEcho && echoed == nil && p.isCopy(f):
+				echoed = new(*f)
+				r.PassedOver++
+			case p.isReply(f):
+				r.Frame = new(*f)
 			default:
 				r.PassedOver++
 			}
 		})
 	}
+	if r.Frame == nil && echoed != nil && p.isReply(echoed) {
+		r.Frame, r.MayBeEcho = echoed, true
+	}
+	if r.Frame != nil {
+		r.Took = r.Frame.Time.Sub(p.written.Time)
+	}
+	if r.Frame != nil && echoed == nil && p.Expect != "" && p.owed == nil && decoder.Bad+decoder.Skipped == 0 {
+		ledgerOf(p.target).noteEchoFree()
+	}
 	r.Counts, r.Next = decoder.Counts, decoder.Decided()
 	return r
 }
 
-func (c Command) awaitLine(
-	ctx context.Context, t session.Target, written journal.Record, deadline time.Time, habit echo.Habit,
-) Reply {
-	encoding := t.Status().Settings.Encoding
-	sent, _ := encoding.Decode(c.Data)
-	watched := wait.Peek(ctx, t, wait.Request{
-		Options: watch.Options{Patterns: []*regexp.Regexp{c.Pattern}, WholeLine: []bool{true}, Encoding: encoding},
-		Echo:    []string{sent}, Habit: habit, From: &written.Offset, Timeout: time.Until(deadline),
+func (p *Pending) awaitLine(ctx context.Context, deadline time.Time) Reply {
+	encoding := p.target.Status().Settings.Encoding
+	sent, _ := encoding.Decode(p.Data)
+	watched := wait.Peek(ctx, p.target, wait.Request{
+		Options: watch.Options{Patterns: []*regexp.Regexp{p.Pattern}, WholeLine: []bool{true}, Encoding: encoding},
+		Echo:    []string{sent}, Habit: p.habit, From: &p.written.Offset, Timeout: time.Until(deadline),
 	})
-	return Reply{Line: watched.Match, Took: watched.Time.Sub(written.Time)}
-}
-
-// noteOutcome reports whether a reply may answer the command before.
-func (c Command) noteOutcome(t session.Target, written journal.Record, reply Reply) (mayBeLate bool) {
-	last := session.Attached[unanswered](t.Port)
-	last.mu.Lock()
-	defer last.mu.Unlock()
-	expects := fmt.Sprint(c.Expect, " ", c.Pattern)
-	mayBeLate = reply.Came() && c.Awaits() && last.expects == expects && written.Time.Sub(last.at) < lateFor &&
-		!c.cameBetween(t, last.offset, written.Offset)
-	last.expects = ""
-	if !reply.Came() {
-		last.expects, last.at, last.offset = expects, time.Now(), written.Offset
-	}
-	return mayBeLate
-}
-
-// cameBetween reports whether the expected reply lies between two offsets.
-func (c Command) cameBetween(t session.Target, from, to int64) bool {
-	if c.Codec == nil {
-		end := t.Journal.PositionAt(to)
-		return c.Pattern.Match(t.Journal.TextBefore(end, int(end-t.Journal.PositionAt(from))))
-	}
-	found, _ := frames.DecodeNow(c.Codec, t.Journal, from)
-	return slices.ContainsFunc(found, func(f frame.Frame) bool { return f.Offset < to && c.isReply(&f) })
+	return Reply{Line: watched.Match, Took: watched.Time.Sub(p.written.Time)}
 }

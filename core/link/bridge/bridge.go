@@ -42,15 +42,21 @@ func check(p *session.Port) error {
 	case p.Status().IsRecording():
 		return coded.Errorf("bridge_to_file", "%s shows a file, and cannot be bridged", p.Name())
 	case session.Attached[joined](p).Load():
-		return coded.Errorf("bridged_already", "%s is bridged already", p.Name())
+		return bridgedAlready(p)
+	case p.Target().Leased() != "":
+		return coded.Errorf("bridge_to_held", "%s is in use by %s, and cannot be bridged", p.Name(), p.Target().Leased())
 	}
 	return p.Target().Check()
+}
+
+func bridgedAlready(p *session.Port) error {
+	return coded.Errorf("bridged_already", "%s is bridged already", p.Name())
 }
 
 func (d *direction) start(ctx context.Context, c *session.Client, ended <-chan struct{}, end func()) error {
 	mark := session.Attached[joined](d.from)
 	if mark.Swap(true) {
-		return check(d.from)
+		return bridgedAlready(d.from)
 	}
 	unmarkShared := d.from.MarkShared()
 	unmark := func() {

@@ -2,6 +2,7 @@ package bridge_test
 
 import (
 	"math/rand/v2"
+	"serialdeck/core/bus/regmap"
 	"serialdeck/core/config"
 	"serialdeck/core/link/bridge"
 	"serialdeck/core/record/lines"
@@ -94,4 +95,18 @@ func TestWhatIsNotPassedOnIsCountedAndNeverSentLater(t *testing.T) {
 	b.mcu.Say("b")
 	b.modem.Expect("b")
 	awaitShown(t, b.a, "3 bytes from")
+}
+
+func TestAWritePastARowsLimitsIsStoppedThoughItComesInPieces(t *testing.T) {
+	b := start(t)
+	speed := regmap.Row{Name: "Speed", Address: "1", Limits: regmap.Limits{Max: regmap.Some(2.0)}}
+	drive := regmap.Map{Name: "drive", Brand: "Generic", Slave: 1, Rows: []regmap.Row{speed}}
+	require.NoError(t, b.PLC.Table(b.b.Port).SetMap(drive))
+	const write3, read = "\x01\x06\x00\x01\x00\x03\x98\x0B", "\x01\x03\x00\x00\x00\x02\xC4\x0B"
+	b.mcu.Say(write3[:5])
+	b.modem.Expect(write3[:5])
+	b.mcu.Say(write3[5:])
+	awaitShown(t, b.a, "is not reaching")
+	b.mcu.Say(read)
+	b.modem.Expect(read)
 }

@@ -1,6 +1,7 @@
 package share
 
 import (
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/protocol/telnet"
 	"serialdeck/core/protocol/uart"
@@ -121,7 +122,8 @@ func (s *comPortServer) set(m telnet.Message) (answer telnet.Message, err error)
 			return l.Configure(m.ApplyTo(s.target.Status().Applied))
 		})
 		if s.lease == nil {
-			s.noteOnce("Refused %s to %s, which may only watch; the port stays at %s", wanted, s.client.Name(), was)
+			s.noteOnce(coded.New("peer_setting_refused",
+				"Refused %s to %s, which may only watch; the port stays at %s", wanted, s.client.Name(), was))
 		}
 	}
 	answer = s.setting(m.Topic())
@@ -157,7 +159,8 @@ func (s *comPortServer) change(what string, apply func(*session.Lease) error) (r
 		return false, err
 	}
 	if err := apply(lease); err != nil {
-		s.noteOnce("%s asked for %s: %v", s.client.Name(), what, err)
+		s.noteOnce(coded.New("peer_request_failed",
+			"%s asked for %s: %v", s.client.Name(), what, err))
 		return true, nil
 	}
 	return false, nil
@@ -177,7 +180,8 @@ func (s *comPortServer) setControlLine(m telnet.Message) (telnet.Message, error)
 		return actual, nil
 	}
 	if !s.target.HasControlLines() {
-		s.noteOnce("%s set DTR or RTS, which this port does not have", s.client.Name())
+		s.noteOnce(coded.New("peer_no_lines",
+			"%s set DTR or RTS, which this port does not have", s.client.Name()))
 		return m, nil
 	}
 	*level = !*level

@@ -3,7 +3,7 @@ package share
 import (
 	"context"
 	"errors"
-	"fmt"
+	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/session"
 	"serialdeck/core/session/arbiter"
@@ -31,7 +31,7 @@ func newGuest(s *share, client *session.Client, target session.Target) *guest {
 	return &guest{share: s, client: client, target: target, noted: map[string]bool{}}
 }
 
-// write drops a watcher's bytes. Any other failure ends the peer, so that no later byte follows a gap.
+// write drops a watcher's bytes. After any other failure, the caller must let no later byte follow the gap.
 func (p *guest) write(data []byte) error {
 	lease, err := p.takePort()
 	if lease == nil {
@@ -48,7 +48,8 @@ func (p *guest) takePort() (*session.Lease, error) {
 		return p.lease, nil
 	}
 	if p.ReadOnly {
-		p.noteOnce("Ignoring what %s sends: the share is read-only", p.client.Name())
+		p.noteOnce(coded.New("peer_read_only",
+			"Ignoring what %s sends: the share is read-only", p.client.Name()))
 		return nil, nil
 	}
 	lease, err := p.client.Lease(p.ctx, p.target)
@@ -58,7 +59,8 @@ func (p *guest) takePort() (*session.Lease, error) {
 		lease, err = p.client.Lease(p.ctx, p.target)
 	}
 	if busy, isBusy := errors.AsType[arbiter.BusyError](err); isBusy {
-		p.noteOnce("Ignoring what %s sends: %s has the port", p.client.Name(), busy.Who)
+		p.noteOnce(coded.New("peer_not_first",
+			"Ignoring what %s sends: %s has the port", p.client.Name(), busy.Who))
 		return nil, nil
 	}
 	if err != nil {
@@ -93,11 +95,11 @@ func (p *guest) awaitHandOver() {
 }
 
 // noteOnce keeps a peer from filling the log with the same note.
-func (p *guest) noteOnce(format string, args ...any) {
+func (p *guest) noteOnce(message *coded.Message) {
 	const mostNotes = 32
-	note := fmt.Sprintf(format, args...)
+	note := message.Error()
 	if !p.noted[note] && len(p.noted) < mostNotes {
 		p.noted[note] = true
-		p.port.Note("%s", note)
+		p.port.NoteMessage(message)
 	}
 }

@@ -65,7 +65,7 @@ func Start(ctx context.Context, c *session.Client, p *session.Port, o Options) (
 		} else {
 			s.accept(ctx, socket)
 		}
-		p.Note("No longer shared at %s", o.Address)
+		p.NoteCoded("share_ended", "No longer shared at %s", o.Address)
 		return nil
 	})
 	if err != nil {

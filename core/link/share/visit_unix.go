@@ -53,7 +53,7 @@ func StartPty(ctx context.Context, c *session.Client, p *session.Port, link stri
 		defer finish()
 		p.NoteCoded("shared", "Shared at %s", link)
 		s.serve(ctx)
-		p.Note("No longer shared at %s", link)
+		p.NoteCoded("share_ended", "No longer shared at %s", link)
 		return nil
 	})
 	if err != nil {
@@ -151,6 +151,9 @@ func (s *ptyShare) hand(ctx context.Context, data []byte) bool {
 	return len(data) == 0
 }
 
+// burstGap is the pause after which a program is taken to begin something new.
+const burstGap = 250 * time.Millisecond
+
 // visit is what a program has asked of the port.
 type visit struct {
 	*ptyShare
@@ -158,6 +161,8 @@ type visit struct {
 	holder *guest
 	// known is the pty's line, as last seen. asked is the program's, or zero if it has set none.
 	known, asked uart.Settings
+	// droppedAt is when its bytes were last dropped.
+	droppedAt time.Time
 }
 
 // take applies the program's speed, and then writes its bytes.
@@ -169,6 +174,10 @@ func (v *visit) take(ctx context.Context, data []byte) {
 	}
 	if line := v.line(); line != v.known && line.BaudRate > 0 {
 		v.known, v.asked = line, line
+	}
+	if len(data) > 0 && time.Since(v.droppedAt) < burstGap { // No byte follows a gap in what was sent as one.
+		v.droppedAt = time.Now()
+		return
 	}
 	g := v.holder
 	err := cmp.Or(g.target.Check(), context.Cause(g.ctx))
@@ -184,7 +193,8 @@ func (v *visit) take(ctx context.Context, data []byte) {
 		g.lease = nil
 	}
 	if err != nil && len(data) > 0 {
-		g.noteOnce("Ignoring what %s sends: %v", v.client.Name(), err)
+		v.droppedAt = time.Now()
+		g.noteOnce(coded.New("peer_ignored", "Ignoring what %s sends: %v", v.client.Name(), err))
 	}
 }
 

@@ -117,7 +117,15 @@ func (c *Codec) Build(message string, values map[string]string) ([]byte, error) 
 		return nil, coded.Errorf("these_values_frame",
 			"with these values the frame would be the message %s, and not %s", other.Name, l.Name)
 	}
-	return c.Wrap(d.payload())
+	packet, err := c.Wrap(d.payload())
+	if err != nil {
+		return nil, err
+	}
+	if built := c.decodeOne(packet, Source{IsSent: l.Direction != "rx"}); built == nil || c.MessageOf(built) != l.Name {
+		return nil, coded.Errorf("built_other",
+			"with these values the frame would not be read as %s; check its length", l.Name)
+	}
+	return packet, nil
 }
 
 // findSlot prefers the name as it is spelt, and else takes it in any letter case.
@@ -143,10 +151,12 @@ func Describe(parameters []*Slot) string {
 }
 
 // Sent returns a whole frame as it is decoded when this app has sent it, or nil if it is not one.
-func (c *Codec) Sent(packet []byte) (sent *Frame) {
-	keep := func(f *Frame) { sent = new(*f) }
+func (c *Codec) Sent(packet []byte) *Frame { return c.decodeOne(packet, Source{IsSent: true}) }
+
+func (c *Codec) decodeOne(packet []byte, from Source) (last *Frame) {
+	keep := func(f *Frame) { last = new(*f) }
 	cutter := c.NewCutter()
-	cutter.Add(Piece{Source: Source{IsSent: true}, Data: packet}, keep)
+	cutter.Add(Piece{Source: from, Data: packet}, keep)
 	cutter.Cut(true, keep)
-	return sent
+	return last
 }

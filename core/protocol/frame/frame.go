@@ -106,6 +106,14 @@ func (c *Codec) Summary(f *Frame) string {
 	return cmp.Or(strings.TrimSpace(strings.Join(words, " ")), fmt.Sprintf("%d bytes", len(f.Data)))
 }
 
+// Remark is what a summary says of a frame besides its message and its values, such as that it is too short.
+func (c *Codec) Remark(f *Frame) string {
+	if title := c.shared.title(f); title != c.MessageOf(f) {
+		return title
+	}
+	return ""
+}
+
 func summarise(group []Value) string {
 	const mostItems = 16
 	first := group[0]

@@ -57,7 +57,7 @@ func TestAValueThatAFieldCannotHoldIsRefused(t *testing.T) {
 		{Name: "set", WhenAt: 1, When: "05", Fields: []Field{
 			{Name: "gain", At: 3, Type: "u16le", Scale: 0.01, Max: new(10.0), Unit: "dB"},
 			{Name: "mode", At: 5, Type: "u8", Bits: "0-1", States: "0=Off; 2=Fast"},
-			{Name: "all", At: 5, Type: "u8"},
+			{Name: "all", At: 5, Type: "u8", Unit: "A"},
 			{Name: "id", At: 6, Type: "i64be"},
 		}},
 	}}.MustCompile()
@@ -65,6 +65,9 @@ func TestAValueThatAFieldCannotHoldIsRefused(t *testing.T) {
 	packet, err := c.Build("SET", good)
 	require.NoError(t, err)
 	require.Equal(t, unhex("7E 05 0B 7300 82 8000000000000001"), packet)
+	packet, err = c.Build("set", map[string]string{"gain": "0", "all": "0x1A", "id": "0"})
+	require.NoError(t, err)
+	require.EqualValues(t, 0x1A, packet[5], "its last digit is not the unit")
 	for _, bad := range []struct{ name, value, want string }{
 		{"Gain", "10.01", "takes 0 … 10 dB"}, {"Gain", "1.234", "the nearest is 1.23"}, {"Gain", "1,5", "not \"1,5\""},
 		{"mode", "1", "Off | Fast"}, {"all", "0", "disagree"}, {"all", "256", "0 … 255"}, {"all", "-1", "0 … 255"},

@@ -144,7 +144,7 @@ func (s *Slot) rawOf(typed string) (uint64, error) {
 	if raw, areNames := s.flags.Raw(strings.ReplaceAll(typed, ";", ","), s.width); areNames && s.flags != nil {
 		return raw, nil
 	}
-	typed = strings.TrimSpace(strings.TrimSuffix(typed, s.Unit))
+	typed = s.withoutUnit(strings.TrimSpace(typed))
 	number, isNumber := codec.Number(typed)
 	for _, state := range s.states {
 		if strings.EqualFold(state.Name, typed) || strings.EqualFold(state.Name, typed+s.Unit) ||
@@ -174,6 +174,14 @@ func (s *Slot) rawOf(typed string) (uint64, error) {
 			codec.Digits(s.Step()), typed, codec.Digits(s.Nearest(number)))
 	}
 	return uint64(int64(raw)), nil
+}
+
+// withoutUnit leaves whole a number that only seems to end in the unit, as 0x1A does in A.
+func (s *Slot) withoutUnit(typed string) string {
+	if _, isNumber := codec.Number(typed); isNumber {
+		return typed
+	}
+	return strings.TrimSpace(strings.TrimSuffix(typed, s.Unit))
 }
 
 func (s *Slot) refuse(typed string) error {

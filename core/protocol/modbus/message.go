@@ -45,7 +45,7 @@ func (r Request) Frame(f Framing) ([]byte, error) {
 	return f.Encode(r.Message()), nil
 }
 
-// ParseRequest is the reverse of Request.Message. For a malformed request it gives the exception that a slave would.
+// ParseRequest reads a request from a message. For a malformed request it gives the exception that a slave would.
 func ParseRequest(m Message) (r Request, exception byte) {
 	r = Request{Slave: m.Slave, Function: m.Function}
 	table := m.Function.Table()

@@ -268,7 +268,7 @@ func Pack(table Table, values []uint16) []byte {
 	return data
 }
 
-// Unpack is the reverse of Pack. data must be long enough.
+// Unpack reads count values from the bytes of a frame. data must be long enough.
 func Unpack(table Table, data []byte, count int) []uint16 {
 	values := make([]uint16, count)
 	for i := range values {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"serialdeck/core/access"
 	"serialdeck/core/record/journal"
+	"slices"
 	"time"
 )
 
@@ -11,9 +12,11 @@ const (
 	// replyWait is how long a request waits for its reply, in the capture's time. mostWaiting bounds what waits behind it.
 	replyWait   = 30 * time.Second
 	mostWaiting = 4096
+	// leastTimeout is how long any master waits for a reply before it gives up.
+	leastTimeout = 100 * time.Millisecond
 )
 
-// exchange is a request with its reply. Either may be missing.
+// exchange is a request with its reply. The reply may be missing.
 type exchange struct {
 	from           *connection
 	request, reply journal.Record
@@ -24,6 +27,8 @@ type exchanges struct {
 	waiting []*exchange
 	// now is the time of the last packet, and last that of the last entry.
 	now, last time.Time
+	// unplaced counts the replies whose request cannot be told. delayed counts the entries that got a later time.
+	unplaced, delayed int
 }
 
 func (x *exchanges) add(from *connection, r journal.Record, isRequest bool) {
@@ -40,13 +45,22 @@ func (x *exchanges) add(from *connection, r journal.Record, isRequest bool) {
 		}
 	}
 	if len(asked) == 0 {
-		x.waiting = append(x.waiting, &exchange{reply: r})
+		x.unplaced++
 		return
 	}
-	for _, e := range asked { // A master that uses an id again has given up on the earlier request.
+	first, last := asked[0], asked[len(asked)-1]
+	isOtherRequest := func(e *exchange) bool { return !bytes.Equal(e.request.Data, first.request.Data) }
+	if slices.ContainsFunc(asked, isOtherRequest) {
+		x.unplaced++
+	} else {
+		last.reply = r
+	}
+	if last.reply.Data == nil && asked[1].request.Time.Sub(first.request.Time) < leastTimeout {
+		asked = asked[:1] // The master has not given up, so the others' replies are still to come.
+	}
+	for _, e := range asked {
 		e.from = nil
 	}
-	asked[len(asked)-1].reply = r
 }
 
 // take returns the next entry that is decided. At the end, all are. Times never go back.
@@ -66,9 +80,10 @@ func (x *exchanges) take(isAtEnd bool) (e entry, isAny bool) {
 	if first.reply.Data == nil {
 		x.waiting = x.waiting[1:]
 	}
-	if e.Time.After(x.last) {
-		x.last = e.Time
+	if e.Time.Before(x.last) {
+		e.Time = x.last
+		x.delayed++
 	}
-	e.Time = x.last
+	x.last = e.Time
 	return e, true
 }

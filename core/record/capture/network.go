@@ -3,7 +3,9 @@ package capture
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"serialdeck/core/base/coded"
@@ -72,17 +74,22 @@ func (s segment) server() string {
 }
 
 // serversIn lists the Modbus servers of a capture, the busiest first.
-func serversIn(ctx context.Context, next packets) []string {
+func serversIn(ctx context.Context, next packets) ([]string, error) {
 	const mostServers = 1024
 	counts := map[string]int{}
-	for p, err := next(); err == nil && ctx.Err() == nil; p, err = next() {
+	p, err := next()
+	for ; err == nil && ctx.Err() == nil; p, err = next() {
 		if s, isTCP := p.segment(); isTCP && s.server() != "" && (len(counts) < mostServers || counts[s.server()] > 0) {
 			counts[s.server()]++
 		}
 	}
+	if len(counts) == 0 && !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(context.Cause(ctx),
+			coded.Errorf("capture_damaged_early", "it is damaged or cut short before any Modbus TCP: %w", err))
+	}
 	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(counts[b]-counts[a], strings.Compare(a, b))
-	})
+	}), nil
 }
 
 // network reads the Modbus TCP of one server. Those of several would share slave numbers, and so mix their values.
@@ -100,9 +107,9 @@ type network struct {
 
 func openNetwork(ctx context.Context, ahead, all packets, link layers.LinkType) (contents, error) {
 	const mostPages, mostNamed = 4096, 5
-	servers := serversIn(ctx, ahead)
+	servers, err := serversIn(ctx, ahead)
 	if len(servers) == 0 {
-		return contents{}, cmp.Or(context.Cause(ctx),
+		return contents{}, cmp.Or(err,
 			coded.Errorf("capture_link_type",
 				"it is a capture of link type %d (%s) with no Modbus TCP in it; Wireshark opens it", link, link))
 	}
@@ -117,6 +124,12 @@ func openNetwork(ctx context.Context, ahead, all packets, link layers.LinkType) 
 		}
 		if n.gaps > 0 {
 			text += fmt.Sprintf("In %d places the file lacks bytes, or has some that are not Modbus TCP. ", n.gaps)
+		}
+		if n.unplaced > 0 {
+			text += fmt.Sprintf("%d replies are left out, since their requests cannot be told. ", n.unplaced)
+		}
+		if n.delayed > 0 {
+			text += fmt.Sprintf("%d frames overlap other exchanges, and show a later time than they had. ", n.delayed)
 		}
 		return text
 	}

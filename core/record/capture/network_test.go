@@ -98,6 +98,17 @@ func TestModbusTCPIsReassembledAndEachReplyKeepsItsRequest(t *testing.T) {
 	}
 }
 
+func TestAReplyThatFitsTwoRequestsGivesNoValue(t *testing.T) {
+	w := newWire(t, layers.LinkTypeEthernet)
+	w.segment(1, 100, 1, "0000 0000 0006 01 03 000A 0001")
+	w.segment(1, 100, 13, "0000 0000 0006 01 03 0014 0001")
+	w.segment(100, 1, 1, "0000 0000 0005 01 03 02 000A")
+	w.segment(100, 2, 1, "0000 0000 0005 01 03 02 001E") // Its request is not in the file.
+	summaries, note := decoded(t, written(t, "a.pcap", w.file.Bytes()))
+	require.Equal(t, []string{"slave 1: read holding 10 ×1", "slave 1: read holding 20 ×1"}, summaries)
+	require.Contains(t, note, "2 replies are left out")
+}
+
 func TestAClassicCaptureOfRTUOpensAsModbus(t *testing.T) {
 	const userLink, rtacSerial = 147, 250
 	for link, header := range map[layers.LinkType]string{userLink: "", rtacSerial: "timetime\x02\x00\x00\x00"} {

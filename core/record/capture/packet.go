@@ -106,7 +106,7 @@ var (
 	frameKinds = map[journal.Kind]journal.Kind{journal.Received: journal.FrameIn, journal.Sent: journal.FrameOut}
 )
 
-// entryOf is the reverse of options.
+// entryOf reads a record's kind and source from its packet's options.
 func entryOf(payload []byte, o pcapgo.NgPacketOptions) (e entry) {
 	e.Data = payload
 	if o.Flags != nil && o.Flags.Direction == pcapgo.NgEpbFlagDirectionOutbound {
@@ -151,7 +151,7 @@ func formatOptions(f frame.Format) (o pcapgo.NgPacketOptions) {
 	return o
 }
 
-// formatOf is the reverse of formatOptions. It returns nil if there is none that can be used.
+// formatOf reads the format from a packet's options. It returns nil if there is none that can be used.
 func formatOf(o pcapgo.NgPacketOptions) *frame.Format {
 	var text strings.Builder
 	for _, comment := range o.Comments {

@@ -91,17 +91,25 @@ func openPackets(ctx context.Context, file *io.SectionReader) (contents, error) 
 	if !isSerial(link) && err == nil {
 		return openNetwork(ctx, ahead, all, link)
 	}
-	return contents{next: serialReader(all), format: formatIn(ahead)}, err
+	return serialContents(all, formatIn(ahead)), err
 }
 
-func serialReader(next packets) reader {
-	return func() (entry, error) {
+func serialContents(next packets, format *frame.Format) contents {
+	skipped := 0
+	read := func() (entry, error) {
 		p, err := next()
-		for err == nil && !isSerial(p.link) {
-			p, err = next()
+		for ; err == nil && !isSerial(p.link); p, err = next() {
+			skipped++
 		}
 		return p.entry(), err
 	}
+	caveat := func() string {
+		if skipped == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%d packets of other interfaces than the serial one are left out. ", skipped)
+	}
+	return contents{read, format, caveat}
 }
 
 func (p packet) entry() entry {

@@ -142,7 +142,7 @@ func (v *varints) nextSigned() int64 {
 	return int64(zigzag>>1) ^ -int64(zigzag&1)
 }
 
-// Unpack is the reverse of Pack. The segment keeps data, and cannot grow.
+// Unpack makes a segment of what Pack has stored. The segment keeps data, and cannot grow.
 func Unpack(offset int64, position Position, data, index []byte) (*Segment, error) {
 	in := varints{rest: index}
 	count := in.next()

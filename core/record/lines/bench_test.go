@@ -62,7 +62,7 @@ func besideGrep(b *testing.B, search func() int, grepArgs ...string) {
 // BenchmarkFind is the window's search.
 func BenchmarkFind(b *testing.B) {
 	j, path := millionLines(b, 1)
-	search, err := NewSearch(Text, "765432] sensor", "")
+	search, err := NewSearch(Text, "765432] sensor")
 	require.NoError(b, err)
 	besideGrep(b, func() int {
 		return len(slices.Collect(search.Find(b.Context(), j, Options{}, 0, j.End())))

@@ -24,7 +24,7 @@ func TestAFilterKeepsHitsTheirContextAndLinesWithNoLevel(t *testing.T) {
 	j := journal.New(1 << 20)
 	j.Append(journal.Received, journal.Source{}, []byte("a\nD (1) b\nnoise\nE (2) hit\nnoise hit\nc\nd\ne\nhit\n"))
 	search := func(query string) *Search {
-		s, err := NewSearch(Text, query, "")
+		s, err := NewSearch(Text, query)
 		require.NoError(t, err)
 		return s
 	}
@@ -50,7 +50,7 @@ func TestTagsAreReadAndFindWorksAmongWhatIsKept(t *testing.T) {
 	require.Equal(t, []string{"wifi", "app", "wifi", "WiFi.cpp", ""}, tags)
 	j := journal.New(1 << 20)
 	j.Append(journal.Received, journal.Source{}, []byte(text))
-	up, err := NewSearch(Text, "up", "")
+	up, err := NewSearch(Text, "up")
 	require.NoError(t, err)
 	hits, shown := Filter{Search: up, Tags: []string{"wifi"}}.Run(t.Context(), j, Options{}, 0, j.End())
 	require.Len(t, shown, 2)

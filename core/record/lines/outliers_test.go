@@ -50,7 +50,7 @@ func TestALinesQuantities(t *testing.T) {
 func TestGoingBackInStepsFindsWhatOneRunDoes(t *testing.T) {
 	filler := strings.Repeat("x", 4000) + "\n"
 	j := journalOf(strings.Repeat(filler+filler+filler+filler+"hit\n"+filler+filler, 400))
-	search, err := NewSearch(Text, "hit", "")
+	search, err := NewSearch(Text, "hit")
 	require.NoError(t, err)
 	filter := Filter{Search: search, Only: search}
 	wantHits, wantShown := filter.Run(t.Context(), j, Options{}, 0, j.End())

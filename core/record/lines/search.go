@@ -37,7 +37,7 @@ type Search struct {
 }
 
 // NewSearch compiles a query.
-func NewSearch(kind SearchKind, query string, _ codec.Encoding) (s *Search, err error) {
+func NewSearch(kind SearchKind, query string) (s *Search, err error) {
 	s = &Search{}
 	switch kind {
 	case HexBytes:

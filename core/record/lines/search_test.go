@@ -39,7 +39,7 @@ func TestTheFastSearchFindsWhatReadingEveryLineFinds(t *testing.T) {
 				want = append(want, Span{line.Offset, line.Next})
 			}
 		}
-		search, err := NewSearch(c.kind, c.query, "")
+		search, err := NewSearch(c.kind, c.query)
 		require.NoError(t, err)
 		require.NotEmpty(t, want)
 		require.Equal(t, want, slices.Collect(search.Find(t.Context(), j, Options{}, 0, j.End())), c.query)

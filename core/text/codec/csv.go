@@ -13,7 +13,7 @@ func Cell(text string) string {
 	return text
 }
 
-// Uncell is the reverse of Cell.
+// Uncell takes off what Cell has added to keep text from becoming a formula.
 func Uncell(cell string) string {
 	if text, ok := strings.CutPrefix(cell, "'"); ok && Cell(text) == cell {
 		return text

@@ -81,7 +81,7 @@ func (f Flags) In(raw uint64) (names []string) {
 	return names
 }
 
-// Raw is the reverse of In, for names with commas between them.
+// Raw gives the number for names with commas between them.
 func (f Flags) Raw(text string, width int) (raw uint64, areNames bool) {
 	all := f.In(1<<width - 1)
 	for name := range strings.SplitSeq(text, ",") {

@@ -42,7 +42,8 @@ type memory struct {
 	// values holds those that have been chosen for quick commands' parameters, by command and then by name.
 	values map[string]map[string]string
 	// answer says what has come of the last command that expects a reply.
-	answer answer
+	answer       answer
+	commandsSent int
 }
 
 func memoryOf(p *kit.Listed) *memory { return kit.State[memory](p) }

@@ -120,13 +120,16 @@ func (f *logFind) restart(key searchKey) {
 		if query == "" {
 			return nil
 		}
-		search, err := lines.NewSearch(lines.SearchKind(kind), query, key.options.Encoding)
+		search, err := lines.NewSearch(lines.SearchKind(kind), query)
 		f.fault = errors.Join(f.fault, err)
 		return search
 	}
 	filter := lines.Filter{
 		Only: compile(key.Filter, key.FilterKind), Exclude: compile(key.Exclude, key.FilterKind),
 		Context: key.Context, Least: lines.Level(key.Least), Tags: splitTags(key.Tags),
+	}
+	if key.options.Hex { // Its rows have neither.
+		filter.Least, filter.Tags = lines.NoLevel, nil
 	}
 	filter.Search = cmp.Or(compile(key.Query, key.Kind), filter.Only)
 	if key.plotted != "" {

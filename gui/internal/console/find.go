@@ -121,7 +121,7 @@ func (f *terminalFind) follow() {
 		f.compiled, f.search, f.fault = *f.choices, nil, nil
 		if f.choices.Open && f.choices.Query != "" {
 			kind := min(lines.SearchKind(f.choices.Kind), lines.Regexp)
-			f.search, f.fault = lines.NewSearch(kind, f.choices.Query, "")
+			f.search, f.fault = lines.NewSearch(kind, f.choices.Query)
 		}
 	}
 	if f.search == nil {

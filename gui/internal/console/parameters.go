@@ -123,7 +123,11 @@ func (f *parameterForm) addField(slot *frame.Slot, p config.Parameter) {
 func (f *parameterForm) addPlaceholder(q config.QuickCommand, p config.Parameter) {
 	value, show := kit.NewEntry(p.Value, kit.Tr("First value")), showSelector(p)
 	low, high := kit.OptionalEntry(p.Min, kit.Tr("Min")), kit.OptionalEntry(p.Max, kit.Tr("Max"))
-	step := kit.NumberEntry(p.Step, kit.Tr("Step"))
+	stepName := kit.Tr("Step")
+	if q.Hex { // The bytes count steps.
+		stepName = kit.Tr("Scale")
+	}
+	step := kit.NumberEntry(p.Step, stepName)
 	kind := kit.SelectAt(slices.Index(frame.FieldTypes, p.Type), frame.FieldTypes...)
 	kind.Hidden = !q.Hex
 	others := container.NewHBox(kit.AtLeast(70, low), kit.AtLeast(70, high), kit.AtLeast(70, step), kind, show)
@@ -132,7 +136,7 @@ func (f *parameterForm) addPlaceholder(q config.QuickCommand, p config.Parameter
 		p.Value, p.Show, p.Type = value.Text, waysToShow[show.SelectedIndex()], ""
 		p.Min, faults[0] = kit.OptionalNumber(kit.Tr("Min"), low.Text)
 		p.Max, faults[1] = kit.OptionalNumber(kit.Tr("Max"), high.Text)
-		p.Step, faults[2] = kit.NumberOrZero(kit.Tr("Step"), step.Text)
+		p.Step, faults[2] = kit.NumberOrZero(stepName, step.Text)
 		if q.Hex {
 			p.Type = kind.Selected
 		}

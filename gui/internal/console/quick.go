@@ -10,6 +10,7 @@ import (
 	"serialdeck/core/session"
 	"serialdeck/gui/internal/kit"
 	"serialdeck/gui/internal/scripts"
+	"strings"
 	"time"
 
 	"fyne.io/fyne/v2/widget"
@@ -51,7 +52,7 @@ func SendQuick(s *kit.Scope, q config.QuickCommand) {
 	s.Run(kit.Focus)
 }
 
-// valuesOf has only those of parameters that the command has now, and shows.
+// valuesOf returns the values that have been chosen for a command's parameters. The caller may add to them.
 func (m *memory) valuesOf(q config.QuickCommand) map[string]string {
 	key := keyOf(q)
 	if m.values[key] == nil {
@@ -62,7 +63,7 @@ func (m *memory) valuesOf(q config.QuickCommand) map[string]string {
 
 // keyOf changes when a command is edited, so that its first values count again.
 func keyOf(q config.QuickCommand) string {
-	key := fmt.Sprint(q.Name, q.Data, q.Message)
+	key := strings.Join([]string{q.Name, q.Group, q.Data, q.Format, q.Message}, "\n")
 	for _, p := range q.Parameters {
 		key += fmt.Sprint("\n", p.Name, p.Value, p.Show)
 	}
@@ -89,12 +90,24 @@ func prepare(s *kit.Scope, q config.QuickCommand, values map[string]string) (com
 }
 
 // sendCommand tells show what has come of a command that expects a reply.
-func sendCommand(s *kit.Scope, c command.Command, show func(answer)) {
-	target := s.Target()
+// The wait holds up no later write, and only the last command's outcome is shown.
+func sendCommand(s *kit.Scope, c command.Command, showAny func(answer)) {
+	target, m := s.Target(), memoryOf(s.Port)
+	m.commandsSent++
+	number := m.commandsSent
+	show := func(a answer) {
+		if number == m.commandsSent {
+			showAny(a)
+		}
+	}
 	if !c.Awaits() {
 		transmit(s, func(ctx context.Context) error {
 			sent, err := s.Engineer.Send(ctx, target, session.SendRequest{Data: c.Data})
-			s.OnUI(func() { show(answer{text: kit.Tr("Sent %d bytes.", sent)}) })
+			outcome := answer{text: kit.Tr("Sent %d bytes.", sent)}
+			if err != nil {
+				outcome = answer{kit.Sentence(err), widget.DangerImportance}
+			}
+			s.OnUI(func() { show(outcome) })
 			return err
 		})
 		return
@@ -106,9 +119,19 @@ func sendCommand(s *kit.Scope, c command.Command, show func(answer)) {
 	show(answer{text: kit.Tr("Waiting for %s…", expected)})
 	s.Refresh()
 	transmit(s, func(ctx context.Context) error {
-		reply, err := c.Send(ctx, s.Engineer, target, replyTime)
-		s.OnUI(func() { show(describeReply(c, expected, reply, err)) })
-		return err
+		pending, err := c.Write(ctx, s.Engineer, target)
+		if err != nil {
+			s.OnUI(func() { show(describeReply(c, expected, command.Reply{}, err)) })
+			return err
+		}
+		s.OnUI(func() {
+			var reply command.Reply
+			s.DoThen(nil, func(context.Context) (err error) {
+				reply, err = pending.Await(ctx, time.Now().Add(replyTime))
+				return err
+			}, func(err error) { show(describeReply(c, expected, reply, err)) })
+		})
+		return nil
 	})
 }
 
@@ -127,6 +150,9 @@ func describeReply(c command.Command, expected string, reply command.Reply, err 
 		return answer{kit.Tr("No %s came within %d s.", expected, replyTime/time.Second), widget.DangerImportance}
 	}
 	text = fmt.Sprintf("%.1f ms · %s", float64(reply.Took.Microseconds())/1000, text)
+	if reply.MayBeEcho {
+		return answer{kit.Tr("Perhaps only the command's echo: %s", text), widget.WarningImportance}
+	}
 	if reply.MayBeLate {
 		return answer{kit.Tr("Perhaps the late reply to the command before: %s", text), widget.WarningImportance}
 	}

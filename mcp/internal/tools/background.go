@@ -64,15 +64,18 @@ func (r *toolRun) startJob(ctx context.Context, c *call) (*result, error) {
 		r.finishEntry(err)
 		return nil, err
 	}
+	var delay string
 	select {
 	case <-begun:
 	case err = <-refusal:
 	case <-time.After(headStart):
+		delay = "It has not reached the port yet, and may be waiting for its turn or for the engineer's yes."
 	}
 	if err != nil {
 		return nil, err
 	}
-	return jobStarted(c.client.HoldResult(c.Hub.Gate.JobOf(tie), r.jobName, c.portName, c.errand), c.portName), nil
+	id := c.client.HoldResult(c.Hub.Gate.JobOf(tie), r.jobName, c.portName, c.errand)
+	return addNotes(jobStarted(id, c.portName), delay), nil
 }
 
 func jobStarted(id int, portName string) *result {

@@ -150,12 +150,13 @@ func stateOf(fields json.RawMessage) jobState {
 		Passed     bool   `json:"passed"`
 		Completed  bool   `json:"completed"`
 		StopReason string `json:"stop_reason"`
+		TimedOut   bool   `json:"timed_out"`
 	}{Passed: true, Completed: true}
 	_ = json.Unmarshal(fields, &verdict) // They are a result's.
 	switch {
 	case verdict.Error != "", verdict.ExitCode != 0, !verdict.Passed, verdict.StopReason == "disconnected":
 		return failed
-	case verdict.StopReason == "timeout", !verdict.Completed:
+	case verdict.StopReason == "timeout", verdict.TimedOut, !verdict.Completed:
 		return timedOut
 	}
 	return done

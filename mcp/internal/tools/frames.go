@@ -79,9 +79,14 @@ type frameReport struct {
 	Fields    namedValues `json:"fields"`
 }
 
-// sayOnce keeps a good frame's fields, or else its bytes and what is said of them.
-func (r *frameReport) sayOnce() {
-	if r.OK && len(r.Fields) > 0 {
+// sayOnce leaves out a frame's bytes and summary if its fields explain it.
+func (r *frameReport) sayOnce(c *frame.Codec, f *frame.Frame) {
+	const headerFields = 3 // A preset has not understood a frame of which it gives only these.
+	isExplained := len(r.Fields) > headerFields
+	if c.Format.TakesContent() {
+		isExplained = len(r.Fields) > 0 && c.Remark(f) == ""
+	}
+	if r.OK && isExplained {
 		r.Hex, r.Summary = "", ""
 	}
 }
@@ -224,7 +229,7 @@ func (d *decoding) fillReport(decided int64) (leftOut int) {
 			d.codec.Summary(&f), d.codec.MessageOf(&f), d.codec.Values(&f),
 		}
 		if d.isCompact {
-			report.sayOnce()
+			report.sayOnce(d.codec, &f)
 		}
 		budget -= len(jsontext.Compact(report))
 		if budget < 0 && len(d.report.Frames) > 0 {

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"serialdeck/core/base/notify"
 	"serialdeck/core/console/command"
@@ -50,6 +49,6 @@ func sendFrame(ctx context.Context, c *call, t session.Target, a framesArgs) (*r
 		noteIf(!reply.Came() && a.Expect != "", "No %s came; %d other frames did.", a.Expect, reply.PassedOver),
 		noteIf(reply.Came() && a.Expect == "" && format.Format.Messages != nil,
 			"This is just the next frame, which may be unsolicited; give expect."),
-		noteIf(reply.Came() && bytes.Equal(reply.Frame.Data, packet), "It equals what was sent, so it may be an echo."),
+		noteIf(reply.MayBeEcho, "It equals what was sent, so it may be an echo."),
 		noteIf(reply.MayBeLate, "The command before had no reply, so this may be that one's.")), nil
 }

@@ -37,7 +37,8 @@ func (t Tool) Call(
 	run := &toolRun{Tool: t, trace: trace, finishEntry: t.beginEntry(c, arguments, trace)}
 	var answer *result
 	var err error
-	switch run.work, err = t.decode(arguments); {
+	run.work, err = t.decode(arguments)
+	switch {
 	case err != nil:
 		run.finishEntry(err)
 	case run.inBackground:

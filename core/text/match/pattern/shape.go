@@ -36,7 +36,8 @@ func requiredShapes(tree *syntax.Regexp) (all []shape) {
 	}
 	var longest, current shape
 	for _, step := range stepsOf(tree) {
-		if current = append(current, step); step == nil {
+		current = append(current, step)
+		if step == nil {
 			current = nil
 		}
 		if len(current) > len(longest) {

@@ -42,7 +42,8 @@ func NewSieve(e codec.Encoding, patterns ...*regexp.Regexp) *Sieve {
 		}
 	}
 	if allShapes != nil {
-		if s.shapes = newShapeFinder(allShapes, s.anyCase); s.shapes == nil {
+		s.shapes = newShapeFinder(allShapes, s.anyCase)
+		if s.shapes == nil {
 			return nil
 		}
 	}
