@@ -24,7 +24,7 @@ type action struct {
 func actionsOf(place string, items []*fyne.MenuItem) (all []action) {
 	for _, each := range items {
 		switch {
-		case each.Disabled:
+		case each.Disabled, each.IsSeparator:
 		case each.ChildMenu != nil:
 			all = append(all, actionsOf(each.Label, each.ChildMenu.Items)...)
 		case each.Action != nil && each.Shortcut != nil:
@@ -80,7 +80,7 @@ func matching(all []action, typed string) (found []action) {
 	}
 	var byPlace []action
 	for _, a := range all {
-		if hasAll(a.label) {
+		if hasAll(a.label + " " + kit.InEnglish(a.label)) { // The manual has the English names.
 			found = append(found, a)
 		} else if hasAll(a.place + " " + a.label) {
 			byPlace = append(byPlace, a)

@@ -144,8 +144,15 @@ func turnSummary(p *kit.Listed) string {
 	case len(queue) == 1:
 		return kit.Tr("in use by %s", kit.Term(queue[0]))
 	default:
-		return kit.Tr("in use by %s; waiting: %.60s", kit.Term(queue[0]), strings.Join(queue[1:], ", "))
+		return kit.Tr("in use by %s; waiting: %.60s", kit.Term(queue[0]), joinTerms(queue[1:]))
 	}
+}
+
+func joinTerms(names []string) string {
+	for i, name := range names {
+		names[i] = kit.Term(name)
+	}
+	return strings.Join(names, ", ")
 }
 
 // showHandOver asks what becomes of the text on the device's line. Left there, it would join the next command.

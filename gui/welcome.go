@@ -72,7 +72,7 @@ func (p *pane) histories() fyne.CanvasObject {
 		return nil
 	}, func(error) {
 		for _, kept := range all[:min(len(all), mostWelcomeRows)] {
-			text := kit.Tr("%s · until %s · %s", kept.Name, kit.ShortTime(kept.Last), kit.ByteSize(kept.Held.Size()))
+			text := kit.Tr("%s · until %s · %s of traffic", kept.Name, kit.ShortTime(kept.Last), kit.ByteSize(kept.Held.Size()))
 			box.Add(p.choiceRow(theme.HistoryIcon(), text, func() { p.w.showHistory(kept) }))
 		}
 		if len(all) > mostWelcomeRows {
@@ -101,7 +101,7 @@ func realPorts(listed []port.Info) []port.Info {
 }
 
 func describePort(info port.Info) string {
-	details := []string{info.Name, info.Description, info.SerialNumber}
+	details := []string{info.Name, kit.Term(info.Description), info.SerialNumber}
 	return strings.Join(slices.DeleteFunc(details, func(s string) bool { return s == "" }), " · ")
 }
 

@@ -72,7 +72,8 @@ func attempts(local string) map[string][]attempt {
 		"serial_script":  one(reads, `{"source":"expect('x', timeout=0.001)"}`),
 		"serial_detect":  one(changes, `{}`),
 		"serial_frames": {
-			{reads, `{"preset":"slip"}`}, {changes, `{"preset":"slip","send":"01"}`},
+			{reads, `{"preset":"slip"}`},
+			{changes, `{"preset":"slip","send":"01"}`},
 			{changes, `{"preset":"slip","save_as":"mine"}`},
 		},
 		"serial_capture": {

@@ -42,9 +42,9 @@ type lab struct {
 	boards                    map[string]*rig.Witness
 	console, plc, remote, raw string
 	share, gateway, settings  string
-	links
-	restartSer2net func()
-	dropRaw        atomic.Pointer[net.Conn]
+	links                     links
+	restartSer2net            func()
+	dropRaw                   atomic.Pointer[net.Conn]
 
 	mu   sync.Mutex
 	done map[string]int

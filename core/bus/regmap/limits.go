@@ -33,14 +33,14 @@ func (r Row) Range() string {
 // LimitError refuses a write. Code is the exception that a gateway's client gets for it.
 type LimitError struct {
 	Code   byte
-	reason error
+	Reason error
 }
 
 func (e LimitError) Error() string { return e.Message().Error() }
 
 // Message implements coded.Worded.
 func (e LimitError) Message() *coded.Message {
-	return coded.New("nothing_written", "nothing was written: %w", e.reason)
+	return coded.New("nothing_written", "nothing was written: %w", e.Reason)
 }
 
 // Refuse returns a LimitError, with the exception that a gateway answers.

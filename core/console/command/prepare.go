@@ -102,7 +102,8 @@ func preparePlain(q config.QuickCommand, values map[string]string, s config.Port
 }
 
 func buildFrame(c *frame.Codec, q config.QuickCommand, values map[string]string,
-	s config.PortSettings) ([]byte, error) {
+	s config.PortSettings,
+) ([]byte, error) {
 	if q.Message != "" {
 		return c.Build(q.Message, values)
 	}

@@ -70,9 +70,15 @@ type folder struct {
 	boots []Boot
 	// isOpen says that the last boot takes further marks.
 	isOpen bool
+	// away is the port's last short absence.
+	away mark
 }
 
 func (f *folder) add(m mark) {
+	if m.Absence > 0 {
+		f.away = m
+		return
+	}
 	if !f.isOpen && m.Stage == noStage {
 		f.extendTo(m.Offset)
 		return
@@ -103,6 +109,9 @@ func (f *folder) extendTo(offset int64) {
 func (f *folder) end(m mark) *Boot {
 	b := f.last()
 	b.To, b.Uptime, f.isOpen = m.Offset, max(m.Time.Sub(b.Time), 0), false
+	if back := f.away.Time.Add(f.away.Absence); f.away.Offset > b.From && m.Time.Sub(back) < nearTime {
+		b.Uptime, b.IsOpenEnded = f.away.Time.Sub(b.Time), true // It ended while the port was away.
+	}
 	return b
 }
 

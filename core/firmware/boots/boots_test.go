@@ -22,6 +22,8 @@ func record(text string) *journal.Journal {
 			j.AppendAt(at, journal.Sent, journal.Source{Origin: "you"}, []byte(sent))
 		case line == "pause\n":
 			at = at.Add(time.Minute)
+		case line == "moment\n":
+			at = at.Add(4 * time.Second)
 		case line == "opened\n":
 			j.AppendAt(at, journal.Note, journal.Source{Message: coded.New("opened", "Opened")}, []byte("Opened"))
 		default:
@@ -116,6 +118,13 @@ func TestBootsAreRecognised(t *testing.T) {
 			require.Equal(t, c.want, got)
 		})
 	}
+}
+
+func TestAnUptimeLeavesOutAShortUnplugAtItsEnd(t *testing.T) {
+	_, all := list(t, record(zephyr+"tick\nmoment\nopened\n"+zephyr+"moment\nopened\npause\n"+zephyr), "")
+	require.Equal(t, 10*time.Millisecond, all[0].Uptime)
+	require.True(t, all[0].IsOpenEnded)
+	require.Greater(t, all[1].Uptime, time.Minute, "it ran on after the unplug")
 }
 
 func TestAnUptimeAcrossABreakIsOnlyTheLeast(t *testing.T) {

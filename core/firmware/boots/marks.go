@@ -29,7 +29,9 @@ type mark struct {
 	Offset int64
 	Time   time.Time
 	// IsBreak says that nothing was recorded for a while after Time.
-	IsBreak           bool
+	IsBreak bool
+	// Absence is how long the port was away after Time, if that is too short for a break.
+	Absence           time.Duration
 	Stage             stage
 	Reason, Firmware  string
 	IsLoader, Extends bool
@@ -96,6 +98,8 @@ func breaksIn(j *journal.Journal, window journal.Span) (breaks []mark) {
 		}
 		if isOpening := strings.HasPrefix(r.Message.Code, "opened"); !isOpening || r.Time.Sub(before) > longestAbsence {
 			breaks = append(breaks, mark{Offset: r.Offset, Time: before, IsBreak: true})
+		} else if r.Time.Sub(before) > nearTime {
+			breaks = append(breaks, mark{Offset: r.Offset, Time: before, Absence: r.Time.Sub(before)})
 		}
 	}
 	return breaks

@@ -107,7 +107,7 @@ func (c Crash) Summary() string {
 		return c.Cause
 	}
 	first := slices.IndexFunc(c.Frames, func(f Frame) bool { return !panicCode.MatchString(f.Function) })
-	return c.Cause + ", in " + c.Frames[max(first, 0)].Where()
+	return strings.TrimSuffix(c.Cause, ":") + ", in " + c.Frames[max(first, 0)].Where()
 }
 
 // panicCode names the functions that only report a crash.

@@ -68,6 +68,13 @@ func TestPresetsWrapAsTheirStandardsSay(t *testing.T) {
 	}
 }
 
+func TestAFixOfAnyQualityHasItsFields(t *testing.T) {
+	c := codecFor(NMEA)
+	sentence, err := c.Wrap([]byte("GPGGA,101500,5130.000,N,00006.000,W,7,05,1.5,20.0,M,0.0,M,,"))
+	require.NoError(t, err)
+	require.Contains(t, summaries(c, sentence)[0], "latitude=51.5 longitude=-0.1 fix=7")
+}
+
 func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{
 		"slave 1: read holding 0 ×2", "slave 1: 6, 5 from holding 0", "slave 1: write holding 1 = 3", "slave 1: written",
@@ -83,8 +90,10 @@ func TestFramesArePutIntoWords(t *testing.T) {
 	require.Equal(t, []string{"temp=20 rh=40"}, summaries(codecFor(Numbers), []byte("boot\r\ntemp:20 rh:40\r\ntemp:2")))
 
 	own := Format{
-		Start: "7E", Size: 10, Fields: []Field{scaled("a", 1, "i16be", 0.1), scaled("b", 3, "f32le", 0),
-			scaled("c", 7, "i24le", 0)},
+		Start: "7E", Size: 10, Fields: []Field{
+			scaled("a", 1, "i16be", 0.1), scaled("b", 3, "f32le", 0),
+			scaled("c", 7, "i24le", 0),
+		},
 	}.MustCompile()
 	require.Equal(t, []string{"a=-0.3 b=0.1 c=-2"}, summaries(own, unhex("00 7E FFFD CDCCCC3D FEFFFF")))
 }

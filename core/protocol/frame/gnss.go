@@ -9,6 +9,7 @@ import (
 	"serialdeck/core/base/coded"
 	"serialdeck/core/protocol/checksum"
 	"serialdeck/core/text/codec"
+	"slices"
 	"strings"
 
 	"github.com/adrianmo/go-nmea"
@@ -81,9 +82,19 @@ func (n nmeaSentences) title(f *Frame) string {
 	return kind
 }
 
+// admitAnyQuality gets a GGA past the library, which knows the qualities up to 6 only.
+func admitAnyQuality(s *nmea.BaseSentence) error {
+	const quality = 5
+	if s.Type == nmea.TypeGGA && len(s.Fields) > quality && slices.Contains([]string{"7", "8", "9"}, s.Fields[quality]) {
+		s.Fields[quality] = nmea.GPS
+	}
+	return nil
+}
+
 // values leaves out what the sentence leaves empty or calls invalid: a receiver with no fix is not at 0° 0°.
 func (nmeaSentences) values(f *Frame) (values []Value) {
-	sentence, err := nmea.Parse(strings.TrimSpace(string(f.Data)))
+	parser := nmea.SentenceParser{OnBaseSentence: admitAnyQuality}
+	sentence, err := parser.Parse(strings.TrimSpace(string(f.Data)))
 	if err != nil {
 		return nil
 	}
@@ -107,7 +118,7 @@ func (nmeaSentences) values(f *Frame) (values []Value) {
 		text(1, "time", s.Time.String())
 		hasFix := s.FixQuality != nmea.Invalid
 		position(hasFix, 2, s.Latitude, s.Longitude)
-		quality, _ := codec.Number(s.FixQuality)
+		quality, _ := codec.Number(cells[6])
 		number(6, "fix", quality)
 		number(7, "satellites", float64(s.NumSatellites))
 		number(8, "hdop", s.HDOP)

@@ -14,8 +14,10 @@ import (
 func TestEachMessageHasItsOwnFieldsInAnyFraming(t *testing.T) {
 	for _, preset := range []string{SLIP, COBS} {
 		c := Format{Preset: preset, Checksum: "sum8", Messages: []Message{
-			{Name: "air", When: "01",
-				Fields: []Field{{Name: "temp", At: 1, Type: "u16le", Scale: 0.1, Offset: -40, Unit: "°C"}}},
+			{
+				Name: "air", When: "01",
+				Fields: []Field{{Name: "temp", At: 1, Type: "u16le", Scale: 0.1, Offset: -40, Unit: "°C"}},
+			},
 			{Name: "battery", When: "02", Fields: []Field{
 				{Name: "mode", At: 1, Type: "u8", Bits: "7:4", States: "0=Idle; 12=Run"},
 				{Name: "trim", At: 1, Type: "i8", Bits: "0-3"},
@@ -69,9 +71,16 @@ func TestAValueThatAFieldCannotHoldIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 0x1A, packet[5], "its last digit is not the unit")
 	for _, bad := range []struct{ name, value, want string }{
-		{"Gain", "10.01", "takes 0 … 10 dB"}, {"Gain", "1.234", "the nearest is 1.23"}, {"Gain", "1,5", "not \"1,5\""},
-		{"mode", "1", "Off | Fast"}, {"all", "0", "disagree"}, {"all", "256", "0 … 255"}, {"all", "-1", "0 … 255"},
-		{"id", "9223372036854775808", "takes"}, {"id", "1e18", "takes"}, {"gian", "1", "no parameter"},
+		{"Gain", "10.01", "takes 0 … 10 dB"},
+		{"Gain", "1.234", "the nearest is 1.23"},
+		{"Gain", "1,5", "not \"1,5\""},
+		{"mode", "1", "Off | Fast"},
+		{"all", "0", "disagree"},
+		{"all", "256", "0 … 255"},
+		{"all", "-1", "0 … 255"},
+		{"id", "9223372036854775808", "takes"},
+		{"id", "1e18", "takes"},
+		{"gian", "1", "no parameter"},
 	} {
 		values := maps.Clone(good)
 		values[bad.name] = bad.value
@@ -109,7 +118,7 @@ func randomField(r *rand.Rand, at int) (Field, string) {
 	case isInteger && r.IntN(3) == 0:
 		f.Bits, f.States = fmt.Sprintf("%d-%d", r.IntN(3), 4+r.IntN(4)), "0=Idle; 1=Run"
 		return f, []string{"Idle", "Run"}[r.IntN(2)]
-	case isInteger && r.IntN(3) == 0:
+	case isInteger && r.IntN(4) == 0:
 		f.Flags = "0=Hot; 5=Low"
 	case isInteger && !strings.Contains(f.Type, "64"):
 		f.Scale, f.Offset = []float64{0.1, 0.25, -3, 0.061}[r.IntN(4)], float64(r.IntN(3)-1)*40
@@ -138,7 +147,9 @@ func TestABuiltMessageDecodesToItsValues(t *testing.T) {
 	for seed := range uint64(400) {
 		r := rand.New(rand.NewPCG(seed, 27))
 		format := []Format{
-			{Preset: SLIP}, {Preset: COBS}, {Start: "AA 55", LengthAt: 3, LengthType: "u16be", LengthAdd: 9},
+			{Preset: SLIP},
+			{Preset: COBS},
+			{Start: "AA 55", LengthAt: 3, LengthType: "u16be", LengthAdd: 9},
 			{Start: "02", End: "03", Size: 300},
 		}[r.IntN(4)]
 		format.Checksum = "CRC-32"

@@ -30,6 +30,9 @@ func ParseFormat(text string) (f Format, err error) {
 	if err := decoder.Decode(&f); err != nil {
 		return f, coded.Errorf("not_a_format", "this text is not a frame format (%w)", err)
 	}
+	if decoder.More() {
+		return f, coded.Errorf("format_then_more", "there is more text after the format; paste one at a time")
+	}
 	f.ByAssistant = false
 	for i := range f.Messages {
 		m := &f.Messages[i]

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrNoResponse is silence. Its words are the ones that scripts look for.
-var ErrNoResponse = coded.Errorf("modbus_no_response", "No response") //nolint:staticcheck // See above.
+var ErrNoResponse = coded.Errorf("modbus_no_response", "No response")
 
 // ErrBadResponse marks bytes that did not answer the request.
 var ErrBadResponse = coded.Errorf("no_valid_response", "no valid response")

@@ -116,10 +116,10 @@ func (p packet) entry() entry {
 	// An RTAC header has a time of 8 bytes, the event, the control lines and 2 spare bytes.
 	const rtacEventAt, rtacHeader, txStart, txEnd = 8, 12, 1, 3
 	e := entryOf(p.data, p.options)
-	switch {
-	case p.link == exportedPDU:
+	switch p.link {
+	case exportedPDU:
 		e = entryOf(withoutTags(p.data), p.options)
-	case p.link == rtacSerial:
+	case rtacSerial:
 		e.Data = p.data[min(rtacHeader, len(p.data)):]
 		if len(e.Data) > 0 && (p.data[rtacEventAt] == txStart || p.data[rtacEventAt] == txEnd) {
 			e.Kind = journal.Sent

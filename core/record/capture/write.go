@@ -77,8 +77,10 @@ func NewWriter(source Source, from int64) (*Writer, error) {
 	var err error
 	w.encoder, err = pcapgo.NewNgWriterInterface(&w.batch, link, pcapgo.NgWriterOptions{SectionInfo: section})
 	if err == nil && source.Format != nil {
-		info := gopacket.CaptureInfo{Timestamp: startTime(source.Journal, from), CaptureLength: len(plainTags),
-			Length: len(plainTags)}
+		info := gopacket.CaptureInfo{
+			Timestamp: startTime(source.Journal, from), CaptureLength: len(plainTags),
+			Length: len(plainTags),
+		}
 		err = w.encoder.WritePacketWithOptions(info, plainTags, formatOptions(*source.Format))
 	}
 	if err == nil {

@@ -82,8 +82,10 @@ func BenchmarkFiftyMessages(b *testing.B) {
 	for n := range 50 {
 		format.Messages = append(format.Messages, frame.Message{
 			Name: fmt.Sprint("m", n), WhenAt: 3, When: fmt.Sprintf("%02X", n), Fields: []frame.Field{
-				{Name: "state", At: 4, Type: "u8", States: "0=Idle; 1=Run"}, {Name: "volts", At: 5, Type: "u16le", Scale: 0.01},
-				{Name: "cells", At: 7, Type: "u16le", Count: 4}, {Name: "ticks", At: 15, Type: "u64le"},
+				{Name: "state", At: 4, Type: "u8", States: "0=Idle; 1=Run"},
+				{Name: "volts", At: 5, Type: "u16le", Scale: 0.01},
+				{Name: "cells", At: 7, Type: "u16le", Count: 4},
+				{Name: "ticks", At: 15, Type: "u64le"},
 			},
 		})
 	}

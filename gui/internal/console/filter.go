@@ -37,6 +37,8 @@ type logFind struct {
 	halt     *atomic.Bool
 	// isPartial says that the oldest part was left out.
 	isPartial bool
+	// owedStep is a step that was asked for before anything had been found.
+	owedStep int
 }
 
 // searchKey is everything that the results depend on.
@@ -66,7 +68,13 @@ func newLogFind(c *console, log *termview.Log) *logFind {
 		kit.SetVisible(filters, f.choices.Filtering)
 		filtering.SetChecked(f.choices.Filtering)
 		f.follow()
-		kit.SetVisible(fault, f.fault != nil && !f.choices.Open)
+		keepsNothing := f.shown.Narrowed && f.searched == 1 && len(f.shown.Kept) == 0
+		if keepsNothing {
+			kit.SetLabel(fault, kit.Tr("No line fits"))
+		} else {
+			kit.SetLabel(fault, kit.Tr("not valid"))
+		}
+		kit.SetVisible(fault, keepsNothing || f.fault != nil && !f.choices.Open)
 		kit.SetVisible(halt, f.searched > 0 && f.searched < 1)
 	})
 	f.reset()
@@ -110,7 +118,7 @@ func (f *logFind) reset() {
 	f.stop()
 	f.filter, f.fault, f.searched, f.isPartial, f.halt = lines.Filter{}, nil, 1, false, new(atomic.Bool)
 	f.shown.Search, f.shown.Found, f.shown.Current = nil, nil, -1
-	f.shown.Narrowed, f.shown.Kept = false, nil
+	f.shown.Narrowed, f.shown.Kept, f.owedStep = false, nil, 0
 }
 
 func (f *logFind) restart(key searchKey) {
@@ -175,6 +183,9 @@ func (f *logFind) search(ctx context.Context, filter lines.Filter, options lines
 			if max(len(log.Found), len(log.Kept)) == maxFound {
 				halt.Store(true)
 			}
+			if f.owedStep != 0 {
+				f.step(f.owedStep)
+			}
 			f.Refresh()
 		})
 		if searched == 1 || isHalted {
@@ -203,8 +214,13 @@ func splice(spans []lines.Span, oldest, from int64, more []lines.Span) []lines.S
 // step goes to the next match, or the previous, and round from one end to the other.
 func (f *logFind) step(direction int) {
 	log := f.shown
+	f.follow()
 	f.Report(describeFault(f.fault))
+	f.owedStep = 0
 	if len(log.Found) == 0 {
+		if f.searched < 1 {
+			f.owedStep = direction
+		}
 		return
 	}
 	at := log.IndexAt(log.Current) + direction

@@ -93,7 +93,8 @@ func (f *parameterForm) load(s *kit.Scope, q config.QuickCommand) (err error) {
 }
 
 func (f *parameterForm) add(name string, value *kit.Entry, others fyne.CanvasObject,
-	read func() (config.Parameter, error)) {
+	read func() (config.Parameter, error),
+) {
 	f.box.Objects = append(f.box.Objects, widget.NewLabel(name), kit.Stretch(nil, value, others))
 	f.rows = append(f.rows, read)
 	if f.first == nil {

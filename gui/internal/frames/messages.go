@@ -49,7 +49,8 @@ func newMessagePage(e *editor, f frame.Format) *messagePage {
 	p := &messagePage{editor: e, common: f.Fields, all: slices.Clone(f.Messages), current: everyFrame}
 	p.makeControls()
 	p.table = termview.Table{Cell: p.cell, Columns: []termview.Column{
-		{Title: kit.Tr("Type"), Width: 5}, {Title: kit.Tr("Message name"), Width: 12, Grow: 1},
+		{Title: kit.Tr("Type"), Width: 5},
+		{Title: kit.Tr("Message name"), Width: 12, Grow: 1},
 		{Title: kit.Tr("Seen"), Width: 4, Right: true},
 	}, OnSelected: func() {
 		if rows := p.table.Selection(); len(rows) > 0 {
@@ -224,8 +225,10 @@ func (p *messagePage) collect() error {
 	if p.current < 0 {
 		return err
 	}
-	m := frame.Message{When: strings.TrimSpace(p.when.Text), Direction: frame.Directions[p.direction.SelectedIndex()],
-		Fields: fields}
+	m := frame.Message{
+		When: strings.TrimSpace(p.when.Text), Direction: frame.Directions[p.direction.SelectedIndex()],
+		Fields: fields,
+	}
 	m.Name = cmp.Or(strings.TrimSpace(p.name.Text), "type"+strings.ReplaceAll(m.When, " ", ""))
 	if chosen := p.reply.SelectedIndex(); chosen > 0 {
 		m.Reply = p.all[chosen-1].Name

@@ -79,8 +79,10 @@ type view struct {
 
 // Build implements kit.View.
 func (View) Build(s *kit.Scope) fyne.CanvasObject {
-	v := &view{Scope: s, filter: kit.StateOfCopy[filter](s.Port, s.Copy), list: newFrameList(), detail: newDetail(),
-		stop: func() {}}
+	v := &view{
+		Scope: s, filter: kit.StateOfCopy[filter](s.Port, s.Copy), list: newFrameList(), detail: newDetail(),
+		stop: func() {},
+	}
 	search, totals := kit.NewEntry(v.filter.text, kit.Tr("Filter")), kit.Clipped("")
 	search.OnFocus = func() { s.OnFocus() }
 	search.OnChanged = func(text string) {

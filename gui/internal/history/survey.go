@@ -88,13 +88,15 @@ func followSurvey(s *kit.Scope, restFactor time.Duration, changed func()) {
 			grew, began, subject := p.Journal.Grew.Next(), time.Now(), s.History.SubjectOf(p.Port)
 			edition, pattern := p.Journal.Edition(), subject.Values.BootPattern
 			isOutdated := func() bool { return p.Journal.Edition() != edition || p.Values().BootPattern != pattern }
+			longest := longestRest
 			if next, err := takeSurvey(ctx, subject); err == nil {
+				longest = min(longest, next.last.Sub(next.first)/10) // A short span soon looks different.
 				s.Paint(ctx, func() {
 					kit.State[surveyed](p).survey = next
 					changed()
 				})
 			}
-			rested, stop := context.WithTimeout(ctx, min(max(restFactor*time.Since(began), shortestRest), longestRest))
+			rested, stop := context.WithTimeout(ctx, max(min(restFactor*time.Since(began), longest), shortestRest))
 			awaitOrOutdated(ctx, p, rested.Done(), isOutdated)
 			stop()
 			awaitOrOutdated(ctx, p, grew, isOutdated)

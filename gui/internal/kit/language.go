@@ -34,6 +34,20 @@ func Tr(format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
+// InEnglish returns the English of a text that Tr has translated. It is empty for any other.
+func InEnglish(shown string) string {
+	if !inChinese.Load() {
+		return ""
+	}
+	var all []string
+	for english, translated := range chinese() {
+		if translated == shown {
+			all = append(all, english)
+		}
+	}
+	return strings.Join(all, " ")
+}
+
 // AdoptLanguage reports whether the language has changed.
 func AdoptLanguage(setting string) bool {
 	wanted := setting == "zh-CN" || setting == "system" && strings.HasPrefix(lang.SystemLocale().String(), "zh")

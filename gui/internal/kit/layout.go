@@ -142,6 +142,7 @@ func SetButton(b *Button, text string, importance widget.Importance) {
 	if b.Text != text || b.Importance != importance {
 		b.Importance = importance
 		b.SetText(text)
+		Remeasure()
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 // on every surface, and the outlines of controls 3 or more, as WCAG AA asks.
 var colors = map[fyne.ThemeColorName][2]uint32{
 	theme.ColorNameBackground:          {0xF3F4F6, 0x1B1E24},
-	theme.ColorNameOverlayBackground:   {0xFAFBFC, 0x23272F},
+	theme.ColorNameOverlayBackground:   {0xF0F2F5, 0x23272F},
 	theme.ColorNameMenuBackground:      {0xFAFBFC, 0x23272F},
 	theme.ColorNameInputBackground:     {0xFFFFFF, 0x101216},
 	theme.ColorNameButton:              {0xE0E3E8, 0x323843},

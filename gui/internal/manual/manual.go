@@ -45,12 +45,17 @@ func simplified(text string) string {
 		case strings.HasPrefix(line, "|-"):
 			inTable = true
 		case inTable:
-			cells := strings.Split(strings.Trim(line, "| \n"), " | ")
-			cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
-			out.WriteString("- " + strings.Join(cells, " — ") + "\n")
+			out.WriteString("- " + joinCells(line) + "\n")
+		default:
+			out.WriteString("**" + joinCells(line) + "**\n\n")
 		}
 	}
 	return out.String()
+}
+
+func joinCells(row string) string {
+	cells := strings.Split(strings.Trim(row, "| \n"), " | ")
+	return strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), " — ")
 }
 
 // Show opens the manual.

@@ -23,8 +23,10 @@ func (v *view) askPattern() {
 	var rows [][2]string
 	table := &termview.Table{
 		Follows: true, Empty: kit.Tr("Nothing has arrived yet."),
-		Columns: []termview.Column{{Title: kit.Tr("Line"), Width: 30, Grow: 1},
-			{Title: kit.Tr("Values"), Width: 30, Grow: 1}},
+		Columns: []termview.Column{
+			{Title: kit.Tr("Line"), Width: 30, Grow: 1},
+			{Title: kit.Tr("Values"), Width: 30, Grow: 1},
+		},
 		Cell: func(row, column int) termview.Cell {
 			return termview.Cell{Text: rows[row][column], Style: []vt.Style{{}, termview.Good}[column]}
 		},

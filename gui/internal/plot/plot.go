@@ -77,8 +77,10 @@ type view struct {
 
 // Build implements kit.View.
 func (View) Build(s *kit.Scope) fyne.CanvasObject {
-	v := &view{Scope: s, memory: kit.StateOfCopy[memory](s.Port, s.Copy), choices: &s.Choices().Plot,
-		hint: kit.Paragraph("")}
+	v := &view{
+		Scope: s, memory: kit.StateOfCopy[memory](s.Port, s.Copy), choices: &s.Choices().Plot,
+		hint: kit.Paragraph(""),
+	}
 	v.chart, v.hint.Alignment = newChart(v), fyne.TextAlignCenter
 	s.Travel = &kit.Travel{GoTo: v.goTo, Time: v.timeInView}
 	s.Mirror(v.followSource)

@@ -266,7 +266,10 @@ func (im *importer) showResult() {
 		summary += " " + kit.Tr("It replaces the map %s, with %d changes.", im.over.Name, len(im.over.ChangesTo(m)))
 		kit.SetButton(im.dialog.Main, kit.Tr("Replace"), widget.HighImportance)
 	}
-	im.dialog.Say(summary+" "+strings.Join(im.result.Notes, " "), err)
+	for _, note := range im.result.Notes {
+		summary += " " + kit.Term(note)
+	}
+	im.dialog.Say(summary, err)
 }
 
 func (im *importer) save() {

@@ -121,7 +121,10 @@ func (w *writer) preview(string) {
 	kit.SetEnabled(w.write, err == nil)
 	switch {
 	case err != nil:
-		w.dialog.Say("", errors.New(strings.TrimPrefix(err.Error(), "nothing was written: ")))
+		if refusal, isLimit := errors.AsType[regmap.LimitError](err); isLimit { // Nothing has been tried yet.
+			err = refusal.Reason
+		}
+		w.dialog.Say("", err)
 	case request.Mask != nil:
 		w.dialog.Say(kit.Tr("%s will be written. The register is read first, and its other bits are kept.",
 			withUnit(w.point, w.point.WordsIn(&request))), nil)

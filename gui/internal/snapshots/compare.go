@@ -49,7 +49,6 @@ type row struct {
 
 // Compare begins with the latest snapshot of a map, beside its slave.
 func Compare(s *kit.Scope, m regmap.Map) {
-	c := &comparer{Scope: s, slaves: kit.NewEntry(strconv.Itoa(m.Slave), kit.Tr("1, or 2-11"))}
 	all := s.Snapshots.All()
 	rank := func(saved snapshot.Snapshot) int64 {
 		if saved.Map.Name != m.Name {
@@ -58,6 +57,13 @@ func Compare(s *kit.Scope, m regmap.Map) {
 		return saved.Time.UnixNano()
 	}
 	latest := slices.MaxFunc(all, func(a, b snapshot.Snapshot) int { return cmp.Compare(rank(a), rank(b)) })
+	slaveFor := func(saved snapshot.Snapshot) string { // Another map's slave is another kind of device.
+		if saved.Map.Name == m.Name {
+			return strconv.Itoa(m.Slave)
+		}
+		return strconv.Itoa(saved.Map.Slave)
+	}
+	c := &comparer{Scope: s, slaves: kit.NewEntry(slaveFor(latest), kit.Tr("1, or 2-11"))}
 	names := s.Snapshots.Names()
 	c.saved = kit.SelectAt(slices.Index(names, latest.Name), names...)
 	c.other = kit.SelectAt(0, append([]string{kit.Tr("the device")}, names...)...)
@@ -81,7 +87,14 @@ func Compare(s *kit.Scope, m regmap.Map) {
 	c.dialog.Dismiss.SetText(kit.Tr("Close"))
 	c.dialog.OnClosed, restore.OnTapped = c.clear, c.preview
 	again := func(string) { c.compare() }
-	c.saved.OnChanged, c.other.OnChanged, c.slaves.OnChanged = again, again, again
+	c.other.OnChanged, c.slaves.OnChanged = again, again
+	c.saved.OnChanged = func(name string) {
+		if chosen, err := s.Snapshots.Get(name); err == nil && chosen.Map.Name != latest.Map.Name {
+			latest = chosen
+			c.slaves.SetText(slaveFor(chosen))
+		}
+		c.compare()
+	}
 	c.compare()
 }
 

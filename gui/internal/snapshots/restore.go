@@ -45,7 +45,7 @@ func (c *comparer) preview() {
 		if err == nil && planned.Failed != nil && !r.order.GoOn {
 			err = errors.New(kit.Tr("Some cannot be written. Untick those, or tick \"Go on after a failure\"."))
 		}
-		r.dialog.Say(kit.Tr("Nothing has been written yet. %d writes will be made, and each is read back.",
+		r.dialog.Say(kit.Tr("Nothing has been written yet. Writes to be made: %d. Each is read back.",
 			len(planned.Written)), err)
 		kit.SetEnabled(write, err == nil && planned.Written != nil)
 		armedAt := time.Now().Add(kit.ArmTime)

@@ -89,6 +89,9 @@ func (r *frameReport) sayOnce(c *frame.Codec, f *frame.Frame) {
 	if r.OK && isExplained {
 		r.Hex, r.Summary = "", ""
 	}
+	if r.OK && c.Format.Preset == frame.NMEA { // A sentence with no fields is its own summary.
+		r.Hex = ""
+	}
 }
 
 type framesReport struct {
