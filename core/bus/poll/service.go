@@ -8,6 +8,7 @@ package poll
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"serialdeck/core/access"
 	"serialdeck/core/base/coded"
 	"serialdeck/core/base/notify"
@@ -152,7 +153,8 @@ func (s *Service) Adopt(ctx context.Context, c *session.Client, m regmap.Map) er
 			return fmt.Errorf("refused: that would loosen the limits of %q in the map %q, which only the engineer can do", row,
 				old.Name)
 		}
-		intent.Action, intent.AlwaysAsk, m.Name = "replace a register map", true, old.Name
+		intent.Action, m.Name = "replace a register map", old.Name
+		intent.AlwaysAsk = !reflect.DeepEqual(old, m) // The same file again loses nothing.
 		intent.Detail += fmt.Sprintf(", in place of %d rows for slave %d", len(old.Rows), old.Slave)
 	}
 	err := c.Permit(ctx, "", intent)

@@ -142,7 +142,7 @@ func SetButton(b *Button, text string, importance widget.Importance) {
 	if b.Text != text || b.Importance != importance {
 		b.Importance = importance
 		b.SetText(text)
-		Remeasure()
+		layoutIsStale = layoutIsStale || b.MinSize().Width > b.Size().Width
 	}
 }
 
@@ -169,7 +169,7 @@ func SetVisible(o fyne.CanvasObject, visible bool) {
 	layoutIsStale = true
 }
 
-// layoutIsStale is set when a widget has come or gone. Fyne leaves its siblings where they were.
+// layoutIsStale is set when a widget has come, gone or grown. Fyne leaves its siblings where they were.
 var layoutIsStale bool
 
 // LayoutIsStale reports, once, that the window must be laid out again.
