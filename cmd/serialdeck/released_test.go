@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// testdata/released holds what release 0.1.0 offered. It never changes, and the product may only add to it.
+// testdata/released holds what releases 0.1.0 and 0.2.0 offered. The product may only add to it.
 
 // rule is a tool's schema, or the description of a key.
 type rule struct {
