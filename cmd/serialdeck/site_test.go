@@ -62,7 +62,7 @@ func (p *process) restoreSettings(writes int) {
 	p.t.Helper()
 	p.click("button", "Tick the settings")
 	p.click("button", "Preview the writes…")
-	p.find("text", fmt.Sprintf("^Nothing has been written yet. %d writes", writes))
+	p.find("text", fmt.Sprintf("^Nothing has been written yet. Writes to be made: %d\\.", writes))
 	time.Sleep(500 * time.Millisecond)
 	p.click("button", "Write")
 	p.find("text", fmt.Sprintf("^Written and read back: %d. Failed: 0", writes))
