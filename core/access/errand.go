@@ -66,14 +66,14 @@ func (g *Gate) number(job *Job, e *Errand) error {
 	g.lastJobID++
 	job.ID = g.lastJobID
 	if e != nil && e.jobID == 0 {
-		e.jobID, job.report, job.isErrand = job.ID, e.Report, e.IsOneJob
+		e.jobID, job.report, job.isBackgroundCall = job.ID, e.Report, e.IsOneJob
 	}
 	return nil
 }
 
 func (g *Gate) countErrands() (count int) {
 	for _, job := range g.jobs {
-		if job.isErrand {
+		if job.isBackgroundCall {
 			count++
 		}
 	}
@@ -175,7 +175,7 @@ func (g *Gate) ErrandOn(ctx context.Context, place Place) *Job {
 		return nil
 	}
 	for _, job := range g.Jobs() {
-		if job.isErrand && job.Place == place {
+		if job.isBackgroundCall && job.Place == place {
 			return job
 		}
 	}

@@ -36,8 +36,9 @@ type Job struct {
 	done   chan struct{}
 	result error
 
-	// isErrand marks a call that goes on in the background, and isPart a job of such a call's, which is not listed.
-	isErrand, isPart bool
+	// isBackgroundCall marks a call that goes on in the background.
+	// isPart marks a job of such a call's, which is not listed.
+	isBackgroundCall, isPart bool
 	// report and isAwaited go into its Result. The gate's mutex guards them.
 	report    any
 	isAwaited bool

@@ -18,6 +18,7 @@ import (
 // bareShell is a shell that can run only the named programs, and those that every board has.
 func bareShell(t testing.TB, dir, programs string) *rig.Pty {
 	t.Helper()
+	rig.NeedsLinux(t)
 	bin := t.TempDir()
 	for name := range strings.FieldsSeq("ls dd od mv rm cat mkdir rmdir " + programs) {
 		path, err := exec.LookPath(name)

@@ -135,3 +135,13 @@ func textItems(r *result) (texts []string) {
 	}
 	return texts
 }
+
+// within returns as many items as fit into room bytes, and at least one.
+func within[T any](items []T, room int) []T {
+	for i, item := range items {
+		if room -= len(jsontext.Compact(item)) + 1; room < 0 && i > 0 {
+			return items[:i]
+		}
+	}
+	return append([]T{}, items...)
+}

@@ -8,7 +8,6 @@ import (
 	"serialdeck/core/bus/regmap"
 	"serialdeck/core/bus/snapshot"
 	"serialdeck/core/session"
-	"serialdeck/mcp/internal/jsontext"
 	"strings"
 	"time"
 )
@@ -82,16 +81,6 @@ func errorText(err error) string {
 		return ""
 	}
 	return err.Error()
-}
-
-// within returns as many items as fit into room bytes, and at least one.
-func within[T any](items []T, room int) []T {
-	for i, item := range items {
-		if room -= len(jsontext.Compact(item)) + 1; room < 0 && i > 0 {
-			return items[:i]
-		}
-	}
-	return append([]T{}, items...)
 }
 
 func plcSnapshot(ctx context.Context, c *call, a snapshotArgs) (*result, error) {
