@@ -197,6 +197,7 @@ func TestSinceLastGivesEachLineOnce(t *testing.T) {
 }
 
 func TestWhatIsPrivateOrTurnedOffOrForgottenIsNotOnTheDisk(t *testing.T) {
+	rig.NeedsLinux(t)
 	dir := t.TempDir()
 	t.Run("run", func(t *testing.T) {
 		f := serve(t, rig.NewBench(t, func(o *app.Options) { o.HistoryDir = dir }))

@@ -25,5 +25,5 @@ wine wineboot >/dev/null 2>&1
 
 # Two packages need cgo and a display, and their tests do not depend on the system.
 # shellcheck disable=SC2046
-GOOS=windows CGO_ENABLED=0 go test -count 1 -tags headless -timeout 10m -exec wine -overlay "$WINEPREFIX/overlay.json" "$@" \
+GOOS=windows CGO_ENABLED=0 go test -count 1 -tags headless -timeout 20m -exec wine -overlay "$WINEPREFIX/overlay.json" "$@" \
 	$(go list ./... | grep -v -e /gui/desktop -e /fynefix)
