@@ -92,6 +92,6 @@ func BenchmarkSummary(b *testing.B) {
 	for b.Loop() {
 		summary, err := Summarize(b.Context(), j, Options{}, Query{To: Newest})
 		require.NoError(b, err)
-		require.Len(b, summary.Groups, 2)
+		require.Len(b, summary.Groups, 3)
 	}
 }
