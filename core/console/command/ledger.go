@@ -95,7 +95,7 @@ func (d debt) wasPaidBy(offset int64) bool {
 	}
 	found, _ := frames.DecodeNow(c.Codec, j, d.from)
 	return slices.ContainsFunc(found, func(f frame.Frame) bool {
-		return f.Offset < offset && c.isReply(&f) && !c.isCopy(&f)
+		return f.Offset < offset && c.isReply(&f) && !d.to.isCopy(&f)
 	})
 }
 

@@ -46,6 +46,8 @@ type Pending struct {
 	target  session.Target
 	written journal.Record
 	habit   echo.Habit
+	// asFrame is the command as it is decoded, which may lack a leading marker. It is nil if it is no frame.
+	asFrame *frame.Frame
 	// owed, if set, is an earlier command whose reply is the same, and had not come at the write.
 	owed *debt
 }
@@ -83,6 +85,9 @@ func (c Command) begin(client *session.Client, t session.Target, say func() erro
 		return nil, err
 	}
 	p := &Pending{Command: c, target: t, written: writeAfter(t.Journal, before, client.Name(), began), habit: habit}
+	if c.Codec != nil {
+		p.asFrame = c.Codec.Sent(c.Data)
+	}
 	p.owed = ledgerOf(t).enter(p)
 	return p, nil
 }
@@ -113,10 +118,8 @@ func (c Command) isReply(f *frame.Frame) bool {
 	return !f.IsOwn && !f.IsSent && (c.Expect == "" || c.Codec.MessageOf(f) == c.Expect)
 }
 
-// isCopy compares with the command as it is decoded, which may lack a leading marker.
-func (c Command) isCopy(f *frame.Frame) bool {
-	sent := c.Codec.Sent(c.Data)
-	return sent != nil && bytes.Equal(f.Data, sent.Data)
+func (p *Pending) isCopy(f *frame.Frame) bool {
+	return p.asFrame != nil && bytes.Equal(f.Data, p.asFrame.Data)
 }
 
 // awaitFrame takes a copy of the command for its reply only if no other comes, or the line is known not to echo.

@@ -52,11 +52,11 @@ func (x *exchanges) add(from *connection, r journal.Record, isRequest bool) {
 	isOtherRequest := func(e *exchange) bool { return !bytes.Equal(e.request.Data, first.request.Data) }
 	if slices.ContainsFunc(asked, isOtherRequest) {
 		x.unplaced++
+		if asked[1].request.Time.Sub(first.request.Time) < leastTimeout {
+			asked = asked[:1] // The master has not given up, so the others' replies are still to come.
+		}
 	} else {
 		last.reply = r
-	}
-	if last.reply.Data == nil && asked[1].request.Time.Sub(first.request.Time) < leastTimeout {
-		asked = asked[:1] // The master has not given up, so the others' replies are still to come.
 	}
 	for _, e := range asked {
 		e.from = nil

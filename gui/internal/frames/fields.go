@@ -115,8 +115,8 @@ func (r *fieldRows) showValues(values []frame.Value) {
 func (r *fieldRows) askMore(row *fieldRow) {
 	f, _ := row.read() // What is wrong has been shown.
 	count := kit.NewEntry(numberText(f.Count), kit.Tr("Items of an array, or the length of a string or of bytes"))
-	bits, offset := kit.NewEntry(f.Bits, kit.Tr("Such as 3 or 4-7")), kit.NumberEntry(f.Offset,
-		kit.Tr("Added after the scale"))
+	bits := kit.NewEntry(f.Bits, kit.Tr("Such as 3 or 4-7"))
+	offset := kit.NumberEntry(f.Offset, kit.Tr("Added after the scale"))
 	states, flags := kit.NewEntry(f.States, "0=Idle; 1=Run"), kit.NewEntry(f.Flags, "0=Too hot; 3=Low battery")
 	low, high := kit.OptionalEntry(f.Min, kit.Tr("Min")), kit.OptionalEntry(f.Max, kit.Tr("Max"))
 	apply := kit.MainButton(kit.Tr("Apply"))

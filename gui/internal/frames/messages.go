@@ -58,8 +58,8 @@ func newMessagePage(e *editor, f frame.Format) *messagePage {
 		}
 	}}
 	p.sample = newSampleBytes(p.mark)
-	p.tableView, p.sampleView = e.DialogTable(&p.table, fyne.NewSize(250, 0)), e.DialogTable(&p.sample.Table,
-		fyne.NewSize(0, 58))
+	p.tableView = e.DialogTable(&p.table, fyne.NewSize(250, 0))
+	p.sampleView = e.DialogTable(&p.sample.Table, fyne.NewSize(0, 58))
 	left := container.NewBorder(kit.Stretch(widget.NewLabel(kit.Tr("The type is at byte")), p.typeAt, nil), nil, nil, nil,
 		p.tableView)
 	about := kit.Clipped(kit.Tr("These fields are in every frame, whatever its type."))
